@@ -1,0 +1,158 @@
+"""The annotation types, for gold and predictions alike.
+
+Ranges are half-open. Character offsets count code points of the whole document.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+Kind = Literal["verb", "auxiliary", "noun", "adjective"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    """A word or punctuation mark, with its character offsets."""
+
+    text: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Argument:
+    """A span that plays a role for a predicate. `start`, `end` and `head` index tokens.
+
+    Predictions always have a head; only gold that marks none leaves it None.
+    """
+
+    role: str
+    definition: str | None = None
+    start: int
+    end: int
+    head: int | None
+    text: str
+    char_start: int
+    char_end: int
+    score: float = 1.0
+    proto_roles: Mapping[str, float] | None = None
+    proto_ratings: Mapping[str, float] | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Frame:
+    """A predicate with its sense and arguments. `predicate` and `particles` index tokens.
+
+    Predictions always have a kind; only gold that marks none leaves it None.
+    """
+
+    predicate: int
+    particles: tuple[int, ...] = ()
+    lemma: str
+    sense: str | None
+    kind: Kind | None
+    definition: str | None = None
+    score: float = 1.0
+    arguments: tuple[Argument, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """Tokens, and a frame for each predicate among them."""
+
+    text: str
+    start: int
+    end: int
+    tokens: tuple[Token, ...]
+    frames: tuple[Frame, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """A text and its sentences."""
+
+    id: str
+    text: str
+    sentences: tuple[Sentence, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class RatedPair:
+    """Mean proto-role ratings, from 1 to 5, of one word as an argument of another."""
+
+    predicate: int
+    head: int
+    ratings: Mapping[str, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Syntax:
+    """A dependency tree: per word, its tag, its parent (-1 at the root) and their relation."""
+
+    tags: tuple[str, ...]
+    parents: tuple[int, ...]
+    relations: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class GoldSentence:
+    """A sentence with what was annotated on it. What is absent is unknown, not negative."""
+
+    document: str
+    sentence: Sentence
+    marks_every_predicate: bool = True
+    rated_pairs: tuple[RatedPair, ...] = ()
+    syntax: Syntax | None = None
+
+
+def words_of(sentence: Sentence) -> list[str]:
+    return [token.text for token in sentence.tokens]
+
+
+def sentence_from_words(words: Sequence[str], spaces: Iterable[bool] | None = None) -> Sentence:
+    """Lay words out as text. `spaces` says whether one follows each word; by default it does."""
+    tokens, parts, offset = [], [], 0
+    for word, space in zip(words, [True] * len(words) if spaces is None else spaces, strict=True):
+        tokens.append(Token(word, offset, offset + len(word)))
+        parts.append(word + " " * space)
+        offset += len(parts[-1])
+    end = tokens[-1].end if tokens else 0
+    return Sentence("".join(parts)[:end], 0, end, tuple(tokens))
+
+
+def argument_over(
+    sentence: Sentence,
+    role: str,
+    start: int,
+    end: int,
+    head: int | None,
+    *,
+    definition: str | None = None,
+    score: float = 1.0,
+    proto_roles: Mapping[str, float] | None = None,
+    proto_ratings: Mapping[str, float] | None = None,
+) -> Argument:
+    """The argument over tokens `start` to `end`, with its text and offsets filled in."""
+    char_start, char_end = sentence.tokens[start].start, sentence.tokens[end - 1].end
+    return Argument(
+        role=role,
+        definition=definition,
+        start=start,
+        end=end,
+        head=head,
+        text=sentence.text[char_start - sentence.start : char_end - sentence.start],
+        char_start=char_start,
+        char_end=char_end,
+        score=score,
+        proto_roles=proto_roles,
+        proto_ratings=proto_ratings,
+    )
+
+
+NUMBERED_ROLES = tuple(f"ARG{number}" for number in range(7))
+
+
+def base_role(role: str) -> str:
+    """`ARG1` for `ARG1`, its continuation `C-ARG1` and its reference `R-ARG1`."""
+    return role.removeprefix("R-").removeprefix("C-")

@@ -1,0 +1,1 @@
+"""The `raysrl` command. Each command imports what it needs when it runs, to start fast."""

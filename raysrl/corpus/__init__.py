@@ -1,0 +1,1 @@
+"""Fetching, joining and storing gold data."""

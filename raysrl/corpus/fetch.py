@@ -1,0 +1,98 @@
+"""Build the open corpus from its sources."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from raysrl.annotation import GoldSentence
+from raysrl.corpus import sources
+from raysrl.corpus.ewt import gate_documents, join_split
+from raysrl.corpus.overlap import HeldOutText
+from raysrl.corpus.store import write_corpus
+from raysrl.formats.frames import read_frame_file
+from raysrl.formats.uds import read_rated_pairs
+from raysrl.lexicon import Roleset
+
+
+def fetch_corpus(mirror: str | None, progress: Callable[[str], None]) -> dict[str, Any]:
+    """Download, verify, join and store the corpus. Returns what was joined and what was not."""
+    files = {}
+    for source in sources.SOURCES:
+        progress(f"Fetching {source.repository}")
+        files[source] = sources.download(source, mirror)
+    rated_pairs = read_rated_pairs(
+        files[sources.RATINGS]["decomp/data/2.0/raw/sentence/annotations/protoroles.zip"],
+        files[sources.RATINGS]["decomp/data/ud_ids.json"],
+    )
+
+    joined, unjoined = {}, []
+    for split in ("train", "dev", "test"):
+        joined[split], skipped = join_split(
+            split, files[sources.TREEBANK], files[sources.PROPOSITIONS], rated_pairs
+        )
+        unjoined += skipped
+    gate = gate_documents(joined["train"])
+    held_out = {
+        "ewt:gate": [gold for gold in joined["train"] if gold.document in gate],
+        "ewt:dev": joined["dev"],
+        "ewt:test": joined["test"],
+    }
+
+    lexicon: dict[str, Roleset] = {}
+    examples: list[GoldSentence | None] = []
+    for _, content in sorted(files[sources.FRAMES].items()):
+        for roleset, its_examples in read_frame_file(content):
+            lexicon.setdefault(roleset.id, roleset)
+            examples += its_examples
+    consistent = [example for example in examples if example is not None]
+    held_out_text = HeldOutText(gold.sentence for split in held_out.values() for gold in split)
+    usable = [example for example in consistent if not held_out_text.overlaps(example.sentence)]
+
+    splits = {
+        "ewt:train": [gold for gold in joined["train"] if gold.document not in gate],
+        **held_out,
+        "frames:examples": usable,
+    }
+    report = {
+        "counts": {
+            name: _counts(sentences)
+            for name, sentences in [("ewt:train + gate", joined["train"]), *splits.items()]
+        },
+        "unjoined_sentences": unjoined,
+        "predicates_without_roleset": sum(
+            frame.sense not in lexicon
+            for sentences in joined.values()
+            for gold in sentences
+            for frame in gold.sentence.frames
+        ),
+        "rolesets": len(lexicon),
+        "examples": len(examples),
+        "inconsistent_examples": len(examples) - len(consistent),
+        "examples_quoting_held_out_text": len(consistent) - len(usable),
+    }
+    write_corpus(splits, lexicon, report)
+    return report
+
+
+def _counts(sentences: Sequence[GoldSentence]) -> dict[str, int]:
+    frames = [frame for gold in sentences for frame in gold.sentence.frames]
+    landings: Counter[str] = Counter()
+    for gold in sentences:
+        for pair in gold.rated_pairs:
+            heads = [
+                argument.head
+                for frame in gold.sentence.frames
+                for argument in frame.arguments
+                if frame.predicate == pair.predicate and argument.start <= pair.head < argument.end
+            ]
+            landings["head" if pair.head in heads else "inside" if heads else "none"] += 1
+    return {
+        "sentences": len(sentences),
+        "words": sum(len(gold.sentence.tokens) for gold in sentences),
+        "predicates": len(frames),
+        "spans": sum(len(frame.arguments) for frame in frames),
+        "rated pairs": landings.total(),
+        "on a head": landings["head"],
+        "inside a span": landings["inside"],
+        "no such argument": landings["none"],
+    }

@@ -1,0 +1,1 @@
+"""From scores to well-formed frames, in NumPy."""

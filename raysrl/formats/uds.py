@@ -1,0 +1,33 @@
+"""Raw proto-role ratings from Universal Decompositional Semantics."""
+
+import io
+import json
+import zipfile
+from statistics import fmean
+
+from raysrl.annotation import RatedPair
+
+# Asked of modifiers under another protocol, never together with the other fourteen.
+_MODIFIER_PROPERTIES = {"location", "manner", "purpose", "time"}
+
+
+def read_rated_pairs(ratings_zip: bytes, ud_ids_json: bytes) -> dict[str, list[RatedPair]]:
+    """Each UD sentence id's pairs, with the raters averaged and "not applicable" read as 1."""
+    ud_ids = json.loads(ud_ids_json)
+    graphs = json.loads(zipfile.ZipFile(io.BytesIO(ratings_zip)).read("protoroles.json"))["data"]
+    pairs: dict[str, list[RatedPair]] = {}
+    for graph, edges in graphs.items():
+        for edge, annotation in edges.items():
+            ratings = {
+                name: fmean(
+                    value + 1 if answers["confidence"][rater] else 1
+                    for rater, value in answers["value"].items()
+                )
+                for name, answers in annotation["protoroles"].items()
+                if name not in _MODIFIER_PROPERTIES
+            }
+            if ratings:
+                predicate, head = (int(node.rpartition("-")[2]) - 1 for node in edge.split("%%"))
+                sentence_id = ud_ids[graph]["sentence_id"]
+                pairs.setdefault(sentence_id, []).append(RatedPair(predicate, head, ratings))
+    return pairs

@@ -1,0 +1,95 @@
+"""Hugging Face encoders, and a tiny random one that needs no download."""
+
+import json
+import string
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+import transformers
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+from transformers.integrations.sdpa_attention import sdpa_attention_forward
+from transformers.masking_utils import sdpa_mask
+
+from raysrl.errors import RaysrlError
+
+TINY_ENCODER = "tiny-random"
+_FLOAT_ATTENTION = "raysrl_float_attention"
+
+
+@dataclass(frozen=True)
+class Encoder:
+    module: Any
+    tokenizer_json: str
+    unknown_piece: int
+
+
+def load_encoder(name: str) -> Encoder:
+    """The encoder of that name on the Hugging Face hub, or in that folder."""
+    if name == TINY_ENCODER:
+        return _tiny_encoder()
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        module = transformers.AutoModel.from_pretrained(
+            name, use_safetensors=True, dtype=torch.float32
+        )
+    except (OSError, ValueError) as error:
+        cause = str(error).strip().splitlines()[0]
+        raise RaysrlError(f"model.encoder: cannot load {name}: {cause}") from None
+    return Encoder(_trim(module), tokenizer.backend_tokenizer.to_str(), tokenizer.unk_token_id or 0)
+
+
+def describe_encoder(module: Any) -> dict[str, Any]:
+    """What `blank_encoder` needs to build the same architecture."""
+    description: dict[str, Any] = json.loads(module.config.to_json_string(use_diff=False))
+    description.pop("_name_or_path", None)
+    return description
+
+
+def blank_encoder(description: dict[str, Any]) -> Any:
+    config = transformers.AutoConfig.for_model(**description)
+    return _trim(transformers.AutoModel.from_config(config, dtype=torch.float32))
+
+
+def keep_attention_in_float32(module: Any) -> None:
+    """On CPUs, attention in bfloat16 is slower than all the rest of a training step."""
+    if module.config._attn_implementation == "sdpa":
+        transformers.AttentionInterface.register(_FLOAT_ATTENTION, _float_attention)
+        transformers.AttentionMaskInterface.register(_FLOAT_ATTENTION, sdpa_mask)
+        module.set_attn_implementation(_FLOAT_ATTENTION)
+
+
+def _float_attention(
+    module: Any, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, *args: Any, **kw: Any
+) -> Any:
+    with torch.autocast("cpu", enabled=False):
+        return sdpa_attention_forward(module, query.float(), key.float(), value.float(), *args, **kw)
+
+
+def _trim(module: Any) -> Any:
+    if getattr(module, "pooler", None) is not None:
+        module.pooler = None
+    return module
+
+
+def _tiny_encoder() -> Encoder:
+    letters = string.ascii_lowercase + string.digits
+    # Two-letter openings keep most words' first pieces apart.
+    openings = [a + b for a in string.ascii_lowercase for b in string.ascii_lowercase]
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", *string.punctuation, *letters, *openings]
+    pieces += ["##" + piece for piece in [*letters, *openings]]
+    vocabulary = {piece: index for index, piece in enumerate(pieces)}
+    tokenizer = Tokenizer(models.WordPiece(vocabulary, unk_token="[UNK]"))
+    tokenizer.normalizer = normalizers.BertNormalizer()
+    tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    tokenizer.post_processor = processors.BertProcessing(("[SEP]", 3), ("[CLS]", 2))
+    config = transformers.BertConfig(
+        vocab_size=len(pieces),
+        hidden_size=64,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        intermediate_size=128,
+    )
+    return Encoder(_trim(transformers.BertModel(config)), tokenizer.to_str(), vocabulary["[UNK]"])

@@ -1,0 +1,1 @@
+"""The production model: one encoder pass per sentence, a light layer per predicate."""

@@ -1,0 +1,55 @@
+"""What a model's outputs stand for, learned from its training data."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from raysrl.annotation import NUMBERED_ROLES, GoldSentence, Kind, base_role
+from raysrl.decoding.spans import PARTICLE
+
+_MIN_ROLE_COUNT = 8
+_MIN_RATED_COUNT = 20
+
+
+@dataclass(frozen=True)
+class Labels:
+    """`also_rated` lists the (kind, role) pairs, besides verbs' numbered roles, with ratings."""
+
+    roles: Sequence[str]
+    properties: Sequence[str]
+    also_rated: Sequence[Sequence[str]]
+
+    def is_rated(self, kind: Kind, role: str) -> bool:
+        if kind == "verb" and base_role(role) in NUMBERED_ROLES:
+            return bool(self.properties)
+        return [kind, role] in self.also_rated
+
+
+def collect_labels(training: Sequence[GoldSentence]) -> Labels:
+    frames = [frame for gold in training for frame in gold.sentence.frames]
+    counts = Counter(argument.role for frame in frames for argument in frame.arguments)
+    # The dictionary's examples hold stray labels that running text never uses.
+    in_text = {argument.role for f in frames if f.kind for argument in f.arguments} or set(counts)
+    roles = {
+        role
+        for role in in_text
+        if counts[role] >= _MIN_ROLE_COUNT or role in NUMBERED_ROLES or len(frames) < 1000
+    }
+    rated = Counter(
+        (frame.kind, argument.role)
+        for gold in training
+        for pair in gold.rated_pairs
+        for frame in gold.sentence.frames
+        for argument in frame.arguments
+        if frame.kind and (frame.predicate, argument.head) == (pair.predicate, pair.head)
+    )
+    return Labels(
+        roles=[PARTICLE, *sorted(roles)],
+        properties=sorted({p for gold in training for pair in gold.rated_pairs for p in pair.ratings}),
+        also_rated=sorted(
+            [kind, role]
+            for (kind, role), count in rated.items()
+            if count >= _MIN_RATED_COUNT
+            and not (kind == "verb" and base_role(role) in NUMBERED_ROLES)
+        ),
+    )

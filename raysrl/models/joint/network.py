@@ -1,0 +1,194 @@
+"""The `joint` network: one encoder pass per sentence, then three light stages.
+
+Each stage is a module that maps tensors to tensors, so each exports to a graph of its own.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from raysrl.annotation import KINDS, NUMBERED_ROLES, base_role
+from raysrl.decoding.viterbi import begin_tag, inside_tag
+from raysrl.models.definition_vectors import STEPS_PER_UNIT
+from raysrl.models.joint.config import JointConfig
+from raysrl.models.joint.inputs import MARKS, MAX_OFFSET
+from raysrl.models.joint.labels import Labels
+from raysrl.models.joint.senses import FEATURE_COUNT
+
+_HIDDEN = 256
+_ROLE_SUMMARY = 32
+
+
+@dataclass(frozen=True)
+class TableSizes:
+    senses: int
+    definitions: int
+    frequent_senses: int
+
+
+class Definitions(nn.Module):
+    """Fixed vectors of every sense and role, and a learned part for the senses often seen."""
+
+    vectors: Tensor
+    of_sense: Tensor
+    of_roles: Tensor
+    learned_row: Tensor
+
+    def __init__(self, sizes: TableSizes, width: int) -> None:
+        super().__init__()
+        # Row 0 of `vectors` is zero, and stands for no definition.
+        self.register_buffer("vectors", torch.zeros(sizes.definitions, width, dtype=torch.int8))
+        self.register_buffer("of_sense", torch.zeros(sizes.senses, dtype=torch.int32))
+        self.register_buffer(
+            "of_roles", torch.zeros(sizes.senses, len(NUMBERED_ROLES), dtype=torch.int32)
+        )
+        self.register_buffer("learned_row", torch.zeros(sizes.senses, dtype=torch.int32))
+        self.learned = nn.Embedding(sizes.frequent_senses + 1, width, padding_idx=0)
+        nn.init.zeros_(self.learned.weight)
+
+    def senses(self, senses: Tensor) -> Tensor:
+        """[n] to [n, width]."""
+        learned: Tensor = self.learned(self.learned_row[senses].long())
+        return self.vectors[self.of_sense[senses].long()].float() / STEPS_PER_UNIT + 4 * learned
+
+    def roles(self, senses: Tensor) -> Tensor:
+        """[n] to [n, numbered roles, width + 1]; the last value says that the role exists."""
+        rows = self.of_roles[senses].long()
+        exists = (rows > 0).float().unsqueeze(-1)
+        return torch.cat([self.vectors[rows].float() / STEPS_PER_UNIT, 4 * exists], -1)
+
+
+class WordStage(nn.Module):
+    def __init__(self, encoder: Any, config: JointConfig) -> None:
+        super().__init__()
+        self.encoder = encoder
+        width = encoder.config.hidden_size
+        self.norm = nn.LayerNorm(width)
+        self.dropout = nn.Dropout(config.dropout / 2)
+        self.kinds = nn.Linear(width, 1 + len(KINDS))
+        self.features = nn.Linear(width, config.feature_width)
+
+    def forward(
+        self, ids: Tensor, picks: Tensor, mask: Tensor | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Per word: its vector, its features for the role stage, and log p(none, *KINDS)."""
+        states = self.encoder(input_ids=ids, attention_mask=mask)[0]
+        vectors = self.dropout(self.norm(states.flatten(0, 1).index_select(0, picks)))
+        return vectors, self.features(vectors), self.kinds(vectors).float().log_softmax(-1)
+
+
+class SenseStage(nn.Module):
+    def __init__(self, definitions: Definitions, word_width: int, config: JointConfig) -> None:
+        super().__init__()
+        self.definitions = definitions
+        self.query = _perceptron(word_width, config.definition_width + FEATURE_COUNT, config.dropout)
+        self.definition_scale = config.definition_width**-0.5
+
+    def forward(
+        self, vectors: Tensor, owners: Tensor, senses: Tensor, features: Tensor
+    ) -> tuple[Tensor]:
+        """A score per candidate; `owners` gives the row of `vectors` that holds its predicate."""
+        keys = torch.cat([self.definitions.senses(senses) * self.definition_scale, features], -1)
+        return ((self.query(vectors).index_select(0, owners) * keys).sum(-1),)
+
+
+class RoleStage(nn.Module):
+    numbered_tags: Tensor
+
+    def __init__(
+        self, definitions: Definitions, word_width: int, labels: Labels, config: JointConfig
+    ) -> None:
+        super().__init__()
+        self.definitions = definitions
+        width, definition = config.feature_width, config.definition_width
+        self.role_summary = nn.Linear(definition + 1, _ROLE_SUMMARY)
+        context = word_width + definition + len(NUMBERED_ROLES) * _ROLE_SUMMARY
+        self.shift_and_gate = nn.Linear(context, 2 * width)
+        self.positions = nn.Embedding((2 * MAX_OFFSET + 1) * MARKS, width)
+        cell = {"lstm": nn.LSTM, "gru": nn.GRU}[config.cell]
+        inputs = [width] + [2 * config.width] * (config.layers - 1)
+        # Two one-way cells and a mirror need no packed sequences, which are slow on CPUs.
+        self.rightward = nn.ModuleList(cell(size, config.width) for size in inputs)
+        self.leftward = nn.ModuleList(cell(size, config.width) for size in inputs)
+        self.dropout = nn.Dropout(config.dropout)
+        self.state = nn.Linear(width + 2 * config.width, width)
+        self.tags = nn.Linear(width, 1 + 2 * len(labels.roles))
+        self.heads = nn.Linear(width, 1)
+        self.role_keys = _perceptron(definition + 1, width, config.dropout)
+        numbered_tags = torch.zeros(len(NUMBERED_ROLES), self.tags.out_features)
+        for index, role in enumerate(labels.roles):
+            if base_role(role) in NUMBERED_ROLES:
+                tags = [begin_tag(index), inside_tag(index)]
+                numbered_tags[NUMBERED_ROLES.index(base_role(role)), tags] = 2 * width**-0.5
+        self.register_buffer("numbered_tags", numbered_tags)
+
+    def forward(
+        self,
+        vectors: Tensor,
+        features: Tensor,
+        predicates: Tensor,
+        senses: Tensor,
+        rows: Tensor,
+        positions: Tensor,
+        mirror: Tensor,
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Per query and word: log p(tag), a score for being a head, and the state behind both."""
+        roles = self.definitions.roles(senses)
+        summary = self.role_summary(roles).relu().flatten(1)
+        lexical = self.dropout(torch.cat([self.definitions.senses(senses), summary], -1))
+        context = torch.cat([vectors.index_select(0, predicates), lexical], -1)
+        shift, gate = self.shift_and_gate(context).chunk(2, -1)
+        words = functional.embedding(rows.t(), features)
+        inputs = words * (1 + gate) + shift + self.positions(positions.t())
+
+        hidden = inputs.float()
+        with torch.autocast(hidden.device.type, enabled=False):
+            for layer, (right, left) in enumerate(zip(self.rightward, self.leftward, strict=True)):
+                hidden = self.dropout(hidden) if layer else hidden
+                leftward = _mirrored(left(_mirrored(hidden, mirror))[0], mirror)
+                hidden = torch.cat([right(hidden)[0], leftward], -1)
+        # The cells' outputs are small beside their inputs, and would be drowned by the skip.
+        joined = torch.cat([inputs, 3 * self.dropout(hidden)], -1)
+        states = self.state(joined).relu().transpose(0, 1)
+
+        by_definition = states @ self.role_keys(roles).transpose(1, 2)
+        tags = self.tags(states) + by_definition @ self.numbered_tags
+        return tags.float().log_softmax(-1), self.heads(states).squeeze(-1), states
+
+
+class ProtoRoleStage(nn.Module):
+    def __init__(self, word_width: int, labels: Labels, config: JointConfig) -> None:
+        super().__init__()
+        self.dropout = nn.Dropout(config.dropout)
+        outputs = 2 * max(1, len(labels.properties))
+        self.layers = _perceptron(2 * word_width + config.feature_width, outputs, config.dropout)
+
+    def forward(self, predicates: Tensor, heads: Tensor, states: Tensor) -> tuple[Tensor, Tensor]:
+        """Per pair and property: the logit of reaching the threshold, and the rating."""
+        inputs = self.dropout(torch.cat([predicates, heads, states], -1))
+        logits, ratings = self.layers(inputs).float().chunk(2, -1)
+        return logits, 1 + 4 * ratings.sigmoid()
+
+
+class JointNetwork(nn.Module):
+    def __init__(self, encoder: Any, labels: Labels, sizes: TableSizes, config: JointConfig) -> None:
+        super().__init__()
+        width = encoder.config.hidden_size
+        definitions = Definitions(sizes, config.definition_width)
+        self.words = WordStage(encoder, config)
+        self.senses = SenseStage(definitions, width, config)
+        self.roles = RoleStage(definitions, width, labels, config)
+        self.proto_roles = ProtoRoleStage(width, labels, config)
+
+
+def _perceptron(inputs: int, outputs: int, dropout: float) -> nn.Sequential:
+    return nn.Sequential(
+        nn.Linear(inputs, _HIDDEN), nn.ReLU(), nn.Dropout(dropout), nn.Linear(_HIDDEN, outputs)
+    )
+
+
+def _mirrored(sequences: Tensor, mirror: Tensor) -> Tensor:
+    return sequences.flatten(0, 1).index_select(0, mirror.flatten()).view_as(sequences)

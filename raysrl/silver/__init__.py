@@ -1,0 +1,1 @@
+"""The Parquet schema of labelled corpora, and the shards they are written in."""

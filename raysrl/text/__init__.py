@@ -1,0 +1,1 @@
+"""Documents from files; sentences and tokens with offsets."""

@@ -1,0 +1,1 @@
+"""Recipes, and a plain PyTorch loop that knows nothing of Ray."""
