@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from raysrl.annotation import base_role
+
 
 class Alias(NamedTuple):
     """Words that evoke a roleset, joined by `_`, and PropBank's letter for their class."""
@@ -32,7 +34,7 @@ class Roleset:
 
 Lexicon = Mapping[str, Roleset]
 
-MODIFIER_DEFINITIONS = {
+_MODIFIER_DEFINITIONS = {
     "ARGM-ADJ": "describes the noun",
     "ARGM-ADV": "qualifies the whole event",
     "ARGM-CAU": "why it happened",
@@ -53,6 +55,14 @@ MODIFIER_DEFINITIONS = {
     "ARGM-REC": "refers back to another argument",
     "ARGM-TMP": "when",
 }
+
+
+def role_definition(roleset: Roleset | None, label: str) -> str | None:
+    """A numbered role means what its roleset says; a modifier means the same everywhere."""
+    label = base_role(label)
+    if roleset and label in roleset.roles:
+        return roleset.roles[label].definition
+    return _MODIFIER_DEFINITIONS.get(label)
 
 
 def lexicon_to_json(lexicon: Lexicon) -> str:

@@ -11,7 +11,7 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processor
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
-from raysrl.errors import RaysrlError
+from raysrl.errors import RaysrlError, first_line
 
 TINY_ENCODER = "tiny-random"
 _FLOAT_ATTENTION = "raysrl_float_attention"
@@ -36,8 +36,7 @@ def load_encoder(name: str) -> Encoder:
             name, use_safetensors=True, dtype=torch.float32
         )
     except (OSError, ValueError) as error:
-        cause = str(error).strip().splitlines()[0]
-        raise RaysrlError(f"model.encoder: cannot load {name}: {cause}") from None
+        raise RaysrlError(f"model.encoder: cannot load {name}: {first_line(error)}") from None
     return Encoder(_trim(module), tokenizer.backend_tokenizer.to_str(), tokenizer.unk_token_id or 0)
 
 
@@ -65,7 +64,9 @@ def _float_attention(
     module: Any, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, *args: Any, **kw: Any
 ) -> Any:
     with torch.autocast("cpu", enabled=False):
-        return sdpa_attention_forward(module, query.float(), key.float(), value.float(), *args, **kw)
+        return sdpa_attention_forward(
+            module, query.float(), key.float(), value.float(), *args, **kw
+        )
 
 
 def _trim(module: Any) -> Any:

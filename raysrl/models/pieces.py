@@ -50,7 +50,9 @@ class PieceCutter:
             while right < len(words) and starts[right + 1] - starts[left] <= self._room:
                 right += 1
             last = right
-            while right < len(words) and last > first + 1 and starts[right] - starts[last] < context:
+            while (
+                right < len(words) and last > first + 1 and starts[right] - starts[last] < context
+            ):
                 last -= 1
             shift = len(self._prefix) - starts[left]
             windows.append(

@@ -48,5 +48,7 @@ def role_inputs(queries: Sequence[Query]) -> dict[str, np.ndarray]:
         "rows": rows,
         "positions": (np.clip(offsets, -MAX_OFFSET, MAX_OFFSET) + MAX_OFFSET) * MARKS + marks,
         # Time-major flat indices that reverse each query's words and leave its padding last.
-        "mirror": np.ascontiguousarray((mirror * len(queries) + np.arange(len(queries))[:, None]).T),
+        "mirror": np.ascontiguousarray(
+            (mirror * len(queries) + np.arange(len(queries))[:, None]).T
+        ),
     }

@@ -45,7 +45,9 @@ def collect_labels(training: Sequence[GoldSentence]) -> Labels:
     )
     return Labels(
         roles=[PARTICLE, *sorted(roles)],
-        properties=sorted({p for gold in training for pair in gold.rated_pairs for p in pair.ratings}),
+        properties=sorted(
+            {p for gold in training for pair in gold.rated_pairs for p in pair.ratings}
+        ),
         also_rated=sorted(
             [kind, role]
             for (kind, role), count in rated.items()

@@ -84,7 +84,9 @@ class SenseStage(nn.Module):
     def __init__(self, definitions: Definitions, word_width: int, config: JointConfig) -> None:
         super().__init__()
         self.definitions = definitions
-        self.query = _perceptron(word_width, config.definition_width + FEATURE_COUNT, config.dropout)
+        self.query = _perceptron(
+            word_width, config.definition_width + FEATURE_COUNT, config.dropout
+        )
         self.definition_scale = config.definition_width**-0.5
 
     def forward(
@@ -174,7 +176,9 @@ class ProtoRoleStage(nn.Module):
 
 
 class JointNetwork(nn.Module):
-    def __init__(self, encoder: Any, labels: Labels, sizes: TableSizes, config: JointConfig) -> None:
+    def __init__(
+        self, encoder: Any, labels: Labels, sizes: TableSizes, config: JointConfig
+    ) -> None:
         super().__init__()
         width = encoder.config.hidden_size
         definitions = Definitions(sizes, config.definition_width)

@@ -80,7 +80,9 @@ class SenseInventory:
             for entry in map(Entry._make, self.entries.get(lemma, ())):
                 if classes and entry.classes and not set(classes) & set(entry.classes):
                     continue
-                candidate = Candidate(entry.sense, lemma, (), entry, self._features(word, lemma, entry))
+                candidate = Candidate(
+                    entry.sense, lemma, (), entry, self._features(word, lemma, entry)
+                )
                 if entry.rest:
                     phrasal.append(candidate)
                 elif (earlier := plain.get(entry.sense)) is None:

@@ -1,0 +1,64 @@
+"""Joins the cluster at `RAY_ADDRESS`, or starts a private Ray on this machine."""
+
+import logging
+import os
+import secrets
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import ray
+
+from raysrl.errors import RaysrlError, first_line
+
+
+@dataclass(frozen=True)
+class Capacity:
+    cpus: float
+    gpus: int
+    most_cpus_on_a_node: float
+
+
+@contextmanager
+def connected() -> Iterator[Capacity]:
+    with ExitStack() as stack:
+        if not ray.is_initialized():
+            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="raysrl-")))
+            stack.callback(ray.shutdown)
+            if address := os.environ.get("RAY_ADDRESS"):
+                _join(address)
+            else:
+                _start(scratch)
+        yield capacity()
+
+
+def capacity() -> Capacity:
+    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    cpus = [node.get("CPU", 0) for node in nodes]
+    return Capacity(sum(cpus), int(sum(node.get("GPU", 0) for node in nodes)), max(cpus))
+
+
+def _join(address: str) -> None:
+    try:
+        ray.init(address=address, logging_level=logging.WARNING)
+    except (ConnectionError, ValueError, RuntimeError) as error:
+        raise RaysrlError(f"RAY_ADDRESS: cannot join {address}: {first_line(error)}") from None
+
+
+def _start(scratch: Path) -> None:
+    # Ray probes cloud metadata addresses unless HOME has this file. Workers get the real HOME.
+    (scratch / "ray_bootstrap_config.yaml").write_text("{}")
+    home = str(Path.home())
+    os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
+    os.environ["HOME"] = str(scratch)
+    try:
+        ray.init(
+            address="local",
+            include_dashboard=False,
+            logging_level=logging.WARNING,
+            runtime_env={"env_vars": {"HOME": home}},
+        )
+    finally:
+        os.environ["HOME"] = home

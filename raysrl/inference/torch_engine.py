@@ -1,0 +1,22 @@
+"""Runs a network with torch: on GPUs, and between epochs of training."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+
+class TorchEngine:
+    pads = True
+    threads = 1
+
+    def __init__(self, network: torch.nn.Module, device: torch.device) -> None:
+        self._network, self._device = network.to(device), device
+        on_gpu = device.type == "cuda"
+        self.batch_pieces = 16_384 if on_gpu else 1024
+
+    @torch.inference_mode()
+    def run(self, stage: str, **inputs: np.ndarray) -> Sequence[np.ndarray]:
+        tensors = {name: torch.from_numpy(array).to(self._device) for name, array in inputs.items()}
+        outputs = self._network.get_submodule(stage)(**tensors)
+        return [output.contiguous().cpu().numpy() for output in outputs]

@@ -1,0 +1,35 @@
+"""What a model asks of whatever runs its network."""
+
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+import numpy as np
+
+
+class Engine(Protocol):
+    """Runs a network's stages on arrays.
+
+    `batch_pieces` is the batch size that suits it, `pads` says whether it takes windows of
+    unequal length together, and `threads` is how many callers keep it busy.
+    """
+
+    batch_pieces: int
+    pads: bool
+    threads: int
+
+    def run(self, stage: str, **inputs: np.ndarray) -> Sequence[np.ndarray]: ...
+
+
+def length_sorted_batches(
+    lengths: Sequence[int], budget: int, *, pads: bool = True
+) -> Iterator[list[int]]:
+    """Indices, in batches whose padded size is within `budget` unless one item is over it."""
+    batch: list[int] = []
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
+        full = (len(batch) + 1) * lengths[index] > budget
+        if batch and (full or (not pads and lengths[index] != lengths[batch[0]])):
+            yield batch
+            batch = []
+        batch.append(index)
+    if batch:
+        yield batch

@@ -1,0 +1,104 @@
+"""The one loss that trains every stage of `joint`."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from raysrl.models.joint.network import JointNetwork
+from raysrl.models.joint.schema import JointSchema
+from raysrl.models.joint.targets import UNKNOWN, SyntaxLabels
+
+Tensors = dict[str, Tensor]
+
+_HEAD_WEIGHT, _SYNTAX_WEIGHT, _PROTO_ROLE_WEIGHT = 0.5, 0.3, 0.3
+_ARC_WIDTH = 96
+
+
+class JointLoss(nn.Module):
+    """Maps a `BatchMaker` batch to its loss, summed over labels."""
+
+    def __init__(self, network: JointNetwork, schema: JointSchema, syntax: SyntaxLabels) -> None:
+        super().__init__()
+        self.network = network
+        self.threshold = schema.config.rating_threshold
+        self.syntax = _SyntaxLoss(network.words.kinds.in_features, syntax)
+
+    def forward(self, batch: dict[str, Tensors]) -> Tensor:
+        vectors, features, kinds = self.network.words(**batch["words"])
+        loss = _tag_loss(kinds, batch["kinds"]["kinds"])
+        if "syntax" in batch:
+            loss = loss + _SYNTAX_WEIGHT * self.syntax(vectors, **batch["syntax"])
+        if "senses" in batch:
+            loss = loss + self._sense_loss(vectors, batch["senses"], **batch["sense_targets"])
+        if "roles" in batch:
+            tags, heads, states = self.network.roles(vectors, features, **batch["roles"])
+            loss = loss + _tag_loss(tags, batch["role_targets"]["tags"])
+            loss = loss + _HEAD_WEIGHT * _head_loss(heads, batch["role_targets"]["headed"])
+        if "proto_roles" in batch:
+            proto = self._proto_role_loss(vectors, states, batch["roles"], **batch["proto_roles"])
+            loss = loss + _PROTO_ROLE_WEIGHT * proto
+        return loss
+
+    def _sense_loss(
+        self, vectors: Tensor, inputs: Tensors, rows: Tensor, places: Tensor, answers: Tensor
+    ) -> Tensor:
+        scores = self.network.senses(vectors[rows], **inputs)[0].float()
+        table = scores.new_full((len(rows), int(places.max()) + 1), -torch.inf)
+        table = table.index_put((inputs["owners"], places), scores)
+        return functional.cross_entropy(table, answers, reduction="sum")
+
+    def _proto_role_loss(
+        self,
+        vectors: Tensor,
+        states: Tensor,
+        roles: Tensors,
+        queries: Tensor,
+        heads: Tensor,
+        ratings: Tensor,
+    ) -> Tensor:
+        logits, predicted = self.network.proto_roles(
+            vectors[roles["predicates"][queries]],
+            vectors[roles["rows"][queries, heads]],
+            states[queries, heads],
+        )
+        reached = (ratings >= self.threshold).float()
+        losses = functional.binary_cross_entropy_with_logits(logits, reached, reduction="none")
+        # A rating of 0 stands for a property that the pair was not rated on.
+        return ((losses + 0.5 * (predicted - ratings) ** 2) * (ratings > 0)).sum()
+
+
+class _SyntaxLoss(nn.Module):
+    """Parsing, in training only: role spans follow the tree, and small encoders know little of it."""
+
+    def __init__(self, width: int, labels: SyntaxLabels) -> None:
+        super().__init__()
+        self.sizes = [max(1, len(labels.tags)), max(1, len(labels.relations)), *[_ARC_WIDTH] * 2]
+        self.outputs = nn.Linear(width, sum(self.sizes))
+
+    def forward(
+        self, vectors: Tensor, rows: Tensor, tags: Tensor, relations: Tensor, parents: Tensor
+    ) -> Tensor:
+        outputs = self.outputs(functional.embedding(rows, vectors)).float()
+        tag_scores, relation_scores, children, candidates = outputs.split(self.sizes, -1)
+        arcs = (children @ candidates.transpose(1, 2)).float() / _ARC_WIDTH**0.5
+        arcs = arcs.masked_fill((parents == UNKNOWN)[:, None], -torch.inf)
+        return (
+            _tag_loss(tag_scores.log_softmax(-1), tags)
+            + _tag_loss(relation_scores.log_softmax(-1), relations)
+            + _tag_loss(arcs.log_softmax(-1), parents)
+        )
+
+
+def _tag_loss(log_probabilities: Tensor, answers: Tensor) -> Tensor:
+    return functional.nll_loss(
+        log_probabilities.flatten(0, -2), answers.flatten(), ignore_index=UNKNOWN, reduction="sum"
+    )
+
+
+def _head_loss(scores: Tensor, headed: Tensor) -> Tensor:
+    """Each head competes with the other words of its span only."""
+    queries, starts, ends, heads = headed.unbind(1)
+    places = torch.arange(scores.shape[1], device=scores.device)
+    outside = (places < starts[:, None]) | (places >= ends[:, None])
+    inside_scores = scores[queries].float().masked_fill(outside, -torch.inf)
+    return functional.cross_entropy(inside_scores, heads, reduction="sum")

@@ -1,0 +1,275 @@
+"""Runs `joint`'s stages in turn, and builds frames from their scores. Needs no torch."""
+
+import math
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from raysrl.annotation import KINDS, Frame, Kind, Sentence, argument_over, words_of
+from raysrl.decoding.spans import PARTICLE, Span, decode_spans
+from raysrl.lexicon import Lexicon, role_definition
+from raysrl.models.engine import Engine, length_sorted_batches
+from raysrl.models.joint.inputs import Query, query_for, role_inputs
+from raysrl.models.joint.schema import JointSchema
+from raysrl.models.joint.senses import NO_SENSE
+from raysrl.models.pieces import Window, stack_windows
+from raysrl.text.inflection import guess_lemma
+
+# Encoder batches per chunk of sentences, and role-stage rows per encoder piece.
+_CHUNK_BATCHES, _ROLE_ROWS = 4, 2
+
+
+class ProtoRoles(NamedTuple):
+    probabilities: dict[str, float]
+    ratings: dict[str, float]
+
+
+class _Words(NamedTuple):
+    """A chunk's word table, and the rows of it that each sentence has."""
+
+    vectors: np.ndarray
+    features: np.ndarray
+    kinds: np.ndarray
+    rows: list[range]
+
+
+@dataclass(slots=True)
+class _Predicate:
+    """A frame in the making. `spans` count from the start of the query."""
+
+    sentence: int
+    word: int
+    kind: Kind
+    score: float
+    query: Query
+    spans: Sequence[Span] = ()
+    proto_roles: dict[int, ProtoRoles] = field(default_factory=dict)
+
+
+class JointPredictor:
+    """The lexicon only supplies the text of definitions: labels are the same without it."""
+
+    def __init__(self, schema: JointSchema, engine: Engine, lexicon: Lexicon | None = None) -> None:
+        self._schema, self._engine, self._lexicon = schema, engine, lexicon
+        self._cutter = schema.piece_cutter()
+        self.rating_threshold = schema.config.rating_threshold
+
+    def predict(
+        self, sentences: Sequence[Sentence], predicates: Sequence[Sequence[int]] | None = None
+    ) -> list[Sentence]:
+        """The sentences with a frame for each predicate given, or else for each one found."""
+        labelled = list(sentences)
+
+        def label(indices: list[int], windows: list[list[Window]]) -> None:
+            chunk = [sentences[index] for index in indices]
+            words = self._encode(windows)
+            given = None if predicates is None else [predicates[index] for index in indices]
+            found = self._find_predicates(chunk, words, given)
+            self._find_arguments(words, found)
+            frames: list[list[Frame]] = [[] for _ in chunk]
+            for each in found:
+                shift = each.query.start - words.rows[each.sentence].start
+                frames[each.sentence].append(self._frame(chunk[each.sentence], each, shift))
+            for index, old, new in zip(indices, chunk, frames, strict=True):
+                labelled[index] = Sentence(old.text, old.start, old.end, old.tokens, tuple(new))
+
+        self._in_chunks(sentences, label)
+        return labelled
+
+    def rate(
+        self, sentences: Sequence[Sentence], pairs: Sequence[Sequence[tuple[int, int]]]
+    ) -> list[list[ProtoRoles]]:
+        """The proto-roles of given (predicate, head) pairs, whether or not they are arguments."""
+        rated: list[list[ProtoRoles]] = [[] for _ in sentences]
+
+        def rate(indices: list[int], windows: list[list[Window]]) -> None:
+            words = self._encode(windows)
+            given = [[predicate for predicate, _ in pairs[index]] for index in indices]
+            found = self._find_predicates([sentences[index] for index in indices], words, given)
+            heads = [
+                rows[head]
+                for index, rows in zip(indices, words.rows, strict=True)
+                for _, head in pairs[index]
+            ]
+            for each, head in zip(found, heads, strict=True):
+                query = each.query
+                inputs = role_inputs([query])
+                states = self._role_scores(words, inputs)[2]
+                place = min(max(head, query.start), query.end - 1) - query.start
+                rated[indices[each.sentence]] += self._proto_roles(
+                    words, inputs, states, [0], [place]
+                )
+
+        self._in_chunks(sentences, rate)
+        return rated
+
+    def _in_chunks(
+        self, sentences: Sequence[Sentence], work: Callable[[list[int], list[list[Window]]], None]
+    ) -> None:
+        """Sentences of like length go through every stage together, a chunk to a thread."""
+        windows = [self._cutter.windows(words_of(sentence)) for sentence in sentences]
+        indices = [index for index, each in enumerate(windows) if each]
+        sizes = [sum(len(window.ids) for window in windows[index]) for index in indices]
+        share = max(sum(sizes) // (2 * self._engine.threads), self._engine.batch_pieces)
+        budget = min(share, _CHUNK_BATCHES * self._engine.batch_pieces)
+        chunks = [[indices[i] for i in chunk] for chunk in length_sorted_batches(sizes, budget)]
+
+        def run(chunk: list[int]) -> None:
+            work(chunk, [windows[index] for index in chunk])
+
+        if min(self._engine.threads, len(chunks)) <= 1:
+            list(map(run, chunks))
+        else:
+            # Longest first, so that the threads end together.
+            with ThreadPoolExecutor(self._engine.threads) as pool:
+                list(pool.map(run, reversed(chunks)))
+
+    def _encode(self, sentences: list[list[Window]]) -> _Words:
+        windows = [window for sentence in sentences for window in sentence]
+        starts = [0, *accumulate(len(window.first_pieces) for window in windows)]
+        tables: list[np.ndarray] = []
+        lengths = [len(window.ids) for window in windows]
+        for batch in length_sorted_batches(
+            lengths, self._engine.batch_pieces, pads=self._engine.pads
+        ):
+            outputs = self._engine.run("words", **stack_windows([windows[i] for i in batch]))
+            tables = tables or [np.empty((starts[-1], o.shape[1]), np.float32) for o in outputs]
+            rows = [row for index in batch for row in range(starts[index], starts[index + 1])]
+            for table, output in zip(tables, outputs, strict=True):
+                table[rows] = output
+        ends = [starts[count] for count in accumulate(map(len, sentences))]
+        vectors, features, kinds = tables
+        return _Words(vectors, features, kinds, list(map(range, [0, *ends], ends)))
+
+    def _find_predicates(
+        self, chunk: list[Sentence], words: _Words, given: list[Sequence[int]] | None
+    ) -> list[_Predicate]:
+        """Each predicate with its kind and sense, sentence by sentence."""
+        chances = (1 - np.exp(words.kinds[:, 0])).tolist()
+        kinds = words.kinds[:, 1:].argmax(1).tolist()
+        places, options = [], []
+        for index, (sentence, rows) in enumerate(zip(chunk, words.rows, strict=True)):
+            texts = words_of(sentence)
+            if given is None:
+                chosen: Sequence[int] = [row - rows.start for row in rows if chances[row] > 0.5]
+            else:
+                chosen = given[index]
+            for word in chosen:
+                places.append((index, word))
+                options.append(self._schema.inventory.candidates(texts, word))
+
+        ambiguous = [index for index, candidates in enumerate(options) if len(candidates) > 1]
+        scores: list[float] = []
+        if ambiguous:
+            flat = [candidate for index in ambiguous for candidate in options[index]]
+            sizes = [len(options[index]) for index in ambiguous]
+            scores = self._engine.run(
+                "senses",
+                vectors=words.vectors[[words.rows[places[i][0]][places[i][1]] for i in ambiguous]],
+                owners=np.repeat(np.arange(len(sizes)), sizes),
+                senses=np.array([candidate.sense for candidate in flat]),
+                features=np.array([candidate.features for candidate in flat], np.float32),
+            )[0].tolist()
+
+        found, used = [], 0
+        for (index, word), candidates in zip(places, options, strict=True):
+            rows = words.rows[index]
+            score = chances[rows[word]] if given is None else 1.0
+            best = candidates[0] if candidates else None
+            if len(candidates) > 1:
+                own = scores[used : used + len(candidates)]
+                used += len(candidates)
+                top = max(own)
+                best = candidates[own.index(top)]
+                score /= sum([math.exp(each - top) for each in own])
+            sense, particles = (best.sense, best.particles) if best else (NO_SENSE, ())
+            query = query_for(rows, word, sense, particles, self._schema.config.reach)
+            found.append(_Predicate(index, word, KINDS[kinds[rows[word]]], score, query))
+        return found
+
+    def _find_arguments(self, words: _Words, found: list[_Predicate]) -> None:
+        labels = self._schema.labels
+        lengths = [each.query.end - each.query.start for each in found]
+        for indices in length_sorted_batches(lengths, _ROLE_ROWS * self._engine.batch_pieces):
+            batch = [found[index] for index in indices]
+            inputs = role_inputs([each.query for each in batch])
+            tags, heads, states = self._role_scores(words, inputs)
+            sizes = np.array([lengths[index] for index in indices])
+            predicates = inputs["predicates"] - inputs["rows"][:, 0]
+            owners, places = [], []
+            for row, spans in enumerate(decode_spans(tags, heads, sizes, predicates, labels.roles)):
+                batch[row].spans = spans
+                for span in spans:
+                    if labels.is_rated(batch[row].kind, span.role):
+                        owners.append(row)
+                        places.append(span.head)
+            if owners:
+                rated = self._proto_roles(words, inputs, states, owners, places)
+                for row, place, proto_roles in zip(owners, places, rated, strict=True):
+                    batch[row].proto_roles[place] = proto_roles
+
+    def _role_scores(self, words: _Words, inputs: dict[str, np.ndarray]) -> Sequence[np.ndarray]:
+        return self._engine.run("roles", vectors=words.vectors, features=words.features, **inputs)
+
+    def _proto_roles(
+        self,
+        words: _Words,
+        inputs: dict[str, np.ndarray],
+        states: np.ndarray,
+        queries: list[int],
+        places: list[int],
+    ) -> list[ProtoRoles]:
+        logits, ratings = self._engine.run(
+            "proto_roles",
+            predicates=words.vectors[inputs["predicates"][queries]],
+            heads=words.vectors[inputs["rows"][queries, places]],
+            states=states[queries, places],
+        )
+        chances = 0.5 + 0.5 * np.tanh(logits / 2)
+        names = self._schema.labels.properties
+        return [
+            ProtoRoles(
+                dict(zip(names, chance, strict=False)), dict(zip(names, rating, strict=False))
+            )
+            for chance, rating in zip(chances.tolist(), ratings.tolist(), strict=True)
+        ]
+
+    def _frame(self, sentence: Sentence, found: _Predicate, shift: int) -> Frame:
+        inventory = self._schema.inventory
+        word, sense = sentence.tokens[found.word].text, inventory.senses[found.query.sense]
+        roleset = self._lexicon.get(sense) if self._lexicon and sense else None
+        particles: list[int] = []
+        arguments = []
+        for role, start, end, head, score in found.spans:
+            if role == PARTICLE:
+                particles += range(start + shift, end + shift)
+                continue
+            chances, ratings = found.proto_roles.get(head, (None, None))
+            arguments.append(
+                argument_over(
+                    sentence,
+                    role,
+                    start + shift,
+                    end + shift,
+                    head + shift,
+                    definition=role_definition(roleset, role) if self._lexicon else None,
+                    score=score,
+                    proto_roles=chances,
+                    proto_ratings=ratings,
+                )
+            )
+        return Frame(
+            predicate=found.word,
+            particles=tuple(particles),
+            lemma=inventory.lemma_of(word, found.query.sense, found.kind)
+            or guess_lemma(word, found.kind in ("verb", "auxiliary")),
+            sense=sense,
+            kind=found.kind,
+            definition=roleset.definition if roleset else None,
+            score=found.score,
+            arguments=tuple(arguments),
+        )

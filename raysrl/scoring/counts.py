@@ -1,0 +1,37 @@
+"""Tallies of gold against predicted items. `Counter.update` adds them across workers."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+# Keys are tuples that start with the name of a measure. Some values are sums of floats.
+Counts = Counter[Any]
+
+
+def tally(
+    counts: Counts, measure: Hashable, gold: Iterable[Hashable], predicted: Iterable[Hashable]
+) -> None:
+    wanted, given = Counter(gold), Counter(predicted)
+    counts[measure, "gold"] += wanted.total()
+    counts[measure, "predicted"] += given.total()
+    counts[measure, "correct"] += (wanted & given).total()
+
+
+def percent(part: float, whole: float) -> float:
+    return 100 * part / whole if whole else 0.0
+
+
+def f1(correct: float, predicted: float, gold: float) -> float:
+    return percent(2 * correct, predicted + gold)
+
+
+def precision_recall_f1(counts: Counts, measure: Hashable) -> dict[str, float]:
+    correct, predicted, gold = (counts[measure, key] for key in ("correct", "predicted", "gold"))
+    return {
+        "precision": percent(correct, predicted),
+        "recall": percent(correct, gold),
+        "f1": f1(correct, predicted, gold),
+        "correct": correct,
+        "predicted": predicted,
+        "gold": gold,
+    }

@@ -1,0 +1,71 @@
+"""Scores of proto-role properties, beside those of always answering the majority class."""
+
+import math
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import Any
+
+from raysrl.annotation import Frame, RatedPair
+from raysrl.scoring.counts import Counts, f1, percent
+
+_SUMS = ("n", "gold", "predicted", "correct", "x", "y", "xx", "yy", "xy")
+
+
+def count_ratings(
+    counts: Counts,
+    gold: RatedPair,
+    probabilities: Mapping[str, float],
+    ratings: Mapping[str, float],
+    threshold: float,
+) -> None:
+    """Add one pair. A property that the model lacks is taken as denied."""
+    for name, x in gold.ratings.items():
+        y = ratings.get(name, 1.0)
+        holds, claimed = x >= threshold, probabilities.get(name, 0.0) >= 0.5
+        values = (1, holds, claimed, holds and claimed, x, y, x * x, y * y, x * y)
+        counts.update({("property", name, k): v + 0 for k, v in zip(_SUMS, values, strict=True)})
+
+
+def count_found(counts: Counts, gold: Sequence[RatedPair], predicted: Sequence[Frame]) -> None:
+    found = {(f.predicate, a.head) for f in predicted for a in f.arguments if a.proto_roles}
+    counts["pairs", "gold"] += len(gold)
+    counts["pairs", "found"] += sum((pair.predicate, pair.head) in found for pair in gold)
+
+
+def proto_role_scores(counts: Counts, threshold: float) -> dict[str, Any] | None:
+    names = sorted({key[1] for key in counts if key[0] == "property"})
+    if not names:
+        return None
+    sums = {name: {key: counts["property", name, key] for key in _SUMS} for name in names}
+    model = [(s["correct"], s["predicted"], s["gold"]) for s in sums.values()]
+    majority = [
+        (s["gold"], s["n"], s["gold"]) if 2 * s["gold"] > s["n"] else (0, 0, s["gold"])
+        for s in sums.values()
+    ]
+    properties = {
+        name: {"f1": f1(*own), "pearson": _pearson(sums[name])}
+        for name, own in zip(names, model, strict=True)
+    }
+    return {
+        "threshold": threshold,
+        "pairs": counts["pairs", "gold"],
+        "pairs_found": percent(counts["pairs", "found"], counts["pairs", "gold"]),
+        **_micro_and_macro(model),
+        "mean_pearson": fmean(each["pearson"] for each in properties.values()),
+        "majority_baseline": _micro_and_macro(majority),
+        "properties": properties,
+    }
+
+
+def _micro_and_macro(tallies: Sequence[tuple[int, int, int]]) -> dict[str, float]:
+    return {
+        "micro_f1": f1(*map(sum, zip(*tallies, strict=True))),
+        "macro_f1": fmean(f1(*each) for each in tallies),
+    }
+
+
+def _pearson(s: Mapping[str, float]) -> float:
+    spreads = (s["n"] * s["xx"] - s["x"] ** 2, s["n"] * s["yy"] - s["y"] ** 2)
+    if min(spreads) < 1e-9 * s["n"] ** 2:
+        return 0.0
+    return (s["n"] * s["xy"] - s["x"] * s["y"]) / math.sqrt(spreads[0] * spreads[1])

@@ -1,0 +1,36 @@
+"""The state of a run after an epoch, as a folder."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+History = list[dict[str, float]]
+CHOSEN_BY = "dev_span_f1"
+
+
+@dataclass
+class Checkpoint:
+    """`history` has each finished epoch's metrics, and `best` the network of the best of them."""
+
+    history: History
+    best: dict[str, torch.Tensor]
+    weights: dict[str, torch.Tensor]
+    optimiser: dict[str, Any]
+
+    def save(self, folder: Path) -> None:
+        (folder / "history.json").write_text(json.dumps(self.history, indent=1))
+        tensors = {"best": self.best, "weights": self.weights, "optimiser": self.optimiser}
+        torch.save(tensors, folder / "state.pt")
+
+    @classmethod
+    def load(cls, folder: Path) -> "Checkpoint":
+        tensors = torch.load(folder / "state.pt", map_location="cpu", weights_only=True)
+        return cls(json.loads((folder / "history.json").read_text()), **tensors)
+
+
+def best_epoch(history: History) -> dict[str, float]:
+    """On a tie the later epoch wins, having trained the other layers for longer."""
+    return max(reversed(history), key=lambda metrics: metrics[CHOSEN_BY])

@@ -1,0 +1,10 @@
+# The model in the package: a small encoder, trainable on two CPU cores.
+model:
+  encoder: sentence-transformers/all-MiniLM-L6-v2
+train:
+  ewt:train: 1
+  frames:examples: 0.3
+epochs: 9
+batch_words: 600
+encoder_learning_rate: 2.0e-4
+learning_rate: 1.5e-3
