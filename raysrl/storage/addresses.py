@@ -1,0 +1,42 @@
+"""From what users type to addresses, and from addresses to their store."""
+
+from functools import cache
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from raysrl.errors import RaysrlError
+from raysrl.storage.local import LocalStore
+from raysrl.storage.store import Store
+
+
+def address_of(location: str) -> str:
+    """One spelling for each place, so that it is recognised from any working directory."""
+    scheme, separator, rest = location.partition("://")
+    if not location or (separator and not rest.strip("/")):
+        raise RaysrlError(f"{location!r} names no file or folder")
+    if not separator:
+        return str(Path(location).expanduser().resolve())
+    if scheme.lower() == "file":
+        return str(Path(unquote(urlsplit(location).path)).resolve())
+    if scheme.lower() == "s3":
+        return f"s3://{rest.rstrip('/')}"
+    raise RaysrlError(f"{location}: only local paths and s3:// are supported")
+
+
+def is_s3(address: str) -> bool:
+    return address.startswith("s3://")
+
+
+def uri_of(address: str) -> str:
+    return address if is_s3(address) else Path(address).as_uri()
+
+
+def store_of(address: str) -> Store:
+    return _s3() if is_s3(address) else LocalStore()
+
+
+@cache
+def _s3() -> Store:
+    from raysrl.storage.s3 import S3Store
+
+    return S3Store()

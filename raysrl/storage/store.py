@@ -1,0 +1,41 @@
+"""What every kind of storage offers."""
+
+import io
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+
+class StoredFile(NamedTuple):
+    """`version` changes whenever the content does."""
+
+    address: str
+    size: int
+    version: str
+
+
+class Store(Protocol):
+    """Writes are whole or absent. Failures are `RaysrlError`s that name the address."""
+
+    def find(self, address: str) -> StoredFile | None: ...
+
+    def walk(self, folder: str) -> Iterator[StoredFile]:
+        """Every file at any depth. A missing folder has none."""
+
+    def open(self, file: StoredFile) -> io.BufferedReader:
+        """A seekable stream of that version, or `TryAgainError` if the file has changed."""
+
+    def read(self, address: str) -> tuple[bytes, str] | None:
+        """The content, and a tag for `swap`."""
+
+    def swap(self, address: str, content: bytes, tag: str | None) -> str | None:
+        """Write only if the file still has that tag (None: is absent). The new tag, or None."""
+
+    def write(self, address: str, content: bytes) -> None: ...
+
+    def upload(self, path: Path, address: str) -> None: ...
+
+    def move(self, source: str, target: str) -> None: ...
+
+    def delete(self, address: str) -> None:
+        """A file that is already gone is no error."""
