@@ -3,9 +3,11 @@
 import gzip
 import hashlib
 import json
+import logging
 import os
 import zlib
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -63,6 +65,20 @@ def read_split(split: str) -> list[GoldSentence]:
 
 def read_lexicon() -> Lexicon:
     return lexicon_from_json(_read(_LEXICON))
+
+
+def lexicon_if_fetched() -> Lexicon | None:
+    """Labels do not depend on the lexicon, so its absence gets a hint and no error."""
+    try:
+        return read_lexicon()
+    except RaysrlError as error:
+        _hint_once(str(error) if is_fetched() else f"{_REMEDY} to get them")
+        return None
+
+
+@cache
+def _hint_once(remedy: str) -> None:
+    logging.getLogger("raysrl").warning("Senses and roles have no definitions: %s", remedy)
 
 
 def _file_name(split: str) -> str:

@@ -3,7 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
+import safetensors.torch
 import torch
+
+from raysrl.errors import RaysrlError
+from raysrl.inference.bundle import WEIGHTS, Bundle
+from raysrl.inference.quantise import load_as_floats
+from raysrl.models.joint.build import blank_network
 
 
 class TorchEngine:
@@ -14,6 +20,14 @@ class TorchEngine:
         self._network, self._device = network.to(device), device
         on_gpu = device.type == "cuda"
         self.batch_pieces = 16_384 if on_gpu else 1024
+
+    @classmethod
+    def from_bundle(cls, bundle: Bundle, device: str) -> "TorchEngine":
+        if device.startswith("cuda") and not torch.cuda.is_available():
+            raise RaysrlError(f"device: {device} was asked for, but torch finds no GPU")
+        network = blank_network(bundle.schema())
+        load_as_floats(network, safetensors.torch.load(bundle.files[WEIGHTS]))
+        return cls(network.eval(), torch.device(device))
 
     @torch.inference_mode()
     def run(self, stage: str, **inputs: np.ndarray) -> Sequence[np.ndarray]:

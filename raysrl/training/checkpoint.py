@@ -32,5 +32,5 @@ class Checkpoint:
 
 
 def best_epoch(history: History) -> dict[str, float]:
-    """On a tie the later epoch wins, having trained the other layers for longer."""
-    return max(reversed(history), key=lambda metrics: metrics[CHOSEN_BY])
+    """The best on dev of the most pruned. On a tie, the later has trained the rest for longer."""
+    return max(reversed(history), key=lambda metrics: (metrics["pruned"], metrics[CHOSEN_BY]))

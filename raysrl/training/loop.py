@@ -15,6 +15,7 @@ from raysrl.errors import RaysrlError
 from raysrl.inference.evaluate import count_results, headline, scores_of
 from raysrl.inference.torch_engine import TorchEngine
 from raysrl.models.encoder import keep_attention_in_float32
+from raysrl.models.feed_forward import feed_forward_blocks
 from raysrl.models.joint.loss import JointLoss
 from raysrl.models.joint.network import JointNetwork
 from raysrl.models.joint.predict import JointPredictor
@@ -23,9 +24,11 @@ from raysrl.models.joint.targets import BatchMaker, SyntaxLabels
 from raysrl.scoring.counts import Counts
 from raysrl.training.checkpoint import Checkpoint, History, best_epoch
 from raysrl.training.data import TrainingData, plan_epochs
+from raysrl.training.pruning import prune, share_pruned
 from raysrl.training.recipe import Recipe
 
 _SECONDS_BETWEEN_LINES = 60
+_STEPS_BETWEEN_PRUNING = 20
 
 
 class Training:
@@ -73,6 +76,8 @@ class Training:
             )
         for epoch in range(len(history), len(self._plan)):
             metrics = {"epoch": epoch + 1, **self._train_epoch(model, epoch), **self._evaluate()}
+            progress = sum(map(len, self._plan[: epoch + 1])) / self._steps
+            metrics["pruned"] = share_pruned(self._recipe.prune, progress)
             history = [*history, metrics]
             if best_epoch(history) is metrics:
                 best = {k: v.to("cpu", copy=True) for k, v in self._network.state_dict().items()}
@@ -121,6 +126,9 @@ class Training:
             group["lr"] = factor * group["peak"]
         self._optimiser.step()
         self._optimiser.zero_grad()
+        if self._recipe.prune and (step % _STEPS_BETWEEN_PRUNING == 0 or step == self._steps):
+            blocks = feed_forward_blocks(self._network.words.encoder)
+            prune(blocks, self._optimiser, share_pruned(self._recipe.prune, step / self._steps))
         return float(loss.detach())
 
     def _evaluate(self) -> dict[str, float]:

@@ -35,6 +35,7 @@ class Recipe(BaseModel):
     warmup: float = Field(0.06, ge=0, lt=1)
     weight_decay: float = Field(0.01, ge=0)
     freeze_embeddings: bool = True
+    prune: float = Field(0, ge=0, le=0.9)
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     seed: int = Field(1, ge=0, lt=2**32)
     workers: int | None = Field(None, ge=1)

@@ -266,7 +266,7 @@ class JointPredictor:
             predicate=found.word,
             particles=tuple(particles),
             lemma=inventory.lemma_of(word, found.query.sense, found.kind)
-            or guess_lemma(word, found.kind in ("verb", "auxiliary")),
+            or guess_lemma(word.lower(), found.kind in ("verb", "auxiliary")),
             sense=sense,
             kind=found.kind,
             definition=roleset.definition if roleset else None,

@@ -4,7 +4,8 @@ model:
 train:
   ewt:train: 1
   frames:examples: 0.3
-epochs: 9
+epochs: 14
 batch_words: 600
 encoder_learning_rate: 2.0e-4
 learning_rate: 1.5e-3
+prune: 0.4

@@ -1,0 +1,152 @@
+"""Bundles: a model as a folder of plain files, each vouched for by a manifest."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from raysrl.errors import RaysrlError, first_line
+from raysrl.models.joint.config import JointConfig
+from raysrl.models.joint.labels import Labels
+from raysrl.models.joint.schema import JointSchema
+from raysrl.models.joint.senses import SenseInventory
+from raysrl.storage.addresses import store_of
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+WEIGHTS = "weights.safetensors"
+CARD = "MODEL_CARD.md"
+PROVENANCE = "training.json"
+FINGERPRINTS = "seen_sentences.bin"
+STAGES = ("words", "senses", "roles", "proto_roles")
+STARTER = Path(__file__).parent.parent / "starter"
+
+_MODEL, _SENSES, _TOKENIZER = "model.json", "senses.json", "tokenizer.json"
+_REQUIRED = (_MODEL, _SENSES, _TOKENIZER, WEIGHTS, *(f"{stage}.onnx" for stage in STAGES))
+_PLAIN_NAME = re.compile(r"\w[\w.-]*")
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """A model's files, in memory, so that it can go to workers that share no disk."""
+
+    files: Mapping[str, bytes]
+
+    @cached_property
+    def checksums(self) -> dict[str, str]:
+        return {name: _sha256(self.files[name]) for name in sorted(self.files)}
+
+    @property
+    def digest(self) -> str:
+        """Identifies what the model does, so the files that only describe it are left out."""
+        names = [name for name in self.checksums if name not in (CARD, PROVENANCE, FINGERPRINTS)]
+        return _sha256("".join(f"{self.checksums[name]} {name}\n" for name in names).encode())
+
+    @property
+    def rating_threshold(self) -> float:
+        return float(json.loads(self.files[_MODEL])["config"]["rating_threshold"])
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        return dict(json.loads(self.files.get(PROVENANCE, b"{}")))
+
+    def schema(self) -> JointSchema:
+        model = json.loads(self.files[_MODEL])
+        return JointSchema(
+            JointConfig(**model["config"]),
+            Labels(**model["labels"]),
+            SenseInventory(**json.loads(self.files[_SENSES])),
+            self.files[_TOKENIZER].decode(),
+            model["unknown_piece"],
+            model["encoder"],
+            model["table_sizes"],
+        )
+
+    def manifest(self) -> dict[str, Any]:
+        return {
+            "format_version": FORMAT_VERSION,
+            "architecture": "joint",
+            "arguments": "spans",
+            "rating_threshold": self.rating_threshold,
+            "digest": self.digest,
+            "sha256": self.checksums,
+        }
+
+    def save(self, address: str) -> None:
+        manifest = json.dumps(self.manifest(), indent=1) + "\n"
+        for name, content in {**self.files, MANIFEST: manifest.encode()}.items():
+            store_of(address).write(f"{address}/{name}", content)
+
+
+def schema_files(schema: JointSchema) -> dict[str, bytes]:
+    model = {
+        "config": schema.config.model_dump(),
+        "labels": asdict(schema.labels),
+        "unknown_piece": schema.unknown_piece,
+        "encoder": schema.encoder,
+        "table_sizes": schema.table_sizes,
+    }
+    return {
+        _MODEL: json.dumps(model, indent=1).encode(),
+        _SENSES: json.dumps(schema.inventory.to_dict(), separators=(",", ":")).encode(),
+        _TOKENIZER: schema.tokenizer_json.encode(),
+    }
+
+
+class StoredBundle:
+    """A bundle somewhere, whose files `read` gives by name, or None if they are missing."""
+
+    def __init__(self, address: str, read: Callable[[str], bytes | None]) -> None:
+        self.address, self._read = address, read
+
+    @classmethod
+    def at(cls, address: str) -> "StoredBundle":
+        def read(name: str) -> bytes | None:
+            stored = store_of(address).read(f"{address}/{name}")
+            return stored[0] if stored else None
+
+        return cls(address, read)
+
+    @cached_property
+    def manifest(self) -> dict[str, Any]:
+        """Enough to identify the model, without fetching it."""
+        place = f"{self.address}/{MANIFEST}"
+        try:
+            manifest = dict(json.loads(self._fetch(MANIFEST)))
+            if (version := manifest["format_version"]) > FORMAT_VERSION:
+                raise RaysrlError(f"{place}: format {version} needs a newer raysrl")
+            names = manifest["sha256"].keys()
+            if not all(map(_PLAIN_NAME.fullmatch, names)) or not set(_REQUIRED) <= names:
+                raise ValueError("its list of files is wrong")
+            if not isinstance(manifest["digest"], str) or "rating_threshold" not in manifest:
+                raise ValueError("it lacks a digest or a rating threshold")
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+            raise RaysrlError(f"{place}: damaged: {first_line(error)}") from None
+        return manifest
+
+    def load(self) -> Bundle:
+        checksums = self.manifest["sha256"]
+        bundle = Bundle({name: self._fetch(name) for name in checksums})
+        for name, checksum in checksums.items():
+            if bundle.checksums[name] != checksum:
+                fault = f"truncated, or altered since {MANIFEST} listed it"
+                raise RaysrlError(f"{self.address}/{name}: {fault}")
+        for key, value in bundle.manifest().items():
+            if self.manifest.get(key) != value:
+                fault = f"altered: its {key} does not fit the files"
+                raise RaysrlError(f"{self.address}/{MANIFEST}: {fault}")
+        return bundle
+
+    def _fetch(self, name: str) -> bytes:
+        content = self._read(name)
+        if content is None:
+            raise RaysrlError(f"{self.address}/{name}: missing, so this is not a whole bundle")
+        return content
+
+
+def _sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -1,0 +1,152 @@
+"""A trained network to a bundle: one file of weights, and an ONNX graph per stage that reads it."""
+
+import copy
+import io
+import json
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+import safetensors.torch
+import torch
+import transformers
+from transformers.integrations.sdpa_attention import sdpa_attention_forward
+from transformers.masking_utils import sdpa_mask
+
+from raysrl.annotation import Sentence, words_of
+from raysrl.inference.bundle import WEIGHTS, Bundle, schema_files
+from raysrl.inference.quantise import distinct_tensors, quantise_encoder
+from raysrl.models.engine import length_sorted_batches
+from raysrl.models.joint.inputs import Query, role_inputs
+from raysrl.models.joint.network import JointNetwork
+from raysrl.models.joint.schema import JointSchema
+from raysrl.models.joint.senses import FEATURE_COUNT
+from raysrl.models.pieces import stack_windows
+
+_OPSET = 17
+_SMALLEST_SHARED_BYTES = 1024
+_UNMASKED_ATTENTION = "raysrl_unmasked_attention"
+
+
+def export_bundle(
+    schema: JointSchema, network: JointNetwork, typical: Sequence[Sentence]
+) -> Bundle:
+    """`typical` sentences set the int8 ranges; a few hundred are enough."""
+    network = copy.deepcopy(network).cpu().eval().requires_grad_(False)
+    cutter = schema.piece_cutter()
+    windows = [window for sentence in typical for window in cutter.windows(words_of(sentence))]
+
+    def calibrate() -> None:
+        for batch in length_sorted_batches([len(w.ids) for w in windows], 512, pads=False):
+            network.words(**_tensors(stack_windows([windows[index] for index in batch])))
+
+    quantise_encoder(network.words.encoder, calibrate)
+    _drop_idle_masks(network.words.encoder)
+    tensors = {name: tensor.contiguous() for name, tensor in distinct_tensors(network).items()}
+    weights = safetensors.torch.save(tensors)
+    places = _places_by_content(weights)
+    graphs = {
+        f"{stage}.onnx": _graph(network.get_submodule(stage), inputs, places)
+        for stage, inputs in _sample_inputs(schema, network).items()
+    }
+    return Bundle({**schema_files(schema), WEIGHTS: weights, **graphs})
+
+
+def _sample_inputs(
+    schema: JointSchema, network: JointNetwork
+) -> dict[str, dict[str, torch.Tensor]]:
+    ids = torch.full((2, schema.config.window), schema.unknown_piece)
+    words = {"ids": ids, "picks": torch.arange(9)}
+    vectors, features, _ = network.words(**words)
+    queries = [Query(1, 0, 4, 0, ()), Query(5, 4, 9, 0, ()), Query(6, 4, 9, 0, ())]
+    return {
+        "words": words,
+        "senses": {
+            "vectors": vectors,
+            "owners": torch.arange(3),
+            "senses": torch.zeros(3, dtype=torch.int64),
+            "features": torch.zeros(3, FEATURE_COUNT),
+        },
+        "roles": {"vectors": vectors, "features": features, **_tensors(role_inputs(queries))},
+        "proto_roles": {"predicates": vectors, "heads": vectors.clone(), "states": features},
+    }
+
+
+def _graph(
+    stage: torch.nn.Module, inputs: dict[str, torch.Tensor], places: dict[bytes, int]
+) -> bytes:
+    # Floats come as [rows, fixed width]; every axis of an index array varies.
+    axes = {
+        name: {axis: f"{name}_{axis}" for axis in range(1 if t.is_floating_point() else t.ndim)}
+        for name, t in inputs.items()
+    }
+    buffer = io.BytesIO()
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(
+            stage,
+            tuple(inputs.values()),
+            buffer,  # type: ignore[arg-type]
+            input_names=list(inputs),
+            dynamic_axes=axes,
+            opset_version=_OPSET,
+            dynamo=False,
+        )
+    model = onnx.load_from_string(buffer.getvalue())
+    del model.graph.value_info[:]
+    for output in model.graph.output:
+        output.type.tensor_type.ClearField("shape")
+    for tensor in model.graph.initializer:
+        if tensor.raw_data in places:
+            offset, size = places[tensor.raw_data], len(tensor.raw_data)
+            onnx.external_data_helper.set_external_data(tensor, WEIGHTS, offset, size)
+            tensor.ClearField("raw_data")
+    return bytes(model.SerializeToString())
+
+
+def _places_by_content(weights: bytes) -> dict[bytes, int]:
+    """Where each sizeable tensor lies in a safetensors file."""
+    body = 8 + int.from_bytes(weights[:8], "little")
+    ranges = [entry["data_offsets"] for entry in json.loads(weights[8:body]).values()]
+    return {
+        weights[body + start : body + end]: body + start
+        for start, end in ranges
+        if end - start >= _SMALLEST_SHARED_BYTES
+    }
+
+
+def _drop_idle_masks(encoder: Any) -> None:
+    """The graph never sees padding, so a mask that hides nothing in a full window never will."""
+
+    def attend(module: Any, query: Any, key: Any, value: Any, mask: Any, **options: Any) -> Any:
+        if (mask is None or mask.all()) and query.shape == key.shape:
+            scale = options.get("scaling") or int(query.shape[-1]) ** -0.5
+            rows = [each.transpose(1, 2).flatten(2) for each in (query, key, value)]
+            return _Attention.apply(*rows, int(query.shape[1]), float(scale)), None
+        return sdpa_attention_forward(module, query, key, value, mask, **options)
+
+    if encoder.config._attn_implementation == "sdpa":
+        transformers.AttentionInterface.register(_UNMASKED_ATTENTION, attend)
+        transformers.AttentionMaskInterface.register(_UNMASKED_ATTENTION, sdpa_mask)
+        encoder.set_attn_implementation(_UNMASKED_ATTENTION)
+
+
+class _Attention(torch.autograd.Function):
+    """Attention over [windows, pieces, width], as one fused operator."""
+
+    @staticmethod
+    def forward(context: Any, query: Any, key: Any, value: Any, heads: int, scale: float) -> Any:
+        split = [each.unflatten(2, (heads, -1)).transpose(1, 2) for each in (query, key, value)]
+        mixed = torch.nn.functional.scaled_dot_product_attention(*split, scale=scale)
+        return mixed.transpose(1, 2).flatten(2)
+
+    @staticmethod
+    def symbolic(graph: Any, query: Any, key: Any, value: Any, heads: int, scale: float) -> Any:
+        operator = "com.microsoft::MultiHeadAttention"
+        mixed = graph.op(operator, query, key, value, num_heads_i=heads, scale_f=scale)
+        return mixed.setType(query.type().with_sizes([None] * 3))
+
+
+def _tensors(arrays: dict[str, np.ndarray]) -> dict[str, torch.Tensor]:
+    return {name: torch.from_numpy(array) for name, array in arrays.items()}

@@ -1,0 +1,123 @@
+"""An encoder in int8, and back.
+
+Activation scales are fixed ahead of time. Scales taken from each batch would make a sentence's
+labels depend on its neighbours.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+# CPUs without VNNI add pairs of products in 16 bits, which 8-bit weights can overflow.
+_LARGEST_WEIGHT = 63
+
+
+class QuantisedLinear(nn.Module):
+    weight: Tensor
+    weight_scale: Tensor
+    input_scale: Tensor
+    input_zero: Tensor
+    bias: Tensor
+
+    def __init__(self, linear: nn.Linear, lowest: Tensor, highest: Tensor) -> None:
+        """`lowest` and `highest` are the values seen in each input channel."""
+        super().__init__()
+        weight = linear.weight.detach().t()
+        # A few input channels are far larger than the rest. Moving half of that range into the
+        # weights (SmoothQuant, Xiao et al. 2023) leaves the others enough steps.
+        reach = torch.maximum(highest, -lowest).clamp(min=1e-3)
+        smoothing = (weight.abs().amax(1).clamp(min=1e-5) / reach).sqrt()
+        low = (lowest * smoothing).min().clamp(max=0)
+        high = (highest * smoothing).max().clamp(min=1e-5)
+        steps_per_unit = 255 / (high - low)
+        input_scale = smoothing * steps_per_unit
+        scaled = weight / input_scale[:, None]
+        weight_scale = scaled.abs().amax(0).clamp(min=1e-12) / _LARGEST_WEIGHT
+        bias = torch.zeros(linear.out_features) if linear.bias is None else linear.bias.detach()
+        self.register_buffer("weight", (scaled / weight_scale).round().to(torch.int8).contiguous())
+        self.register_buffer("weight_scale", weight_scale)
+        self.register_buffer("input_scale", input_scale)
+        self.register_buffer("input_zero", (-low * steps_per_unit).round().to(torch.uint8))
+        self.register_buffer("bias", bias)
+
+    def forward(self, inputs: Tensor) -> Any:
+        steps = inputs * self.input_scale
+        return _Product.apply(steps, self.input_zero, self.weight, self.weight_scale, self.bias)
+
+
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        context: Any, steps: Tensor, zero: Tensor, weight: Tensor, scale: Tensor, bias: Tensor
+    ) -> Tensor:
+        rounded = (steps.round() + zero).clamp(0, 255) - zero
+        return rounded @ weight.float() * scale + bias
+
+    @staticmethod
+    def symbolic(graph: Any, steps: Any, zero: Any, weight: Any, scale: Any, bias: Any) -> Any:
+        one = graph.op("Constant", value_t=torch.tensor(1.0))
+        weight_zero = graph.op("Constant", value_t=torch.tensor(0, dtype=torch.int8))
+        rounded = graph.op("QuantizeLinear", steps, one, zero)
+        operands = (rounded, weight, one, scale, zero, weight_zero, bias)
+        product = graph.op("com.microsoft::MatMulIntegerToFloat", *operands)
+        return product.setType(steps.type().with_sizes([None] * steps.type().dim()))
+
+
+class QuantisedEmbedding(nn.Module):
+    weight: Tensor
+    row_scale: Tensor
+
+    def __init__(self, embedding: nn.Embedding) -> None:
+        super().__init__()
+        weight = embedding.weight.detach()
+        row_scale = weight.abs().amax(1, keepdim=True).clamp(min=1e-12) / 127
+        self.register_buffer("weight", (weight / row_scale).round().to(torch.int8))
+        self.register_buffer("row_scale", row_scale)
+
+    def forward(self, ids: Tensor) -> Tensor:
+        return self.weight[ids].float() * self.row_scale[ids]
+
+
+def quantise_encoder(encoder: Any, calibrate: Callable[[], object]) -> None:
+    """Replace its layers in place. `calibrate` runs it on typical text."""
+    ranges: dict[nn.Module, tuple[Tensor, Tensor]] = {}
+
+    def observe(linear: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+        lowest, highest = inputs[0].flatten(0, -2).aminmax(dim=0)
+        before = ranges.get(linear, (lowest, highest))
+        ranges[linear] = torch.minimum(lowest, before[0]), torch.maximum(highest, before[1])
+
+    linears = {name: each for name, each in encoder.named_modules() if type(each) is nn.Linear}
+    hooks = [linear.register_forward_pre_hook(observe) for linear in linears.values()]
+    calibrate()
+    for hook in hooks:
+        hook.remove()
+    for name, linear in linears.items():
+        if linear in ranges:
+            encoder.set_submodule(name, QuantisedLinear(linear, *ranges[linear]))
+    if type(embedding := encoder.get_input_embeddings()) is nn.Embedding:
+        encoder.set_input_embeddings(QuantisedEmbedding(embedding))
+
+
+def load_as_floats(network: nn.Module, stored: Mapping[str, Tensor]) -> None:
+    """Load a quantised network's tensors into an ordinary one."""
+
+    def restore(name: str) -> Tensor:
+        layer, _, kind = name.rpartition(".")
+        if kind == "weight" and f"{layer}.row_scale" in stored:
+            return stored[name] * stored[f"{layer}.row_scale"]
+        if kind == "weight" and f"{layer}.weight_scale" in stored:
+            weight = stored[name] * stored[f"{layer}.weight_scale"]
+            return weight.t() * stored[f"{layer}.input_scale"]
+        return stored[name]
+
+    with torch.no_grad():
+        for name, tensor in distinct_tensors(network).items():
+            tensor.copy_(restore(name))
+
+
+def distinct_tensors(network: nn.Module) -> dict[str, Tensor]:
+    """A module that several stages share is listed once, under its first name."""
+    return dict([*network.named_parameters(), *network.named_buffers()])
