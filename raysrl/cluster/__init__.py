@@ -9,4 +9,3 @@ if not os.environ.get("RAY_ADDRESS"):
     os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo0" if sys.platform == "darwin" else "lo")
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     os.environ.setdefault("RAY_USAGE_STATS_REPORT_URL", "disabled")
-os.environ.setdefault("RAY_DEDUP_LOGS", "0")

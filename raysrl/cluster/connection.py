@@ -3,7 +3,9 @@
 import logging
 import os
 import secrets
+import signal
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -16,6 +18,9 @@ from raysrl.errors import RaysrlError, first_line
 
 @dataclass(frozen=True)
 class Capacity:
+    """What a cluster has now. `is_fixed` says that it is our own, and so will not grow."""
+
+    is_fixed: bool
     cpus: float
     gpus: int
     most_cpus_on_a_node: float
@@ -25,24 +30,29 @@ class Capacity:
 def connected() -> Iterator[Capacity]:
     with ExitStack() as stack:
         if not ray.is_initialized():
+            # Ray would take SIGTERM for itself, and leave us no chance to give back a lease.
+            on_terminate = signal.getsignal(signal.SIGTERM)
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="raysrl-")))
             stack.callback(ray.shutdown)
             if address := os.environ.get("RAY_ADDRESS"):
                 _join(address)
             else:
                 _start(scratch)
-        yield capacity()
+            if on_terminate and threading.current_thread() is threading.main_thread():
+                signal.signal(signal.SIGTERM, on_terminate)
+        yield _capacity()
 
 
-def capacity() -> Capacity:
+def _capacity() -> Capacity:
     nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
     cpus = [node.get("CPU", 0) for node in nodes]
-    return Capacity(sum(cpus), int(sum(node.get("GPU", 0) for node in nodes)), max(cpus))
+    gpus = int(sum(node.get("GPU", 0) for node in nodes))
+    return Capacity(not os.environ.get("RAY_ADDRESS"), sum(cpus), gpus, max(cpus))
 
 
 def _join(address: str) -> None:
     try:
-        ray.init(address=address, logging_level=logging.WARNING)
+        ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
     except (ConnectionError, ValueError, RuntimeError) as error:
         raise RaysrlError(f"RAY_ADDRESS: cannot join {address}: {first_line(error)}") from None
 
@@ -57,7 +67,8 @@ def _start(scratch: Path) -> None:
         ray.init(
             address="local",
             include_dashboard=False,
-            logging_level=logging.WARNING,
+            logging_level=logging.ERROR,
+            log_to_driver=False,
             runtime_env={"env_vars": {"HOME": home}},
         )
     finally:

@@ -3,13 +3,16 @@
 import hashlib
 import json
 import tempfile
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import ray
 import ray.train
 import ray.train.torch
+import ray.util.queue
 import torch
 
 from raysrl.cluster.connection import Capacity, connected
@@ -40,24 +43,49 @@ def train(recipe: Recipe, progress: Callable[[str], None]) -> Path:
     with tracked_run("raysrl-training", name, parameters) as run:
         with connected() as capacity:
             inputs = ray.put((recipe, schema, network.state_dict(), data))
-            checkpoint = _fit(recipe, name, inputs, capacity, run)
+            with _relayed(progress, run) as messages:
+                checkpoint = _fit(recipe, name, inputs, messages, capacity)
         run.log_history(checkpoint.history)
     return Path()
 
 
-def _fit(recipe: Recipe, name: str, inputs: Any, capacity: Capacity, run: Run) -> Checkpoint:
+@contextmanager
+def _relayed(progress: Callable[[str], None], run: Run) -> Iterator[Any]:
+    """A queue on which the leading worker sends progress lines and its history of metrics."""
+    messages = ray.util.queue.Queue(actor_options={"num_cpus": 0})
+
+    def relay() -> None:
+        while (message := messages.get()) is not None:
+            if isinstance(message, str):
+                progress(message)
+                continue
+            try:
+                run.log_history(message)
+            except RaysrlError as error:
+                # Training matters more than its chart, and the next epoch makes up for this one.
+                progress(f"This epoch's metrics are not logged yet: {error}")
+
+    thread = threading.Thread(target=relay, daemon=True)
+    thread.start()
+    try:
+        yield messages
+    finally:
+        messages.put(None)
+        thread.join()
+
+
+def _fit(recipe: Recipe, name: str, inputs: Any, messages: Any, capacity: Capacity) -> Checkpoint:
     storage = recipe.storage if "://" in recipe.storage else str(Path(recipe.storage).absolute())
     scaling, threads = _scaling(recipe, capacity)
     trainer = ray.train.torch.TorchTrainer(
         _work,
-        train_loop_config={"inputs": inputs, "threads": threads},
+        train_loop_config={"inputs": inputs, "messages": messages, "threads": threads},
         scaling_config=scaling,
         run_config=ray.train.RunConfig(
             name=name,
             storage_path=storage,
             failure_config=ray.train.FailureConfig(max_failures=recipe.retries),
             checkpoint_config=ray.train.CheckpointConfig(num_to_keep=1),
-            callbacks=[_LogEpochs(run)],
         ),
     )
     try:
@@ -91,7 +119,7 @@ def _work(config: dict[str, Any]) -> None:
 
     def progress(line: str) -> None:
         if leads:
-            print(line, flush=True)
+            config["messages"].put(line)
 
     training = Training(recipe, schema, network, data, ray.train.torch.get_device(), progress)
     resume = None
@@ -102,21 +130,8 @@ def _work(config: dict[str, Any]) -> None:
         with tempfile.TemporaryDirectory() as folder:
             if leads:
                 checkpoint.save(Path(folder))
+                config["messages"].put(checkpoint.history)
             ray.train.report(
-                {**checkpoint.history[-1], "history": checkpoint.history},
+                checkpoint.history[-1],
                 checkpoint=ray.train.Checkpoint.from_directory(folder) if leads else None,
             )
-
-
-class _LogEpochs(ray.train.UserCallback):
-    def __init__(self, run: Run) -> None:
-        self._run = run
-
-    def after_report(
-        self, run_context: Any, metrics: list[dict[str, Any]], checkpoint: Any
-    ) -> None:
-        try:
-            self._run.log_history(metrics[0]["history"])
-        except Exception as error:
-            # Training matters more than its chart, and the next report makes up for this one.
-            print(f"MLflow did not take this epoch's metrics: {error}", flush=True)
