@@ -24,7 +24,7 @@ def locate(model: str | os.PathLike[str] | None) -> StoredBundle:
     """An alias is resolved here, once, so the result stays the same model if the alias moves."""
     location = os.fspath(STARTER if model is None else model)
     if location.startswith("models:"):
-        from raysrl.registry.versions import Registry
+        from raysrl.registry.versions import locate_version
 
-        return Registry.locate(location)
+        return locate_version(location)
     return StoredBundle.at(address_of(location))

@@ -18,11 +18,16 @@ from raysrl.errors import RaysrlError, first_line
 
 @dataclass(frozen=True)
 class Capacity:
-    """What a cluster has now. `is_fixed` says that it is our own, and so will not grow."""
+    """What a cluster has now, and the GPUs that its autoscaler could bring it to.
 
-    is_fixed: bool
+    Nodes may join any cluster that is not private, whether or not it `can_grow` by itself.
+    """
+
+    is_private: bool
+    can_grow: bool
     cpus: float
     gpus: int
+    possible_gpus: int
     most_cpus_on_a_node: float
 
 
@@ -47,7 +52,16 @@ def _capacity() -> Capacity:
     nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
     cpus = [node.get("CPU", 0) for node in nodes]
     gpus = int(sum(node.get("GPU", 0) for node in nodes))
-    return Capacity(not os.environ.get("RAY_ADDRESS"), sum(cpus), gpus, max(cpus))
+    # Ray has no public call for an autoscaler's limits. Ray Train asks in the same way.
+    limits = ray._private.state.state.get_max_resources_from_cluster_config() or {}
+    return Capacity(
+        is_private=not os.environ.get("RAY_ADDRESS"),
+        can_grow=limits.get("CPU", 0) > sum(cpus),
+        cpus=sum(cpus),
+        gpus=gpus,
+        possible_gpus=max(gpus, limits.get("GPU", 0)),
+        most_cpus_on_a_node=max(cpus),
+    )
 
 
 def _join(address: str) -> None:

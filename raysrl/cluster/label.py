@@ -27,8 +27,8 @@ def label_shards(
 ) -> Iterator[list[Outcome]]:
     """Each shard's outcome once, in groups of those that are ready together."""
     with connected() as capacity:
-        if device == "cuda" and not capacity.gpus and capacity.is_fixed:
-            raise RaysrlError("--device cuda: this machine has no GPU")
+        if device == "cuda" and not capacity.possible_gpus:
+            raise RaysrlError("--device cuda: Ray finds no GPU")
         use_gpus = device == "cuda" or (device == "auto" and capacity.gpus > 0)
         _configure()
         shared = ray.put(assignment)
@@ -62,7 +62,7 @@ def _dataset(
     shared: Any, shards: dict[int, Shard], capacity: Capacity, workers: int | None, use_gpus: bool
 ) -> Any:
     room = int(capacity.gpus / _GPU_SHARE if use_gpus else capacity.cpus)
-    most = min(workers or (max(1, room) if capacity.is_fixed else len(shards)), len(shards))
+    most = min(workers or (max(1, room) if capacity.is_private else len(shards)), len(shards))
     # The shards enter as ready-made blocks and the actors do their own reading and writing. With
     # no other tasks to starve, the actors can take every core, even on a machine with one.
     blocks = [pa.table({"shard": [pickle.dumps(each)]}) for each in shards.items()]

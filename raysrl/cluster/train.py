@@ -4,7 +4,7 @@ import hashlib
 import json
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,21 +16,40 @@ import ray.util.queue
 import torch
 
 from raysrl.cluster.connection import Capacity, connected
+from raysrl.corpus.fetch import fetch_if_missing
 from raysrl.corpus.store import home
 from raysrl.errors import RaysrlError
+from raysrl.inference.bundle import StoredBundle, check_replaceable
+from raysrl.models.feed_forward import feed_forward_blocks
 from raysrl.models.joint.build import blank_network, build_model
+from raysrl.registry.pyfunc import log_model
 from raysrl.registry.tracking import Run, tracked_run
+from raysrl.registry.versions import RegisteredModel
+from raysrl.scoring.summary import headline, shown
+from raysrl.storage.addresses import address_of, store_of
 from raysrl.training.checkpoint import Checkpoint
 from raysrl.training.data import load_data
+from raysrl.training.finish import code_version, finished_bundle
 from raysrl.training.loop import Training
-from raysrl.training.recipe import Recipe
+from raysrl.training.recipe import Recipe, load_recipe
 
 # Past these, a batch is split too finely to gain anything.
 _MOST_CPU_WORKERS, _MOST_THREADS = 4, 8
 
 
-def train(recipe: Recipe, progress: Callable[[str], None]) -> Path:
-    """Train, or resume the same recipe on the same data. Returns the bundle's folder."""
+def train_by_default(overrides: Sequence[str], progress: Callable[[str], None]) -> None:
+    """`base` where there are GPUs, else `starter`."""
+    with connected() as capacity:
+        train(load_recipe("base" if capacity.possible_gpus else "starter", overrides), progress)
+
+
+def train(recipe: Recipe, progress: Callable[[str], None]) -> None:
+    """Train, or resume the same recipe on the same data, and store and register the bundle."""
+    storage = address_of(recipe.storage)
+    output = address_of(recipe.output) if recipe.output else None
+    if output:
+        check_replaceable(output)
+    fetch_if_missing([*recipe.train, recipe.dev], progress)
     data, lexicon = load_data(recipe)
     # Ray resumes whatever has this name, so the name changes with anything that is learned from.
     identity = json.dumps([recipe.learning_settings(), data.digest], sort_keys=True)
@@ -38,15 +57,28 @@ def train(recipe: Recipe, progress: Callable[[str], None]) -> Path:
     progress(f"Building the model for run {name}")
     torch.manual_seed(recipe.seed)
     schema, network = build_model(recipe.model, lexicon, data.all_training(), home() / "cache")
+    if recipe.prune and not feed_forward_blocks(network.words.encoder):
+        raise RaysrlError(f"prune: {recipe.model.encoder} has no plain feed-forward blocks; use 0")
 
-    parameters = recipe.model_dump() | {"data_digest": data.digest}
+    parameters = recipe.model_dump() | {"data_digest": data.digest, "code_version": code_version()}
     with tracked_run("raysrl-training", name, parameters) as run:
-        with connected() as capacity:
+        with connected() as capacity, _relayed(progress, run) as messages:
             inputs = ray.put((recipe, schema, network.state_dict(), data))
-            with _relayed(progress, run) as messages:
-                checkpoint = _fit(recipe, name, inputs, messages, capacity)
+            checkpoint = _fit(recipe, storage, name, inputs, messages, capacity)
+
+        progress("Exporting the best epoch, and scoring the result")
+        output = output or f"{storage}/{name}/bundle"
+        finished_bundle(recipe, schema, data, checkpoint).save(output)
+        bundle = StoredBundle.at(output).load()
+        scores = headline(bundle.provenance["dev_scores"])
+        progress(f"On {recipe.dev}: " + ", ".join(f"{k} {shown(k, v)}" for k, v in scores.items()))
+        progress(f"Bundle: {output}")
         run.log_history(checkpoint.history)
-    return Path()
+        run.log_metrics({f"bundle_{measure}": value for measure, value in scores.items()})
+        log_model(run, bundle)
+        if recipe.register_as:
+            model = RegisteredModel(recipe.register_as)
+            progress(f"Registered as {model.uri(model.add_version(run, bundle))}")
 
 
 @contextmanager
@@ -74,8 +106,11 @@ def _relayed(progress: Callable[[str], None], run: Run) -> Iterator[Any]:
         thread.join()
 
 
-def _fit(recipe: Recipe, name: str, inputs: Any, messages: Any, capacity: Capacity) -> Checkpoint:
-    storage = recipe.storage if "://" in recipe.storage else str(Path(recipe.storage).absolute())
+def _fit(
+    recipe: Recipe, storage: str, name: str, inputs: Any, messages: Any, capacity: Capacity
+) -> Checkpoint:
+    # Ray would report an unusable folder or bucket late, and with a traceback.
+    store_of(storage).write(f"{storage}/{name}/recipe.json", recipe.model_dump_json().encode())
     scaling, threads = _scaling(recipe, capacity)
     trainer = ray.train.torch.TorchTrainer(
         _work,
@@ -99,15 +134,18 @@ def _fit(recipe: Recipe, name: str, inputs: Any, messages: Any, capacity: Capaci
 
 def _scaling(recipe: Recipe, capacity: Capacity) -> tuple[Any, int]:
     """Ray's scaling settings, and the threads of each worker."""
-    if capacity.gpus:
-        return ray.train.ScalingConfig(num_workers=recipe.workers or capacity.gpus, use_gpu=True), 1
+    gpus = capacity.possible_gpus
+    if gpus if recipe.gpus_per_worker is None else recipe.gpus_per_worker:
+        workers = recipe.workers or capacity.gpus or 1
+        if workers > gpus:
+            raise RaysrlError(f"workers: {workers} with a GPU each, but Ray finds {gpus} GPUs")
+        return ray.train.ScalingConfig(num_workers=workers, use_gpu=True), 1
     workers = recipe.workers or max(1, min(int(capacity.cpus), _MOST_CPU_WORKERS))
     threads = int(min(capacity.cpus / workers, capacity.most_cpus_on_a_node, _MOST_THREADS))
-    # More workers than cores share them. Asking for a core each would wait for ever.
-    resources = {"CPU": threads}
-    return ray.train.ScalingConfig(
-        num_workers=workers, resources_per_worker=resources
-    ), threads or 1
+    # More workers than cores share them: a core each would wait for ever, unless the cluster grows.
+    cores = threads or int(capacity.can_grow)
+    scaling = ray.train.ScalingConfig(num_workers=workers, resources_per_worker={"CPU": cores})
+    return scaling, threads or 1
 
 
 def _work(config: dict[str, Any]) -> None:

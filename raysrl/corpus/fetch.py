@@ -1,14 +1,16 @@
 """Build the open corpus from its sources."""
 
+import os
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from raysrl.annotation import GoldSentence
 from raysrl.corpus import sources
 from raysrl.corpus.ewt import gate_documents, join_split
 from raysrl.corpus.overlap import HeldOutText
-from raysrl.corpus.store import write_corpus
+from raysrl.corpus.splits import needs_corpus
+from raysrl.corpus.store import is_fetched, write_corpus
 from raysrl.formats.frames import read_frame_file
 from raysrl.formats.uds import read_rated_pairs
 from raysrl.lexicon import Roleset
@@ -16,6 +18,7 @@ from raysrl.lexicon import Roleset
 
 def fetch_corpus(mirror: str | None, progress: Callable[[str], None]) -> dict[str, Any]:
     """Download, verify, join and store the corpus. Returns what was joined and what was not."""
+    mirror = mirror or os.environ.get("RAYSRL_CORPUS_MIRROR") or None
     files = {}
     for source in sources.SOURCES:
         progress(f"Fetching {source.repository}")
@@ -72,6 +75,13 @@ def fetch_corpus(mirror: str | None, progress: Callable[[str], None]) -> dict[st
     }
     write_corpus(splits, lexicon, report)
     return report
+
+
+def fetch_if_missing(splits: Iterable[str], progress: Callable[[str], None]) -> None:
+    """For jobs on a fresh machine."""
+    if needs_corpus(splits) and not is_fetched():
+        progress("The open corpus is not on this machine yet")
+        fetch_corpus(None, progress)
 
 
 def _counts(sentences: Sequence[GoldSentence]) -> dict[str, int]:

@@ -1,10 +1,15 @@
-"""Find training text that quotes held-out text."""
+"""Find text that training and held-out data share."""
 
+import zlib
 from collections.abc import Iterable
+
+import numpy as np
 
 from raysrl.annotation import Sentence
 
 SHARED_WORDS = 8
+# Shorter sentences, such as "Thank you.", recur in any two corpora.
+_FEWEST_TELLING_WORDS = 5
 
 
 class HeldOutText:
@@ -17,8 +22,31 @@ class HeldOutText:
         return not self._prints.isdisjoint(_fingerprints(sentence))
 
 
+class SeenSentences:
+    """What a model trained on, as checksums from which the text cannot be read back."""
+
+    def __init__(self, stored: bytes) -> None:
+        self._checksums = set(np.frombuffer(stored, "<u4").tolist())
+
+    @staticmethod
+    def pack(sentences: Iterable[Sentence]) -> bytes:
+        return np.array(sorted(set(map(_checksum, sentences))), "<u4").tobytes()
+
+    def __contains__(self, sentence: Sentence) -> bool:
+        is_telling = len(sentence.tokens) >= _FEWEST_TELLING_WORDS
+        return is_telling and _checksum(sentence) in self._checksums
+
+
+def _checksum(sentence: Sentence) -> int:
+    return zlib.crc32(_bare_text(sentence).encode())
+
+
+def _bare_text(sentence: Sentence) -> str:
+    """Letters and digits only, since a quotation often differs in tokens or its full stop."""
+    return "".join(filter(str.isalnum, "".join(token.text for token in sentence.tokens).lower()))
+
+
 def _fingerprints(sentence: Sentence) -> set[str]:
     words = [token.text.lower() for token in sentence.tokens]
     runs = {" ".join(words[i : i + SHARED_WORDS]) for i in range(len(words) - SHARED_WORDS + 1)}
-    # Letters and digits only, since a quotation often differs in tokens or its full stop.
-    return runs | {"".join(filter(str.isalnum, "".join(words)))}
+    return runs | {_bare_text(sentence)}

@@ -8,10 +8,10 @@ import urllib.request
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import IO
 
 from raysrl.errors import RaysrlError
+from raysrl.storage.addresses import address_of, store_of
 
 MAX_UNPACKED_BYTES = 512 * 2**20
 _TIMEOUT_SECONDS = 60
@@ -63,7 +63,7 @@ SOURCES = (TREEBANK, PROPOSITIONS, FRAMES, RATINGS)
 
 
 def download(source: Source, mirror: str | None = None) -> dict[str, bytes]:
-    """The source's verified files by path, from GitHub, or from a folder or base URL."""
+    """The source's verified files by path, from GitHub, or from a folder, S3 prefix or base URL."""
     if mirror is None:
         location = f"https://github.com/{source.repository}/archive/{source.commit}.tar.gz"
     else:
@@ -88,7 +88,11 @@ def digest_of_files(files: Mapping[str, bytes]) -> str:
 def _open(location: str) -> IO[bytes]:
     if location.startswith(("http://", "https://")):
         return urllib.request.urlopen(location, timeout=_TIMEOUT_SECONDS)
-    return Path(location).expanduser().open("rb")
+    address = address_of(location)
+    file = store_of(address).find(address)
+    if file is None:
+        raise FileNotFoundError("no such file")
+    return store_of(address).open(file)
 
 
 def _used_files(stream: IO[bytes], used: str) -> dict[str, bytes]:

@@ -1,12 +1,13 @@
 """A tiny generated corpus, so that training can be tried with no download."""
 
 import random
+import zlib
 from dataclasses import replace
 
 from raysrl.annotation import Frame, GoldSentence, RatedPair, argument_over, sentence_from_words
 from raysrl.lexicon import Alias, Lexicon, Role, Roleset
 
-SPLITS = {"toy:train": 600, "toy:dev": 80}
+SPLITS = {"toy:train": 600, "toy:dev": 80, "toy:gate": 200}
 
 _PEOPLE = ("pilot", "farmer", "nurse", "tailor", "child")
 _FORCES = ("wind", "flood", "truck")
@@ -31,7 +32,14 @@ def toy_lexicon() -> Lexicon:
 
 def toy_split(split: str) -> list[GoldSentence]:
     generator = random.Random(split)
-    return [_sentence(generator, f"{split}/{index}") for index in range(SPLITS[split])]
+    golds: list[GoldSentence] = []
+    while len(golds) < SPLITS[split]:
+        gold = _sentence(generator, f"{split}/{len(golds)}")
+        # There are few possible sentences, so each belongs to one split only.
+        owner = zlib.crc32(gold.sentence.text.encode()) % 6
+        if split == {0: "toy:dev", 1: "toy:gate"}.get(owner, "toy:train"):
+            golds.append(gold)
+    return golds
 
 
 def _sentence(generator: random.Random, document: str) -> GoldSentence:

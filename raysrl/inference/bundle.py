@@ -148,5 +148,17 @@ class StoredBundle:
         return content
 
 
+def check_replaceable(address: str) -> None:
+    """A bundle may be saved over another, but not over other files that have its names."""
+    store = store_of(address)
+    if store.find(address):
+        raise RaysrlError(f"{address}: a bundle is a folder, and this is a file")
+    if store.find(f"{address}/{STAGES[0]}.onnx"):
+        return
+    for name in (MANIFEST, CARD, PROVENANCE, *_REQUIRED):
+        if store.find(f"{address}/{name}"):
+            raise RaysrlError(f"{address}/{name}: a bundle would overwrite it; use a new folder")
+
+
 def _sha256(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()

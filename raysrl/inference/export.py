@@ -19,6 +19,7 @@ from raysrl.annotation import Sentence, words_of
 from raysrl.inference.bundle import WEIGHTS, Bundle, schema_files
 from raysrl.inference.quantise import distinct_tensors, quantise_encoder
 from raysrl.models.engine import length_sorted_batches
+from raysrl.models.feed_forward import drop_dead_units
 from raysrl.models.joint.inputs import Query, role_inputs
 from raysrl.models.joint.network import JointNetwork
 from raysrl.models.joint.schema import JointSchema
@@ -42,6 +43,7 @@ def export_bundle(
         for batch in length_sorted_batches([len(w.ids) for w in windows], 512, pads=False):
             network.words(**_tensors(stack_windows([windows[index] for index in batch])))
 
+    drop_dead_units(network.words.encoder)
     quantise_encoder(network.words.encoder, calibrate)
     _drop_idle_masks(network.words.encoder)
     tensors = {name: tensor.contiguous() for name, tensor in distinct_tensors(network).items()}

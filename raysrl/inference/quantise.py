@@ -115,7 +115,9 @@ def load_as_floats(network: nn.Module, stored: Mapping[str, Tensor]) -> None:
 
     with torch.no_grad():
         for name, tensor in distinct_tensors(network).items():
-            tensor.copy_(restore(name))
+            # Pruned units are not stored, and come back as zeros.
+            restored = restore(name)
+            tensor.zero_()[tuple(map(slice, restored.shape))] = restored
 
 
 def distinct_tensors(network: nn.Module) -> dict[str, Tensor]:

@@ -3,71 +3,103 @@
 import os
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
-from mlflow.exceptions import MlflowException
 
-from raysrl.errors import RaysrlError, first_line
+from raysrl.errors import RaysrlError, TryAgainError, first_line
+
+_LONGEST_PARAMETER = 6000
 
 
 def tracking_uri() -> str:
-    """`MLFLOW_TRACKING_URI`, or `mlflow.db` here. Absolute, since workers change directory."""
+    """`MLFLOW_TRACKING_URI`, or `mlflow.db` here."""
     uri = os.environ.get("MLFLOW_TRACKING_URI") or "sqlite:///mlflow.db"
     if uri.startswith("sqlite:///"):
         return f"sqlite:///{Path(uri.removeprefix('sqlite:///')).absolute()}"
     return uri
 
 
+@contextmanager
+def mlflow_client() -> Iterator[Any]:
+    """A client, whose failures become our errors."""
+    try:
+        yield MlflowClient(tracking_uri(), tracking_uri())
+    except RaysrlError:
+        raise
+    except Exception as error:
+        # MLflow lets its database's and its file stores' own exceptions through.
+        is_outage = str(error).startswith("API request to") and "exception" in str(error)
+        raise (TryAgainError if is_outage else RaysrlError)(
+            f"MLflow: {first_line(error)}"
+        ) from None
+
+
 @dataclass(frozen=True)
 class Run:
-    """A handle that any process can log through."""
-
-    uri: str
     id: str
+    artifact_uri: str
 
     def log_metrics(self, metrics: Mapping[str, float], step: int = 0) -> None:
         now = int(time.time() * 1000)
         batch = [Metric(name, value, now, step) for name, value in metrics.items()]
-        MlflowClient(self.uri).log_batch(self.id, metrics=batch)
+        with mlflow_client() as client:
+            client.log_batch(self.id, metrics=batch)
 
     def log_history(self, history: Sequence[Mapping[str, float]]) -> None:
         """Log the epochs that this run does not have yet."""
-        logged = len(MlflowClient(self.uri).get_metric_history(self.id, "epoch"))
+        with mlflow_client() as client:
+            logged = len(client.get_metric_history(self.id, "epoch"))
         for metrics in history[logged:]:
             self.log_metrics(metrics, int(metrics["epoch"]))
 
+    def log_text(self, text: str, name: str) -> None:
+        with mlflow_client() as client:
+            client.log_text(self.id, text, name)
+
     def log_folder(self, folder: Path, name: str) -> None:
-        MlflowClient(self.uri).log_artifacts(self.id, str(folder), name)
+        with mlflow_client() as client:
+            client.log_artifacts(self.id, str(folder), name)
+
+    def set_tag(self, name: str, value: str) -> None:
+        with mlflow_client() as client:
+            client.set_tag(self.id, name, value)
+
+    def end(self, *, failed: bool) -> None:
+        with mlflow_client() as client:
+            client.set_terminated(self.id, "FAILED" if failed else "FINISHED")
+
+
+def start_run(
+    experiment: str, name: str, parameters: Mapping[str, Any], seconds_ago: float = 0
+) -> Run:
+    with mlflow_client() as client:
+        if not client.get_experiment_by_name(experiment):
+            # Another job may be creating it too.
+            with suppress(RaysrlError), mlflow_client() as racer:
+                racer.create_experiment(experiment)
+        known = client.get_experiment_by_name(experiment)
+        experiment_id = known.experiment_id if known else client.create_experiment(experiment)
+        started = int(1000 * (time.time() - seconds_ago))
+        info = client.create_run(experiment_id, start_time=started, run_name=name).info
+        client.log_batch(info.run_id, params=[Param(*each) for each in _flat(parameters)])
+    return Run(info.run_id, info.artifact_uri)
 
 
 @contextmanager
 def tracked_run(experiment: str, name: str, parameters: Mapping[str, Any]) -> Iterator[Run]:
-    uri = tracking_uri()
-    with mlflow_errors():
-        client = MlflowClient(uri)
-        known = client.get_experiment_by_name(experiment)
-        experiment_id = known.experiment_id if known else client.create_experiment(experiment)
-        run = Run(uri, client.create_run(experiment_id, run_name=name).info.run_id)
-        client.log_batch(run.id, params=[Param(*each) for each in _flat(parameters)])
-        status = "FAILED"
-        try:
-            yield run
-            status = "FINISHED"
-        finally:
-            client.set_terminated(run.id, status)
-
-
-@contextmanager
-def mlflow_errors() -> Iterator[None]:
+    run = start_run(experiment, name, parameters)
     try:
-        yield
-    except MlflowException as error:
-        raise RaysrlError(f"MLflow: {first_line(error)}") from None
+        yield run
+    except BaseException:
+        with suppress(RaysrlError):
+            run.end(failed=True)
+        raise
+    run.end(failed=False)
 
 
 def _flat(parameters: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
@@ -75,4 +107,4 @@ def _flat(parameters: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str
         if isinstance(value, Mapping):
             yield from _flat(value, f"{prefix}{key}.")
         else:
-            yield prefix + key, str(value)
+            yield prefix + key, str(value)[:_LONGEST_PARAMETER]

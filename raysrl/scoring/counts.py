@@ -17,6 +17,13 @@ def tally(
     counts[measure, "correct"] += (wanted & given).total()
 
 
+def summed(parts: Iterable[Counts]) -> Counts:
+    counts: Counts = Counter()
+    for part in parts:
+        counts.update(part)
+    return counts
+
+
 def percent(part: float, whole: float) -> float:
     return 100 * part / whole if whole else 0.0
 

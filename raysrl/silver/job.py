@@ -100,8 +100,9 @@ class Job:
             )
         if elsewhere := survey(records, listing, self.options, self.keep_removed).elsewhere:
             raise RaysrlError(
-                f"{self.output.address}: --relabel would lose the rows of {_some(sorted(elsewhere))}, "
-                "which this run does not read. Name those inputs too, or give a new --output"
+                f"{self.output.address}: --relabel would lose the rows of "
+                f"{_some(sorted(elsewhere))}, which this run does not read. "
+                "Name those inputs too, or give a new --output"
             )
         self.say(f"Relabelling everything: the output was made with {difference}")
         return {}

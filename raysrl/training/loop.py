@@ -2,8 +2,8 @@
 
 import random
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from typing import Any
 
 import torch
@@ -12,7 +12,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from raysrl.annotation import GoldSentence
 from raysrl.errors import RaysrlError
-from raysrl.inference.evaluate import count_results, headline, scores_of
+from raysrl.inference.evaluate import count_each
 from raysrl.inference.torch_engine import TorchEngine
 from raysrl.models.encoder import keep_attention_in_float32
 from raysrl.models.feed_forward import feed_forward_blocks
@@ -21,7 +21,8 @@ from raysrl.models.joint.network import JointNetwork
 from raysrl.models.joint.predict import JointPredictor
 from raysrl.models.joint.schema import JointSchema
 from raysrl.models.joint.targets import BatchMaker, SyntaxLabels
-from raysrl.scoring.counts import Counts
+from raysrl.scoring.counts import summed
+from raysrl.scoring.summary import headline, scores_of
 from raysrl.training.checkpoint import Checkpoint, History, best_epoch
 from raysrl.training.data import TrainingData, plan_epochs
 from raysrl.training.pruning import prune, share_pruned
@@ -108,16 +109,17 @@ class Training:
     def _step(
         self, model: torch.nn.Module, batch: list[GoldSentence], step: int, generator: random.Random
     ) -> float:
-        share = batch[self._rank :: self._ranks]
-        # A rank with no share must still join the others' step, so it adds a loss of zero.
-        tensors = {
-            part: {name: torch.from_numpy(array).to(self._device) for name, array in arrays.items()}
-            for part, arrays in self._make_batch(share or batch[:1], generator).items()
-        }
-        with torch.autocast(self._device.type, torch.bfloat16, enabled=self._bf16):
-            loss = model(tensors) * bool(share)
-        # DDP averages over ranks, where the global batch needs their sum.
-        (loss * self._ranks / self._recipe.batch_words).backward()
+        share, passes = batch[self._rank :: self._ranks], self._recipe.accumulation
+        loss = 0.0
+        for index in range(passes):
+            part = share[index::passes]
+            is_local = isinstance(model, DistributedDataParallel) and index < passes - 1
+            with model.no_sync() if is_local else nullcontext():  # type: ignore[operator]
+                # A rank with no share must still join the others' step, with a loss of zero.
+                its_loss = self._loss_of(model, part or batch[:1], generator) * bool(part)
+                # DDP averages over ranks, where the global batch needs their sum.
+                (its_loss * self._ranks / self._recipe.batch_words).backward()
+            loss += float(its_loss.detach())
         if not torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0).isfinite():
             raise RaysrlError(f"training diverged at step {step}; lower the learning rates")
         warmup = max(1.0, self._recipe.warmup * self._steps)
@@ -129,14 +131,22 @@ class Training:
         if self._recipe.prune and (step % _STEPS_BETWEEN_PRUNING == 0 or step == self._steps):
             blocks = feed_forward_blocks(self._network.words.encoder)
             prune(blocks, self._optimiser, share_pruned(self._recipe.prune, step / self._steps))
-        return float(loss.detach())
+        return loss
+
+    def _loss_of(
+        self, model: torch.nn.Module, golds: list[GoldSentence], generator: random.Random
+    ) -> Any:
+        tensors = {
+            part: {name: torch.from_numpy(array).to(self._device) for name, array in arrays.items()}
+            for part, arrays in self._make_batch(golds, generator).items()
+        }
+        with torch.autocast(self._device.type, torch.bfloat16, enabled=self._bf16):
+            return model(tensors)
 
     def _evaluate(self) -> dict[str, float]:
         predictor = JointPredictor(self._schema, TorchEngine(self._network.eval(), self._device))
         share = self._data.dev[self._rank :: self._ranks]
-        counts: Counts = Counter()
-        for part in self._gather(count_results(predictor, share, gold_predicates=False)):
-            counts.update(part)
+        counts = summed(self._gather(summed(count_each(predictor, share, gold_predicates=False))))
         scores = headline(scores_of(counts, predictor.rating_threshold))
         return {f"dev_{name}": value for name, value in scores.items()}
 

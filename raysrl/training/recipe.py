@@ -15,7 +15,10 @@ from raysrl.models.joint.config import JointConfig
 _BUILT_IN = Path(__file__).parent / "recipes"
 _MAX_BYTES = 100_000
 # These say where and on what a run happens, not what it learns.
-_PLACEMENT = {"name", "workers", "retries", "storage", "output"}
+_PLACEMENT = {
+    *("name", "workers", "gpus_per_worker", "accumulation", "retries"),
+    *("storage", "output", "register_as"),
+}
 
 
 class Recipe(BaseModel):
@@ -39,9 +42,12 @@ class Recipe(BaseModel):
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     seed: int = Field(1, ge=0, lt=2**32)
     workers: int | None = Field(None, ge=1)
+    gpus_per_worker: Literal[0, 1] | None = None
+    accumulation: int = Field(1, ge=1)
     retries: int = Field(2, ge=0)
     storage: str = "runs"
     output: str | None = None
+    register_as: str | None = Field("raysrl", pattern=r"^\w[\w.-]{0,99}$")
 
     @field_validator("train", "dev")
     @classmethod

@@ -68,7 +68,7 @@ class JointLoss(nn.Module):
 
 
 class _SyntaxLoss(nn.Module):
-    """Parsing, in training only: role spans follow the tree, and small encoders know little of it."""
+    """Parsing, in training only: spans follow the tree, and small encoders know little of it."""
 
     def __init__(self, width: int, labels: SyntaxLabels) -> None:
         super().__init__()

@@ -65,6 +65,10 @@ class WordStage(nn.Module):
     def __init__(self, encoder: Any, config: JointConfig) -> None:
         super().__init__()
         self.encoder = encoder
+        if not config.dropout:
+            for module in encoder.modules():
+                if isinstance(module, nn.Dropout):
+                    module.p = 0
         width = encoder.config.hidden_size
         self.norm = nn.LayerNorm(width)
         self.dropout = nn.Dropout(config.dropout / 2)

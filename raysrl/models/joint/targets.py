@@ -15,8 +15,6 @@ from raysrl.models.joint.senses import NO_SENSE, Candidate, held_out_features
 from raysrl.models.pieces import stack_windows
 
 UNKNOWN = -100
-# Hiding a sense now and then teaches the role stage to cope with words outside the lexicon.
-_SENSE_DROPOUT = 0.1
 
 Arrays = dict[str, np.ndarray]
 
@@ -69,7 +67,8 @@ class BatchMaker:
                 match = next((each for each in candidates if each.sense == sense), None)
                 if frame and match and len(candidates) > 1 and not _known_only_here(match, frame):
                     choices.append((rows[predicate], candidates, frame))
-                shown = NO_SENSE if generator.random() < _SENSE_DROPOUT else sense
+                # Hiding a sense now and then prepares the role stage for words outside the lexicon.
+                shown = NO_SENSE if generator.random() < self._schema.config.dropout / 2 else sense
                 particles = match.particles if match else ()
                 query = query_for(rows, predicate, shown, particles, self._schema.config.reach)
                 for pair in gold.rated_pairs:

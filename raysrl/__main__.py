@@ -1,0 +1,3 @@
+from raysrl.cli.main import main
+
+main()

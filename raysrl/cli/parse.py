@@ -1,0 +1,78 @@
+"""`raysrl parse`."""
+
+import io
+import json
+import os
+import sys
+from dataclasses import asdict
+from typing import Annotated, Literal
+
+import typer
+
+from raysrl.annotation import Argument, Frame, Sentence
+from raysrl.api import load
+from raysrl.cli.options import Device, Model
+from raysrl.cli.terminal import aligned, inert, show
+from raysrl.errors import RaysrlError
+from raysrl.text.lines import read_whole_text
+from raysrl.text.rows import TOO_LONG, Reject
+
+
+def parse(
+    text: Annotated[str | None, typer.Argument(help="Default: standard input.")] = None,
+    model: Model = None,
+    format: Annotated[Literal["table", "json"], typer.Option()] = "table",
+    device: Device = "cpu",
+) -> None:
+    """Label one text, in this process."""
+    labeler = load(model, device=device)
+    (document,) = labeler([_checked(text)])
+    if format == "json":
+        print(json.dumps(asdict(document)))
+    elif document.sentences:
+        show("\n\n".join(map(_table, document.sentences)))
+
+
+def _checked(text: str | None) -> str:
+    row = read_whole_text(sys.stdin.buffer if text is None else io.BytesIO(os.fsencode(text)))
+    if isinstance(row, Reject):
+        reason = f"{TOO_LONG}; use `raysrl label`" if TOO_LONG in row.reason else row.reason
+        origin = "standard input" if text is None else "TEXT"
+        raise RaysrlError(f"{origin}:{row.position.line}: {reason}")
+    return row.text if text is None else text
+
+
+def _table(sentence: Sentence) -> str:
+    lines = [_one_line(sentence.text)]
+    for frame in sentence.frames:
+        lines.append(f"  {_heading(sentence, frame)}")
+        rows = [_row(sentence, argument) for argument in frame.arguments]
+        lines += [f"    {line}" for line in aligned(rows)]
+    return "\n".join(lines if sentence.frames else [*lines, "  (no predicates)"])
+
+
+def _heading(sentence: Sentence, frame: Frame) -> str:
+    words = " ".join(sentence.tokens[i].text for i in (frame.predicate, *frame.particles))
+    definition = f": {frame.definition}" if frame.definition else ""
+    sense = frame.sense or "no sense"
+    return _one_line(f"{words} = {sense}{definition} ({frame.kind}, {frame.score:.2f})")
+
+
+def _row(sentence: Sentence, argument: Argument) -> list[str]:
+    """The head is in brackets, and the proto-roles that probably hold come last."""
+    assert argument.head is not None, "predictions have heads"
+    head, text = sentence.tokens[argument.head], argument.text
+    start, end = head.start - argument.char_start, head.end - argument.char_start
+    held = [name for name, chance in (argument.proto_roles or {}).items() if chance >= 0.5]
+    cells = [
+        argument.role,
+        f"{text[:start]}[{head.text}]{text[end:]}",
+        f"{argument.score:.2f}",
+        argument.definition or "",
+        " ".join(f"+{name}" for name in held),
+    ]
+    return list(map(_one_line, cells))
+
+
+def _one_line(text: str) -> str:
+    return inert(" ".join(text.split()))

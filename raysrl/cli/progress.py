@@ -1,0 +1,52 @@
+"""A labelling run's progress: a bar on a terminal, and a line now and then in a log."""
+
+import time
+from datetime import timedelta
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn
+
+from raysrl.cli.terminal import say
+from raysrl.silver.report import Report
+
+_SECONDS_BETWEEN_LINES = 30
+
+
+class LabellingProgress:
+    """`report` is the latest that it was given."""
+
+    def __init__(self) -> None:
+        self.report: Report | None = None
+        console = Console(stderr=True)
+        columns = BarColumn(), TextColumn("{task.description}")
+        self._bar = Progress(*columns, console=console, transient=True)
+        self._task = self._bar.add_task("", total=None)
+        self._is_drawn = console.is_interactive
+        self._last_line = -float("inf")
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *error: object) -> None:
+        if self._bar.live.is_started:
+            self._bar.stop()
+
+    def update(self, report: Report) -> None:
+        self.report = report
+        line = _describe(report) if report.done_weight else "Starting the workers"
+        if self._is_drawn:
+            self._bar.start()
+            done, total = report.done_weight, report.planned_weight
+            self._bar.update(self._task, description=line, completed=done, total=total)
+        elif report.done_weight and time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
+            self._last_line = time.monotonic()
+            say(line)
+
+
+def _describe(report: Report) -> str:
+    share = report.done_weight / report.planned_weight
+    left = timedelta(seconds=round(report.seconds * (1 - share) / share))
+    return (
+        f"{share:.0%}, {report.counts['shards']:,} of {report.planned_shards:,} shards, "
+        f"{report.words_per_second:,.0f} words/s, {left} left"
+    )

@@ -1,0 +1,33 @@
+"""Output for people. Results go to standard output, and everything else to standard error."""
+
+import re
+import sys
+from collections.abc import Sequence
+
+# Control characters and direction overrides would let users' text redraw the terminal.
+_UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_WIDEST_ALIGNED = 48
+
+
+def inert(text: str) -> str:
+    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def say(text: str) -> None:
+    print(inert(text), file=sys.stderr, flush=True)
+
+
+def show(text: str) -> None:
+    print(inert(text))
+
+
+def aligned(rows: Sequence[Sequence[str]], *, numbers: bool = False) -> list[str]:
+    """Lines with their cells in columns. With `numbers`, all but the first align right."""
+    widths = [min(max(map(len, column)), _WIDEST_ALIGNED) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join(
+            cell.rjust(width) if numbers and index else cell.ljust(width)
+            for index, (cell, width) in enumerate(zip(row, widths, strict=True))
+        ).rstrip()
+        for row in rows
+    ]

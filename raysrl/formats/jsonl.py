@@ -1,0 +1,131 @@
+"""Users' gold data as JSONL: on each line a Sentence, or a Document as `raysrl parse` prints it."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+from typing import IO, Annotated
+
+from pydantic import BaseModel, BeforeValidator, Field, StrictInt, StrictStr, ValidationError
+
+from raysrl.annotation import (
+    Frame,
+    GoldSentence,
+    Kind,
+    RatedPair,
+    Sentence,
+    argument_over,
+    sentence_from_words,
+)
+from raysrl.errors import RaysrlError
+from raysrl.text.lines import read_text_lines
+from raysrl.text.rows import START, Reject, UnreadableError
+
+_Word = Annotated[StrictStr, BeforeValidator(lambda x: x.get("text") if isinstance(x, dict) else x)]
+_Role = Annotated[
+    str,
+    BeforeValidator(lambda x: x.strip().upper() if isinstance(x, str) else x),
+    Field(pattern=r"^([RC]-)*ARG([0-9AM])(-[A-Z]+)?$"),
+]
+
+
+class _Argument(BaseModel):
+    role: _Role
+    start: StrictInt
+    end: StrictInt
+    head: StrictInt | None = None
+    proto_ratings: dict[str, Annotated[float, Field(ge=1, le=5)]] | None = None
+
+
+class _Frame(BaseModel):
+    predicate: StrictInt
+    particles: tuple[StrictInt, ...] = ()
+    lemma: str | None = None
+    sense: str | None = None
+    kind: Kind | None = None
+    arguments: list[_Argument]
+
+
+class _Sentence(BaseModel):
+    doc_id: str | int | None = None
+    tokens: list[_Word] = Field(min_length=1)
+    frames: list[_Frame]
+
+
+class _Document(BaseModel):
+    sentences: list[_Sentence]
+
+
+def read_gold_jsonl(stream: IO[bytes], name: str) -> Iterator[GoldSentence]:
+    number = 1
+    try:
+        for line in read_text_lines(stream, START):
+            number = line.position.line
+            if isinstance(line, Reject):
+                raise UnreadableError(line.reason)
+            for row in _rows(line.text):
+                yield _gold(row, f"{name}:{number}" if row.doc_id is None else str(row.doc_id))
+    except UnreadableError as error:
+        raise RaysrlError(f"{name}:{number}: {error}") from None
+
+
+def _rows(line: str) -> list[_Sentence]:
+    try:
+        values = json.loads(line)
+        if not isinstance(values, dict):
+            raise UnreadableError("not a JSON object; JSONL has one object on each line")
+        if "sentences" in values:
+            return _Document.model_validate(values).sentences
+        return [_Sentence.model_validate(values)]
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise UnreadableError(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
+    except RecursionError:
+        raise UnreadableError("JSON nested past the limit of about 900 levels") from None
+    except ValueError as error:
+        cause = getattr(error, "msg", error)
+        raise UnreadableError(f"not one whole JSON object, as JSONL has ({cause})") from None
+
+
+def _gold(row: _Sentence, document: str) -> GoldSentence:
+    sentence = sentence_from_words(row.tokens)
+    if len({frame.predicate for frame in row.frames}) < len(row.frames):
+        raise UnreadableError("frames: two have the same predicate")
+    frames = tuple(_frame(sentence, each, f"frames.{i}") for i, each in enumerate(row.frames))
+    pairs = tuple(
+        RatedPair(frame.predicate, argument.head, argument.proto_ratings)
+        for frame in row.frames
+        for argument in frame.arguments
+        if argument.proto_ratings and argument.head is not None
+    )
+    return GoldSentence(
+        document=document, sentence=replace(sentence, frames=frames), rated_pairs=pairs
+    )
+
+
+def _frame(sentence: Sentence, frame: _Frame, key: str) -> Frame:
+    size = len(sentence.tokens)
+    for word in (frame.predicate, *frame.particles):
+        if not 0 <= word < size:
+            raise UnreadableError(f"{key}: token {word} is outside the sentence's {size}")
+    for index, each in enumerate(frame.arguments):
+        place = f"{key}.arguments.{index}"
+        if not 0 <= each.start < each.end <= size:
+            raise UnreadableError(
+                f"{place}: [{each.start}, {each.end}) is no span of {size} tokens"
+            )
+        if each.head is not None and not each.start <= each.head < each.end:
+            raise UnreadableError(f"{place}: the head is outside the span")
+        if each.head is None and each.proto_ratings:
+            raise UnreadableError(f"{place}: proto_ratings need a head")
+    ordered = sorted(frame.arguments, key=lambda each: each.start)
+    if any(first.end > second.start for first, second in pairwise(ordered)):
+        raise UnreadableError(f"{key}: its arguments overlap")
+    return Frame(
+        predicate=frame.predicate,
+        particles=frame.particles,
+        lemma=frame.lemma or sentence.tokens[frame.predicate].text.lower(),
+        sense=frame.sense,
+        kind=frame.kind,
+        arguments=tuple(argument_over(sentence, a.role, a.start, a.end, a.head) for a in ordered),
+    )

@@ -1,0 +1,156 @@
+"""Scores a candidate beside the champion, and says why it should not replace it, if so."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from raysrl.annotation import GoldSentence
+from raysrl.corpus.overlap import SeenSentences
+from raysrl.errors import RaysrlError, RefusedError
+from raysrl.inference.bundle import FINGERPRINTS, Bundle
+from raysrl.inference.evaluate import count_each
+from raysrl.inference.labeler import make_predictor
+from raysrl.scoring.bootstrap import chance_of_no_gain
+from raysrl.scoring.counts import Counts, summed
+from raysrl.scoring.summary import MEASURES, headline, scores_of, shown
+
+SIGNIFICANCE = 0.05
+# How far each may fall: in its own units, and for speed as a share of the champion's.
+TOLERANCES = {
+    "predicate_f1": 0.5,
+    "sense_accuracy": 0.5,
+    "span_f1": 0.5,
+    "proto_role_f1": 1.0,
+    "proto_role_pearson": 0.03,
+    "speed": 0.25,
+}
+# Separate documents share some lines, such as signatures. Past this share it is no accident.
+_MOST_SEEN = 0.1
+_FEWEST_DOCUMENTS = 20
+_TIMED_SENTENCES, _TIMED_ROUNDS, _SECONDS_PER_ROUND = 200, 3, 0.3
+
+
+@dataclass(frozen=True)
+class Rules:
+    metric: str = "span_f1"
+    tolerances: Mapping[str, float] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.metric not in MEASURES:
+            raise RaysrlError(f"--metric {self.metric}: choose from {', '.join(MEASURES)}")
+        for name, value in self.tolerances.items():
+            if name not in TOLERANCES:
+                raise RaysrlError(f"--tolerance {name}: choose from {', '.join(TOLERANCES)}")
+            if not value >= 0:
+                raise RaysrlError(f"--tolerance {name}: must be 0 or more, not {value}")
+
+    def tolerance(self, name: str) -> float:
+        return {**TOLERANCES, **self.tolerances}[name]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    rules: Rules
+    candidate: dict[str, float]
+    champion: dict[str, float]
+    p_value: float
+    speed_ratio: float
+    sentences: int
+    left_out: int
+
+    def objections(self) -> list[str]:
+        metric, found = self.rules.metric, []
+        ours, theirs = (shown(metric, each[metric]) for each in (self.candidate, self.champion))
+        if self.candidate[metric] <= self.champion[metric]:
+            found.append(f"{metric} is {ours}, no better than the champion's {theirs}")
+        elif self.p_value >= SIGNIFICANCE:
+            found.append(
+                f"{metric} is {ours} against {theirs}, which may be chance "
+                f"(p = {self.p_value:.3f}, and must be under {SIGNIFICANCE})"
+            )
+        for name in filter(TOLERANCES.__contains__, self.champion):
+            fall = self.champion[name] - self.candidate[name]
+            if fall > (tolerance := self.rules.tolerance(name)):
+                found.append(f"{name} falls by {fall:.3g}, past its tolerance of {tolerance:g}")
+        if self.speed_ratio < (floor := 1 - self.rules.tolerance("speed")):
+            found.append(f"speed is {self.speed_ratio:.2f} of the champion's, under {floor:g}")
+        return found
+
+    def table(self) -> str:
+        rows = [("Measure", "Champion", "Candidate", "Change", "May fall")]
+        for name, theirs in self.champion.items():
+            ours, sign = self.candidate[name], "+" * (self.candidate[name] >= theirs)
+            limit = f"{self.rules.tolerance(name):g}" if name in TOLERANCES else ""
+            change = sign + shown(name, ours - theirs)
+            rows.append((name, shown(name, theirs), shown(name, ours), change, limit))
+        change, limit = f"{self.speed_ratio - 1:+.2f}", f"{self.rules.tolerance('speed'):g}"
+        rows.append(("speed", "1.00", f"{self.speed_ratio:.2f}", change, limit))
+        lines = [("{:<20}" + "{:>11}" * 4).format(*row).rstrip() for row in rows]
+        lines.append(
+            f"Paired bootstrap of {self.rules.metric} on {self.sentences:,} sentences: "
+            f"p = {self.p_value:.3f}"
+        )
+        if self.left_out:
+            lines.append(f"Left out, since a model trained on them: {self.left_out:,} sentences")
+        return "\n".join(lines)
+
+
+def compare(
+    candidate: Bundle, champion: Bundle, data: str, golds: Sequence[GoldSentence], rules: Rules
+) -> Comparison:
+    unseen = _unseen({"candidate": candidate, "champion": champion}, data, golds)
+    ours, theirs = (_counts_by_unit(bundle, unseen) for bundle in (candidate, champion))
+
+    def measures(counts: Counts) -> dict[str, float]:
+        return headline(scores_of(counts, champion.rating_threshold))
+
+    scores = measures(summed(ours)), measures(summed(theirs))
+    if candidate.rating_threshold != champion.rating_threshold:
+        # F1 at two thresholds answers two questions. Pearson's r still guards the ratings.
+        for each in scores:
+            each.pop("proto_role_f1", None)
+    if rules.metric not in scores[1]:
+        raise RaysrlError(f"--metric {rules.metric}: these models cannot be so compared on {data}")
+    p_value = chance_of_no_gain(ours, theirs, lambda counts: measures(counts).get(rules.metric, 0))
+    speed = _speed_ratio(candidate, champion, unseen)
+    return Comparison(rules, *scores, p_value, speed, len(unseen), len(golds) - len(unseen))
+
+
+def _unseen(
+    bundles: Mapping[str, Bundle], data: str, golds: Sequence[GoldSentence]
+) -> list[GoldSentence]:
+    unseen = list(golds)
+    for title, bundle in bundles.items():
+        if data in bundle.provenance.get("sentences", ()):
+            raise RefusedError(f"the {title} trained on {data}")
+        seen = SeenSentences(bundle.files.get(FINGERPRINTS, b""))
+        if (count := sum(gold.sentence in seen for gold in golds)) > _MOST_SEEN * len(golds):
+            raise RefusedError(
+                f"the {title} trained on {count:,} of the {len(golds):,} sentences of {data}"
+            )
+        unseen = [gold for gold in unseen if gold.sentence not in seen]
+    return unseen
+
+
+def _counts_by_unit(bundle: Bundle, golds: Sequence[GoldSentence]) -> list[Counts]:
+    """A document's sentences err together, so whole documents are resampled if there are enough."""
+    counts = list(count_each(make_predictor(bundle), golds, gold_predicates=False))
+    documents: dict[str, list[Counts]] = {}
+    for gold, own in zip(golds, counts, strict=True):
+        documents.setdefault(gold.document, []).append(own)
+    return list(map(summed, documents.values())) if len(documents) >= _FEWEST_DOCUMENTS else counts
+
+
+def _speed_ratio(candidate: Bundle, champion: Bundle, golds: Sequence[GoldSentence]) -> float:
+    """One thread's CPU time, in turns, so that other work on the machine hardly matters."""
+    sentences = [gold.sentence for gold in golds[:: max(1, len(golds) // _TIMED_SENTENCES)]]
+    predictors = [make_predictor(each, device="cpu", threads=1) for each in (candidate, champion)]
+    speeds = [0.0, 0.0]
+    for _ in range(_TIMED_ROUNDS):
+        for index, predictor in enumerate(predictors):
+            started, passes = time.thread_time(), 0
+            while (seconds := time.thread_time() - started) < _SECONDS_PER_ROUND:
+                predictor.predict(sentences)
+                passes += 1
+            speeds[index] = max(speeds[index], passes / seconds)
+    return speeds[0] / speeds[1]

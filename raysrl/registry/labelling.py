@@ -1,0 +1,43 @@
+"""A labelling run as an MLflow run."""
+
+import json
+
+from raysrl.errors import RaysrlError
+from raysrl.registry.tracking import start_run
+from raysrl.silver.job import Job
+from raysrl.silver.report import Report
+from raysrl.storage.addresses import address_of
+
+_COUNTS = ("documents", "sentences", "words", "rejects")
+# A label is part of its metric's name, and the file has the rarer ones.
+_CHARTED_LABELS = 30
+
+
+def log_labelling(job: Job, report: Report, failure: RaysrlError | None) -> None:
+    """Called once the output is complete, so that an outage of MLflow costs no labels."""
+    parameters = {
+        "inputs": json.dumps([address_of(each) for each in job.inputs]),
+        "output": job.output.address,
+        "model": job.model.address,
+        "model_digest": job.settings.model,
+        **job.settings.to_dict()["options"],
+    }
+    name = job.output.address.rpartition("/")[2]
+    run = start_run("raysrl-labelling", name, parameters, report.seconds)
+    metrics: dict[str, float] = {
+        **{count: report.counts[count] for count in (*_COUNTS, "shards")},
+        **{f"total_{count}": report.totals[count] for count in _COUNTS},
+        "words_per_second": report.words_per_second,
+        **{f"drift/{name}": distance for name, distance in report.drift.items()},
+    }
+    for name, counts in report.distributions.items():
+        for label, count in counts.most_common(_CHARTED_LABELS):
+            plain = "".join(c if c.isalnum() or c in ".-" else "_" for c in label)
+            metrics[f"{name}/{plain}"] = count / counts.total()
+    run.log_metrics(metrics)
+    run.log_text(json.dumps(report.summary(), indent=1), "report.json")
+    if report.warnings:
+        run.set_tag("raysrl.drift_warning", "; ".join(report.warnings))
+    if failure:
+        run.set_tag("raysrl.failure", str(failure))
+    run.end(failed=failure is not None)

@@ -1,0 +1,60 @@
+"""A bundle as an MLflow pyfunc model."""
+
+import shutil
+import tempfile
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import mlflow.pyfunc
+import pyarrow as pa
+from mlflow.models import ModelSignature
+from mlflow.types import schema
+
+from raysrl.inference.bundle import Bundle
+from raysrl.registry.tracking import Run, mlflow_client
+from raysrl.silver.schema import silver_schema
+
+MODEL_FOLDER, BUNDLE_FOLDER = "model", "artifacts/bundle"
+_PACKAGE = Path(__file__).parent.parent
+# No package index has raysrl, so its code is stored with the model, and this is what that needs.
+_REQUIREMENTS = ("mlflow", "numpy", "onnxruntime", "pandas", "pydantic", "tokenizers")
+_SENTENCE_FIELDS = ("text", "start", "end", "tokens", "frames")
+
+
+def log_model(run: Run, bundle: Bundle) -> None:
+    with tempfile.TemporaryDirectory() as scratch, mlflow_client():
+        folder = Path(scratch)
+        bundle.save(str(folder / "bundle"))
+        left_out = shutil.ignore_patterns("starter", "__pycache__")
+        shutil.copytree(_PACKAGE, folder / "code" / "raysrl", ignore=left_out)
+        mlflow.pyfunc.save_model(
+            str(folder / MODEL_FOLDER),
+            python_model=str(_PACKAGE / "registry" / "served.py"),
+            artifacts={name: str(folder / name) for name in ("bundle", "code")},
+            signature=_signature(),
+            pip_requirements=[f"{name}=={metadata.version(name)}" for name in _REQUIREMENTS],
+        )
+        run.log_folder(folder / MODEL_FOLDER, MODEL_FOLDER)
+
+
+def _signature() -> Any:
+    sentences = pa.list_(pa.struct([silver_schema().field(name) for name in _SENTENCE_FIELDS]))
+    outputs = {"id": pa.string(), "text": pa.string(), "sentences": sentences}
+    # An unnamed column takes a list of strings as well as a table.
+    return ModelSignature(
+        schema.Schema([schema.ColSpec("string")]),
+        schema.Schema([schema.ColSpec(_type_of(kind), name) for name, kind in outputs.items()]),
+    )
+
+
+def _type_of(kind: pa.DataType) -> Any:
+    if pa.types.is_map(kind):
+        return schema.Map(_type_of(kind.item_type))
+    if pa.types.is_list(kind):
+        return schema.Array(_type_of(kind.value_type))
+    if pa.types.is_struct(kind):
+        return schema.Object([schema.Property(f.name, _type_of(f.type), False) for f in kind])
+    if pa.types.is_string(kind):
+        return schema.DataType.string
+    return schema.DataType.long if pa.types.is_integer(kind) else schema.DataType.double

@@ -1,0 +1,43 @@
+"""From counts to every layer's scores, and to one number per layer."""
+
+from typing import Any
+
+from raysrl.scoring.counts import Counts
+from raysrl.scoring.frames import frame_scores
+from raysrl.scoring.proto_roles import proto_role_scores
+
+MEASURES = {
+    "predicate_f1": "Predicate F1",
+    "sense_accuracy": "Sense accuracy",
+    "span_f1": "Span F1",
+    "head_f1": "Head F1",
+    "proto_role_f1": "Proto-role micro F1",
+    "proto_role_pearson": "Proto-role mean Pearson",
+}
+
+
+def scores_of(counts: Counts, rating_threshold: float) -> dict[str, Any]:
+    """Scores in percent, but for Pearson's r. A layer that the gold lacks is None."""
+    return {
+        "sentences": counts["sentences", "gold"],
+        **frame_scores(counts),
+        "proto_roles": proto_role_scores(counts, rating_threshold),
+    }
+
+
+def headline(scores: dict[str, Any]) -> dict[str, float]:
+    flat = {
+        "predicate_f1": scores["predicates"]["f1"],
+        "sense_accuracy": scores["senses"]["accuracy"],
+        "span_f1": scores["spans"]["f1"],
+    }
+    if scores["heads"]:
+        flat["head_f1"] = scores["heads"]["f1"]
+    if scores["proto_roles"]:
+        flat["proto_role_f1"] = scores["proto_roles"]["micro_f1"]
+        flat["proto_role_pearson"] = scores["proto_roles"]["mean_pearson"]
+    return flat
+
+
+def shown(measure: str, value: float) -> str:
+    return f"{value:.3f}" if measure.endswith("pearson") else f"{value:.1f}"

@@ -1,0 +1,61 @@
+"""From a finished run to a bundle that says how it was made and how well it scores."""
+
+import hashlib
+import json
+import random
+from importlib import metadata
+from pathlib import Path
+
+from raysrl.corpus.overlap import SeenSentences
+from raysrl.inference.bundle import CARD, FINGERPRINTS, PROVENANCE, Bundle
+from raysrl.inference.evaluate import evaluate
+from raysrl.inference.export import export_bundle
+from raysrl.inference.labeler import make_predictor
+from raysrl.models.joint.build import blank_network
+from raysrl.models.joint.schema import JointSchema
+from raysrl.training.card import model_card
+from raysrl.training.checkpoint import Checkpoint, best_epoch
+from raysrl.training.data import TrainingData
+from raysrl.training.recipe import Recipe
+
+_CALIBRATION_SENTENCES = 400
+
+
+def finished_bundle(
+    recipe: Recipe, schema: JointSchema, data: TrainingData, checkpoint: Checkpoint
+) -> Bundle:
+    network = blank_network(schema)
+    network.load_state_dict(checkpoint.best)
+    sentences = [gold.sentence for gold in data.all_training()]
+    count = min(_CALIBRATION_SENTENCES, len(sentences))
+    bundle = export_bundle(schema, network, random.Random(recipe.seed).sample(sentences, count))
+
+    # These are the scores of the exported files, which are what users will run.
+    predictor = make_predictor(bundle, device="cpu")
+    provenance = {
+        "name": recipe.name,
+        "recipe": recipe.learning_settings(),
+        "data_digest": data.digest,
+        "code_version": code_version(),
+        "sentences": {split: len(golds) for split, golds in data.train.items()},
+        "best_epoch": best_epoch(checkpoint.history)["epoch"],
+        "history": checkpoint.history,
+        "dev_scores": evaluate(predictor, data.dev, gold_predicates=False),
+    }
+    descriptions = {
+        PROVENANCE: json.dumps(provenance, indent=1).encode(),
+        CARD: model_card(provenance).encode(),
+        FINGERPRINTS: SeenSentences.pack(sentences),
+    }
+    return Bundle({**bundle.files, **descriptions})
+
+
+def code_version() -> str:
+    """The release and a digest of the source, since an uploaded job has no git history."""
+    package = Path(__file__).parent.parent
+    source = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(package.rglob("*.py"))))
+    try:
+        release = metadata.version("raysrl")
+    except metadata.PackageNotFoundError:
+        release = "0"
+    return f"{release}+{source.hexdigest()[:12]}"
