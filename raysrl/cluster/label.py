@@ -55,6 +55,8 @@ def _configure() -> None:
     context.print_on_execution_start = False
     # On a cluster that starts from no workers, an actor may wait minutes for its machine.
     context.wait_for_min_actors_s = -1
+    # The pool grows when its actors have tasks queued, and ours take one shard at a time.
+    context.autoscaling_config.actor_pool_util_upscaling_threshold = 1.0
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
 
 
@@ -66,7 +68,7 @@ def _dataset(
     # The shards enter as ready-made blocks and the actors do their own reading and writing. With
     # no other tasks to starve, the actors can take every core, even on a machine with one.
     blocks = [pa.table({"shard": [pickle.dumps(each)]}) for each in shards.items()]
-    return ray.data.from_arrow(blocks).map_batches(
+    return ray.data.from_blocks(blocks).map_batches(
         _Actor,
         fn_constructor_args=([shared], "cuda" if use_gpus else "cpu"),
         compute=ray.data.ActorPoolStrategy(

@@ -14,6 +14,7 @@ import ray.train
 import ray.train.torch
 import ray.util.queue
 import torch
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from raysrl.cluster.connection import Capacity, connected
 from raysrl.corpus.fetch import fetch_if_missing
@@ -84,7 +85,9 @@ def train(recipe: Recipe, progress: Callable[[str], None]) -> None:
 @contextmanager
 def _relayed(progress: Callable[[str], None], run: Run) -> Iterator[Any]:
     """A queue on which the leading worker sends progress lines and its history of metrics."""
-    messages = ray.util.queue.Queue(actor_options={"num_cpus": 0})
+    # On the driver's node, it outlives any worker's.
+    here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+    messages = ray.util.queue.Queue(actor_options={"num_cpus": 0, "scheduling_strategy": here})
 
     def relay() -> None:
         while (message := messages.get()) is not None:

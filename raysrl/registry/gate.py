@@ -71,9 +71,12 @@ class Comparison:
         for name in filter(TOLERANCES.__contains__, self.champion):
             fall = self.champion[name] - self.candidate[name]
             if fall > (tolerance := self.rules.tolerance(name)):
-                found.append(f"{name} falls by {fall:.3g}, past its tolerance of {tolerance:g}")
+                found.append(f"{name} falls by {fall:.3g}, past its --tolerance of {tolerance:g}")
         if self.speed_ratio < (floor := 1 - self.rules.tolerance("speed")):
-            found.append(f"speed is {self.speed_ratio:.2f} of the champion's, under {floor:g}")
+            found.append(
+                f"speed is {self.speed_ratio:.2f} of the champion's, "
+                f"under the {floor:g} that its --tolerance allows"
+            )
         return found
 
     def table(self) -> str:

@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+import warnings
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -28,13 +29,15 @@ def log_model(run: Run, bundle: Bundle) -> None:
         bundle.save(str(folder / "bundle"))
         left_out = shutil.ignore_patterns("starter", "__pycache__")
         shutil.copytree(_PACKAGE, folder / "code" / "raysrl", ignore=left_out)
-        mlflow.pyfunc.save_model(
-            str(folder / MODEL_FOLDER),
-            python_model=str(_PACKAGE / "registry" / "served.py"),
-            artifacts={name: str(folder / name) for name in ("bundle", "code")},
-            signature=_signature(),
-            pip_requirements=[f"{name}=={metadata.version(name)}" for name in _REQUIREMENTS],
-        )
+        # MLflow warns that it could not infer the signature, although it is given one.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            mlflow.pyfunc.save_model(
+                str(folder / MODEL_FOLDER),
+                python_model=str(_PACKAGE / "registry" / "served.py"),
+                artifacts={name: str(folder / name) for name in ("bundle", "code")},
+                signature=_signature(),
+                pip_requirements=[f"{name}=={metadata.version(name)}" for name in _REQUIREMENTS],
+            )
         run.log_folder(folder / MODEL_FOLDER, MODEL_FOLDER)
 
 

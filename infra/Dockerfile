@@ -1,0 +1,21 @@
+# One image for the head, the workers, MLflow and the nightly task. Build from the repository's root.
+FROM python:3.11-slim
+
+ARG TORCH=cpu
+ENV PATH=/opt/venv/bin:$PATH \
+    PYTHONUNBUFFERED=1 \
+    PIP_NO_CACHE_DIR=1 \
+    UV_NO_CACHE=1 \
+    RAY_USAGE_STATS_ENABLED=0 \
+    MLFLOW_DISABLE_TELEMETRY=true
+
+# A head that starts here runs `ray job submit jobs/...` with no upload.
+WORKDIR /opt/raysrl
+
+COPY scripts scripts
+RUN python -m venv /opt/venv && scripts/install-torch /opt/venv/bin/python "$TORCH"
+
+COPY pyproject.toml README.md ./
+COPY raysrl raysrl
+COPY jobs jobs
+RUN /opt/venv/bin/pip install '.[postgres]'

@@ -1,0 +1,4 @@
+region      = "us-east-1"
+zones       = ["us-east-1a", "us-east-1b"]
+bucket      = "example-raysrl"
+alarm_email = "alarms@example.com"

@@ -1,0 +1,84 @@
+resource "aws_sns_topic" "alarms" {
+  name = local.name
+}
+
+resource "aws_sns_topic_subscription" "email" {
+  topic_arn = aws_sns_topic.alarms.arn
+  protocol  = "email"
+  endpoint  = var.alarm_email
+}
+
+resource "aws_sns_topic_policy" "alarms" {
+  arn = aws_sns_topic.alarms.arn
+
+  policy = jsonencode({
+    Version = "2012-10-17"
+    Statement = [
+      {
+        Sid       = "Failed"
+        Effect    = "Allow"
+        Principal = { Service = "events.amazonaws.com" }
+        Action    = "sns:Publish"
+        Resource  = aws_sns_topic.alarms.arn
+      },
+      {
+        Sid       = "Missed"
+        Effect    = "Allow"
+        Principal = { Service = "cloudwatch.amazonaws.com" }
+        Action    = "sns:Publish"
+        Resource  = aws_sns_topic.alarms.arn
+        Condition = { ArnEquals = { "aws:SourceArn" = aws_cloudwatch_metric_alarm.missed.arn } }
+      },
+    ]
+  })
+}
+
+# The task failed, or could not start.
+resource "aws_cloudwatch_event_rule" "failed" {
+  name = "${local.name}-failed"
+
+  event_pattern = jsonencode({
+    source      = ["aws.ecs"]
+    detail-type = ["ECS Task State Change"]
+    detail = {
+      taskDefinitionArn = [module.task.arn]
+      lastStatus        = ["STOPPED"]
+      "$or" = [
+        { containers = { exitCode = [{ anything-but = 0 }] } },
+        { stopCode = ["TaskFailedToStart"] },
+      ]
+    }
+  })
+}
+
+resource "aws_cloudwatch_event_target" "failed" {
+  rule = aws_cloudwatch_event_rule.failed.name
+  arn  = aws_sns_topic.alarms.arn
+}
+
+# A job that hangs, or a schedule that never fires, fails nothing. So success is counted too.
+resource "aws_cloudwatch_log_metric_filter" "succeeded" {
+  name           = "${local.name}-succeeded"
+  log_group_name = module.task.log_group
+  pattern        = "\"' succeeded\""
+
+  metric_transformation {
+    namespace = var.name
+    name      = "NightlySuccesses"
+    value     = "1"
+  }
+}
+
+resource "aws_cloudwatch_metric_alarm" "missed" {
+  alarm_name          = "${local.name}-missed"
+  alarm_description   = "No labelling job has succeeded in 30 hours."
+  namespace           = var.name
+  metric_name         = aws_cloudwatch_log_metric_filter.succeeded.metric_transformation[0].name
+  statistic           = "Sum"
+  period              = 3600
+  evaluation_periods  = 30
+  comparison_operator = "LessThanThreshold"
+  threshold           = 1
+  treat_missing_data  = "breaching"
+  alarm_actions       = [aws_sns_topic.alarms.arn]
+}

@@ -1,0 +1,106 @@
+import os
+import secrets
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.environment import SCRATCH, isolate, need
+
+
+def pytest_configure():
+    isolate()
+
+
+@pytest.fixture(autouse=True)
+def _in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def toy_model(tmp_path_factory):
+    """The folder of a bundle that has learned the toy corpus."""
+    return _saved(tmp_path_factory, "epochs=2")
+
+
+@pytest.fixture(scope="session")
+def weak_model(tmp_path_factory):
+    """The same model, hardly trained."""
+    return _saved(tmp_path_factory, "max_steps=2")
+
+
+def _saved(tmp_path_factory, *overrides):
+    from tests.support.models import smoke_bundle
+
+    folder = tmp_path_factory.mktemp("bundle")
+    smoke_bundle(*overrides).save(str(folder))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    folder = os.environ.get("RAYSRL_TEST_DATA")
+    reason = "needs the public data: set RAYSRL_TEST_DATA (see docs/development.md)"
+    need(folder and Path(folder, "upstream").is_dir(), reason)
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def fetched(public_data):
+    """The folder that `raysrl data fetch` filled from a local HTTP server, and what it printed."""
+    from tests.support.commands import run
+    from tests.support.servers import Server, answers, free_port
+
+    home, port = SCRATCH / "corpus", free_port()
+    home.mkdir()
+    url = f"http://127.0.0.1:{port}"
+    serve = ["python", "-m", "http.server", "-b", "127.0.0.1", "-d", public_data, port]
+    with Server(home, serve, answers(url)):
+        return home, run("raysrl", "data", "fetch", "--from", f"{url}/upstream", RAYSRL_HOME=home)
+
+
+@pytest.fixture
+def corpus(fetched, monkeypatch):
+    monkeypatch.setenv("RAYSRL_HOME", str(fetched[0]))
+
+
+@pytest.fixture(scope="session")
+def s3_server(tmp_path_factory):
+    from tests.support.servers import S3Server
+
+    need(shutil.which("weed"), "needs SeaweedFS: `weed` is not on PATH")
+    with S3Server(tmp_path_factory.mktemp("s3")) as server:
+        os.environ["AWS_ENDPOINT_URL"] = server.url
+        yield server
+
+
+@pytest.fixture
+def s3(s3_server):
+    """An empty prefix."""
+    return f"s3://tests/{secrets.token_hex(4)}"
+
+
+@pytest.fixture(params=["local", "s3"])
+def folder(request, tmp_path):
+    return request.getfixturevalue("s3") if request.param == "s3" else str(tmp_path)
+
+
+@pytest.fixture
+def registry(tmp_path, monkeypatch, _empty_mlflow_database):
+    """An MLflow client on an empty local database, which the commands use too."""
+    from mlflow import MlflowClient
+
+    shutil.copy(_empty_mlflow_database, tmp_path / "mlflow.db")
+    uri = f"sqlite:///{tmp_path}/mlflow.db"
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
+    return MlflowClient(uri, uri)
+
+
+@pytest.fixture(scope="session")
+def _empty_mlflow_database():
+    from mlflow import MlflowClient
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(SCRATCH)
+        MlflowClient(f"sqlite:///{SCRATCH}/empty.db").search_experiments()
+    return SCRATCH / "empty.db"

@@ -1,0 +1,76 @@
+"""Inputs for labelling, and ways to label them and read the result."""
+
+import io
+import json
+import random
+
+import pyarrow.parquet as pq
+
+from raysrl.api import locate
+from raysrl.silver.job import Job
+from raysrl.silver.output import Output
+from raysrl.silver.worker import ShardLabeler
+from raysrl.storage.addresses import store_of
+
+
+def jsonl(name, count):
+    generator = random.Random(name)
+    actors, verbs = ["pilot", "nurse", "wind"], ["pushed", "lifted", "turned"]
+    rows = (
+        {
+            "id": f"{name}-{index}",
+            "text": f"The {generator.choice(actors)} {generator.choice(verbs)} the gate at dawn. "
+            f"The child lifted the lamp {index}.",
+        }
+        for index in range(count)
+    )
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def put(address, content):
+    store_of(str(address)).write(
+        str(address), content.encode() if type(content) is str else content
+    )
+
+
+def names_in(folder):
+    folder = str(folder)
+    return sorted(file.address[len(folder) + 1 :] for file in store_of(folder).walk(folder))
+
+
+def in_this_process(assignment, shards):
+    label = ShardLabeler(assignment, "cpu")
+    for index, shard in enumerate(shards):
+        yield [label(index, shard)]
+
+
+def job(inputs, output, model, **options):
+    options.setdefault("say", lambda line: None)
+    return Job([str(inputs)], Output(str(output)), locate(model), **options)
+
+
+def label(inputs, output, model, **options):
+    return job(inputs, output, model, **options).run(in_this_process)
+
+
+def rows(output):
+    """As a plain reader sees them, in a fixed order, without the scores' last digits."""
+    table = pq.read_table(str(output))
+    table = table.sort_by([(name, "ascending") for name in ("source", "doc_id", "sentence_index")])
+    return [
+        (
+            *(row[name] for name in ("doc_id", "sentence_index", "source", "model", "text")),
+            [
+                (f["predicate"], f["sense"], [(a["role"], a["text"]) for a in f["arguments"]])
+                for f in row["frames"]
+            ],
+        )
+        for row in table.to_pylist()
+    ]
+
+
+def rejects(output):
+    store = store_of(str(output))
+    files = store.walk(f"{output}/_rejects")
+    lines = [line for file in files for line in io.BytesIO(store.read(file.address)[0])]
+    return sorted(map(json.loads, lines), key=lambda each: (each["file"], each["line"]))

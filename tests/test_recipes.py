@@ -1,0 +1,71 @@
+import pytest
+
+from raysrl.errors import RaysrlError
+from raysrl.training.recipe import Recipe, built_in_recipes, load_recipe
+from tests.support.commands import cli
+from tests.support.environment import ROOT
+
+
+def test_built_in_recipes_resolve_by_name_from_any_folder():
+    assert [load_recipe(name).name for name in built_in_recipes()] == ["base", "smoke", "starter"]
+
+
+def test_overrides_are_typed_and_nested():
+    recipe = load_recipe("starter", ["model.cell=gru", "learning_rate=1e-4", "output=2024"])
+    assert (recipe.model.cell, recipe.learning_rate, recipe.output) == ("gru", 1e-4, "2024")
+
+
+def test_only_what_is_learned_from_identifies_a_run():
+    def settings(*overrides):
+        return load_recipe("smoke", overrides).learning_settings()
+
+    assert settings("workers=3", "accumulation=2", "storage=elsewhere") == settings()
+    assert settings("seed=2") != settings()
+
+
+def test_a_recipe_saved_on_windows_is_the_same(tmp_path):
+    (tmp_path / "smoke.yaml").write_bytes(
+        b"\xef\xbb\xbf"
+        + (ROOT / "raysrl/training/recipes/smoke.yaml").read_bytes().replace(b"\n", b"\r\n")
+    )
+    assert load_recipe("smoke.yaml") == load_recipe("smoke")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("epochs: 2\nepochs: 3\n", "mine.yaml:2: not valid YAML: epochs is given twice"),
+        ("epochs: 2\n\tseed: 1\n", "mine.yaml:2: not valid YAML"),
+        ("- epochs\n", "mine.yaml: a recipe is a list of `key: value` lines"),
+        ("a: " + "[" * 20_000, "mine.yaml: nested too deeply"),
+        ("#" * 200_000, "100,000 bytes at most"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_a_bad_file_is_refused_by_line(tmp_path, content, cause):
+    (tmp_path / "mine.yaml").write_text(content)
+    with pytest.raises(RaysrlError, match=cause):
+        load_recipe("mine.yaml")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["smok"], "not a built-in recipe (base, smoke, starter)"),
+        (["smoke", "epoch=3"], "epoch: no such key (did you mean epochs?)"),
+        (["smoke", "dropout=0"], "did you mean model.dropout?"),
+        (["epochs=many"], "epochs: Input should be a valid integer"),
+        (["smoke", "epochs"], "an override is KEY=VALUE"),
+        (["smoke", "dev=ewt:test"], "ewt:test is held out"),
+        (["smoke", "train.ewt:gate=1"], "ewt:gate is held out"),
+    ],
+)
+def test_a_bad_override_is_refused_by_key(arguments, cause):
+    assert cause in cli("train", *arguments, code=1)
+
+
+def test_the_manual_describes_every_field():
+    manual = (ROOT / "docs/training.md").read_text()
+    model = Recipe.model_fields["model"].annotation
+    fields = {*Recipe.model_fields, *(f"model.{name}" for name in model.model_fields)} - {"model"}
+    assert {name for name in fields if f"`{name}`" not in manual} == set()
