@@ -84,7 +84,7 @@ def test_what_parse_prints_is_valid_gold(toy_model, tmp_path):
     ("old", "new", "cause"),
     [
         ('"predicate": 2', '"predicate": 6', "frames.0: token 6 is outside"),
-        ('"end": 5', '"end": 7', "frames.0.arguments.1: start and end make no span"),
+        ('"end": 5', '"end": 7', "frames.0.arguments.1: [4, 7) is no span"),
         ('"start": 4', '"start": 1', "frames.0: its arguments overlap"),
         ('"end": 5', '"end": 5, "head": 0', "frames.0.arguments.1: the head is outside"),
         ('"ARG1"', '"thing"', "frames.0.arguments.1.role: "),

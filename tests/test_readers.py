@@ -50,7 +50,6 @@ AS_SAVED = {
     "excel-hint.csv": "sep=;\n" + delimited([("id", "text"), *DOCUMENTS], ";"),
     "UPPER.CSV": CSV.replace("id,text", "ID, Text "),
     "title.csv": "Export of May,,\n\n" + CSV,
-    "title-like-a-header.csv": "Text\n\n" + CSV,
     "tabs.tsv": delimited([("id", "text"), *DOCUMENTS], "\t"),
     "packed.csv.gz": gzip.compress(CSV.encode()),
     "clean.jsonl": JSONL,

@@ -46,7 +46,6 @@ module "ray" {
   image              = local.image
   subnet_ids         = module.network.private_subnet_ids
   security_group_id  = module.network.security_groups.ray
-  head_ip            = module.network.head_ip
   head_instance_type = var.head_instance_type
   workers            = var.workers
   mlflow_uri         = module.mlflow.uri

@@ -29,8 +29,8 @@ def log_model(run: Run, bundle: Bundle) -> None:
         bundle.save(str(folder / "bundle"))
         left_out = shutil.ignore_patterns("starter", "__pycache__")
         shutil.copytree(_PACKAGE, folder / "code" / "raysrl", ignore=left_out)
-        # MLflow warns that it could not infer the signature, although it is given one.
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
+        # MLflow asks for an example to infer a signature from, although it is given one.
+        with warnings.catch_warnings(record=True):
             mlflow.pyfunc.save_model(
                 str(folder / MODEL_FOLDER),
                 python_model=str(_PACKAGE / "registry" / "served.py"),

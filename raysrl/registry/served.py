@@ -9,8 +9,6 @@ import pandas as pd
 
 
 class ServedLabeler(mlflow.pyfunc.PythonModel):
-    _skip_type_hint_validation = True
-
     def load_context(self, context: Any) -> None:
         # The stored copy comes last, so that it never hides an installed raysrl.
         sys.path.append(context.artifacts["code"])
@@ -18,7 +16,7 @@ class ServedLabeler(mlflow.pyfunc.PythonModel):
 
         self._labeler = raysrl.load(context.artifacts["bundle"])
 
-    def predict(self, context: Any, model_input: Any, params: Any = None) -> Any:
+    def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> Any:
         documents = self._labeler(model_input.iloc[:, 0])
         return pd.DataFrame(map(asdict, documents), columns=["id", "text", "sentences"])
 

@@ -6,6 +6,7 @@ import subprocess
 import time
 import urllib.request
 from contextlib import suppress
+from pathlib import Path
 
 import boto3
 import botocore.config
@@ -113,25 +114,16 @@ class RayHead(Server):
         command = [
             *("ray", "start", "--head", "--block", "--node-ip-address=127.0.0.1", f"--port={port}"),
             *(f"--include-dashboard={dashboard}", f"--dashboard-port={dashboard_port}"),
-            *(f"--ray-client-server-port={free_port()}", *_node_options(), *options),
+            *(f"--dashboard-agent-listen-port={free_port()}", "--object-store-memory=300000000"),
+            *("--min-worker-port=0", "--max-worker-port=0", "--disable-usage-stats", *options),
         ]
         super().__init__(folder, command, lambda: _has_started(folder), PYTHONUNBUFFERED="1", **env)
 
 
 class RayNode(Server):
-    def __init__(self, folder, head, *options):
-        command = [
-            *("ray", "start", "--block", f"--address={head.address}"),
-            *("--node-ip-address=127.0.0.1", *_node_options(), *options),
-        ]
-        super().__init__(folder, command, lambda: _has_started(folder), PYTHONUNBUFFERED="1")
-
-
-def _node_options():
-    return [
-        *("--object-store-memory=300000000", f"--dashboard-agent-listen-port={free_port()}"),
-        *("--min-worker-port=0", "--max-worker-port=0", "--disable-usage-stats"),
-    ]
+    def __init__(self, folder, head, *options, **env):
+        command = ["python", Path(__file__).with_name("ray_node.py"), head.address, *options]
+        super().__init__(folder, command, lambda: _has_started(folder), PYTHONUNBUFFERED="1", **env)
 
 
 def _has_started(folder):

@@ -89,8 +89,3 @@ output "private_subnet_ids" {
   # A machine that boots before it has a way out cannot install anything.
   depends_on = [aws_route.private, aws_route.public, aws_route_table_association.private, aws_route_table_association.public]
 }
-
-output "head_ip" {
-  description = "Fixed, so that workers and the nightly job can name it before the head exists."
-  value       = cidrhost(aws_subnet.private[0].cidr_block, 10)
-}

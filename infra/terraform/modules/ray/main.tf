@@ -30,7 +30,7 @@ locals {
 
   node = {
     region           = var.region
-    head_ip          = var.head_ip
+    head_ip          = aws_network_interface.head.private_ip
     token_secret_arn = aws_secretsmanager_secret.token.arn
     log_group        = aws_cloudwatch_log_group.this.name
     environment = {
@@ -95,13 +95,15 @@ resource "aws_launch_template" "worker" {
   }
 }
 
+# Apart from the instance, so that the head's address is known first and outlives a replacement.
+resource "aws_network_interface" "head" {
+  subnet_id       = var.subnet_ids[0]
+  security_groups = [var.security_group_id]
+}
+
 resource "aws_instance" "head" {
   ami                         = data.aws_ssm_parameter.ami["cpu"].insecure_value
   instance_type               = var.head_instance_type
-  subnet_id                   = var.subnet_ids[0]
-  private_ip                  = var.head_ip
-  associate_public_ip_address = false
-  vpc_security_group_ids      = [var.security_group_id]
   iam_instance_profile        = aws_iam_instance_profile.head.name
   user_data_replace_on_change = true
 
@@ -116,6 +118,10 @@ resource "aws_instance" "head" {
   metadata_options {
     http_endpoint = "enabled"
     http_tokens   = "required"
+  }
+
+  primary_network_interface {
+    network_interface_id = aws_network_interface.head.id
   }
 
   root_block_device {
@@ -139,6 +145,6 @@ resource "aws_instance" "head" {
 }
 
 output "head_id" { value = aws_instance.head.id }
-output "url" { value = "http://${var.head_ip}:8265" }
+output "url" { value = "http://${aws_network_interface.head.private_ip}:8265" }
 output "token_secret_arn" { value = aws_secretsmanager_secret.token.arn }
 output "cluster_config" { value = local.cluster_config }
