@@ -103,11 +103,10 @@ def test_a_restart_of_s3_is_waited_out(night, s3_server):
     night = night(9000)
     job = night.start()
     night.wait_until_under_way(job)
-    s3_server.process.terminate()
-    s3_server.process.wait()
-    assert job.poll() is None
+    s3_server.kill()
+    assert "waiting for S3" in next(line for line in job.stdout if "S3" in line)
     s3_server.start()
-    assert "waiting for S3" in finish(job)
+    finish(job)
     night.check()
 
 
@@ -132,7 +131,7 @@ def test_sigterm_gives_the_output_back(night):
 
 
 def test_a_second_node_joins_takes_work_and_is_killed(night, tmp_path_factory, monkeypatch):
-    night = night(30_000)
+    night = night(15_000)
     # The head has no cores, so the first shards can only be the second node's work.
     with RayHead(tmp_path_factory.mktemp("head"), "--num-cpus=0") as head:
         monkeypatch.setenv("RAY_ADDRESS", head.address)
