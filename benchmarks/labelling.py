@@ -35,7 +35,8 @@ class Measured(NamedTuple):
     def __str__(self) -> str:
         return (
             f"{self.words:9,} words {self.seconds:6.1f} s {self.words / self.seconds:7,.0f} words/s"
-            f"  peak MB: worker {self.worker_bytes / 1e6:,.0f}, driver {self.driver_bytes / 1e6:,.0f}"
+            f"  peak MB: worker {self.worker_bytes / 1e6:,.0f},"
+            f" driver {self.driver_bytes / 1e6:,.0f}"
         )
 
 

@@ -75,7 +75,7 @@ def section(bundle: Bundle) -> str:
     return "\n".join(
         [
             HEADING,
-            "From `raysrl evaluate ewt:test`, on gold tokens. Span F1 is the CoNLL-2005 scorer's.\n",
+            "From `raysrl evaluate ewt:test`, on gold tokens. Spans count as in CoNLL-2005.\n",
             "| Measure | Gold predicates | Its own predicates |\n|---|---|---|",
             *rows,
             f"\nProto-role F1 is at a mean rating of {proto['threshold']:g} or more, over all "

@@ -139,8 +139,10 @@ class _Attention(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, query: Any, key: Any, value: Any, heads: int, scale: float) -> Any:
-        split = [each.unflatten(2, (heads, -1)).transpose(1, 2) for each in (query, key, value)]
-        mixed = torch.nn.functional.scaled_dot_product_attention(*split, scale=scale)
+        query, key, value = (
+            each.unflatten(2, (heads, -1)).transpose(1, 2) for each in (query, key, value)
+        )
+        mixed = torch.nn.functional.scaled_dot_product_attention(query, key, value, scale=scale)
         return mixed.transpose(1, 2).flatten(2)
 
     @staticmethod

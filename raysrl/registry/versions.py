@@ -44,7 +44,7 @@ class RegisteredModel:
     def add_version(self, run: Run, bundle: Bundle) -> int:
         """Register the model that `run` logged."""
         provenance = bundle.provenance
-        tags = {
+        tags: dict[str, str] = {
             key: provenance[key] for key in ("data_digest", "code_version") if key in provenance
         }
         tags |= {"digest": bundle.digest, "recipe": json.dumps(provenance.get("recipe"))}

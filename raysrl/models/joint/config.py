@@ -9,12 +9,12 @@ class JointConfig(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
-    window: int = Field(160, ge=32, le=512)
-    reach: int = Field(100, ge=4)
+    window: int = Field(default=160, ge=32, le=512)
+    reach: int = Field(default=100, ge=4)
     cell: Literal["lstm", "gru"] = "lstm"
-    width: int = Field(96, ge=1)
-    layers: int = Field(2, ge=1)
-    dropout: float = Field(0.2, ge=0, lt=1)
-    feature_width: int = Field(160, ge=1)
-    definition_width: int = Field(128, ge=1)
-    rating_threshold: float = Field(4.0, gt=1, le=5)
+    width: int = Field(default=96, ge=1)
+    layers: int = Field(default=2, ge=1)
+    dropout: float = Field(default=0.2, ge=0, lt=1)
+    feature_width: int = Field(default=160, ge=1)
+    definition_width: int = Field(default=128, ge=1)
+    rating_threshold: float = Field(default=4.0, gt=1, le=5)

@@ -146,7 +146,7 @@ class JointPredictor:
         return _Words(vectors, features, kinds, list(map(range, [0, *ends], ends)))
 
     def _find_predicates(
-        self, chunk: list[Sentence], words: _Words, given: list[Sequence[int]] | None
+        self, chunk: list[Sentence], words: _Words, given: Sequence[Sequence[int]] | None
     ) -> list[_Predicate]:
         """Each predicate with its kind and sense, sentence by sentence."""
         chances = (1 - np.exp(words.kinds[:, 0])).tolist()

@@ -47,7 +47,8 @@ class BatchMaker:
     def __call__(
         self, golds: Sequence[GoldSentence], generator: random.Random
     ) -> dict[str, Arrays]:
-        windows, kinds, trees = [], [], []
+        windows, trees = [], []
+        kinds: list[int] = []
         choices: list[tuple[int, list[Candidate], Frame]] = []
         queries: list[Query] = []
         frames: list[tuple[Frame, int] | None] = []

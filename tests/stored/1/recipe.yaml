@@ -1,0 +1,34 @@
+name: starter
+model:
+  encoder: sentence-transformers/all-MiniLM-L6-v2
+  window: 160
+  reach: 100
+  cell: lstm
+  width: 96
+  layers: 2
+  dropout: 0.2
+  feature_width: 160
+  definition_width: 128
+  rating_threshold: 4.0
+train:
+  ewt:train: 1.0
+  frames:examples: 0.15
+dev: ewt:dev
+epochs: 12
+max_steps: 100
+batch_words: 600
+encoder_learning_rate: 0.0002
+learning_rate: 0.0015
+warmup: 0.06
+weight_decay: 0.01
+freeze_embeddings: true
+prune: 0.4
+precision: auto
+seed: 1
+workers: 2
+gpus_per_worker: 0
+accumulation: 1
+retries: 2
+storage: runs
+output: s3://bucket/model
+register_as: raysrl
