@@ -155,7 +155,7 @@ def test_the_head_boots_and_launches_a_gpu_worker_that_joins_it(deployed, moto, 
             "    task = ray.remote(num_gpus=1)(lambda: 'ran')\n"
             "    print(found.can_grow, found.gpus, found.possible_gpus, ray.get(task.remote()))",
             RAY_ADDRESS=head.address,
-            RAY_AUTH_MODE="token",
+            **env,  # A submitted job has the head's variables.
         )
         try:
             (worker,) = wait_for(lambda: machines("gpu"), "the autoscaler to launch a worker")

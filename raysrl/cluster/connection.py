@@ -52,16 +52,22 @@ def _capacity() -> Capacity:
     nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
     cpus = [node.get("CPU", 0) for node in nodes]
     gpus = int(sum(node.get("GPU", 0) for node in nodes))
-    # Ray has no public call for an autoscaler's limits. Ray Train asks in the same way.
-    limits = ray._private.state.state.get_max_resources_from_cluster_config() or {}
     return Capacity(
         is_private=not os.environ.get("RAY_ADDRESS"),
-        can_grow=limits.get("CPU", 0) > sum(cpus),
+        can_grow=_autoscaler_limit("RAYSRL_AUTOSCALE_CPUS") > sum(cpus),
         cpus=sum(cpus),
         gpus=gpus,
-        possible_gpus=max(gpus, limits.get("GPU", 0)),
+        possible_gpus=max(gpus, _autoscaler_limit("RAYSRL_AUTOSCALE_GPUS")),
         most_cpus_on_a_node=max(cpus),
     )
+
+
+def _autoscaler_limit(setting: str) -> int:
+    """Ray does not tell a job what its autoscaler could launch, so the deployment has to."""
+    value = os.environ.get(setting) or "0"
+    if not value.isdecimal():
+        raise RaysrlError(f"{setting}: {value!r} is not a whole number")
+    return int(value) if os.environ.get("RAY_ADDRESS") else 0
 
 
 def _join(address: str) -> None:

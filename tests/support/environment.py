@@ -16,10 +16,9 @@ SCRATCH = Path(tempfile.mkdtemp(prefix="raysrl-"))
 
 def isolate():
     atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
-    for name in [name for name in os.environ if name.startswith(("AWS_", "RAY_", "MLFLOW_"))]:
-        del os.environ[name]
-    for name in ("RAYSRL_TRAIN_OVERRIDES", "RAYSRL_S3_PATIENCE_SECONDS"):
-        os.environ.pop(name, None)
+    for name in list(os.environ):
+        if name.startswith(("AWS_", "RAY", "MLFLOW_")) and not name.startswith("RAYSRL_TEST_"):
+            del os.environ[name]
     os.environ.setdefault("HF_HOME", str(Path.home() / ".cache/huggingface"))
     os.environ.setdefault("PIP_CACHE_DIR", str(Path.home() / ".cache/pip"))
     # Without this file in HOME, Ray asks cloud metadata addresses at every start.

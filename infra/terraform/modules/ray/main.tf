@@ -36,6 +36,8 @@ locals {
     environment = {
       AWS_DEFAULT_REGION       = var.region
       MLFLOW_TRACKING_URI      = var.mlflow_uri
+      RAYSRL_AUTOSCALE_CPUS    = sum([for worker in values(var.workers) : worker.max * worker.cpus])
+      RAYSRL_AUTOSCALE_GPUS    = sum([for worker in values(var.workers) : worker.max * worker.gpus])
       RAYSRL_TRAIN_OVERRIDES   = "storage=s3://${var.bucket}/runs"
       RAY_AUTH_MODE            = "token"
       RAY_enable_autoscaler_v2 = "1"
