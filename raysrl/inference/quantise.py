@@ -12,6 +12,22 @@ from torch import Tensor, nn
 
 # CPUs without VNNI add pairs of products in 16 bits, which 8-bit weights can overflow.
 _LARGEST_WEIGHT = 63
+_SMOOTHING = 0.75
+_DAMPING = 0.01
+
+
+class InputsSeen:
+    """Each input channel's lowest and highest value, and the sums of products of channels."""
+
+    def __init__(self, channels: int) -> None:
+        self.lowest, self.highest = torch.zeros(channels), torch.zeros(channels)
+        self.products = torch.zeros(channels, channels)
+
+    def observe(self, linear: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+        rows = inputs[0].flatten(0, -2)
+        self.lowest = torch.minimum(self.lowest, rows.amin(0))
+        self.highest = torch.maximum(self.highest, rows.amax(0))
+        self.products.addmm_(rows.t(), rows)
 
 
 class QuantisedLinear(nn.Module):
@@ -21,22 +37,24 @@ class QuantisedLinear(nn.Module):
     input_zero: Tensor
     bias: Tensor
 
-    def __init__(self, linear: nn.Linear, lowest: Tensor, highest: Tensor) -> None:
-        """`lowest` and `highest` are the values seen in each input channel."""
+    def __init__(self, linear: nn.Linear, seen: InputsSeen) -> None:
         super().__init__()
+        lowest, highest = seen.lowest, seen.highest
         weight = linear.weight.detach().t()
-        # A few input channels are far larger than the rest. Moving half of that range into the
-        # weights (SmoothQuant, Xiao et al. 2023) leaves the others enough steps.
+        # A few input channels are far larger than the rest. Moving most of that range into the
+        # weights (SmoothQuant, Xiao et al. 2023) leaves the others enough steps. The paper's half
+        # is too little for the small negative values that GELU mostly gives.
         reach = torch.maximum(highest, -lowest).clamp(min=1e-3)
-        smoothing = (weight.abs().amax(1).clamp(min=1e-5) / reach).sqrt()
-        low = (lowest * smoothing).min().clamp(max=0)
+        smoothing = weight.abs().amax(1).clamp(min=1e-5) ** (1 - _SMOOTHING) / reach**_SMOOTHING
+        low = (lowest * smoothing).min()
         high = (highest * smoothing).max().clamp(min=1e-5)
         steps_per_unit = 255 / (high - low)
         input_scale = smoothing * steps_per_unit
         scaled = weight / input_scale[:, None]
         weight_scale = scaled.abs().amax(0).clamp(min=1e-12) / _LARGEST_WEIGHT
         bias = torch.zeros(linear.out_features) if linear.bias is None else linear.bias.detach()
-        self.register_buffer("weight", (scaled / weight_scale).round().to(torch.int8).contiguous())
+        products = seen.products * input_scale * input_scale[:, None]
+        self.register_buffer("weight", _rounded(scaled / weight_scale, products))
         self.register_buffer("weight_scale", weight_scale)
         self.register_buffer("input_scale", input_scale)
         self.register_buffer("input_zero", (-low * steps_per_unit).round().to(torch.uint8))
@@ -45,6 +63,21 @@ class QuantisedLinear(nn.Module):
     def forward(self, inputs: Tensor) -> Any:
         steps = inputs * self.input_scale
         return _Product.apply(steps, self.input_zero, self.weight, self.weight_scale, self.bias)
+
+
+def _rounded(weight: Tensor, products: Tensor) -> Tensor:
+    """Round [inputs, outputs] by rows, with later rows making up for each one's error.
+
+    This is GPTQ (Frantar et al. 2023).
+    """
+    damped = products.double() + _DAMPING * products.diagonal().mean() * torch.eye(len(weight))
+    spread = torch.linalg.cholesky(torch.cholesky_inverse(torch.linalg.cholesky(damped))).float()
+    rounded, errors = torch.empty(weight.shape), torch.empty(weight.shape)
+    for row in range(len(weight)):
+        wanted = weight[row] - spread[row, :row] @ errors[:row]
+        rounded[row] = wanted.round().clamp(-_LARGEST_WEIGHT, _LARGEST_WEIGHT)
+        errors[row] = (wanted - rounded[row]) / spread[row, row]
+    return rounded.to(torch.int8)
 
 
 class _Product(torch.autograd.Function):
@@ -82,21 +115,15 @@ class QuantisedEmbedding(nn.Module):
 
 def quantise_encoder(encoder: Any, calibrate: Callable[[], object]) -> None:
     """Replace its layers in place. `calibrate` runs it on typical text."""
-    ranges: dict[nn.Module, tuple[Tensor, Tensor]] = {}
-
-    def observe(linear: nn.Module, inputs: tuple[Tensor, ...]) -> None:
-        lowest, highest = inputs[0].flatten(0, -2).aminmax(dim=0)
-        before = ranges.get(linear, (lowest, highest))
-        ranges[linear] = torch.minimum(lowest, before[0]), torch.maximum(highest, before[1])
-
     linears = {name: each for name, each in encoder.named_modules() if type(each) is nn.Linear}
-    hooks = [linear.register_forward_pre_hook(observe) for linear in linears.values()]
+    seen = {name: InputsSeen(linear.in_features) for name, linear in linears.items()}
+    hooks = [each.register_forward_pre_hook(seen[name].observe) for name, each in linears.items()]
     calibrate()
     for hook in hooks:
         hook.remove()
     for name, linear in linears.items():
-        if linear in ranges:
-            encoder.set_submodule(name, QuantisedLinear(linear, *ranges[linear]))
+        if seen[name].products.any():
+            encoder.set_submodule(name, QuantisedLinear(linear, seen[name]))
     if type(embedding := encoder.get_input_embeddings()) is nn.Embedding:
         encoder.set_input_embeddings(QuantisedEmbedding(embedding))
 
