@@ -80,7 +80,7 @@ def section(bundle: Bundle) -> str:
             *rows,
             f"\nProto-role F1 is at a mean rating of {proto['threshold']:g} or more, over all "
             f"{proto['pairs']} rated pairs. Macro F1 is {proto['macro_f1']:.1f}.\n"
-            f"Always answering the majority class scores {majority['micro_f1']:.1f} micro and "
+            f"Giving training's majority answers scores {majority['micro_f1']:.1f} micro and "
             f"{majority['macro_f1']:.1f} macro.\n"
             f"The model finds {proto['pairs_found']:.1f}% of the rated pairs by itself.",
             "\n## Hard cases\n",

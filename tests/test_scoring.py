@@ -64,12 +64,14 @@ def test_proto_role_scores_agree_with_numpy():
     guessed = gold + generator.normal(size=200)
     counts = Counter()
     for x, y in zip(gold.tolist(), guessed.tolist(), strict=True):
-        count_ratings(counts, RatedPair(0, 1, {"p": x}), {"p": float(y >= 4)}, {"p": y}, 4)
+        count_ratings(counts, RatedPair(0, 1, {"p": x}), {"p": float(y >= 4)}, {"p": y}, 4, ["p"])
     scores = proto_role_scores(counts, 4)
     both, either = ((gold >= 4) & (guessed >= 4)).sum(), (gold >= 4).sum() + (guessed >= 4).sum()
     assert scores["micro_f1"] == pytest.approx(200 * both / either)
     assert scores["mean_pearson"] == pytest.approx(np.corrcoef(gold, guessed)[0, 1])
-    assert scores["majority_baseline"]["micro_f1"] == 0
+    holding = (gold >= 4).sum()
+    always_yes = 200 * holding / (holding + len(gold))
+    assert scores["majority_baseline"]["micro_f1"] == pytest.approx(always_yes)
 
 
 def test_the_bootstrap_tells_a_steady_gain_from_luck():

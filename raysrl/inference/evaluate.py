@@ -51,5 +51,7 @@ def _count(
     pairs = [[(pair.predicate, pair.head) for pair in golds[i].rated_pairs] for i in rated]
     for index, answers in zip(rated, predictor.rate([bare[i] for i in rated], pairs), strict=True):
         for pair, answer in zip(golds[index].rated_pairs, answers, strict=True):
-            count_ratings(counts[index], pair, *answer, predictor.rating_threshold)
+            count_ratings(
+                counts[index], pair, *answer, predictor.rating_threshold, predictor.usual_properties
+            )
     return counts

@@ -8,7 +8,7 @@ from typing import Any
 from raysrl.annotation import Frame, RatedPair
 from raysrl.scoring.counts import Counts, f1, percent
 
-_SUMS = ("n", "gold", "predicted", "correct", "x", "y", "xx", "yy", "xy")
+_SUMS = ("n", "gold", "predicted", "correct", "usual", "x", "y", "xx", "yy", "xy")
 
 
 def count_ratings(
@@ -17,12 +17,13 @@ def count_ratings(
     probabilities: Mapping[str, float],
     ratings: Mapping[str, float],
     threshold: float,
+    usual: Sequence[str],
 ) -> None:
-    """Add one pair. A property that the model lacks is taken as denied."""
+    """Add one pair. A property that the model lacks is denied; the baseline claims the `usual`."""
     for name, x in gold.ratings.items():
         y = ratings.get(name, 1.0)
         holds, claimed = x >= threshold, probabilities.get(name, 0.0) >= 0.5
-        values = (1, holds, claimed, holds and claimed, x, y, x * x, y * y, x * y)
+        values = (1, holds, claimed, holds and claimed, name in usual, x, y, x * x, y * y, x * y)
         counts.update({("property", name, k): v + 0 for k, v in zip(_SUMS, values, strict=True)})
 
 
@@ -38,10 +39,7 @@ def proto_role_scores(counts: Counts, threshold: float) -> dict[str, Any] | None
         return None
     sums = {name: {key: counts["property", name, key] for key in _SUMS} for name in names}
     model = [(s["correct"], s["predicted"], s["gold"]) for s in sums.values()]
-    majority = [
-        (s["gold"], s["n"], s["gold"]) if 2 * s["gold"] > s["n"] else (0, 0, s["gold"])
-        for s in sums.values()
-    ]
+    majority = [(s["gold"] if s["usual"] else 0, s["usual"], s["gold"]) for s in sums.values()]
     properties = {
         name: {"f1": f1(*own), "pearson": _pearson(sums[name])}
         for name, own in zip(names, model, strict=True)

@@ -39,7 +39,8 @@ def build_model(
     config: JointConfig, lexicon: Lexicon, training: Sequence[GoldSentence], cache: Path
 ) -> tuple[JointSchema, JointNetwork]:
     encoder = load_encoder(config.encoder)
-    labels, inventory = collect_labels(training), build_inventory(lexicon, training)
+    labels = collect_labels(training, config.rating_threshold)
+    inventory = build_inventory(lexicon, training)
     texts = sorted(
         {_sense_text(roleset) for roleset in lexicon.values()}
         | {_role_text(role) for roleset in lexicon.values() for role in roleset.roles.values()}

@@ -13,10 +13,14 @@ _MIN_RATED_COUNT = 20
 
 @dataclass(frozen=True)
 class Labels:
-    """`also_rated` lists the (kind, role) pairs, besides verbs' numbered roles, with ratings."""
+    """`also_rated` lists the (kind, role) pairs, besides verbs' numbered roles, with ratings.
+
+    `usual_properties` held for most training pairs, and so are the majority baseline's answer.
+    """
 
     roles: Sequence[str]
     properties: Sequence[str]
+    usual_properties: Sequence[str]
     also_rated: Sequence[Sequence[str]]
 
     def is_rated(self, kind: Kind, role: str) -> bool:
@@ -25,7 +29,7 @@ class Labels:
         return [kind, role] in self.also_rated
 
 
-def collect_labels(training: Sequence[GoldSentence]) -> Labels:
+def collect_labels(training: Sequence[GoldSentence], rating_threshold: float) -> Labels:
     frames = [frame for gold in training for frame in gold.sentence.frames]
     counts = Counter(argument.role for frame in frames for argument in frame.arguments)
     # The dictionary's examples hold stray labels that running text never uses.
@@ -43,11 +47,14 @@ def collect_labels(training: Sequence[GoldSentence]) -> Labels:
         for argument in frame.arguments
         if frame.kind and (frame.predicate, argument.head) == (pair.predicate, pair.head)
     )
+    votes: Counter[str] = Counter()
+    for gold in training:
+        for pair in gold.rated_pairs:
+            votes.update({p: 1 if r >= rating_threshold else -1 for p, r in pair.ratings.items()})
     return Labels(
         roles=[PARTICLE, *sorted(roles)],
-        properties=sorted(
-            {p for gold in training for pair in gold.rated_pairs for p in pair.ratings}
-        ),
+        properties=sorted(votes),
+        usual_properties=sorted(name for name, lead in votes.items() if lead > 0),
         also_rated=sorted(
             [kind, role]
             for (kind, role), count in rated.items()

@@ -57,6 +57,7 @@ class JointPredictor:
         self._schema, self._engine, self._lexicon = schema, engine, lexicon
         self._cutter = schema.piece_cutter()
         self.rating_threshold = schema.config.rating_threshold
+        self.usual_properties = schema.labels.usual_properties
 
     def predict(
         self, sentences: Sequence[Sentence], predicates: Sequence[Sequence[int]] | None = None
