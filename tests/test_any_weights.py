@@ -112,9 +112,9 @@ def test_a_sentence_past_the_encoders_window_loses_no_word(labeler):
 
 def test_the_starter_finds_a_predicate_past_the_encoders_window():
     (sentence,) = raysrl.load()([LONG])[0].sentences
-    assert {"list.01", "sign.01"} <= {
-        frame.sense.replace(".02", ".01") for frame in sentence.frames
-    }
+    frame = sentence.frames[-1]
+    assert frame.sense == "sign.01"
+    assert [each.text for each in frame.arguments] == ["the manager", "the form"]
 
 
 @pytest.mark.parametrize(
