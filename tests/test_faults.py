@@ -131,17 +131,21 @@ def test_sigterm_gives_the_output_back(night):
 
 
 def test_a_second_node_joins_takes_work_and_is_killed(night, tmp_path_factory, monkeypatch):
-    night = night(15_000)
+    night = night(6_000)
     # The head has no cores, so the first shards can only be the second node's work.
     with RayHead(tmp_path_factory.mktemp("head"), "--num-cpus=0") as head:
         monkeypatch.setenv("RAY_ADDRESS", head.address)
         job = night.start()
         with RayNode(tmp_path_factory.mktemp("node"), head, "--num-cpus=1") as first:
             night.wait_until_under_way(job)
+            # Ray Data looks for new nodes every 20 s, by when a quick machine would have finished.
+            (actor,) = wait_for(lambda: busy_actors(first), "work on the first node")
+            actor.suspend()
             with RayNode(tmp_path_factory.mktemp("node"), head, "--num-cpus=1") as second:
-                wait_for(lambda: busy_actors(first) and busy_actors(second), "work on both nodes")
+                wait_for(lambda: busy_actors(second), "work on the new node")
                 second.kill()
-                finish(job)
+            actor.resume()
+            finish(job)
     night.check()
 
 
