@@ -186,6 +186,7 @@ def build_image(folder):
     return work
 
 
+@pytest.mark.slow
 def test_the_dockerfiles_steps_run_in_a_clean_environment(tmp_path):
     work = build_image(tmp_path)
     env = {"PATH": f"{tmp_path}/venv/bin:/usr/bin:/bin"}
