@@ -4,6 +4,7 @@ import logging
 import pickle
 import queue
 import threading
+import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -58,6 +59,8 @@ def _configure() -> None:
     # The pool grows when its actors have tasks queued, and ours take one shard at a time.
     context.autoscaling_config.actor_pool_util_upscaling_threshold = 1.0
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
+    # The Ray that we pin has no other way to bound restarts, and users cannot act on the warning.
+    warnings.filterwarnings("ignore", "`ray_remote_args` is deprecated")
 
 
 def _dataset(
