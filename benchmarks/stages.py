@@ -14,7 +14,6 @@ from speed import raw_texts
 from raysrl.api import locate
 from raysrl.corpus.splits import load_split
 from raysrl.inference.onnx_engine import OnnxEngine
-from raysrl.models.joint.predict import JointPredictor
 from raysrl.text.sentences import split_sentences
 
 STAGES = {
@@ -47,7 +46,7 @@ def main() -> None:
     parser.add_argument("--data", default="ewt:test")
     arguments = parser.parse_args()
     texts, bundle = raw_texts(load_split(arguments.data)), locate(arguments.model).load()
-    predictor = JointPredictor(bundle.schema(), TimedEngine(bundle, threads=1))
+    predictor = bundle.schema.predictor(TimedEngine(bundle, threads=1))
 
     started = time.perf_counter_ns()
     sentences = [sentence for text in texts for sentence in split_sentences(text)]

@@ -63,7 +63,7 @@ def hard_cases(labeler: raysrl.Labeler) -> Iterator[tuple[str, bool, str]]:
 
 def section(bundle: Bundle) -> str:
     predictor, golds = make_predictor(bundle, device="cpu"), load_split("ewt:test")
-    results = [evaluate(predictor, golds, gold_predicates=given) for given in (True, False)]
+    results = [evaluate(predictor, golds, given) for given in ("predicates", "words")]
     given, found = map(headline, results)
     rows = [
         f"| {MEASURES[name]} | {shown(name, given[name])} | {shown(name, found[name])} |"

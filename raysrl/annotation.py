@@ -102,6 +102,8 @@ class GoldSentence:
     document: str
     sentence: Sentence
     marks_every_predicate: bool = True
+    # Without spans, each argument covers its head alone.
+    marks_spans: bool = True
     rated_pairs: tuple[RatedPair, ...] = ()
     syntax: Syntax | None = None
 
@@ -119,6 +121,10 @@ def sentence_from_words(words: Sequence[str], spaces: Iterable[bool] | None = No
         offset += len(parts[-1])
     end = tokens[-1].end if tokens else 0
     return Sentence("".join(parts)[:end], 0, end, tuple(tokens))
+
+
+def with_frames(sentence: Sentence, frames: Iterable[Frame]) -> Sentence:
+    return Sentence(sentence.text, sentence.start, sentence.end, sentence.tokens, tuple(frames))
 
 
 def argument_over(

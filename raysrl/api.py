@@ -1,28 +1,46 @@
 """Loads a model from its address."""
 
 import os
+from collections.abc import Iterable
 
 from raysrl.corpus.store import lexicon_if_fetched
 from raysrl.inference.bundle import STARTER, StoredBundle
 from raysrl.inference.labeler import Labeler, make_predictor
 from raysrl.storage.addresses import address_of
 
+Location = str | os.PathLike[str]
+
 
 def load(
-    model: str | os.PathLike[str] | None = None, *, device: str = "auto", threads: int | None = None
+    model: Location | None = None,
+    *,
+    device: str = "auto",
+    threads: int | None = None,
+    frames: Location | Iterable[Location] = (),
 ) -> Labeler:
     """Load a bundle folder, `s3://…` or `models:/raysrl@champion`; by default, the starter model.
 
     `device` is `cpu`, `cuda`, `cuda:N`, or `auto` for a GPU if there is one. `threads` is how many
-    CPU cores to use; by default, all. Raises `RaysrlError` if the bundle is missing or damaged.
+    CPU cores to use; by default, all. `frames` names frame files, or folders of them, whose senses
+    the model is to know too. Raises `RaysrlError` if the bundle is missing or damaged.
     """
-    bundle = locate(model).load()
+    bundle = locate(model, [frames] if isinstance(frames, str | os.PathLike) else frames).load()
     return Labeler(make_predictor(bundle, lexicon_if_fetched(), device, threads), bundle.digest)
 
 
-def locate(model: str | os.PathLike[str] | None) -> StoredBundle:
+def locate(model: Location | None, frames: Iterable[Location] | None = None) -> StoredBundle:
     """An alias is resolved here, once, so the result stays the same model if the alias moves."""
-    location = os.fspath(STARTER if model is None else model)
+    stored = _resolve(os.fspath(STARTER if model is None else model))
+    if sources := [os.fspath(each) for each in frames or ()]:
+        from raysrl.corpus.splits import load_lexicon
+        from raysrl.inference.new_frames import with_rolesets
+
+        added = load_lexicon(sources)
+        return StoredBundle.in_memory(stored.address, with_rolesets(stored.load(), added))
+    return stored
+
+
+def _resolve(location: str) -> StoredBundle:
     if location.startswith("models:"):
         from raysrl.registry.versions import locate_version
 

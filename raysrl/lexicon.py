@@ -1,11 +1,11 @@
 """Rolesets and their definitions."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
-from raysrl.annotation import base_role
+from raysrl.annotation import Kind, base_role
 
 
 class Alias(NamedTuple):
@@ -24,12 +24,17 @@ class Role(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Roleset:
-    """One sense of a predicate. `roles` is keyed by label, such as `ARG0`."""
+    """One sense of a predicate. `roles` is keyed by label, such as `ARG0`, in its file's order.
+
+    Older lexicons give a noun and a verb the same id with other roles. `namesakes` holds the later
+    ones, by the letter of their word class.
+    """
 
     id: str
     definition: str
     aliases: tuple[Alias, ...]
     roles: Mapping[str, Role]
+    namesakes: Mapping[str, "Roleset"] = field(default_factory=dict)
 
 
 Lexicon = Mapping[str, Roleset]
@@ -65,18 +70,54 @@ def role_definition(roleset: Roleset | None, label: str) -> str | None:
     return _MODIFIER_DEFINITIONS.get(label)
 
 
+def word_class(kind: Kind | None) -> str:
+    return "n" if kind == "noun" else "j" if kind == "adjective" else "v"
+
+
+def find_roleset(lexicon: Lexicon, sense: str | None, kind: Kind | None) -> Roleset | None:
+    roleset = lexicon.get(sense or "")
+    if roleset and roleset.namesakes:
+        return roleset.namesakes.get(word_class(kind), roleset)
+    return roleset
+
+
+def merged(rolesets: Iterable[Roleset]) -> dict[str, Roleset]:
+    """The first roleset with an id wins, for each word class that it has an alias in."""
+    lexicon: dict[str, Roleset] = {}
+    for roleset in rolesets:
+        first = lexicon.setdefault(roleset.id, roleset)
+        if first is not roleset:
+            covered = {alias.pos for alias in first.aliases}
+            added = [alias for alias in roleset.aliases if alias.pos not in covered]
+            namesakes = {
+                alias.pos: roleset.namesakes.get(alias.pos) or replace(roleset, namesakes={})
+                for alias in added
+            }
+            lexicon[roleset.id] = replace(
+                first, aliases=(*first.aliases, *added), namesakes={**first.namesakes, **namesakes}
+            )
+    return lexicon
+
+
 def lexicon_to_json(lexicon: Lexicon) -> str:
-    rows = [[r.id, r.definition, r.aliases, r.roles] for r in lexicon.values()]
-    return json.dumps(rows, separators=(",", ":"))
+    return json.dumps(list(map(_row, lexicon.values())), separators=(",", ":"))
 
 
 def lexicon_from_json(data: bytes) -> Lexicon:
-    return {
-        id_: Roleset(
-            id_,
-            definition,
-            tuple(Alias(*alias) for alias in aliases),
-            {label: Role(*role) for label, role in roles.items()},
-        )
-        for id_, definition, aliases, roles in json.loads(data)
-    }
+    return {row[0]: _roleset(*row) for row in json.loads(data)}
+
+
+def _row(roleset: Roleset) -> list[Any]:
+    namesakes = {pos: _row(each) for pos, each in roleset.namesakes.items()}
+    row = [roleset.id, roleset.definition, roleset.aliases, roleset.roles]
+    return [*row, namesakes] if namesakes else row
+
+
+def _roleset(id_: str, definition: str, aliases: Any, roles: Any, namesakes: Any = None) -> Roleset:
+    return Roleset(
+        id_,
+        definition,
+        tuple(Alias(*alias) for alias in aliases),
+        {label: Role(*role) for label, role in roles.items()},
+        {pos: _roleset(*row) for pos, row in namesakes.items()} if namesakes else {},
+    )

@@ -6,7 +6,18 @@ from tests.support.environment import ROOT
 
 LAYERS = [
     *("errors", "annotation", "lexicon", "storage", "text", "formats", "corpus", "scoring"),
-    *("decoding", "models", "inference", "training", "silver", "registry", "cluster", "api", "cli"),
+    *(
+        "decoding",
+        "models",
+        "inference",
+        "training",
+        "experiments",
+        "silver",
+        "registry",
+        "cluster",
+        "api",
+        "cli",
+    ),
 ]
 ONLY_IMPORTER = {"ray": "cluster", "mlflow": "registry", "boto3": "storage"}
 

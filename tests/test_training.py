@@ -37,7 +37,7 @@ def assert_same_weights(found, expected):
 
 def assert_engines_agree(bundle):
     sentences = [gold.sentence for gold in load_split("toy:dev")]
-    with_torch = JointPredictor(bundle.schema(), TorchEngine.from_bundle(bundle, "cpu"))
+    with_torch = JointPredictor(bundle.schema, TorchEngine.from_bundle(bundle, "cpu"))
     ours, theirs = (
         [frame for sentence in predictor.predict(sentences) for frame in sentence.frames]
         for predictor in (make_predictor(bundle, device="cpu"), with_torch)
@@ -53,7 +53,7 @@ def assert_engines_agree(bundle):
 
 def test_a_model_overfits_and_reloads_in_both_engines(toy_model):
     bundle = StoredBundle.at(str(toy_model)).load()
-    scores = evaluate(make_predictor(bundle), load_split("toy:gate"), gold_predicates=False)
+    scores = evaluate(make_predictor(bundle), load_split("toy:gate"), "words")
     assert min(scores[layer]["f1"] for layer in ("predicates", "spans", "heads")) > 99
     assert min(scores["senses"]["accuracy"], scores["proto_roles"]["micro_f1"]) > 99
     assert_engines_agree(bundle)

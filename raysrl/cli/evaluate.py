@@ -3,49 +3,80 @@
 import json
 from typing import Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from raysrl.api import locate
-from raysrl.cli.options import AsJson, Device, Model
+from raysrl.cli.options import AsJson, Device, Frames, Model
 from raysrl.cli.terminal import aligned, show
+
+_SETTINGS = {
+    "words": "predicted predicates",
+    "predicates": "gold predicates",
+    "senses": "gold predicates and senses",
+}
+_LAYERS = {"predicates": "Predicates", "spans": "Spans", "heads": "Heads", "conll09": "CoNLL-2009"}
 
 
 def evaluate(
-    data: Annotated[str, Argument(help="A split such as ewt:dev, or a JSONL file of gold.")],
+    data: Annotated[str, Argument(help="A split such as ewt:dev, or a file or folder of gold.")],
     model: Model = None,
+    frames: Frames = None,
     predicates: Annotated[
-        Literal["gold", "predicted"], Option(help="Whether the model finds predicates itself.")
+        Literal["gold", "predicted"] | None,
+        Option(help="Whether the model finds predicates itself. Default: it does."),
+    ] = None,
+    senses: Annotated[
+        Literal["gold", "predicted"], Option(help="Gold senses come with gold predicates.")
     ] = "predicted",
+    breakdown: Annotated[
+        bool, Option("--breakdown", help="Add scores by sense frequency, and purged scores.")
+    ] = False,
     as_json: AsJson = False,
     device: Device = "auto",
 ) -> None:
     """Score a model against gold annotation."""
     from raysrl.corpus.splits import load_gold
+    from raysrl.inference.evaluate import Given
     from raysrl.inference.evaluate import evaluate as score
     from raysrl.inference.labeler import make_predictor
 
-    golds, bundle = load_gold(data), locate(model).load()
-    predictor = make_predictor(bundle, device=device)
-    scores = score(predictor, golds, gold_predicates=predicates == "gold")
+    if (senses, predicates) == ("gold", "predicted"):
+        raise BadParameter("gold senses need gold predicates", param_hint="--predicates")
+    given: Given = (
+        "senses" if senses == "gold" else "predicates" if predicates == "gold" else "words"
+    )
+    golds, bundle = load_gold(data), locate(model, frames).load()
+    scores = score(make_predictor(bundle, device=device), golds, given)
     if as_json:
-        setting = {"data": data, "model": bundle.digest, "given_predicates": predicates == "gold"}
-        print(json.dumps(setting | scores, indent=1))
+        setting = {"given_predicates": given != "words", "given_senses": given == "senses"}
+        print(json.dumps({"data": data, "model": bundle.digest} | setting | scores, indent=1))
         return
-    show(f"{data}: {len(golds):,} sentences, {predicates} predicates, model {bundle.digest[:12]}\n")
+    show(f"{data}: {len(golds):,} sentences, {_SETTINGS[given]}, model {bundle.digest[:12]}\n")
     show("\n".join(_frame_lines(scores)))
+    if breakdown:
+        show("\n".join(["", *_subset_lines(scores)]))
     if scores["proto_roles"]:
         show("\n".join(["", *_proto_role_lines(scores["proto_roles"])]))
 
 
 def _frame_lines(scores: dict[str, Any]) -> list[str]:
     rows = [["", "precision", "recall", "F1"]] + [
-        [layer.title(), *(f"{scores[layer][key]:.2f}" for key in ("precision", "recall", "f1"))]
-        for layer in ("predicates", "spans", "heads")
+        [title, *(f"{scores[layer][key]:.2f}" for key in ("precision", "recall", "f1"))]
+        for layer, title in _LAYERS.items()
         if scores[layer]
     ]
     senses = scores["senses"]
     accuracy = f"Sense accuracy: {senses['accuracy']:.2f} on {senses['scored']:,} predicates"
     return aligned(rows, numbers=True) + [accuracy] * bool(senses["scored"])
+
+
+def _subset_lines(scores: dict[str, Any]) -> list[str]:
+    layers = [layer for layer in ("spans", "heads") if scores[layer]]
+    rows = [["Gold sense", "predicates", *(f"{_LAYERS[layer]} F1" for layer in layers)]] + [
+        [name, f"{subset['predicates']:,}", *(f"{subset[layer]['f1']:.2f}" for layer in layers)]
+        for name, subset in scores["subsets"].items()
+    ]
+    return aligned(rows, numbers=True)
 
 
 def _proto_role_lines(scores: dict[str, Any]) -> list[str]:

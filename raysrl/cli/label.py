@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, BadParameter, Option
 
 from raysrl.api import locate
-from raysrl.cli.options import AsJson, Device, DryRun, Model
+from raysrl.cli.options import AsJson, Device, DryRun, Frames, Model
 from raysrl.cli.terminal import aligned, say, show
 from raysrl.errors import RaysrlError
 from raysrl.storage.addresses import address_of
@@ -23,6 +23,7 @@ def label(
     inputs: Annotated[list[str], Argument(metavar="INPUT...", help="Files, folders or globs.")],
     output: Annotated[str, Option(metavar="OUT", help="A folder, or s3://bucket/prefix.")],
     model: Model = None,
+    frames: Frames = None,
     format: Annotated[Format | None, Option(help="Default: by each file's ending.")] = None,
     text_column: Annotated[str, Option(help="The column or key that holds the text.")] = "text",
     id_column: Annotated[str | None, Option(help="Default: id, if there is one.")] = None,
@@ -58,7 +59,7 @@ def label(
     job = Job(
         inputs,
         Output(address_of(output)),
-        locate(model),
+        locate(model, frames),
         ReadOptions(format, text_column, id_column, tuple(keep_column or ()), text_unit),
         relabel=relabel,
         keep_removed=keep_removed,

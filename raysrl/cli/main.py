@@ -8,7 +8,7 @@ from types import FrameType
 
 import typer
 
-from raysrl.cli import data, evaluate, label, parse, registry, train
+from raysrl.cli import data, evaluate, experiment, label, parse, registry, score, train
 from raysrl.cli.terminal import say
 from raysrl.errors import RaysrlError
 
@@ -19,7 +19,7 @@ _data.command()(data.fetch)
 _app.add_typer(_data, name="data")
 for _command in (
     *(parse.parse, label.label, label.status, train.train, evaluate.evaluate),
-    *(registry.register, registry.promote, registry.rollback),
+    *(score.score, experiment.experiment, registry.register, registry.promote, registry.rollback),
 ):
     _app.command()(_command)
 

@@ -9,11 +9,14 @@ from typing import Annotated, Literal
 
 import typer
 
-from raysrl.annotation import Argument, Frame, Sentence
-from raysrl.api import load
-from raysrl.cli.options import Device, Model
+from raysrl.annotation import Argument, Frame, GoldSentence, Sentence
+from raysrl.api import locate
+from raysrl.cli.options import Device, Frames, Model
 from raysrl.cli.terminal import aligned, inert, show
+from raysrl.corpus.store import lexicon_if_fetched
 from raysrl.errors import RaysrlError
+from raysrl.formats.catalogue import FormatName, written
+from raysrl.inference.labeler import Labeler, make_predictor
 from raysrl.text.lines import read_whole_text
 from raysrl.text.rows import TOO_LONG, Reject
 
@@ -21,14 +24,24 @@ from raysrl.text.rows import TOO_LONG, Reject
 def parse(
     text: Annotated[str | None, typer.Argument(help="Default: standard input.")] = None,
     model: Model = None,
-    format: Annotated[Literal["table", "json"], typer.Option()] = "table",
+    frames: Frames = None,
+    format: Annotated[Literal["table", "json", FormatName], typer.Option()] = "table",
     device: Device = "cpu",
 ) -> None:
     """Label one text, in this process."""
-    labeler = load(model, device=device)
+    bundle = locate(model, frames).load()
+    labeler = Labeler(make_predictor(bundle, lexicon_if_fetched(), device), bundle.digest)
     (document,) = labeler([_checked(text)])
     if format == "json":
         print(json.dumps(asdict(document)))
+    elif format != "table":
+        has_spans = bundle.schema.abilities.arguments == "spans"
+        golds = [
+            GoldSentence(document=document.id, sentence=sentence, marks_spans=has_spans)
+            for sentence in document.sentences
+        ]
+        for part in written(golds, format):
+            print(inert(part, keep="\t") if sys.stdout.isatty() else part, end="")
     elif document.sentences:
         show("\n\n".join(map(_table, document.sentences)))
 

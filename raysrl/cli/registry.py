@@ -25,7 +25,7 @@ def register(
 
 def promote(
     version: Annotated[str, Argument(help="A version's number, or latest.")],
-    data: Annotated[str, Option(help="A split, or a JSONL file of gold.")] = "ewt:gate",
+    data: Annotated[str, Option(help="A split, or a file or folder of gold.")] = "ewt:gate",
     metric: Annotated[str, Option(help="The measure that must be better.")] = "span_f1",
     tolerance: Annotated[
         list[str] | None, Option(metavar="MEASURE=X", help="How far it may fall. Repeatable.")

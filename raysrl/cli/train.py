@@ -17,7 +17,7 @@ def train(
         list[str] | None,
         Argument(
             metavar="[RECIPE] [KEY=VALUE...]",
-            help="smoke, starter, base or a YAML file. Default: base with GPUs, else starter.",
+            help="A built-in name or a YAML file. Default: base with GPUs, else starter.",
         ),
     ] = None,
 ) -> None:

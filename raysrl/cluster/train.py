@@ -21,18 +21,18 @@ from raysrl.corpus.fetch import fetch_if_missing
 from raysrl.corpus.store import home
 from raysrl.errors import RaysrlError
 from raysrl.inference.bundle import StoredBundle, check_replaceable
-from raysrl.models.feed_forward import feed_forward_blocks
-from raysrl.models.joint.build import blank_network, build_model
 from raysrl.registry.pyfunc import log_model
 from raysrl.registry.tracking import Run, tracked_run
 from raysrl.registry.versions import RegisteredModel
 from raysrl.scoring.summary import headline, shown
 from raysrl.storage.addresses import address_of, store_of
+from raysrl.training.assistants import load_assistants
 from raysrl.training.checkpoint import Checkpoint
 from raysrl.training.data import load_data
 from raysrl.training.finish import code_version, finished_bundle
 from raysrl.training.loop import Training
 from raysrl.training.recipe import Recipe, load_recipe
+from raysrl.training.start import untrained_model
 
 # Past these, a batch is split too finely to gain anything.
 _MOST_CPU_WORKERS, _MOST_THREADS = 4, 8
@@ -50,16 +50,14 @@ def train(recipe: Recipe, progress: Callable[[str], None]) -> None:
     output = address_of(recipe.output) if recipe.output else None
     if output:
         check_replaceable(output)
-    fetch_if_missing([*recipe.train, recipe.dev], progress)
+    fetch_if_missing(recipe.sources(), progress)
     data, lexicon = load_data(recipe)
     # Ray resumes whatever has this name, so the name changes with anything that is learned from.
-    identity = json.dumps([recipe.learning_settings(), data.digest], sort_keys=True)
+    identity = json.dumps([recipe.identity(), data.digest], sort_keys=True)
     name = f"{recipe.name}-{hashlib.sha256(identity.encode()).hexdigest()[:10]}"
     progress(f"Building the model for run {name}")
-    torch.manual_seed(recipe.seed)
-    schema, network = build_model(recipe.model, lexicon, data.all_training(), home() / "cache")
-    if recipe.prune and not feed_forward_blocks(network.words.encoder):
-        raise RaysrlError(f"prune: {recipe.model.encoder} has no plain feed-forward blocks; use 0")
+    schema, network = untrained_model(recipe, data, lexicon, home() / "cache")
+    assistants = load_assistants(recipe, schema.abilities)
 
     parameters = recipe.model_dump() | {"data_digest": data.digest, "code_version": code_version()}
     with tracked_run("raysrl-training", name, parameters) as run:
@@ -69,7 +67,7 @@ def train(recipe: Recipe, progress: Callable[[str], None]) -> None:
 
         progress("Exporting the best epoch, and scoring the result")
         output = output or f"{storage}/{name}/bundle"
-        finished_bundle(recipe, schema, data, checkpoint).save(output)
+        finished_bundle(recipe, schema, data, checkpoint, assistants).save(output)
         bundle = StoredBundle.at(output).load()
         scores = headline(bundle.provenance["dev_scores"])
         progress(f"On {recipe.dev}: " + ", ".join(f"{k} {shown(k, v)}" for k, v in scores.items()))
@@ -155,7 +153,7 @@ def _work(config: dict[str, Any]) -> None:
     recipe, schema, weights, data = ray.get(config["inputs"])
     torch.set_num_threads(config["threads"])
     leads = ray.train.get_context().get_world_rank() == 0
-    network = blank_network(schema)
+    network = schema.blank_network()
     network.load_state_dict(weights)
 
     def progress(line: str) -> None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from raysrl.annotation import Frame, GoldSentence, Kind, RatedPair, argument_over
 from raysrl.formats.conllu import Tree, read_trees
+from raysrl.formats.roles import PREDICATE_SPANS
 from raysrl.formats.skeleton import Proposition, Skeleton, read_skeletons
 
 GATE_SHARE = 0.05
@@ -17,7 +18,6 @@ _KIND_OF_UNIVERSAL_TAG: dict[str, Kind] = {
     "NOUN": "noun",
     "ADJ": "adjective",
 }
-_PREDICATE_SPANS = ("V", "C-V")
 
 
 def join_split(
@@ -80,7 +80,7 @@ def _frame(proposition: Proposition, skeleton: Skeleton, tree: Tree) -> Frame:
             index
             for role, start, end in proposition.spans
             for index in range(start, end)
-            if role in _PREDICATE_SPANS and index != word
+            if role in PREDICATE_SPANS and index != word
         ),
         lemma=tree.lemmas[word].lower(),
         sense=proposition.sense,
@@ -88,6 +88,6 @@ def _frame(proposition: Proposition, skeleton: Skeleton, tree: Tree) -> Frame:
         arguments=tuple(
             argument_over(tree.sentence, role, start, end, tree.head_of(start, end))
             for role, start, end in proposition.spans
-            if role not in _PREDICATE_SPANS
+            if role not in PREDICATE_SPANS
         ),
     )

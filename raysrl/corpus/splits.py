@@ -1,49 +1,75 @@
 """Gold data by name, such as `ewt:dev`."""
 
 from collections.abc import Iterable
+from itertools import chain
 
 from raysrl.annotation import GoldSentence
 from raysrl.corpus import store, toy
+from raysrl.corpus.own_files import read_gold_files
+from raysrl.corpus.own_frames import read_frames
 from raysrl.errors import RaysrlError
-from raysrl.formats.jsonl import read_gold_jsonl
-from raysrl.lexicon import Lexicon, Roleset
-from raysrl.storage.addresses import address_of, store_of
+from raysrl.lexicon import Lexicon, merged
 
 SPLITS = (*store.SPLITS, *toy.SPLITS)
 HELD_OUT = ("ewt:gate", "ewt:test", "toy:gate")
+OPEN_LEXICON = "frames:lexicon"
+
+_CORPORA = tuple({f"{name.partition(':')[0]}:" for name in SPLITS})
+
+
+def is_split(name: str) -> bool:
+    """Whether it is meant as one of our names, and not as a path."""
+    return name.startswith(_CORPORA)
+
+
+def check_trainable(name: str) -> None:
+    split = _parts(name)[0]
+    if split in HELD_OUT:
+        raise ValueError(f"{split} is held out: nothing trains or tunes on it")
+    if is_split(name) and split not in SPLITS:
+        usable = ", ".join(each for each in SPLITS if each not in HELD_OUT)
+        raise ValueError(f"no split is called {split}; choose from {usable}")
 
 
 def load_split(name: str) -> list[GoldSentence]:
-    if name not in SPLITS:
+    """`ewt:test:email` keeps one genre, and `ewt:train:-email` all but that one."""
+    split, genre = _parts(name)
+    if split not in SPLITS:
         raise RaysrlError(f"{name}: no such split; choose from {', '.join(SPLITS)}")
-    return toy.toy_split(name) if name in toy.SPLITS else store.read_split(name)
+    golds = toy.toy_split(split) if split in toy.SPLITS else store.read_split(split)
+    if not genre:
+        return golds
+    named, keep = genre.removeprefix("-"), not genre.startswith("-")
+    genres = sorted({gold.document.partition("/")[0] for gold in golds if "/" in gold.document})
+    if named not in genres:
+        raise RaysrlError(f"{name}: no such genre; choose from {', '.join(genres) or 'none'}")
+    return [gold for gold in golds if gold.document.startswith(f"{named}/") == keep]
 
 
 def load_gold(name: str) -> list[GoldSentence]:
-    """A split, or the user's own JSONL file."""
-    if name in SPLITS:
-        return load_split(name)
-    address = address_of(name)
-    file = store_of(address).find(address)
-    if file is None:
-        raise RaysrlError(f"{name}: no such file, and not a split ({', '.join(SPLITS)})")
-    with store_of(address).open(file) as stream:
-        golds = list(read_gold_jsonl(stream, name))
-    if not golds:
-        raise RaysrlError(f"{name}: holds no sentences")
-    return golds
+    """A split, or the user's own file or folder."""
+    return load_split(name) if is_split(name) else read_gold_files(name)
 
 
-def needs_corpus(splits: Iterable[str]) -> bool:
-    return any(name in store.SPLITS for name in splits)
+def needs_corpus(names: Iterable[str]) -> bool:
+    return any(_parts(name)[0] in (*store.SPLITS, OPEN_LEXICON) for name in names)
 
 
-def load_lexicon(splits: Iterable[str]) -> Lexicon:
-    """The rolesets that these splits were annotated against."""
-    readers = dict.fromkeys(
-        toy.toy_lexicon if name in toy.SPLITS else store.read_lexicon for name in splits
-    )
-    lexicon: dict[str, Roleset] = {}
-    for read in readers:
-        lexicon.update(read())
-    return lexicon
+def load_lexicon(sources: Iterable[str]) -> Lexicon:
+    """Each source is the user's frames, or a split that stands for those it was annotated with.
+
+    A sense is looked up in each in turn.
+    """
+    lexicons = []
+    for source in dict.fromkeys(OPEN_LEXICON if needs_corpus([s]) else s for s in sources):
+        if source == OPEN_LEXICON:
+            lexicons.append(store.read_lexicon())
+        else:
+            lexicons.append(toy.toy_lexicon() if source in toy.SPLITS else read_frames(source))
+    return merged(chain.from_iterable(lexicon.values() for lexicon in lexicons))
+
+
+def _parts(name: str) -> tuple[str, str]:
+    corpus, _, rest = name.partition(":")
+    split, _, genre = rest.partition(":")
+    return f"{corpus}:{split}", genre

@@ -40,19 +40,20 @@ def decode_spans(
     tag_scores[closed] = -np.inf
     tag_scores[closed, OUTSIDE] = 0
 
-    decoded = _best_spans(tag_scores, head_scores, roles)
+    decoded = best_spans(tag_scores, head_scores, roles)
     pending = list(range(rows))
     # Each round rules out tags that the last one used, so this ends.
     while pending := [r for r in pending if _forbid_faults(decoded[r], tag_scores[r], roles)]:
-        again = _best_spans(tag_scores[pending], head_scores[pending], roles)
+        again = best_spans(tag_scores[pending], head_scores[pending], roles)
         for row, spans in zip(pending, again, strict=True):
             decoded[row] = spans
     return decoded
 
 
-def _best_spans(
+def best_spans(
     tag_scores: np.ndarray, head_scores: np.ndarray, roles: Sequence[str]
 ) -> list[list[Span]]:
+    """The spans of each row's best legal path, whatever their roles."""
     decoded: list[list[Span]] = [[] for _ in tag_scores]
     paths = best_paths(tag_scores)
     row, word = np.nonzero(paths)

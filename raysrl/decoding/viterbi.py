@@ -16,6 +16,10 @@ def inside_tag(role: int) -> int:
     return 2 * role + 2
 
 
+def forbid_long_spans(scores: np.ndarray) -> None:
+    scores[..., inside_tag(0) :: 2] = -np.inf
+
+
 def best_paths(scores: np.ndarray) -> np.ndarray:
     """[rows, words, tags] log-probabilities to [rows, words] tags, no I without its B."""
     paths: np.ndarray = scores.argmax(2)

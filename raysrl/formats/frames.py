@@ -1,34 +1,76 @@
-"""PropBank 3 frame files: rolesets, and the example sentences inside them."""
+"""PropBank's and NomBank's frame files: rolesets, and PropBank 3's example sentences."""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from raysrl.annotation import Frame, GoldSentence, argument_over, sentence_from_words
+from raysrl.formats.columns import TREEBANK_SPELLINGS, FormatError
 from raysrl.lexicon import Alias, Role, Roleset
 
-_BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LCB-": "{", "-RCB-": "}", "-LSB-": "[", "-RSB-": "]"}
-_TREEBANK_SPELLINGS = _BRACKETS | {"``": '"', "''": '"'}
 _RENAMED_ROLES = {"ARGM-PNC": "ARGM-PRP"}
 
 
-def read_frame_file(data: bytes) -> Iterator[tuple[Roleset, list[GoldSentence | None]]]:
-    """Each roleset with its examples; None stands for an example that contradicts itself."""
-    for node in ElementTree.fromstring(data).iter("roleset"):
-        roleset = Roleset(
-            node.attrib["id"],
-            node.get("name", "").strip(),
-            tuple(Alias(a.text.strip(), a.attrib["pos"]) for a in node.iter("alias") if a.text),
-            {
-                f"ARG{role.attrib['n']}": Role(
-                    role.get("descr", "").strip(), role.get("f", "").strip().upper()
-                )
-                for role in node.iter("role")
-                if role.attrib["n"].isdigit()
-            },
+class FrameFile(NamedTuple):
+    """Layouts before PropBank 3 have no aliases, so their lemmas stand in, with no word class."""
+
+    rolesets: list[Roleset]
+    cites_a_verb: bool
+
+    def rolesets_as(self, pos: str) -> Iterator[Roleset]:
+        for roleset in self.rolesets:
+            aliases = tuple(Alias(alias.words, alias.pos or pos) for alias in roleset.aliases)
+            yield replace(roleset, aliases=aliases)
+
+
+def read_rolesets(data: bytes) -> FrameFile:
+    """A user's file, in any layout."""
+    try:
+        root = ElementTree.fromstring(data)
+    except ElementTree.ParseError as error:
+        cause = str(error).partition(": line")[0]
+        raise FormatError(error.position[0], f"not well-formed XML: {cause}") from None
+    except (ValueError, LookupError) as error:
+        raise FormatError(1, f"cannot be decoded: {error}") from None
+    lemmas = {node: each.get("lemma", "") for each in root.iter("predicate") for node in each}
+    nodes = list(root.iter("roleset"))
+    if not nodes or not all(node.get("id", "").strip() for node in nodes):
+        raise FormatError(1, "a roleset lacks its id" if nodes else "it has no <roleset>")
+    rolesets = []
+    for node in nodes:
+        roleset = _roleset(node)
+        lemma = "_".join(lemmas.get(node, "").split()) or roleset.id.rpartition(".")[0]
+        rolesets.append(
+            replace(roleset, aliases=roleset.aliases or (Alias(lemma or roleset.id, ""),))
         )
+    return FrameFile(rolesets, any(node.get("source", "").startswith("verb-") for node in nodes))
+
+
+def read_frame_file(data: bytes) -> Iterator[tuple[Roleset, list[GoldSentence | None]]]:
+    """Each roleset of the open corpus with its examples; None is one that contradicts itself."""
+    for node in ElementTree.fromstring(data).iter("roleset"):
+        roleset = _roleset(node)
         yield roleset, [_example(example, roleset.id) for example in node.iter("example")]
+
+
+def _roleset(node: Element) -> Roleset:
+    """A role whose number is `M`, `A` or empty is a modifier, and means the same everywhere."""
+    return Roleset(
+        node.attrib["id"].strip(),
+        node.get("name", "").strip(),
+        tuple(
+            Alias(words, alias.get("pos", "").lower())
+            for alias in node.iter("alias")
+            if (words := (alias.text or "").strip())
+        ),
+        {
+            f"ARG{number}": Role(role.get("descr", "").strip(), role.get("f", "").strip().upper())
+            for role in node.iter("role")
+            if (number := role.get("n", "").strip()).isdigit()
+        },
+    )
 
 
 def _example(node: Element, sense: str) -> GoldSentence | None:
@@ -53,7 +95,7 @@ def _example(node: Element, sense: str) -> GoldSentence | None:
         or not all(start < end and _spells(words[start:end], arg) for start, end, arg in spans)
     ):
         return None
-    sentence = sentence_from_words([_TREEBANK_SPELLINGS.get(word, word) for word in words])
+    sentence = sentence_from_words([TREEBANK_SPELLINGS.get(word, word) for word in words])
     arguments = tuple(
         argument_over(sentence, _RENAMED_ROLES.get(role, role), start, end, None)
         for start, end, arg in spans

@@ -35,6 +35,8 @@ def gold_to_json(gold: GoldSentence) -> str:
         "rated_pairs": [asdict(pair) for pair in gold.rated_pairs],
         "syntax": gold.syntax and asdict(gold.syntax),
     }
+    if not gold.marks_spans:
+        row["marks_spans"] = False
     return json.dumps(row, separators=(",", ":"))
 
 
@@ -56,6 +58,7 @@ def gold_from_json(line: str | bytes) -> GoldSentence:
         document=row["document"],
         sentence=replace(sentence, frames=frames),
         marks_every_predicate=row["marks_every_predicate"],
+        marks_spans=row.get("marks_spans", True),
         rated_pairs=tuple(RatedPair(**pair) for pair in row["rated_pairs"]),
         syntax=row["syntax"] and Syntax(**{k: tuple(v) for k, v in row["syntax"].items()}),
     )

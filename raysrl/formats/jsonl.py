@@ -1,8 +1,8 @@
-"""Users' gold data as JSONL: on each line a Sentence, or a Document as `raysrl parse` prints it."""
+"""Our own JSONL: on each line a Sentence, or a Document as `raysrl parse` prints it."""
 
 import json
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 from itertools import pairwise
 from typing import IO, Annotated
 
@@ -17,14 +17,15 @@ from raysrl.annotation import (
     argument_over,
     sentence_from_words,
 )
-from raysrl.errors import RaysrlError
+from raysrl.formats.columns import FormatError, ReadSentence
+from raysrl.formats.roles import long_role
 from raysrl.text.lines import read_text_lines
 from raysrl.text.rows import START, Reject, UnreadableError
 
 _Word = Annotated[StrictStr, BeforeValidator(lambda x: x.get("text") if isinstance(x, dict) else x)]
 _Role = Annotated[
     str,
-    BeforeValidator(lambda x: x.strip().upper() if isinstance(x, str) else x),
+    BeforeValidator(lambda x: long_role(x) if isinstance(x, str) else x),
     Field(pattern=r"^([RC]-)*ARG([0-9AM])(-[A-Z]+)?$"),
 ]
 
@@ -50,13 +51,15 @@ class _Sentence(BaseModel):
     doc_id: str | int | None = None
     tokens: list[_Word] = Field(min_length=1)
     frames: list[_Frame]
+    marks_every_predicate: bool = True
+    marks_spans: bool = True
 
 
 class _Document(BaseModel):
     sentences: list[_Sentence]
 
 
-def read_gold_jsonl(stream: IO[bytes], name: str) -> Iterator[GoldSentence]:
+def read(stream: IO[bytes], name: str) -> Iterator[ReadSentence]:
     number = 1
     try:
         for line in read_text_lines(stream, START):
@@ -64,9 +67,18 @@ def read_gold_jsonl(stream: IO[bytes], name: str) -> Iterator[GoldSentence]:
             if isinstance(line, Reject):
                 raise UnreadableError(line.reason)
             for row in _rows(line.text):
-                yield _gold(row, f"{name}:{number}" if row.doc_id is None else str(row.doc_id))
+                gold = _gold(row, f"{name}:{number}" if row.doc_id is None else str(row.doc_id))
+                yield ReadSentence(gold, [number] * len(row.tokens))
     except UnreadableError as error:
-        raise RaysrlError(f"{name}:{number}: {error}") from None
+        raise FormatError(number, str(error)) from None
+
+
+def write(gold: GoldSentence) -> str:
+    """The Sentence's own fields, and a flag for each layer that it lacks."""
+    flags = {
+        key: False for key in ("marks_every_predicate", "marks_spans") if not getattr(gold, key)
+    }
+    return json.dumps({"doc_id": gold.document, **asdict(gold.sentence), **flags}) + "\n"
 
 
 def _rows(line: str) -> list[_Sentence]:
@@ -92,6 +104,9 @@ def _gold(row: _Sentence, document: str) -> GoldSentence:
     if len({frame.predicate for frame in row.frames}) < len(row.frames):
         raise UnreadableError("frames: two have the same predicate")
     frames = tuple(_frame(sentence, each, f"frames.{i}") for i, each in enumerate(row.frames))
+    arguments = [argument for frame in frames for argument in frame.arguments]
+    if not row.marks_spans and any((a.head, a.end) != (a.start, a.start + 1) for a in arguments):
+        raise UnreadableError("marks_spans is false, so each argument must cover its head alone")
     pairs = tuple(
         RatedPair(frame.predicate, argument.head, argument.proto_ratings)
         for frame in row.frames
@@ -99,7 +114,11 @@ def _gold(row: _Sentence, document: str) -> GoldSentence:
         if argument.proto_ratings and argument.head is not None
     )
     return GoldSentence(
-        document=document, sentence=replace(sentence, frames=frames), rated_pairs=pairs
+        document=document,
+        sentence=replace(sentence, frames=frames),
+        marks_every_predicate=row.marks_every_predicate,
+        marks_spans=row.marks_spans,
+        rated_pairs=pairs,
     )
 
 

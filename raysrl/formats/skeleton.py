@@ -1,7 +1,10 @@
 """PropBank's `gold_skel` files: senses and bracketed role spans, without the words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+
+from raysrl.formats.columns import Row
+from raysrl.formats.role_columns import read_brackets
 
 _TAG, _SENSE, _FIRST_ROLE = 4, 7, 8
 
@@ -19,25 +22,15 @@ class Skeleton:
     propositions: list[Proposition]
 
 
-def bracketed_spans(column: Sequence[str]) -> list[tuple[str, int, int]]:
-    """Read a column such as `(ARG0*`, `*)`, `(V*)` as (role, start, end)."""
-    spans, role, start = [], "", 0
-    for index, cell in enumerate(column):
-        if cell.startswith("("):
-            role, start = cell.strip("(*)"), index
-        if cell.endswith(")"):
-            spans.append((role, start, index + 1))
-    return spans
-
-
 def read_skeletons(text: str) -> Iterator[Skeleton]:
     for block in text.strip().split("\n\n"):
         rows = [line.split() for line in block.split("\n")]
         predicates = [index for index, row in enumerate(rows) if row[_SENSE] != "-"]
+        numbered = [Row(*each) for each in enumerate(rows, 1)]
         yield Skeleton(
             [row[_TAG] for row in rows],
             [
-                Proposition(word, rows[word][_SENSE], bracketed_spans([r[column] for r in rows]))
+                Proposition(word, rows[word][_SENSE], read_brackets(numbered, column))
                 for column, word in enumerate(predicates, _FIRST_ROLE)
             ],
         )

@@ -4,16 +4,15 @@ import hashlib
 import json
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from raysrl.errors import RaysrlError, first_line
-from raysrl.models.joint.config import JointConfig
-from raysrl.models.joint.labels import Labels
-from raysrl.models.joint.schema import JointSchema
-from raysrl.models.joint.senses import SenseInventory
+from raysrl.lexicon import Lexicon, lexicon_from_json
+from raysrl.models.architectures import ARCHITECTURES, DEFAULT_ARCHITECTURE
+from raysrl.models.contract import LEXICON, MODEL, SENSES, TOKENIZER, Schema
 from raysrl.storage.addresses import store_of
 
 FORMAT_VERSION = 1
@@ -22,11 +21,12 @@ WEIGHTS = "weights.safetensors"
 CARD = "MODEL_CARD.md"
 PROVENANCE = "training.json"
 FINGERPRINTS = "seen_sentences.bin"
-STAGES = ("words", "senses", "roles", "proto_roles")
+# The names of bundles within a bundle, whose model is told predicates and perhaps senses.
+PREDICATE_MODEL, SENSE_MODEL = "predicate_model", "sense_model"
 STARTER = Path(__file__).parent.parent / "starter"
 
-_MODEL, _SENSES, _TOKENIZER = "model.json", "senses.json", "tokenizer.json"
-_REQUIRED = (_MODEL, _SENSES, _TOKENIZER, WEIGHTS, *(f"{stage}.onnx" for stage in STAGES))
+_DESCRIPTIONS = (CARD, PROVENANCE, FINGERPRINTS)
+_REQUIRED = (MODEL, SENSES, TOKENIZER, WEIGHTS)
 _PLAIN_NAME = re.compile(r"\w[\w.-]*")
 
 
@@ -43,35 +43,43 @@ class Bundle:
     @property
     def digest(self) -> str:
         """Identifies what the model does, so the files that only describe it are left out."""
-        names = [name for name in self.checksums if name not in (CARD, PROVENANCE, FINGERPRINTS)]
+        names = [name for name in self.checksums if name not in _DESCRIPTIONS]
         return _sha256("".join(f"{self.checksums[name]} {name}\n" for name in names).encode())
-
-    @property
-    def rating_threshold(self) -> float:
-        return float(json.loads(self.files[_MODEL])["config"]["rating_threshold"])
 
     @property
     def provenance(self) -> dict[str, Any]:
         return dict(json.loads(self.files.get(PROVENANCE, b"{}")))
 
-    def schema(self) -> JointSchema:
-        model = json.loads(self.files[_MODEL])
-        return JointSchema(
-            JointConfig(**model["config"]),
-            Labels(**model["labels"]),
-            SenseInventory(**json.loads(self.files[_SENSES])),
-            self.files[_TOKENIZER].decode(),
-            model["unknown_piece"],
-            model["encoder"],
-            model["table_sizes"],
-        )
+    @cached_property
+    def schema(self) -> Schema:
+        name = json.loads(self.files[MODEL]).get("architecture", DEFAULT_ARCHITECTURE)
+        return ARCHITECTURES[name].from_files(self.files)
+
+    @property
+    def lexicon(self) -> Lexicon:
+        return lexicon_from_json(self.files.get(LEXICON, b"[]"))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Bundle, (self.files,)
+
+    def inner(self, name: str) -> "Bundle | None":
+        prefix = f"{name}."
+        files = {n.removeprefix(prefix): c for n, c in self.files.items() if n.startswith(prefix)}
+        return Bundle(files) if files else None
+
+    def holding(self, name: str, inner: "Bundle") -> "Bundle":
+        """With a copy of another's working files, so that the digest covers all that labels."""
+        own = {n: c for n, c in self.files.items() if not n.startswith(f"{name}.")}
+        left_out = (*_DESCRIPTIONS, PREDICATE_MODEL, SENSE_MODEL)
+        added = {f"{name}.{n}": c for n, c in inner.files.items() if not n.startswith(left_out)}
+        return Bundle(own | added)
 
     def manifest(self) -> dict[str, Any]:
         return {
             "format_version": FORMAT_VERSION,
-            "architecture": "joint",
-            "arguments": "spans",
-            "rating_threshold": self.rating_threshold,
+            "architecture": self.schema.architecture,
+            "arguments": self.schema.abilities.arguments,
+            "rating_threshold": self.schema.abilities.rating_threshold,
             "digest": self.digest,
             "sha256": self.checksums,
         }
@@ -80,21 +88,6 @@ class Bundle:
         manifest = json.dumps(self.manifest(), indent=1) + "\n"
         for name, content in {**self.files, MANIFEST: manifest.encode()}.items():
             store_of(address).write(f"{address}/{name}", content)
-
-
-def schema_files(schema: JointSchema) -> dict[str, bytes]:
-    model = {
-        "config": schema.config.model_dump(),
-        "labels": asdict(schema.labels),
-        "unknown_piece": schema.unknown_piece,
-        "encoder": schema.encoder,
-        "table_sizes": schema.table_sizes,
-    }
-    return {
-        _MODEL: json.dumps(model, indent=1).encode(),
-        _SENSES: json.dumps(schema.inventory.to_dict(), separators=(",", ":")).encode(),
-        _TOKENIZER: schema.tokenizer_json.encode(),
-    }
 
 
 class StoredBundle:
@@ -111,6 +104,10 @@ class StoredBundle:
 
         return cls(address, read)
 
+    @classmethod
+    def in_memory(cls, address: str, bundle: Bundle) -> "StoredBundle":
+        return cls(address, {**bundle.files, MANIFEST: json.dumps(bundle.manifest()).encode()}.get)
+
     @cached_property
     def manifest(self) -> dict[str, Any]:
         """Enough to identify the model, without fetching it."""
@@ -119,8 +116,11 @@ class StoredBundle:
             manifest = dict(json.loads(self._fetch(MANIFEST)))
             if (version := manifest["format_version"]) > FORMAT_VERSION:
                 raise RaysrlError(f"{place}: format {version} needs a newer raysrl")
+            if (architecture := manifest["architecture"]) not in ARCHITECTURES:
+                raise RaysrlError(f"{place}: a {architecture} model needs a newer raysrl")
             names = manifest["sha256"].keys()
-            if not all(map(_PLAIN_NAME.fullmatch, names)) or not set(_REQUIRED) <= names:
+            graphs = [f"{stage}.onnx" for stage in ARCHITECTURES[architecture].graphs]
+            if not all(map(_PLAIN_NAME.fullmatch, names)) or not {*_REQUIRED, *graphs} <= names:
                 raise ValueError("its list of files is wrong")
             if not isinstance(manifest["digest"], str) or "rating_threshold" not in manifest:
                 raise ValueError("it lacks a digest or a rating threshold")
@@ -153,9 +153,9 @@ def check_replaceable(address: str) -> None:
     store = store_of(address)
     if store.find(address):
         raise RaysrlError(f"{address}: a bundle is a folder, and this is a file")
-    if store.find(f"{address}/{STAGES[0]}.onnx"):
+    if all(store.find(f"{address}/{name}") for name in (MODEL, SENSES)):
         return
-    for name in (MANIFEST, CARD, PROVENANCE, *_REQUIRED):
+    for name in (MANIFEST, CARD, PROVENANCE, LEXICON, *_REQUIRED):
         if store.find(f"{address}/{name}"):
             raise RaysrlError(f"{address}/{name}: a bundle would overwrite it; use a new folder")
 

@@ -2,56 +2,79 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
-from raysrl.annotation import GoldSentence
-from raysrl.models.joint.predict import JointPredictor
+from raysrl.annotation import GoldSentence, Sentence, with_frames
+from raysrl.models.assisted import without_arguments
+from raysrl.models.contract import Completer, Predictor
 from raysrl.scoring.counts import Counts, summed
 from raysrl.scoring.frames import count_frames
+from raysrl.scoring.official import count_conll09
 from raysrl.scoring.proto_roles import count_found, count_ratings
+from raysrl.scoring.subsets import count_subsets
 from raysrl.scoring.summary import scores_of
+
+# How much of the gold the model is shown. Senses come with their predicates.
+Given = Literal["words", "predicates", "senses"]
 
 _SENTENCES_AT_A_TIME = 5000
 
 
-def evaluate(
-    predictor: JointPredictor, golds: Sequence[GoldSentence], *, gold_predicates: bool
-) -> dict[str, Any]:
-    counts = summed(count_each(predictor, golds, gold_predicates=gold_predicates))
-    return scores_of(counts, predictor.rating_threshold)
+def evaluate(predictor: Predictor, golds: Sequence[GoldSentence], given: Given) -> dict[str, Any]:
+    counts = summed(count_each(predictor, golds, given))
+    return scores_of(counts, predictor.schema.abilities.rating_threshold)
 
 
 def count_each(
-    predictor: JointPredictor, golds: Sequence[GoldSentence], *, gold_predicates: bool
+    predictor: Predictor, golds: Sequence[GoldSentence], given: Given
 ) -> Iterator[Counts]:
     """Each sentence's counts, in order."""
     for start in range(0, len(golds), _SENTENCES_AT_A_TIME):
         part = golds[start : start + _SENTENCES_AT_A_TIME]
-        yield from _count(predictor, part, gold_predicates)
+        yield from count_predictions(predictor, part, predictions_for(predictor, part, given))
 
 
-def _count(
-    predictor: JointPredictor, golds: Sequence[GoldSentence], gold_predicates: bool
-) -> list[Counts]:
-    bare = [replace(gold.sentence, frames=()) for gold in golds]
+def predictions_for(
+    predictor: Predictor, golds: Sequence[GoldSentence], given: Given
+) -> list[Sentence]:
+    if given == "senses":
+        return predictor.complete([without_arguments(gold.sentence) for gold in golds])
     marked = [[frame.predicate for frame in gold.sentence.frames] for gold in golds]
+    bare = [with_frames(gold.sentence, ()) for gold in golds]
+    return predictor.predict(bare, marked if given == "predicates" else None)
+
+
+def count_predictions(
+    model: Completer, golds: Sequence[GoldSentence], predictions: Sequence[Sentence]
+) -> list[Counts]:
+    inventory, abilities = model.schema.inventory, model.schema.abilities
     counts: list[Counts] = [Counter({("sentences", "gold"): 1}) for _ in golds]
-    predictions = predictor.predict(bare, marked if gold_predicates else None)
-    for own, gold, predicates, prediction in zip(counts, golds, marked, predictions, strict=True):
-        frames = [
-            frame
-            for frame in prediction.frames
-            if gold.marks_every_predicate or frame.predicate in predicates
+    for own, gold, prediction in zip(counts, golds, predictions, strict=True):
+        wanted = gold.sentence.frames
+        marked = {frame.predicate for frame in wanted}
+        found = [
+            f for f in prediction.frames if gold.marks_every_predicate or f.predicate in marked
         ]
-        count_frames(own, gold.sentence.frames, frames)
+        layers = _comparable_layers(gold, abilities.arguments)
+        count_frames(own, wanted, found, layers)
+        if "heads" in layers:
+            count_conll09(own, wanted, found)
+        count_subsets(own, wanted, found, layers, inventory.framed, inventory.training_counts)
         count_found(own, gold.rated_pairs, prediction.frames)
 
-    rated = [index for index, gold in enumerate(golds) if gold.rated_pairs]
+    rated = [index for index, gold in enumerate(golds) if gold.rated_pairs and abilities.rates]
+    bare = [with_frames(golds[index].sentence, ()) for index in rated]
     pairs = [[(pair.predicate, pair.head) for pair in golds[i].rated_pairs] for i in rated]
-    for index, answers in zip(rated, predictor.rate([bare[i] for i in rated], pairs), strict=True):
+    for index, answers in zip(rated, model.rate(bare, pairs), strict=True):
         for pair, answer in zip(golds[index].rated_pairs, answers, strict=True):
             count_ratings(
-                counts[index], pair, *answer, predictor.rating_threshold, predictor.usual_properties
+                counts[index], pair, *answer, abilities.rating_threshold, abilities.usual_properties
             )
     return counts
+
+
+def _comparable_layers(gold: GoldSentence, predicted: str) -> list[str]:
+    arguments = [argument for frame in gold.sentence.frames for argument in frame.arguments]
+    has_spans = predicted == "spans" and gold.marks_spans
+    has_heads = predicted != "none" and all(each.head is not None for each in arguments)
+    return ["spans"] * has_spans + ["heads"] * has_heads

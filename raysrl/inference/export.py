@@ -1,8 +1,7 @@
-"""A trained network to a bundle: one file of weights, and an ONNX graph per stage that reads it."""
+"""A trained network to a bundle: one file of weights, and any ONNX graphs that read it."""
 
 import copy
 import io
-import json
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -16,25 +15,31 @@ from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
 from raysrl.annotation import Sentence, words_of
-from raysrl.inference.bundle import WEIGHTS, Bundle, schema_files
+from raysrl.inference.bundle import WEIGHTS, Bundle
+from raysrl.inference.graph_weights import places_by_content, pointing_at
 from raysrl.inference.quantise import distinct_tensors, quantise_encoder
+from raysrl.models.contract import Schema
 from raysrl.models.engine import length_sorted_batches
 from raysrl.models.feed_forward import drop_dead_units
 from raysrl.models.joint.inputs import Query, role_inputs
 from raysrl.models.joint.network import JointNetwork
 from raysrl.models.joint.schema import JointSchema
-from raysrl.models.joint.senses import FEATURE_COUNT
 from raysrl.models.pieces import stack_windows
+from raysrl.models.senses import FEATURE_COUNT
 
 _OPSET = 17
-_SMALLEST_SHARED_BYTES = 1024
 _UNMASKED_ATTENTION = "raysrl_unmasked_attention"
 
 
-def export_bundle(
-    schema: JointSchema, network: JointNetwork, typical: Sequence[Sentence]
-) -> Bundle:
+def export_bundle(schema: Schema, network: Any, typical: Sequence[Sentence]) -> Bundle:
     """`typical` sentences set the int8 ranges; a few hundred are enough."""
+    if isinstance(schema, JointSchema):
+        return _int8_bundle(schema, network, typical)
+    tensors = {name: tensor.contiguous() for name, tensor in distinct_tensors(network).items()}
+    return Bundle({**schema.files(), WEIGHTS: safetensors.torch.save(tensors)})
+
+
+def _int8_bundle(schema: JointSchema, network: JointNetwork, typical: Sequence[Sentence]) -> Bundle:
     network = copy.deepcopy(network).cpu().eval().requires_grad_(False)
     cutter = schema.piece_cutter()
     windows = [window for sentence in typical for window in cutter.windows(words_of(sentence))]
@@ -48,12 +53,12 @@ def export_bundle(
     _drop_idle_masks(network.words.encoder)
     tensors = {name: tensor.contiguous() for name, tensor in distinct_tensors(network).items()}
     weights = safetensors.torch.save(tensors)
-    places = _places_by_content(weights)
+    places = places_by_content(weights)
     graphs = {
         f"{stage}.onnx": _graph(network.get_submodule(stage), inputs, places)
         for stage, inputs in _sample_inputs(schema, network).items()
     }
-    return Bundle({**schema_files(schema), WEIGHTS: weights, **graphs})
+    return Bundle({**schema.files(), WEIGHTS: weights, **graphs})
 
 
 def _sample_inputs(
@@ -99,23 +104,7 @@ def _graph(
     del model.graph.value_info[:]
     for output in model.graph.output:
         output.type.tensor_type.ClearField("shape")
-    for tensor in model.graph.initializer:
-        if tensor.raw_data in places:
-            offset, size = places[tensor.raw_data], len(tensor.raw_data)
-            onnx.external_data_helper.set_external_data(tensor, WEIGHTS, offset, size)
-            tensor.ClearField("raw_data")
-    return bytes(model.SerializeToString())
-
-
-def _places_by_content(weights: bytes) -> dict[bytes, int]:
-    """Where each sizeable tensor lies in a safetensors file."""
-    body = 8 + int.from_bytes(weights[:8], "little")
-    ranges = [entry["data_offsets"] for entry in json.loads(weights[8:body]).values()]
-    return {
-        weights[body + start : body + end]: body + start
-        for start, end in ranges
-        if end - start >= _SMALLEST_SHARED_BYTES
-    }
+    return pointing_at(model, places)
 
 
 def _drop_idle_masks(encoder: Any) -> None:

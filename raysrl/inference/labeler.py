@@ -5,13 +5,15 @@ import os
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from raysrl.annotation import Document, Sentence, sentence_from_words
 from raysrl.errors import RaysrlError
-from raysrl.inference.bundle import Bundle
+from raysrl.inference.bundle import PREDICATE_MODEL, SENSE_MODEL, Bundle
 from raysrl.lexicon import Lexicon
+from raysrl.models.assisted import AssistedPredictor
+from raysrl.models.contract import Predictor
 from raysrl.models.engine import Engine
-from raysrl.models.joint.predict import JointPredictor
 from raysrl.text.sentences import split_sentences
 
 # Past this, threads only wait for Python's share of the work.
@@ -21,7 +23,7 @@ _MOST_THREADS = 16
 class Labeler:
     """Made by `raysrl.load`. One labeler may be called from several threads."""
 
-    def __init__(self, predictor: JointPredictor, digest: str) -> None:
+    def __init__(self, predictor: Predictor, digest: str) -> None:
         self._predictor, self._digest = predictor, digest
 
     @property
@@ -67,21 +69,34 @@ class Labeler:
 
 def make_predictor(
     bundle: Bundle, lexicon: Lexicon | None = None, device: str = "auto", threads: int | None = None
-) -> JointPredictor:
+) -> Predictor:
     if device not in ("auto", "cpu") and device.partition(":")[0] != "cuda":
         raise RaysrlError(f"device: {device} is none of auto, cpu, cuda and cuda:N")
     if threads is not None and threads < 1:
         raise RaysrlError(f"threads: must be at least 1, not {threads}")
-    engine: Engine
-    if device == "cpu" or (device == "auto" and not _has_gpu()):
+    if device == "auto":
+        device = "cuda" if _has_gpu() else "cpu"
+    if own := bundle.lexicon:
+        lexicon = {**(lexicon or {}), **own}
+
+    def run(each: Bundle) -> Any:
+        return each.schema.predictor(_engine(each, device, threads), lexicon)
+
+    if finder := bundle.inner(PREDICATE_MODEL):
+        senser = bundle.inner(SENSE_MODEL)
+        return AssistedPredictor(run(bundle), run(finder), run(senser) if senser else None)
+    predictor: Predictor = run(bundle)
+    return predictor
+
+
+def _engine(bundle: Bundle, device: str, threads: int | None) -> Engine:
+    if device == "cpu" and bundle.schema.graphs:
         from raysrl.inference.onnx_engine import OnnxEngine
 
-        engine = OnnxEngine(bundle, threads or min(usable_cores(), _MOST_THREADS))
-    else:
-        from raysrl.inference.torch_engine import TorchEngine
+        return OnnxEngine(bundle, threads or min(usable_cores(), _MOST_THREADS))
+    from raysrl.inference.torch_engine import TorchEngine
 
-        engine = TorchEngine.from_bundle(bundle, "cuda" if device == "auto" else device)
-    return JointPredictor(bundle.schema(), engine, lexicon)
+    return TorchEngine.from_bundle(bundle, device, threads)
 
 
 def usable_cores() -> int:

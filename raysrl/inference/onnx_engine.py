@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import onnxruntime
 
-from raysrl.inference.bundle import STAGES, WEIGHTS, Bundle
+from raysrl.inference.bundle import WEIGHTS, Bundle
 
 
 class OnnxEngine:
@@ -29,7 +29,7 @@ class OnnxEngine:
             stage: onnxruntime.InferenceSession(
                 bundle.files[f"{stage}.onnx"], options, providers=["CPUExecutionProvider"]
             )
-            for stage in STAGES
+            for stage in bundle.schema.graphs
         }
 
     def run(self, stage: str, **inputs: np.ndarray) -> Sequence[np.ndarray]:

@@ -1,4 +1,4 @@
-"""Runs a network with torch: on GPUs, and between epochs of training."""
+"""Runs a network with torch: on GPUs, between epochs of training, and where it has no graphs."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,6 @@ import torch
 from raysrl.errors import RaysrlError
 from raysrl.inference.bundle import WEIGHTS, Bundle
 from raysrl.inference.quantise import load_as_floats
-from raysrl.models.joint.build import blank_network
 
 
 class TorchEngine:
@@ -22,10 +21,12 @@ class TorchEngine:
         self.batch_pieces = 16_384 if on_gpu else 1024
 
     @classmethod
-    def from_bundle(cls, bundle: Bundle, device: str) -> "TorchEngine":
+    def from_bundle(cls, bundle: Bundle, device: str, threads: int | None = None) -> "TorchEngine":
         if device.startswith("cuda") and not torch.cuda.is_available():
             raise RaysrlError(f"device: {device} was asked for, but torch finds no GPU")
-        network = blank_network(bundle.schema())
+        if threads and device == "cpu":
+            torch.set_num_threads(threads)
+        network = bundle.schema.blank_network()
         load_as_floats(network, safetensors.torch.load(bundle.files[WEIGHTS]))
         return cls(network.eval(), torch.device(device))
 

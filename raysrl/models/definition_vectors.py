@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -19,20 +20,29 @@ _WINDOW, _BATCH = 48, 128
 
 def encode_definitions(
     texts: Sequence[str], encoder: Encoder, width: int, cache: Path | None
-) -> np.ndarray:
-    """int8 [texts, width]: the whitened principal components of mean-pooled encodings."""
+) -> dict[str, np.ndarray]:
+    """The whitened principal components of mean-pooled encodings.
+
+    `vectors` is int8 [texts, width]. `mean` and `axes` put later texts in the same space.
+    """
     if cache is None:
-        return _compress(_pool(texts, encoder), width)
+        return _fit(_pool(texts, encoder), width)
     digest = hashlib.sha256(json.dumps([texts, width, encoder.tokenizer_json]).encode())
     for parameter in encoder.module.parameters():
         digest.update(parameter.detach().numpy().tobytes())
-    path = cache / f"definitions-{digest.hexdigest()[:16]}.safetensors"
+    path = cache / f"definition-space-{digest.hexdigest()[:16]}.safetensors"
     if not path.exists():
         cache.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(".partial")
-        save_file({"vectors": _compress(_pool(texts, encoder), width)}, partial)
+        partial = path.with_suffix(f".{os.getpid()}.partial")
+        save_file(_fit(_pool(texts, encoder), width), partial)
         partial.replace(path)
-    return load_file(path)["vectors"]
+    return load_file(path)
+
+
+def encode_more(
+    texts: Sequence[str], encoder: Encoder, mean: np.ndarray, axes: np.ndarray
+) -> np.ndarray:
+    return _project(_pool(texts, encoder), mean, axes)
 
 
 @torch.inference_mode()
@@ -51,10 +61,16 @@ def _pool(texts: Sequence[str], encoder: Encoder) -> np.ndarray:
     return pooled
 
 
-def _compress(pooled: np.ndarray, width: int) -> np.ndarray:
-    centred = pooled - pooled.mean(0)
+def _fit(pooled: np.ndarray, width: int) -> dict[str, np.ndarray]:
+    mean = pooled.mean(0)
+    centred = pooled - mean
     variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
     variances, axes = variances[::-1][:width], axes[:, ::-1][:, :width]
-    whitened = centred @ axes / np.sqrt(np.maximum(variances, 1e-4 * variances[0]))
-    whitened = np.pad(whitened, [(0, 0), (0, width - whitened.shape[1])])
-    return np.ascontiguousarray(np.clip(np.rint(whitened * STEPS_PER_UNIT), -127, 127), np.int8)
+    axes = axes / np.sqrt(np.maximum(variances, max(1e-4 * variances[0], 1e-12)))
+    axes = np.ascontiguousarray(np.pad(axes, [(0, 0), (0, width - axes.shape[1])]))
+    return {"vectors": _project(pooled, mean, axes), "mean": mean, "axes": axes}
+
+
+def _project(pooled: np.ndarray, mean: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    steps = np.rint((pooled - mean) @ axes * STEPS_PER_UNIT)
+    return np.ascontiguousarray(np.clip(steps, -127, 127), np.int8)

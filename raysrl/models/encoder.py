@@ -52,6 +52,12 @@ def blank_encoder(description: dict[str, Any]) -> Any:
     return _trim(transformers.AutoModel.from_config(config, dtype=torch.float32))
 
 
+def switch_off_dropout(module: Any) -> None:
+    for part in module.modules():
+        if isinstance(part, torch.nn.Dropout):
+            part.p = 0
+
+
 def keep_attention_in_float32(module: Any) -> None:
     """On CPUs, attention in bfloat16 is slower than all the rest of a training step."""
     if module.config._attn_implementation == "sdpa":
@@ -93,4 +99,8 @@ def _tiny_encoder() -> Encoder:
         num_attention_heads=2,
         intermediate_size=128,
     )
-    return Encoder(_trim(transformers.BertModel(config)), tokenizer.to_str(), vocabulary["[UNK]"])
+    # The same weights every time, as a pretrained encoder has.
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(1)
+        module = _trim(transformers.BertModel(config))
+    return Encoder(module, tokenizer.to_str(), vocabulary["[UNK]"])

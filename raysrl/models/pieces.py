@@ -32,32 +32,35 @@ class PieceCutter:
         self._unknown_piece = unknown_piece
         probe = self._tokenizer.encode("a")
         plain = [place for place, special in enumerate(probe.special_tokens_mask) if not special]
-        self._prefix, self._suffix = probe.ids[: plain[0]], probe.ids[plain[-1] + 1 :]
-        self._room = window - len(self._prefix) - len(self._suffix)
-        self._pieces_of = lru_cache(maxsize=100_000)(self._cut_word)
+        self.prefix, self.suffix = probe.ids[: plain[0]], probe.ids[plain[-1] + 1 :]
+        self.room = window - len(self.prefix) - len(self.suffix)
+        self._cached_cut = lru_cache(maxsize=100_000)(self._cut_word)
+
+    def pieces_of(self, words: Sequence[str]) -> list[list[int]]:
+        return [self._cached_cut(word[:_MAX_CHARACTERS_PER_WORD]) for word in words]
 
     def windows(self, words: Sequence[str]) -> list[Window]:
         """Windows that give each word one vector, in order. Long sentences' windows overlap."""
-        pieces = [self._pieces_of(word[:_MAX_CHARACTERS_PER_WORD]) for word in words]
+        pieces = self.pieces_of(words)
         starts = [0, *accumulate(map(len, pieces))]
-        context = self._room // 5
+        context = self.room // 5
         windows, first = [], 0
         while first < len(words):
             left = first
             while left > 0 and starts[first] - starts[left - 1] <= context:
                 left -= 1
             right = first + 1
-            while right < len(words) and starts[right + 1] - starts[left] <= self._room:
+            while right < len(words) and starts[right + 1] - starts[left] <= self.room:
                 right += 1
             last = right
             while (
                 right < len(words) and last > first + 1 and starts[right] - starts[last] < context
             ):
                 last -= 1
-            shift = len(self._prefix) - starts[left]
+            shift = len(self.prefix) - starts[left]
             windows.append(
                 Window(
-                    [*self._prefix, *chain.from_iterable(pieces[left:right]), *self._suffix],
+                    [*self.prefix, *chain.from_iterable(pieces[left:right]), *self.suffix],
                     [start + shift for start in starts[first:last]],
                 )
             )

@@ -103,15 +103,18 @@ def compare(
 ) -> Comparison:
     unseen = _unseen({"candidate": candidate, "champion": champion}, data, golds)
     ours, theirs = (_counts_by_unit(bundle, unseen) for bundle in (candidate, champion))
+    threshold = champion.schema.abilities.rating_threshold
 
     def measures(counts: Counts) -> dict[str, float]:
-        return headline(scores_of(counts, champion.rating_threshold))
+        return headline(scores_of(counts, threshold))
 
     scores = measures(summed(ours)), measures(summed(theirs))
-    if candidate.rating_threshold != champion.rating_threshold:
+    if candidate.schema.abilities.rating_threshold != threshold:
         # F1 at two thresholds answers two questions. Pearson's r still guards the ratings.
         for each in scores:
             each.pop("proto_role_f1", None)
+    if lost := [name for name in scores[1] if name not in scores[0]]:
+        raise RefusedError(f"the candidate has no {' or '.join(lost)}, which the champion has")
     if rules.metric not in scores[1]:
         raise RaysrlError(f"--metric {rules.metric}: these models cannot be so compared on {data}")
     p_value = chance_of_no_gain(ours, theirs, lambda counts: measures(counts).get(rules.metric, 0))
@@ -137,7 +140,7 @@ def _unseen(
 
 def _counts_by_unit(bundle: Bundle, golds: Sequence[GoldSentence]) -> list[Counts]:
     """A document's sentences err together, so whole documents are resampled if there are enough."""
-    counts = list(count_each(make_predictor(bundle), golds, gold_predicates=False))
+    counts = list(count_each(make_predictor(bundle), golds, "words"))
     documents: dict[str, list[Counts]] = {}
     for gold, own in zip(golds, counts, strict=True):
         documents.setdefault(gold.document, []).append(own)

@@ -19,11 +19,20 @@ from raysrl.silver.schema import silver_schema
 MODEL_FOLDER, BUNDLE_FOLDER = "model", "artifacts/bundle"
 _PACKAGE = Path(__file__).parent.parent
 # No package index has raysrl, so its code is stored with the model, and this is what that needs.
-_REQUIREMENTS = ("mlflow", "numpy", "onnxruntime", "pandas", "pydantic", "tokenizers")
+_REQUIREMENTS = (
+    "mlflow",
+    "numpy",
+    "onnxruntime",
+    "pandas",
+    "pydantic",
+    "safetensors",
+    "tokenizers",
+)
 _SENTENCE_FIELDS = ("text", "start", "end", "tokens", "frames")
 
 
 def log_model(run: Run, bundle: Bundle) -> None:
+    needed = _REQUIREMENTS + (() if bundle.schema.graphs else ("torch", "transformers"))
     with tempfile.TemporaryDirectory() as scratch, mlflow_client():
         folder = Path(scratch)
         bundle.save(str(folder / "bundle"))
@@ -36,7 +45,7 @@ def log_model(run: Run, bundle: Bundle) -> None:
                 python_model=str(_PACKAGE / "registry" / "served.py"),
                 artifacts={name: str(folder / name) for name in ("bundle", "code")},
                 signature=_signature(),
-                pip_requirements=[f"{name}=={metadata.version(name)}" for name in _REQUIREMENTS],
+                pip_requirements=[f"{name}=={metadata.version(name)}" for name in needed],
             )
         run.log_folder(folder / MODEL_FOLDER, MODEL_FOLDER)
 

@@ -1,6 +1,7 @@
 """Runs in MLflow: parameters, metrics and files."""
 
 import os
+import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -46,7 +47,10 @@ class Run:
 
     def log_metrics(self, metrics: Mapping[str, float], step: int = 0) -> None:
         now = int(time.time() * 1000)
-        batch = [Metric(name, value, now, step) for name, value in metrics.items()]
+        batch = [
+            Metric(re.sub(r"[^\w ./-]", "_", name), value, now, step)
+            for name, value in metrics.items()
+        ]
         with mlflow_client() as client:
             client.log_batch(self.id, metrics=batch)
 
@@ -54,8 +58,8 @@ class Run:
         """Log the epochs that this run does not have yet."""
         with mlflow_client() as client:
             logged = len(client.get_metric_history(self.id, "epoch"))
-        for metrics in history[logged:]:
-            self.log_metrics(metrics, int(metrics["epoch"]))
+        for number, metrics in enumerate(history[logged:], logged + 1):
+            self.log_metrics(metrics, number)
 
     def log_text(self, text: str, name: str) -> None:
         with mlflow_client() as client:

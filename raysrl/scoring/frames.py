@@ -1,20 +1,22 @@
 """Scores of predicates, senses, role spans and heads."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 from raysrl.annotation import Frame
 from raysrl.scoring.counts import Counts, percent, precision_recall_f1, tally
 
 WholeArgument = tuple[str, tuple[tuple[int, int], ...]]
+LAYERS = ("spans", "heads")
 
 
-def count_frames(counts: Counts, gold: Sequence[Frame], predicted: Sequence[Frame]) -> None:
+def count_frames(
+    counts: Counts, gold: Sequence[Frame], predicted: Sequence[Frame], layers: Sequence[str]
+) -> None:
     """Add one sentence. The arguments of a missed or invented predicate all count as wrong."""
     tally(counts, "predicates", (f.predicate for f in gold), (f.predicate for f in predicted))
-    tally(counts, "spans", _spans(gold), _spans(predicted))
-    if all(argument.head is not None for frame in gold for argument in frame.arguments):
-        tally(counts, "heads", _heads(gold), _heads(predicted))
+    for layer in layers:
+        count_arguments(counts, layer, layer, gold, predicted)
     senses = {frame.predicate: frame.sense for frame in predicted}
     for frame in gold:
         if frame.sense and frame.predicate in senses:
@@ -22,13 +24,22 @@ def count_frames(counts: Counts, gold: Sequence[Frame], predicted: Sequence[Fram
             counts["senses", "correct"] += senses[frame.predicate] == frame.sense
 
 
+def count_arguments(
+    counts: Counts, measure: Hashable, layer: str, gold: Sequence[Frame], predicted: Sequence[Frame]
+) -> None:
+    items = _spans if layer == "spans" else _heads
+    tally(counts, measure, items(gold), items(predicted))
+
+
 def frame_scores(counts: Counts) -> dict[str, Any]:
     correct, scored = counts["senses", "correct"], counts["senses", "scored"]
     return {
         "predicates": precision_recall_f1(counts, "predicates"),
         "senses": {"accuracy": percent(correct, scored), "correct": correct, "scored": scored},
-        "spans": precision_recall_f1(counts, "spans"),
-        "heads": precision_recall_f1(counts, "heads") if counts["heads", "gold"] else None,
+        **{
+            layer: precision_recall_f1(counts, layer) if counts[layer, "gold"] else None
+            for layer in LAYERS
+        },
     }
 
 

@@ -4,7 +4,9 @@ from typing import Any
 
 from raysrl.scoring.counts import Counts
 from raysrl.scoring.frames import frame_scores
+from raysrl.scoring.official import conll09_scores
 from raysrl.scoring.proto_roles import proto_role_scores
+from raysrl.scoring.subsets import subset_scores
 
 MEASURES = {
     "predicate_f1": "Predicate F1",
@@ -21,7 +23,9 @@ def scores_of(counts: Counts, rating_threshold: float) -> dict[str, Any]:
     return {
         "sentences": counts["sentences", "gold"],
         **frame_scores(counts),
+        "conll09": conll09_scores(counts) if counts["heads", "gold"] else None,
         "proto_roles": proto_role_scores(counts, rating_threshold),
+        "subsets": subset_scores(counts),
     }
 
 
@@ -29,8 +33,9 @@ def headline(scores: dict[str, Any]) -> dict[str, float]:
     flat = {
         "predicate_f1": scores["predicates"]["f1"],
         "sense_accuracy": scores["senses"]["accuracy"],
-        "span_f1": scores["spans"]["f1"],
     }
+    if scores["spans"]:
+        flat["span_f1"] = scores["spans"]["f1"]
     if scores["heads"]:
         flat["head_f1"] = scores["heads"]["f1"]
     if scores["proto_roles"]:

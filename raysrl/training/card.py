@@ -5,7 +5,8 @@ from typing import Any
 
 import yaml
 
-from raysrl.corpus.splits import needs_corpus
+from raysrl.corpus.splits import is_split, needs_corpus
+from raysrl.models.contract import LEXICON, Schema
 from raysrl.scoring.summary import MEASURES, headline, shown
 
 _CREDITS = """\
@@ -18,21 +19,45 @@ People labelled this data, in four public projects:
 | propbank/propbank-frames 3.4.0 | rolesets, definitions and examples | CC BY-SA 4.0 |
 | decompositional-semantics-initiative/decomp | proto-role ratings | CC BY-SA 4.0 |
 
-The bundle holds roleset ids, aliases and role numbers from the frames, and vectors computed from
-their definitions. It holds no sentence and no definition. Share it under CC BY-SA 4.0, with this
-credit, and subject to the licence of the encoder that it was fine-tuned from."""
+The bundle holds roleset ids, aliases and role numbers from the frames, and {definitions}.
+It holds no sentence. Share it under CC BY-SA 4.0, with this credit, and subject to the licence of
+the encoder that it was fine-tuned from."""
+
+_GIVEN = {
+    "words": "finding its own predicates in gold tokens",
+    "predicates": "given the gold predicates",
+    "senses": "given the gold predicates, and any senses that it reads",
+}
+_ARGUMENTS = {
+    "spans": "It labels arguments as spans, each with a head.",
+    "heads": "It labels arguments by their heads alone, so every span is one token.",
+    "none": "It labels senses, and no arguments.",
+}
 
 _LIMITS = """\
 - English only. It is weaker on text unlike its training data, and on senses that the data lacks.
 - A word outside the lexicon gets no sense.
-- An argument is looked for within {reach} words of its predicate.
+- An argument far from its predicate is not looked for; see `model` in the recipe.
 - Scores rank labels well, but are not calibrated probabilities."""
 
 
-def model_card(provenance: Mapping[str, Any]) -> str:
-    recipe = provenance["recipe"]
+def model_card(provenance: Mapping[str, Any], schema: Schema) -> str:
+    recipe, abilities = provenance["recipe"], schema.abilities
     splits = " and ".join(f"`{s}` ({n:,} sentences)" for s, n in provenance["sentences"].items())
-    credits = _CREDITS if needs_corpus(recipe["train"]) else "The sentences are generated."
+    sources = [*recipe["train"], *recipe["frames"]]
+    credits = []
+    if needs_corpus(sources):
+        held = "their definitions" if LEXICON in schema.files() else "vectors of their definitions"
+        credits.append(_CREDITS.format(definitions=held))
+    if own := [f"`{source}`" for source in sources if not is_split(source)]:
+        credits.append(
+            f"The terms of {', '.join(own)} bear on this bundle. It holds any frames' text."
+        )
+    if not abilities.finds_predicates:
+        credits.append(
+            "It holds a copy of the model that finds its predicates, with its own terms."
+        )
+    terms = "\n\n".join(credits) or "The sentences are generated."
     scores = "\n".join(
         f"| {MEASURES[name]} | {shown(name, value)} |"
         for name, value in headline(provenance["dev_scores"]).items()
@@ -40,30 +65,30 @@ def model_card(provenance: Mapping[str, Any]) -> str:
     return f"""\
 # Model card: {provenance["name"]}
 
-A `joint` model that labels English predicates, senses, roles and proto-roles. It was fine-tuned
-from `{recipe["model"]["encoder"]}`, and its encoder is stored in int8.
+A `{schema.architecture}` model of English, fine-tuned from `{recipe["model"]["encoder"]}`.
+{_ARGUMENTS[abilities.arguments]} Its encoder is stored in {"int8" if schema.graphs else "fp32"}.
 
 ## Data and licences
 
 Trained on {splits}.
 
-{credits}
+{terms}
 
 ## Recipe
 
 ```yaml
 {yaml.safe_dump(recipe, sort_keys=False)}```
 
-Epoch {provenance["best_epoch"]} was chosen on `{recipe["dev"]}`. `training.json` has every \
+Epoch {provenance["best_epoch"]:.4g} was chosen on `{recipe["dev"]}`. `training.json` has every \
 epoch's metrics, the data's digest and the code's version.
 
 ## Limits
 
-{_LIMITS.format(reach=recipe["model"]["reach"])}
+{_LIMITS}
 
 ## Scores on `{recipe["dev"]}`
 
-The exported bundle, finding its own predicates in gold tokens:
+The exported bundle, {_GIVEN[provenance["dev_given"]]}:
 
 | Measure | Score |
 |---|---|

@@ -1,4 +1,4 @@
-"""The state of a run after an epoch, as a folder."""
+"""The state of a run after a score on dev, as a folder."""
 
 import json
 from dataclasses import dataclass
@@ -8,12 +8,12 @@ from typing import Any
 import torch
 
 History = list[dict[str, float]]
-CHOSEN_BY = "dev_span_f1"
+CHOSEN_BY = "dev_score"
 
 
 @dataclass
 class Checkpoint:
-    """`history` has each finished epoch's metrics, and `best` the network of the best of them."""
+    """`history` has the metrics of each score on dev, and `best` the network of the best."""
 
     history: History
     best: dict[str, torch.Tensor]

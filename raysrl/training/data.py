@@ -1,15 +1,20 @@
-"""A recipe's gold data, and the order in which it is shown."""
+"""A recipe's gold data and lexicon."""
 
 import hashlib
-import random
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
-from raysrl.annotation import GoldSentence
-from raysrl.corpus.splits import load_lexicon, load_split
+from raysrl.annotation import GoldSentence, with_frames
+from raysrl.corpus.sampling import sample_predicates
+from raysrl.corpus.splits import load_gold, load_lexicon
 from raysrl.formats.gold_json import gold_to_json
+from raysrl.inference.evaluate import Given
 from raysrl.lexicon import Lexicon, lexicon_to_json
+from raysrl.models.contract import Abilities
 from raysrl.training.recipe import Recipe
+
+# Runs with different seeds are chosen on the same sample of dev.
+_DEV_SEED = 0
 
 
 @dataclass(frozen=True)
@@ -22,47 +27,50 @@ class TrainingData:
         return [gold for split in self.train.values() for gold in split]
 
 
-def load_data(recipe: Recipe) -> tuple[TrainingData, Lexicon]:
-    train = {split: load_split(split) for split in sorted(recipe.train)}
-    dev, lexicon = load_split(recipe.dev), load_lexicon(train)
+def load_data(
+    recipe: Recipe,
+    read_gold: Callable[[str], list[GoldSentence]] = load_gold,
+    read_lexicon: Callable[[tuple[str, ...]], Lexicon] = load_lexicon,
+) -> tuple[TrainingData, Lexicon]:
+    train = {name: list(map(_with_kinds, read_gold(name))) for name in sorted(recipe.train)}
+    dev, lexicon = read_gold(recipe.dev), read_lexicon(recipe.lexicon_sources())
+    if recipe.sample:
+        train = _sampled(train, recipe.sample, recipe.seed)
+    if recipe.dev_sample:
+        dev = sample_predicates(dev, recipe.dev_sample, _DEV_SEED)
     digest = hashlib.sha256(lexicon_to_json(lexicon).encode())
     for golds in (*train.values(), dev):
         digest.update("".join(map(gold_to_json, golds)).encode())
     return TrainingData(train, dev, digest.hexdigest()), lexicon
 
 
-def plan_epochs(
-    recipe: Recipe, data: TrainingData, size: Callable[[GoldSentence], int]
-) -> list[list[list[GoldSentence]]]:
-    """Every epoch's global batches. They depend on the seed, and not on the number of workers."""
-    generator = random.Random(recipe.seed)
-    shuffled = {split: generator.sample(golds, len(golds)) for split, golds in data.train.items()}
-    epochs: list[list[list[GoldSentence]]] = []
-    for epoch in range(recipe.epochs):
-        shown = []
-        for split, golds in shuffled.items():
-            # A split shown in part goes on where the last epoch stopped, so all of it is seen.
-            count = max(1, round(recipe.train[split] * len(golds)))
-            shown += [golds[(epoch * count + index) % len(golds)] for index in range(count)]
-        # Like sizes waste little on padding; the noise changes a sentence's company each epoch.
-        shown.sort(key=lambda gold: size(gold) * generator.uniform(1, 1.05))
-        batches = _batches(shown, recipe.batch_words)
-        generator.shuffle(batches)
-        if recipe.max_steps is not None:
-            batches = batches[: recipe.max_steps - sum(map(len, epochs))]
-        if not batches:
-            break
-        epochs.append(batches)
-    return epochs
+def dev_given(recipe: Recipe, abilities: Abilities) -> Given:
+    """What dev scores may be told. A sample has no words known not to be predicates."""
+    if not abilities.finds_predicates:
+        return "senses"
+    return "predicates" if recipe.sample else "words"
 
 
-def _batches(golds: list[GoldSentence], batch_words: int) -> list[list[GoldSentence]]:
-    batches: list[list[GoldSentence]] = []
-    words = batch_words
-    for gold in golds:
-        if words >= batch_words:
-            batches.append([])
-            words = 0
-        batches[-1].append(gold)
-        words += len(gold.sentence.tokens)
-    return batches
+def _with_kinds(gold: GoldSentence) -> GoldSentence:
+    """Running text whose file does not say which kind a predicate is counts it as a verb."""
+    frames = gold.sentence.frames
+    if not gold.marks_every_predicate or all(frame.kind for frame in frames):
+        return gold
+    kinded = [replace(frame, kind=frame.kind or "verb") for frame in frames]
+    return replace(gold, sentence=with_frames(gold.sentence, kinded))
+
+
+def _sampled(
+    train: dict[str, list[GoldSentence]], count: int, seed: int
+) -> dict[str, list[GoldSentence]]:
+    """Each split gives its share of the predicates."""
+    sampled, left = {}, sum(map(_predicates_in, train.values()))
+    for name, golds in train.items():
+        share = round(count * _predicates_in(golds) / max(1, left))
+        sampled[name] = sample_predicates(golds, share, seed)
+        count, left = count - share, left - _predicates_in(golds)
+    return sampled
+
+
+def _predicates_in(golds: Sequence[GoldSentence]) -> int:
+    return sum(len(gold.sentence.frames) for gold in golds)

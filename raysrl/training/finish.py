@@ -3,35 +3,47 @@
 import hashlib
 import json
 import random
+from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
 
 from raysrl.corpus.overlap import SeenSentences
+from raysrl.corpus.splits import is_split, load_lexicon
 from raysrl.inference.bundle import CARD, FINGERPRINTS, PROVENANCE, Bundle
 from raysrl.inference.evaluate import evaluate
 from raysrl.inference.export import export_bundle
 from raysrl.inference.labeler import make_predictor
-from raysrl.models.joint.build import blank_network
-from raysrl.models.joint.schema import JointSchema
+from raysrl.lexicon import lexicon_to_json
+from raysrl.models.contract import LEXICON, Schema
 from raysrl.training.card import model_card
 from raysrl.training.checkpoint import Checkpoint, best_epoch
-from raysrl.training.data import TrainingData
+from raysrl.training.data import TrainingData, dev_given
 from raysrl.training.recipe import Recipe
 
 _CALIBRATION_SENTENCES = 400
 
 
 def finished_bundle(
-    recipe: Recipe, schema: JointSchema, data: TrainingData, checkpoint: Checkpoint
+    recipe: Recipe,
+    schema: Schema,
+    data: TrainingData,
+    checkpoint: Checkpoint,
+    assistants: Mapping[str, Bundle],
 ) -> Bundle:
-    network = blank_network(schema)
+    network = schema.blank_network()
     network.load_state_dict(checkpoint.best)
     sentences = [gold.sentence for gold in data.all_training()]
     count = min(_CALIBRATION_SENTENCES, len(sentences))
     bundle = export_bundle(schema, network, random.Random(recipe.seed).sample(sentences, count))
+    # Other machines can fetch the open lexicon's text, but not the user's own.
+    if own := [source for source in recipe.frames if not is_split(source)]:
+        bundle = Bundle({LEXICON: lexicon_to_json(load_lexicon(own)).encode(), **bundle.files})
+    for name, assistant in assistants.items():
+        bundle = bundle.holding(name, assistant)
 
     # These are the scores of the exported files, which are what users will run.
-    predictor = make_predictor(bundle, device="cpu")
+    predictor = make_predictor(bundle, device="cpu" if schema.graphs else "auto")
+    given = dev_given(recipe, schema.abilities)
     provenance = {
         "name": recipe.name,
         "recipe": recipe.learning_settings(),
@@ -40,11 +52,12 @@ def finished_bundle(
         "sentences": {split: len(golds) for split, golds in data.train.items()},
         "best_epoch": best_epoch(checkpoint.history)["epoch"],
         "history": checkpoint.history,
-        "dev_scores": evaluate(predictor, data.dev, gold_predicates=False),
+        "dev_given": given,
+        "dev_scores": evaluate(predictor, data.dev, given),
     }
     descriptions = {
         PROVENANCE: json.dumps(provenance, indent=1).encode(),
-        CARD: model_card(provenance).encode(),
+        CARD: model_card(provenance, schema).encode(),
         FINGERPRINTS: SeenSentences.pack(sentences),
     }
     return Bundle({**bundle.files, **descriptions})

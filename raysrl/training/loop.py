@@ -1,34 +1,34 @@
 """The training loop. Under `torch.distributed`, each rank runs it and all train one model."""
 
+import math
 import random
 import time
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
+from itertools import accumulate
 from typing import Any
 
 import torch
 from torch import distributed
 from torch.nn.parallel import DistributedDataParallel
 
-from raysrl.annotation import GoldSentence
 from raysrl.errors import RaysrlError
 from raysrl.inference.evaluate import count_each
 from raysrl.inference.torch_engine import TorchEngine
+from raysrl.models.contract import Learner, Schema
 from raysrl.models.encoder import keep_attention_in_float32
 from raysrl.models.feed_forward import feed_forward_blocks
-from raysrl.models.joint.loss import JointLoss
-from raysrl.models.joint.network import JointNetwork
-from raysrl.models.joint.predict import JointPredictor
-from raysrl.models.joint.schema import JointSchema
-from raysrl.models.joint.targets import BatchMaker, SyntaxLabels
 from raysrl.scoring.counts import summed
 from raysrl.scoring.summary import headline, scores_of
-from raysrl.training.checkpoint import Checkpoint, History, best_epoch
-from raysrl.training.data import TrainingData, plan_epochs
+from raysrl.training.checkpoint import CHOSEN_BY, Checkpoint, History, best_epoch
+from raysrl.training.data import TrainingData, dev_given
+from raysrl.training.plan import Batch, plan_rounds
 from raysrl.training.pruning import prune, share_pruned
 from raysrl.training.recipe import Recipe
 
 _SECONDS_BETWEEN_LINES = 60
+# With `eval_steps`, saving after every score would take longer than the steps between them.
+_SECONDS_BETWEEN_CHECKPOINTS = 300
 _STEPS_BETWEEN_PRUNING = 20
 
 
@@ -36,8 +36,8 @@ class Training:
     def __init__(
         self,
         recipe: Recipe,
-        schema: JointSchema,
-        network: JointNetwork,
+        schema: Schema,
+        network: torch.nn.Module,
         data: TrainingData,
         device: torch.device,
         progress: Callable[[str], None],
@@ -49,57 +49,78 @@ class Training:
         self._bf16 = recipe.precision == "bf16" or (
             recipe.precision == "auto" and _has_bf16(device)
         )
-        if self._bf16 and device.type == "cpu":
-            keep_attention_in_float32(network.words.encoder)
-        network.words.encoder.get_input_embeddings().requires_grad_(not recipe.freeze_embeddings)
-
         torch.manual_seed(recipe.seed)
-        syntax = SyntaxLabels.of(data.all_training())
-        self._make_batch = BatchMaker(schema, syntax)
-        self._loss = JointLoss(network, schema, syntax).to(device)
-        self._optimiser = _optimiser(self._loss, recipe)
-        self._plan = plan_epochs(recipe, data, self._make_batch.pieces_in)
-        self._steps = sum(map(len, self._plan))
+        self._learner = learner = schema.learner(network, data.all_training())
+        if self._bf16 and device.type == "cpu":
+            keep_attention_in_float32(learner.encoder)
+        learner.encoder.get_input_embeddings().requires_grad_(not recipe.freeze_embeddings)
+        self._batcher, self._loss = learner.batcher, learner.loss.to(device)
+        self._optimiser = _optimiser(learner, recipe)
+        self._plan = plan_rounds(recipe, data, learner.batcher)
+        self._steps_before = [0, *accumulate(len(each.batches) for each in self._plan)]
+        self._steps = self._steps_before[-1]
 
     def epochs(self, resume: Checkpoint | None = None) -> Iterator[Checkpoint]:
-        """Train the epochs that remain. Save each checkpoint before asking for the next."""
+        """Train for as long as remains. Save each checkpoint before asking for the next."""
         history: History = []
         if resume:
             history, best = list(resume.history), resume.best
             self._loss.load_state_dict(resume.weights)
             self._optimiser.load_state_dict(resume.optimiser)
-            self._progress(f"Resuming after epoch {len(history)} of {len(self._plan)}")
+            self._progress(
+                f"Resuming after epoch {history[-1]['epoch']:.4g} of {self._plan[-1].epoch:.4g}"
+            )
         model: torch.nn.Module = self._loss
         if self._ranks > 1:
             # A batch may lack some layer's labels, and so leave its parameters unused.
             model = DistributedDataParallel(
                 model, find_unused_parameters=True, gradient_as_bucket_view=True
             )
-        for epoch in range(len(history), len(self._plan)):
-            metrics = {"epoch": epoch + 1, **self._train_epoch(model, epoch), **self._evaluate()}
-            progress = sum(map(len, self._plan[: epoch + 1])) / self._steps
-            metrics["pruned"] = share_pruned(self._recipe.prune, progress)
+        saved = spent = history[-1]["seconds"] if history else 0.0
+        while not self._is_finished(history):
+            index, started = len(history), time.monotonic()
+            step = self._steps_before[index + 1]
+            metrics = {"epoch": self._plan[index].epoch, **self._train_round(model, index)}
+            metrics |= self._evaluate()
+            # Every rank goes by the leader's clock, so that all stop and save together.
+            spent += self._gather(time.monotonic() - started)[0]
+            pruned = share_pruned(self._recipe.prune, step / self._steps)
+            metrics |= {"pruned": pruned, "step": step, "seconds": spent}
             history = [*history, metrics]
             if best_epoch(history) is metrics:
                 best = {k: v.to("cpu", copy=True) for k, v in self._network.state_dict().items()}
             self._progress(", ".join(f"{name} {value:.4g}" for name, value in metrics.items()))
-            yield Checkpoint(history, best, self._loss.state_dict(), self._optimiser.state_dict())
+            is_due = not self._recipe.eval_steps or spent - saved > _SECONDS_BETWEEN_CHECKPOINTS
+            if is_due or self._is_finished(history):
+                saved, optimiser = spent, self._optimiser.state_dict()
+                yield Checkpoint(history, best, self._loss.state_dict(), optimiser)
 
-    def _train_epoch(self, model: torch.nn.Module, epoch: int) -> dict[str, float]:
-        generator = random.Random(f"{self._recipe.seed}/{epoch}/{self._rank}")
+    def _is_finished(self, history: History) -> bool:
+        if not history:
+            return False
+        # A tie is no improvement.
+        peak = max(history, key=lambda metrics: (metrics["pruned"], metrics[CHOSEN_BY]))
+        return (
+            len(history) == len(self._plan)
+            or history[-1]["step"] - peak["step"] >= (self._recipe.patience or math.inf)
+            or history[-1]["seconds"] >= 3600 * (self._recipe.max_hours or math.inf)
+        )
+
+    def _train_round(self, model: torch.nn.Module, index: int) -> dict[str, float]:
+        generator = random.Random(f"{self._recipe.seed}/{index}/{self._rank}")
         torch.manual_seed(generator.getrandbits(32))
         model.train()
-        first_step = sum(map(len, self._plan[:epoch]))
+        first_step = self._steps_before[index]
         started = last_line = time.monotonic()
         loss, words = 0.0, 0
-        for done, batch in enumerate(self._plan[epoch], 1):
+        for done, batch in enumerate(self._plan[index].batches, 1):
             loss += self._step(model, batch, first_step + done, generator)
-            words += sum(len(gold.sentence.tokens) for gold in batch)
+            words += sum(map(self._batcher.words_in, batch))
             if (now := time.monotonic()) - last_line > _SECONDS_BETWEEN_LINES:
                 last_line = now
                 minutes = (self._steps - first_step - done) * (now - started) / done / 60
                 self._progress(
-                    f"epoch {epoch + 1}/{len(self._plan)}, step {first_step + done}/{self._steps}, "
+                    f"step {first_step + done}/{self._steps}, "
                     f"loss {self._ranks * loss / words:.3f}, "
                     f"{words / (now - started):,.0f} words/s, {minutes:.0f} min left"
                 )
@@ -107,9 +128,12 @@ class Training:
         return {"loss": sum(self._gather(loss)) / words, "words_per_second": speed}
 
     def _step(
-        self, model: torch.nn.Module, batch: list[GoldSentence], step: int, generator: random.Random
+        self, model: torch.nn.Module, batch: Batch, step: int, generator: random.Random
     ) -> float:
         share, passes = batch[self._rank :: self._ranks], self._recipe.accumulation
+        words = self._recipe.batch_words
+        if self._recipe.batch_examples:
+            words = sum(map(self._batcher.words_in, batch))
         loss = 0.0
         for index in range(passes):
             part = share[index::passes]
@@ -118,37 +142,38 @@ class Training:
                 # A rank with no share must still join the others' step, with a loss of zero.
                 its_loss = self._loss_of(model, part or batch[:1], generator) * bool(part)
                 # DDP averages over ranks, where the global batch needs their sum.
-                (its_loss * self._ranks / self._recipe.batch_words).backward()
+                (its_loss * self._ranks / words).backward()
             loss += float(its_loss.detach())
         if not torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0).isfinite():
             raise RaysrlError(f"training diverged at step {step}; lower the learning rates")
         warmup = max(1.0, self._recipe.warmup * self._steps)
-        factor = min(step / warmup, (self._steps - step + 1) / (self._steps - warmup + 1))
+        fallen = (self._steps - step + 1) / (self._steps - warmup + 1)
+        factor = min(step / warmup, fallen if self._recipe.schedule == "linear" else 1)
         for group in self._optimiser.param_groups:
             group["lr"] = factor * group["peak"]
         self._optimiser.step()
         self._optimiser.zero_grad()
         if self._recipe.prune and (step % _STEPS_BETWEEN_PRUNING == 0 or step == self._steps):
-            blocks = feed_forward_blocks(self._network.words.encoder)
+            blocks = feed_forward_blocks(self._learner.encoder)
             prune(blocks, self._optimiser, share_pruned(self._recipe.prune, step / self._steps))
         return loss
 
-    def _loss_of(
-        self, model: torch.nn.Module, golds: list[GoldSentence], generator: random.Random
-    ) -> Any:
+    def _loss_of(self, model: torch.nn.Module, items: Batch, generator: random.Random) -> Any:
         tensors = {
             part: {name: torch.from_numpy(array).to(self._device) for name, array in arrays.items()}
-            for part, arrays in self._make_batch(golds, generator).items()
+            for part, arrays in self._batcher(items, generator).items()
         }
         with torch.autocast(self._device.type, torch.bfloat16, enabled=self._bf16):
             return model(tensors)
 
     def _evaluate(self) -> dict[str, float]:
-        predictor = JointPredictor(self._schema, TorchEngine(self._network.eval(), self._device))
-        share = self._data.dev[self._rank :: self._ranks]
-        counts = summed(self._gather(summed(count_each(predictor, share, gold_predicates=False))))
-        scores = headline(scores_of(counts, predictor.rating_threshold))
-        return {f"dev_{name}": value for name, value in scores.items()}
+        predictor = self._schema.predictor(TorchEngine(self._network.eval(), self._device))
+        share, abilities = self._data.dev[self._rank :: self._ranks], self._schema.abilities
+        own = summed(count_each(predictor, share, dev_given(self._recipe, abilities)))
+        scores = headline(scores_of(summed(self._gather(own)), abilities.rating_threshold))
+        # A span model may be chosen on heads, if they are all that dev marks.
+        chosen = scores.get(self._learner.measure, scores.get("head_f1", 0.0))
+        return {f"dev_{name}": value for name, value in scores.items()} | {CHOSEN_BY: chosen}
 
     def _gather(self, value: Any) -> list[Any]:
         values = [value] * self._ranks
@@ -163,10 +188,10 @@ def _has_bf16(device: torch.device) -> bool:
     return torch.cpu._is_avx512_bf16_supported()
 
 
-def _optimiser(loss: JointLoss, recipe: Recipe) -> torch.optim.Optimizer:
-    in_encoder = set(loss.network.words.encoder.parameters())
+def _optimiser(learner: Learner, recipe: Recipe) -> torch.optim.Optimizer:
+    in_encoder = set(learner.encoder.parameters())
     groups: dict[tuple[float, float], list[torch.nn.Parameter]] = {}
-    for parameter in loss.parameters():
+    for parameter in learner.loss.parameters():
         if parameter.requires_grad:
             rate = recipe.encoder_learning_rate if parameter in in_encoder else recipe.learning_rate
             decay = recipe.weight_decay if parameter.ndim > 1 else 0.0
@@ -176,6 +201,6 @@ def _optimiser(loss: JointLoss, recipe: Recipe) -> torch.optim.Optimizer:
             {"params": each, "peak": rate, "weight_decay": decay}
             for (rate, decay), each in groups.items()
         ],
-        betas=(0.9, 0.98),
+        betas=(0.9, recipe.adam_beta2),
         fused=True,
     )

@@ -2,24 +2,25 @@
 
 import torch
 
-from raysrl.models.joint.build import build_model
+from raysrl.training.assistants import load_assistants
 from raysrl.training.data import load_data
 from raysrl.training.finish import finished_bundle
 from raysrl.training.loop import Training
 from raysrl.training.recipe import load_recipe
+from raysrl.training.start import untrained_model
 from tests.support.environment import SCRATCH
 
 
-def smoke_training(*overrides):
-    recipe = load_recipe("smoke", ["precision=fp32", *overrides])
+def smoke_training(*overrides, recipe="smoke"):
+    recipe = load_recipe(recipe, ["precision=fp32", *overrides])
     data, lexicon = load_data(recipe)
-    torch.manual_seed(recipe.seed)
-    schema, network = build_model(recipe.model, lexicon, data.all_training(), SCRATCH / "cache")
+    schema, network = untrained_model(recipe, data, lexicon, SCRATCH / "cache")
+    assistants = load_assistants(recipe, schema.abilities)
     training = Training(recipe, schema, network, data, torch.device("cpu"), lambda line: None)
-    return training, lambda checkpoint: finished_bundle(recipe, schema, data, checkpoint)
+    return training, lambda last: finished_bundle(recipe, schema, data, last, assistants)
 
 
-def smoke_bundle(*overrides):
-    training, finish = smoke_training(*overrides)
+def smoke_bundle(*overrides, recipe="smoke"):
+    training, finish = smoke_training(*overrides, recipe=recipe)
     *_, last = training.epochs()
     return finish(last)

@@ -2,37 +2,30 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
+import numpy as np
+import safetensors.numpy
 import torch
 
-from raysrl.annotation import NUMBERED_ROLES, GoldSentence
-from raysrl.lexicon import Lexicon, Role, Roleset
-from raysrl.models.definition_vectors import encode_definitions
+from raysrl.annotation import GoldSentence
+from raysrl.errors import RaysrlError
+from raysrl.lexicon import Lexicon
+from raysrl.models.contract import Arrays, Learner
+from raysrl.models.definition_vectors import encode_definitions, encode_more
 from raysrl.models.encoder import TINY_ENCODER, blank_encoder, describe_encoder, load_encoder
+from raysrl.models.inventories import build_inventory, extend_inventory
 from raysrl.models.joint.config import JointConfig
 from raysrl.models.joint.labels import collect_labels
+from raysrl.models.joint.loss import JointLoss
 from raysrl.models.joint.network import JointNetwork, TableSizes
-from raysrl.models.joint.schema import JointSchema
-from raysrl.models.joint.senses import build_inventory
+from raysrl.models.joint.schema import DEFINITION_SPACE, JointSchema
+from raysrl.models.joint.tables import definition_texts, point_at_definitions
+from raysrl.models.joint.targets import BatchMaker, SyntaxLabels
 
 _FREQUENT_SENSE_COUNT = 5
-_FUNCTION_WORDS = {
-    "CAU": "cause",
-    "COM": "companion",
-    "DIR": "direction",
-    "EXT": "extent",
-    "GOL": "goal",
-    "LOC": "location",
-    "MNR": "manner",
-    "PAG": "agent",
-    "PPT": "patient",
-    "PRD": "attribute",
-    "PRP": "purpose",
-    "SRC": "source",
-    "TMP": "time",
-}
+_TABLES = "senses.definitions."
 
 
 def build_model(
@@ -41,11 +34,8 @@ def build_model(
     encoder = load_encoder(config.encoder)
     labels = collect_labels(training, config.rating_threshold)
     inventory = build_inventory(lexicon, training)
-    texts = sorted(
-        {_sense_text(roleset) for roleset in lexicon.values()}
-        | {_role_text(role) for roleset in lexicon.values() for role in roleset.roles.values()}
-    )
-    rows = {text: row for row, text in enumerate(texts, 1)}
+    texts = definition_texts(lexicon)
+    config = config if texts else config.model_copy(update={"definitions": False})
     counts = Counter(f.sense for gold in training for f in gold.sentence.frames if f.kind)
     frequent = [
         number
@@ -53,20 +43,22 @@ def build_model(
         if sense and (counts[sense] >= _FREQUENT_SENSE_COUNT or sense not in lexicon)
     ]
     sizes = TableSizes(len(inventory.senses), len(texts) + 1, len(frequent))
-    vectors = encode_definitions(
-        texts, encoder, config.definition_width, None if config.encoder == TINY_ENCODER else cache
-    )
-
     network = JointNetwork(encoder.module, labels, sizes, config)
     tables = network.roles.definitions
-    tables.vectors[1:] = torch.from_numpy(vectors)
     tables.learned_row[frequent] = torch.arange(1, len(frequent) + 1, dtype=torch.int32)
-    for number, sense in enumerate(inventory.senses):
-        if roleset := lexicon.get(sense or ""):
-            tables.of_sense[number] = rows[_sense_text(roleset)]
-            for column, label in enumerate(NUMBERED_ROLES):
-                if label in roleset.roles:
-                    tables.of_roles[number, column] = rows[_role_text(roleset.roles[label])]
+    point_at_definitions(
+        tables.of_sense.numpy(), tables.of_roles.numpy(), inventory.numbers, lexicon, texts, 1
+    )
+    space = None
+    if config.definitions:
+        folder = None if config.encoder == TINY_ENCODER else cache
+        fitted = encode_definitions(texts, encoder, config.definition_width, folder)
+        tables.vectors[1:] = torch.from_numpy(fitted.pop("vectors"))
+        space = safetensors.numpy.save(fitted)
+    frames = [frame for gold in training for frame in gold.sentence.frames]
+    if all(argument.head is None for frame in frames for argument in frame.arguments):
+        # With nothing to learn heads from, a span's first word is at least predictable.
+        torch.nn.init.zeros_(network.roles.heads.weight)
     schema = JointSchema(
         config,
         labels,
@@ -75,8 +67,34 @@ def build_model(
         encoder.unknown_piece,
         describe_encoder(encoder.module),
         asdict(sizes),
+        space,
     )
     return schema, network
+
+
+def with_rolesets(
+    schema: JointSchema, added: Lexicon, tensors: Arrays
+) -> tuple[JointSchema, Arrays]:
+    """New definitions go through the encoder as it was before fine-tuning, as the old ones did."""
+    config, texts = schema.config, definition_texts(added)
+    if not config.definitions:
+        vectors = np.zeros((len(texts), config.definition_width), np.int8)
+    elif schema.definition_space:
+        space = safetensors.numpy.load(schema.definition_space)
+        vectors = encode_more(texts, load_encoder(config.encoder), **space)
+    else:
+        raise RaysrlError(f"frames: this model has no {DEFINITION_SPACE}; train it with frames")
+    inventory, sizes = extend_inventory(schema.inventory, added), TableSizes(**schema.table_sizes)
+    old = {name: tensors[_TABLES + name] for name in ("of_sense", "of_roles", "learned_row")}
+    more = len(inventory.senses) - sizes.senses
+    new = {n: np.concatenate([t, np.zeros((more, *t.shape[1:]), t.dtype)]) for n, t in old.items()}
+    point_at_definitions(
+        new["of_sense"], new["of_roles"], inventory.numbers, added, texts, sizes.definitions
+    )
+    new["vectors"] = np.concatenate([tensors[_TABLES + "vectors"], vectors])
+    sizes = replace(sizes, senses=len(inventory.senses), definitions=len(new["vectors"]))
+    changed = {_TABLES + name: table for name, table in new.items()}
+    return replace(schema, inventory=inventory, table_sizes=asdict(sizes)), changed
 
 
 def blank_network(schema: JointSchema) -> JointNetwork:
@@ -85,9 +103,10 @@ def blank_network(schema: JointSchema) -> JointNetwork:
     return JointNetwork(blank_encoder(schema.encoder), schema.labels, sizes, schema.config)
 
 
-def _sense_text(roleset: Roleset) -> str:
-    return f"{roleset.id.rpartition('.')[0].replace('_', ' ')}: {roleset.definition}".lower()
-
-
-def _role_text(role: Role) -> str:
-    return f"{_FUNCTION_WORDS.get(role.function, 'other')}: {role.definition}".lower()
+def learner(
+    schema: JointSchema, network: JointNetwork, training: Sequence[GoldSentence]
+) -> Learner:
+    syntax = SyntaxLabels.of(training)
+    measure = "head_f1" if schema.labels.heads_only else "span_f1"
+    loss = JointLoss(network, schema, syntax)
+    return Learner(BatchMaker(schema, syntax), loss, network.words.encoder, measure)

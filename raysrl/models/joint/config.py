@@ -2,12 +2,12 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from raysrl.models.contract import ModelConfig
 
 
-class JointConfig(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
+class JointConfig(ModelConfig):
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     window: int = Field(default=160, ge=32, le=512)
     reach: int = Field(default=100, ge=4)
@@ -17,4 +17,5 @@ class JointConfig(BaseModel):
     dropout: float = Field(default=0.2, ge=0, lt=1)
     feature_width: int = Field(default=160, ge=1)
     definition_width: int = Field(default=128, ge=1)
+    definitions: bool = True
     rating_threshold: float = Field(default=4.0, gt=1, le=5)

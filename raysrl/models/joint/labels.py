@@ -22,6 +22,7 @@ class Labels:
     properties: Sequence[str]
     usual_properties: Sequence[str]
     also_rated: Sequence[Sequence[str]]
+    heads_only: bool = False
 
     def is_rated(self, kind: Kind, role: str) -> bool:
         if kind == "verb" and base_role(role) in NUMBERED_ROLES:
@@ -61,4 +62,5 @@ def collect_labels(training: Sequence[GoldSentence], rating_threshold: float) ->
             if count >= _MIN_RATED_COUNT
             and not (kind == "verb" and base_role(role) in NUMBERED_ROLES)
         ),
+        heads_only=not any(gold.marks_spans for gold in training),
     )

@@ -4,9 +4,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from raysrl.models.contract import UNKNOWN
 from raysrl.models.joint.network import JointNetwork
 from raysrl.models.joint.schema import JointSchema
-from raysrl.models.joint.targets import UNKNOWN, SyntaxLabels
+from raysrl.models.joint.targets import SyntaxLabels
+from raysrl.models.losses import head_loss, partial_tag_loss, tag_loss
 
 Tensors = dict[str, Tensor]
 
@@ -25,15 +27,17 @@ class JointLoss(nn.Module):
 
     def forward(self, batch: dict[str, Tensors]) -> Tensor:
         vectors, features, kinds = self.network.words(**batch["words"])
-        loss = _tag_loss(kinds, batch["kinds"]["kinds"])
+        loss = tag_loss(kinds, batch["kinds"]["kinds"])
         if "syntax" in batch:
             loss = loss + _SYNTAX_WEIGHT * self.syntax(vectors, **batch["syntax"])
         if "senses" in batch:
             loss = loss + self._sense_loss(vectors, batch["senses"], **batch["sense_targets"])
         if "roles" in batch:
             tags, heads, states = self.network.roles(vectors, features, **batch["roles"])
-            loss = loss + _tag_loss(tags, batch["role_targets"]["tags"])
-            loss = loss + _HEAD_WEIGHT * _head_loss(heads, batch["role_targets"]["headed"])
+            loss = loss + tag_loss(tags, batch["role_targets"]["tags"])
+            loss = loss + _HEAD_WEIGHT * head_loss(heads, batch["role_targets"]["headed"])
+        if "headed_only" in batch:
+            loss = loss + partial_tag_loss(tags, **batch["headed_only"])
         if "proto_roles" in batch:
             proto = self._proto_role_loss(vectors, states, batch["roles"], **batch["proto_roles"])
             loss = loss + _PROTO_ROLE_WEIGHT * proto
@@ -83,22 +87,7 @@ class _SyntaxLoss(nn.Module):
         arcs = (children @ candidates.transpose(1, 2)).float() / _ARC_WIDTH**0.5
         arcs = arcs.masked_fill((parents == UNKNOWN)[:, None], -torch.inf)
         return (
-            _tag_loss(tag_scores.log_softmax(-1), tags)
-            + _tag_loss(relation_scores.log_softmax(-1), relations)
-            + _tag_loss(arcs.log_softmax(-1), parents)
+            tag_loss(tag_scores.log_softmax(-1), tags)
+            + tag_loss(relation_scores.log_softmax(-1), relations)
+            + tag_loss(arcs.log_softmax(-1), parents)
         )
-
-
-def _tag_loss(log_probabilities: Tensor, answers: Tensor) -> Tensor:
-    return functional.nll_loss(
-        log_probabilities.flatten(0, -2), answers.flatten(), ignore_index=UNKNOWN, reduction="sum"
-    )
-
-
-def _head_loss(scores: Tensor, headed: Tensor) -> Tensor:
-    """Each head competes with the other words of its span only."""
-    queries, starts, ends, heads = headed.unbind(1)
-    places = torch.arange(scores.shape[1], device=scores.device)
-    outside = (places < starts[:, None]) | (places >= ends[:, None])
-    inside_scores = scores[queries].float().masked_fill(outside, -torch.inf)
-    return functional.cross_entropy(inside_scores, heads, reduction="sum")

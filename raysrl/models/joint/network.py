@@ -13,10 +13,11 @@ from torch.nn import functional
 from raysrl.annotation import KINDS, NUMBERED_ROLES, base_role
 from raysrl.decoding.viterbi import begin_tag, inside_tag
 from raysrl.models.definition_vectors import STEPS_PER_UNIT
+from raysrl.models.encoder import switch_off_dropout
 from raysrl.models.joint.config import JointConfig
 from raysrl.models.joint.inputs import MARKS, MAX_OFFSET
 from raysrl.models.joint.labels import Labels
-from raysrl.models.joint.senses import FEATURE_COUNT
+from raysrl.models.senses import FEATURE_COUNT
 
 _HIDDEN = 256
 _ROLE_SUMMARY = 32
@@ -66,9 +67,7 @@ class WordStage(nn.Module):
         super().__init__()
         self.encoder = encoder
         if not config.dropout:
-            for module in encoder.modules():
-                if isinstance(module, nn.Dropout):
-                    module.p = 0
+            switch_off_dropout(encoder)
         width = encoder.config.hidden_size
         self.norm = nn.LayerNorm(width)
         self.dropout = nn.Dropout(config.dropout / 2)

@@ -9,23 +9,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from raysrl.annotation import KINDS, Frame, Kind, Sentence, argument_over, words_of
+from raysrl.annotation import KINDS, Frame, Kind, Sentence, argument_over, with_frames, words_of
 from raysrl.decoding.spans import PARTICLE, Span, decode_spans
-from raysrl.lexicon import Lexicon, role_definition
+from raysrl.decoding.viterbi import forbid_long_spans
+from raysrl.lexicon import Lexicon, find_roleset, role_definition
+from raysrl.models.contract import ProtoRoles
 from raysrl.models.engine import Engine, length_sorted_batches
 from raysrl.models.joint.inputs import Query, query_for, role_inputs
 from raysrl.models.joint.schema import JointSchema
-from raysrl.models.joint.senses import NO_SENSE
 from raysrl.models.pieces import Window, stack_windows
+from raysrl.models.senses import NO_SENSE
 from raysrl.text.inflection import guess_lemma
 
 # Encoder batches per chunk of sentences, and role-stage rows per encoder piece.
 _CHUNK_BATCHES, _ROLE_ROWS = 4, 2
-
-
-class ProtoRoles(NamedTuple):
-    probabilities: dict[str, float]
-    ratings: dict[str, float]
 
 
 class _Words(NamedTuple):
@@ -54,15 +51,24 @@ class JointPredictor:
     """The lexicon only supplies the text of definitions: labels are the same without it."""
 
     def __init__(self, schema: JointSchema, engine: Engine, lexicon: Lexicon | None = None) -> None:
-        self._schema, self._engine, self._lexicon = schema, engine, lexicon
+        self.schema, self._engine, self._lexicon = schema, engine, lexicon
         self._cutter = schema.piece_cutter()
-        self.rating_threshold = schema.config.rating_threshold
-        self.usual_properties = schema.labels.usual_properties
 
     def predict(
         self, sentences: Sequence[Sentence], predicates: Sequence[Sequence[int]] | None = None
     ) -> list[Sentence]:
-        """The sentences with a frame for each predicate given, or else for each one found."""
+        return self._label(sentences, predicates, keep_senses=False)
+
+    def complete(self, sentences: Sequence[Sentence]) -> list[Sentence]:
+        predicates = [[frame.predicate for frame in each.frames] for each in sentences]
+        return self._label(sentences, predicates, keep_senses=True)
+
+    def _label(
+        self,
+        sentences: Sequence[Sentence],
+        predicates: Sequence[Sequence[int]] | None,
+        keep_senses: bool,
+    ) -> list[Sentence]:
         labelled = list(sentences)
 
         def label(indices: list[int], windows: list[list[Window]]) -> None:
@@ -70,13 +76,15 @@ class JointPredictor:
             words = self._encode(windows)
             given = None if predicates is None else [predicates[index] for index in indices]
             found = self._find_predicates(chunk, words, given)
+            if keep_senses:
+                self._keep_senses(chunk, words, found)
             self._find_arguments(words, found)
             frames: list[list[Frame]] = [[] for _ in chunk]
             for each in found:
                 shift = each.query.start - words.rows[each.sentence].start
                 frames[each.sentence].append(self._frame(chunk[each.sentence], each, shift))
             for index, old, new in zip(indices, chunk, frames, strict=True):
-                labelled[index] = Sentence(old.text, old.start, old.end, old.tokens, tuple(new))
+                labelled[index] = with_frames(old, new)
 
         self._in_chunks(sentences, label)
         return labelled
@@ -84,7 +92,6 @@ class JointPredictor:
     def rate(
         self, sentences: Sequence[Sentence], pairs: Sequence[Sequence[tuple[int, int]]]
     ) -> list[list[ProtoRoles]]:
-        """The proto-roles of given (predicate, head) pairs, whether or not they are arguments."""
         rated: list[list[ProtoRoles]] = [[] for _ in sentences]
 
         def rate(indices: list[int], windows: list[list[Window]]) -> None:
@@ -161,7 +168,7 @@ class JointPredictor:
                 chosen = given[index]
             for word in chosen:
                 places.append((index, word))
-                options.append(self._schema.inventory.candidates(texts, word))
+                options.append(self.schema.inventory.candidates(texts, word))
 
         ambiguous = [index for index, candidates in enumerate(options) if len(candidates) > 1]
         scores: list[float] = []
@@ -188,17 +195,29 @@ class JointPredictor:
                 best = candidates[own.index(top)]
                 score /= sum([math.exp(each - top) for each in own])
             sense, particles = (best.sense, best.particles) if best else (NO_SENSE, ())
-            query = query_for(rows, word, sense, particles, self._schema.config.reach)
+            query = query_for(rows, word, sense, particles, self.schema.config.reach)
             found.append(_Predicate(index, word, KINDS[kinds[rows[word]]], score, query))
         return found
 
+    def _keep_senses(self, chunk: list[Sentence], words: _Words, found: list[_Predicate]) -> None:
+        inventory = self.schema.inventory
+        given = [frame for sentence in chunk for frame in sentence.frames]
+        for each, frame in zip(found, given, strict=True):
+            sense = inventory.numbers.get(frame.sense, NO_SENSE)
+            candidates = inventory.candidates(words_of(chunk[each.sentence]), each.word)
+            particles = next((c.particles for c in candidates if c.sense == sense), ())
+            rows, reach = words.rows[each.sentence], self.schema.config.reach
+            each.query, each.score = query_for(rows, each.word, sense, particles, reach), 1.0
+
     def _find_arguments(self, words: _Words, found: list[_Predicate]) -> None:
-        labels = self._schema.labels
+        labels = self.schema.labels
         lengths = [each.query.end - each.query.start for each in found]
         for indices in length_sorted_batches(lengths, _ROLE_ROWS * self._engine.batch_pieces):
             batch = [found[index] for index in indices]
             inputs = role_inputs([each.query for each in batch])
             tags, heads, states = self._role_scores(words, inputs)
+            if labels.heads_only:
+                forbid_long_spans(tags)
             sizes = np.array([lengths[index] for index in indices])
             predicates = inputs["predicates"] - inputs["rows"][:, 0]
             owners, places = [], []
@@ -231,7 +250,7 @@ class JointPredictor:
             states=states[queries, places],
         )
         chances = 0.5 + 0.5 * np.tanh(logits / 2)
-        names = self._schema.labels.properties
+        names = self.schema.labels.properties
         return [
             ProtoRoles(
                 dict(zip(names, chance, strict=False)), dict(zip(names, rating, strict=False))
@@ -240,9 +259,9 @@ class JointPredictor:
         ]
 
     def _frame(self, sentence: Sentence, found: _Predicate, shift: int) -> Frame:
-        inventory = self._schema.inventory
+        inventory = self.schema.inventory
         word, sense = sentence.tokens[found.word].text, inventory.senses[found.query.sense]
-        roleset = self._lexicon.get(sense) if self._lexicon and sense else None
+        roleset = find_roleset(self._lexicon, sense, found.kind) if self._lexicon else None
         particles: list[int] = []
         arguments = []
         for role, start, end, head, score in found.spans:

@@ -9,14 +9,12 @@ import numpy as np
 from raysrl.annotation import KINDS, Frame, GoldSentence, words_of
 from raysrl.decoding.spans import PARTICLE
 from raysrl.decoding.viterbi import OUTSIDE, begin_tag, inside_tag
+from raysrl.models.contract import UNKNOWN, Arrays
 from raysrl.models.joint.inputs import Query, query_for, role_inputs
 from raysrl.models.joint.schema import JointSchema
-from raysrl.models.joint.senses import NO_SENSE, Candidate, held_out_features
+from raysrl.models.partial_tags import loosen
 from raysrl.models.pieces import stack_windows
-
-UNKNOWN = -100
-
-Arrays = dict[str, np.ndarray]
+from raysrl.models.senses import NO_SENSE, Candidate, held_out_features
 
 
 @dataclass(frozen=True)
@@ -38,8 +36,14 @@ class BatchMaker:
     def __init__(self, schema: JointSchema, syntax: SyntaxLabels) -> None:
         self._schema, self._syntax = schema, syntax
         self._cutter = schema.piece_cutter()
-        self._senses = {sense: number for number, sense in enumerate(schema.inventory.senses)}
+        self._senses = schema.inventory.numbers
         self._roles = {role: number for number, role in enumerate(schema.labels.roles)}
+
+    def items(self, golds: Sequence[GoldSentence]) -> Sequence[GoldSentence]:
+        return golds
+
+    def words_in(self, gold: GoldSentence) -> int:
+        return len(gold.sentence.tokens)
 
     def pieces_in(self, gold: GoldSentence) -> int:
         return sum(len(window.ids) for window in self._cutter.windows(words_of(gold.sentence)))
@@ -53,6 +57,7 @@ class BatchMaker:
         queries: list[Query] = []
         frames: list[tuple[Frame, int] | None] = []
         pairs: list[tuple[int, int, list[float]]] = []
+        spanless: list[int] = []
         for gold in golds:
             words = words_of(gold.sentence)
             rows = range(len(kinds), len(kinds) + len(words))
@@ -76,6 +81,8 @@ class BatchMaker:
                     if pair.predicate == predicate and query.start <= rows[pair.head] < query.end:
                         ratings = [pair.ratings.get(p, 0) for p in self._schema.labels.properties]
                         pairs.append((len(queries), rows[pair.head] - query.start, ratings))
+                if frame and not gold.marks_spans and not self._schema.labels.heads_only:
+                    spanless.append(len(queries))
                 queries.append(query)
                 frames.append((frame, rows.start - query.start) if frame else None)
 
@@ -87,6 +94,9 @@ class BatchMaker:
         if queries:
             batch["roles"] = role_inputs(queries)
             batch["role_targets"] = self._role_targets(queries, frames)
+        if spanless:
+            tags, particle = batch["role_targets"]["tags"], begin_tag(self._roles[PARTICLE])
+            batch["headed_only"] = loosen(tags, spanless, 1 + 2 * len(self._roles), [particle])
         if pairs:
             owners, heads, rated = zip(*pairs, strict=True)
             batch["proto_roles"] = {

@@ -1,19 +1,18 @@
-"""Which senses a word may have, from the frames' aliases and from what training saw."""
+"""Which senses a word may have."""
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Any, NamedTuple
 
-from raysrl.annotation import KINDS, Frame, Kind, words_of
-from raysrl.annotation import GoldSentence as Gold
-from raysrl.lexicon import Lexicon
+from raysrl.annotation import KINDS, Kind
+from raysrl.lexicon import word_class
 from raysrl.text.inflection import ANY_CLASS, base_forms
 
 NO_SENSE = 0
 FEATURE_COUNT = len(KINDS) + 12
-_LIGHT_VERB_CLASS = "l"
 _PARTICLE_REACH = 12
 
 
@@ -53,6 +52,23 @@ class SenseInventory:
     def __reduce__(self) -> tuple[Any, ...]:
         return SenseInventory, (self.senses, self.entries, self.spellings)
 
+    @cached_property
+    def numbers(self) -> dict[str | None, int]:
+        return {sense: number for number, sense in enumerate(self.senses)}
+
+    @cached_property
+    def training_counts(self) -> Counter[str | None]:
+        counts: Counter[str | None] = Counter()
+        for sense, _, _, by_kind in chain.from_iterable(self.entries.values()):
+            counts[self.senses[sense]] += sum(by_kind)
+        return counts
+
+    @cached_property
+    def framed(self) -> set[str | None]:
+        """The senses that a frame file defines."""
+        entries = chain.from_iterable(self.entries.values())
+        return {self.senses[sense] for sense, _, classes, _ in entries if classes}
+
     def candidates(self, words: Sequence[str], predicate: int) -> list[Candidate]:
         """The senses open to that word, each once. Phrasal ones need their other words nearby."""
         plain, phrasal = self._of_word(normalise(words[predicate]))
@@ -76,7 +92,7 @@ class SenseInventory:
     def _look_up(self, word: str) -> tuple[list[Candidate], list[Candidate]]:
         plain: dict[int, Candidate] = {}
         phrasal = []
-        for lemma, classes in self._lemmas(word):
+        for lemma, classes in self.lemmas(word):
             for entry in map(Entry._make, self.entries.get(lemma, ())):
                 if classes and entry.classes and not set(classes) & set(entry.classes):
                     continue
@@ -91,7 +107,7 @@ class SenseInventory:
                     plain[entry.sense] = self._merge(word, earlier, candidate)
         return list(plain.values()), phrasal
 
-    def _lemmas(self, word: str) -> Iterable[tuple[str, str]]:
+    def lemmas(self, word: str) -> Iterable[tuple[str, str]]:
         lemmas: dict[str, str] = {}
         for form in (word, word.replace("-", "")):
             for lemma, classes in base_forms(form):
@@ -127,10 +143,10 @@ class SenseInventory:
 
     def _find_lemma(self, word: str, sense: int, kind: Kind) -> str | None:
         """The word's base form under that sense, going by the word class of its kind."""
-        wanted = {"noun": "n", "adjective": "j"}.get(kind, "v")
+        wanted = word_class(kind)
         fits = [
             (wanted in entry.classes, sum(entry.counts), lemma)
-            for lemma, _ in self._lemmas(normalise(word))
+            for lemma, _ in self.lemmas(normalise(word))
             for entry in map(Entry._make, self.entries.get(lemma, ()))
             if entry.sense == sense
         ]
@@ -151,67 +167,6 @@ def held_out_features(candidate: Candidate, is_gold: bool, kind: Kind | None) ->
     if is_gold and kind is not None:
         counts[KINDS.index(kind)] = max(0, counts[KINDS.index(kind)] - 1)
     return [*map(math.log1p, counts), *candidate.features[len(KINDS) :]]
-
-
-def build_inventory(lexicon: Lexicon, training: Sequence[Gold]) -> SenseInventory:
-    seen = {frame.sense for gold in training for frame in gold.sentence.frames if frame.sense}
-    senses: list[str | None] = [None, *sorted({*lexicon, *seen})]
-    numbers = {sense: number for number, sense in enumerate(senses)}
-    classes: dict[tuple[str, int, tuple[str, ...]], str] = {}
-    for roleset in lexicon.values():
-        for alias in roleset.aliases:
-            if alias.pos != _LIGHT_VERB_CLASS:
-                for lemma, *rest in _spellings_of(alias.words.lower()):
-                    key = (lemma, numbers[roleset.id], tuple(rest))
-                    classes[key] = "".join(sorted({*classes.get(key, ""), alias.pos}))
-
-    uses = [
-        (words, frame)
-        for gold in training
-        for words in [words_of(gold.sentence)]
-        for frame in gold.sentence.frames
-        if frame.sense and frame.kind
-    ]
-    from_lexicon = SenseInventory(senses, _group(classes, Counter()), {})
-    spellings = _odd_spellings(uses, from_lexicon)
-    from_lexicon = SenseInventory(senses, from_lexicon.entries, spellings)
-    counts: Counter[tuple[Any, ...]] = Counter()
-    for words, frame in uses:
-        sense = numbers[frame.sense]
-        match = [c for c in from_lexicon.candidates(words, frame.predicate) if c.sense == sense]
-        lemma, after = (match[0].lemma, match[0].entry.rest) if match else (frame.lemma, ())
-        classes.setdefault((lemma, sense, tuple(after)), "")
-        counts[lemma, sense, tuple(after), frame.kind] += 1
-    return SenseInventory(senses, _group(classes, counts), spellings)
-
-
-def _spellings_of(alias: str) -> Iterator[list[str]]:
-    """As written, closed up, and cut at hyphens as the treebank cuts them."""
-    yield alias.replace("_", " ").split() or [alias]
-    if "-" in alias.strip("-"):
-        yield alias.replace("-", "").split("_")
-        yield alias.replace("-", " ").replace("_", " ").split()
-
-
-def _odd_spellings(uses: list[tuple[list[str], Frame]], known: SenseInventory) -> dict[str, str]:
-    """Forms that no rule reaches, such as "'m", with their commonest lemma."""
-    pairs = Counter(
-        (word, frame.lemma)
-        for words, frame in uses
-        for word in [normalise(words[frame.predicate])]
-        if frame.lemma not in dict(known._lemmas(word))
-    )
-    return dict(pair for pair, _ in reversed(pairs.most_common()))
-
-
-def _group(
-    classes: dict[tuple[str, int, tuple[str, ...]], str], counts: Counter[tuple[Any, ...]]
-) -> dict[str, list[Any]]:
-    entries: dict[str, list[Any]] = {}
-    for (lemma, sense, rest), letters in sorted(classes.items()):
-        by_kind = [counts[lemma, sense, rest, kind] for kind in KINDS]
-        entries.setdefault(lemma, []).append([sense, list(rest), letters, by_kind])
-    return entries
 
 
 def _find_in_order(wanted: Sequence[str], words: list[str]) -> list[int]:

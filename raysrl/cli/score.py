@@ -1,0 +1,55 @@
+"""`raysrl score`."""
+
+import json
+from collections import Counter
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from raysrl.cli.options import AsJson
+from raysrl.cli.terminal import aligned, say, show
+from raysrl.formats.catalogue import FORMATS, FormatName
+
+
+def score(
+    gold: Annotated[str, Argument(help="The annotated file.")],
+    system: Annotated[str, Argument(help="A system's labels for the same sentences.")],
+    format: Annotated[
+        FormatName | None, Option(help="Both files' format. Default: the one that GOLD is in.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score one file against another: heads as CoNLL-2009 does, and spans as CoNLL-2005 does."""
+    from raysrl.corpus.alignment import aligned_sentences
+    from raysrl.corpus.own_files import format_of
+    from raysrl.scoring import official
+
+    format = format or format_of(gold)
+    by_spans, counts = FORMATS[format].marks_spans, Counter[Any]()
+    count = official.count_conll05 if by_spans else official.count_conll09
+    for wanted, found in aligned_sentences(gold, system, format):
+        count(counts, wanted.frames, found.frames)
+    if missing := counts["targets", "missing"]:
+        say(f"{system} lacks {missing:,} gold predicates, whose arguments count as missed")
+    if skipped := counts["targets", "skipped"]:
+        say(f"{system} has {skipped:,} predicates, by place and lemma, that are not gold: left out")
+
+    scores = (official.conll05_scores if by_spans else official.conll09_scores)(counts)
+    if as_json:
+        print(json.dumps(scores, indent=1))
+        return
+    totals = {"Overall": scores}
+    if not by_spans:
+        parts = {"Arguments": scores["arguments"], "Senses": scores["senses"]}
+        both = {key: sum(part[key] for part in parts.values()) for key in scores["senses"]}
+        totals = {
+            name: official.score_row(**each) for name, each in {"Overall": both, **parts}.items()
+        }
+    rows = [["", "correct", "excess", "missed", "precision", "recall", "F1"]]
+    rows += [[name, *_cells(each)] for name, each in [*totals.items(), *scores["roles"].items()]]
+    show("\n".join(aligned(rows, numbers=True)))
+
+
+def _cells(row: dict[str, Any]) -> list[str]:
+    tallies = [str(row[key]) for key in ("correct", "excess", "missed")]
+    return tallies + [f"{row[key]:.2f}" for key in ("precision", "recall", "f1")]

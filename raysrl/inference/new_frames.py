@@ -1,0 +1,27 @@
+"""A bundle that also knows the user's rolesets, made without training."""
+
+import safetensors.numpy
+
+from raysrl.inference.bundle import PREDICATE_MODEL, SENSE_MODEL, WEIGHTS, Bundle
+from raysrl.inference.graph_weights import places_by_content, pointing_at, with_tensors
+from raysrl.lexicon import Lexicon, lexicon_to_json
+from raysrl.models.contract import LEXICON
+
+
+def with_rolesets(bundle: Bundle, added: Lexicon) -> Bundle:
+    """They replace any of the same id. The digest changes, since the labels may."""
+    weights = bundle.files[WEIGHTS]
+    tensors = safetensors.numpy.load(weights)
+    schema, changed = bundle.schema.with_rolesets(added, tensors)
+    lexicon = lexicon_to_json({**bundle.lexicon, **added}).encode()
+    files = {**bundle.files, LEXICON: lexicon, **schema.files()}
+    if changed:
+        files[WEIGHTS] = safetensors.numpy.save(tensors | changed)
+        places = places_by_content(files[WEIGHTS])
+        for name in (f"{stage}.onnx" for stage in schema.graphs):
+            files[name] = pointing_at(with_tensors(files[name], weights, changed), places)
+    extended = Bundle(files)
+    for name in (PREDICATE_MODEL, SENSE_MODEL):
+        if inner := bundle.inner(name):
+            extended = extended.holding(name, with_rolesets(inner, added))
+    return extended

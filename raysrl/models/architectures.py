@@ -1,0 +1,11 @@
+"""The models, by the name that recipes and bundles give them."""
+
+from raysrl.models.contract import Schema
+from raysrl.models.definitions.schema import DefinitionsSchema
+from raysrl.models.joint.schema import JointSchema
+
+ARCHITECTURES: dict[str, type[Schema]] = {
+    JointSchema.architecture: JointSchema,
+    DefinitionsSchema.architecture: DefinitionsSchema,
+}
+DEFAULT_ARCHITECTURE = JointSchema.architecture

@@ -1,0 +1,33 @@
+"""Makes a whole predictor of a model that must be told the predicates."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from raysrl.annotation import Sentence, with_frames
+from raysrl.models.contract import Completer, Predictor, ProtoRoles
+
+
+class AssistedPredictor:
+    """`finder` gives the predicates with their kinds, and their senses unless `senser` does."""
+
+    def __init__(self, model: Completer, finder: Predictor, senser: Completer | None) -> None:
+        self._model, self._finder, self._senser = model, finder, senser
+        self.schema = model.schema
+
+    def predict(
+        self, sentences: Sequence[Sentence], predicates: Sequence[Sequence[int]] | None = None
+    ) -> list[Sentence]:
+        begun = list(map(without_arguments, self._finder.predict(sentences, predicates)))
+        return self._model.complete(self._senser.complete(begun) if self._senser else begun)
+
+    def complete(self, sentences: Sequence[Sentence]) -> list[Sentence]:
+        return self._model.complete(sentences)
+
+    def rate(
+        self, sentences: Sequence[Sentence], pairs: Sequence[Sequence[tuple[int, int]]]
+    ) -> list[list[ProtoRoles]]:
+        return self._model.rate(sentences, pairs)
+
+
+def without_arguments(sentence: Sentence) -> Sentence:
+    return with_frames(sentence, [replace(frame, arguments=()) for frame in sentence.frames])

@@ -1,0 +1,136 @@
+"""What training, bundles and labelling ask of any model. Needs no torch."""
+
+import json
+import random
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from raysrl.annotation import GoldSentence, Sentence
+from raysrl.lexicon import Lexicon
+from raysrl.models.engine import Engine
+from raysrl.models.senses import SenseInventory
+
+# A training target that was not annotated.
+UNKNOWN = -100
+MODEL, SENSES, TOKENIZER = "model.json", "senses.json", "tokenizer.json"
+# The rolesets that a bundle carries with their text.
+LEXICON = "lexicon.json"
+
+Arrays = dict[str, np.ndarray]
+
+
+class ModelConfig(BaseModel):
+    """A recipe's `model` section, which is saved in its bundle."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    encoder: str
+
+
+class ProtoRoles(NamedTuple):
+    probabilities: dict[str, float]
+    ratings: dict[str, float]
+
+
+class Abilities(NamedTuple):
+    """`arguments` is `spans`, `heads` or `none`. Most rated pairs had the `usual_properties`."""
+
+    arguments: str
+    finds_predicates: bool
+    finds_senses: bool
+    rating_threshold: float = 4.0
+    usual_properties: Sequence[str] = ()
+    rates: bool = False
+
+
+class Completer(Protocol):
+    """A model that works from frames already begun."""
+
+    @property
+    def schema(self) -> "Schema": ...
+
+    def complete(self, sentences: Sequence[Sentence]) -> list[Sentence]:
+        """Redo each frame from its predicate, and from its sense unless that is all it finds."""
+
+    def rate(
+        self, sentences: Sequence[Sentence], pairs: Sequence[Sequence[tuple[int, int]]]
+    ) -> list[list[ProtoRoles]]:
+        """The proto-roles of given (predicate, head) pairs, whether or not they are arguments."""
+
+
+class Predictor(Completer, Protocol):
+    def predict(
+        self, sentences: Sequence[Sentence], predicates: Sequence[Sequence[int]] | None = None
+    ) -> list[Sentence]:
+        """The sentences with a frame for each predicate given, or else for each one found."""
+
+
+class Batcher(Protocol):
+    """Cuts gold into the items that a batch is made of, and makes a batch's groups of arrays."""
+
+    def items(self, golds: Sequence[GoldSentence]) -> Sequence[Any]: ...
+
+    def words_in(self, item: Any, /) -> int: ...
+
+    def pieces_in(self, item: Any, /) -> int: ...
+
+    def __call__(self, items: Sequence[Any], generator: random.Random, /) -> dict[str, Arrays]: ...
+
+
+class Learner(NamedTuple):
+    """`loss` is a module from a batch to its summed loss. `measure` chooses the best epoch."""
+
+    batcher: Batcher
+    loss: Any
+    encoder: Any
+    measure: str
+
+
+class Schema(Protocol):
+    """Everything about a model but its weights. Methods that give a network import torch."""
+
+    architecture: ClassVar[str]
+    config_type: ClassVar[type[ModelConfig]]
+    # The stages that are exported as int8 graphs. With none, torch runs the model in fp32.
+    graphs: ClassVar[tuple[str, ...]]
+
+    @property
+    def inventory(self) -> SenseInventory: ...
+
+    @property
+    def abilities(self) -> Abilities: ...
+
+    @classmethod
+    def build(
+        cls, config: Any, lexicon: Lexicon, training: Sequence[GoldSentence], cache: Path
+    ) -> tuple[Self, Any]:
+        """A schema fitted to the data, and its untrained network."""
+
+    @classmethod
+    def from_files(cls, files: Mapping[str, bytes]) -> Self: ...
+
+    def files(self) -> dict[str, bytes]: ...
+
+    def with_rolesets(self, added: Lexicon, tensors: Arrays) -> tuple[Self, Arrays]:
+        """The schema that also has these, and whichever stored tensors have to change."""
+
+    def blank_network(self) -> Any:
+        """A network of this shape, for weights to be loaded into."""
+
+    def learner(self, network: Any, training: Sequence[GoldSentence]) -> Learner: ...
+
+    def predictor(self, engine: Engine, lexicon: Lexicon | None = None) -> Any:
+        """A Predictor if it finds predicates, and otherwise a Completer."""
+
+
+def shared_files(schema: Schema, model: Mapping[str, Any], tokenizer_json: str) -> dict[str, bytes]:
+    described = {"architecture": schema.architecture, **model}
+    return {
+        MODEL: json.dumps(described, indent=1).encode(),
+        SENSES: json.dumps(schema.inventory.to_dict(), separators=(",", ":")).encode(),
+        TOKENIZER: tokenizer_json.encode(),
+    }

@@ -1,0 +1,28 @@
+"""Tags for a span model to learn from sentences that mark heads alone."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from raysrl.decoding.viterbi import OUTSIDE
+from raysrl.models.contract import UNKNOWN, Arrays
+
+
+def loosen(
+    tags: np.ndarray, rows: list[int], tag_count: int, unmarked: Sequence[int] = ()
+) -> Arrays:
+    """Mask these rows of `tags`, and give the tags that each of their words may have.
+
+    A head begins or continues its role. Any other word is outside, has one of the `unmarked`
+    tags, or lies in the span of one of the heads.
+    """
+    allowed = np.ones((len(rows), tags.shape[1], tag_count), bool)
+    for own, row in zip(allowed, tags[rows], strict=True):
+        heads = np.flatnonzero(row > OUTSIDE)
+        own[row != UNKNOWN] = False
+        own[heads, row[heads]] = own[heads, row[heads] + 1] = True
+        possible = own[heads].sum(0) > 0
+        possible[[OUTSIDE, *unmarked]] = True
+        own[row == OUTSIDE] = possible
+    tags[rows] = UNKNOWN
+    return {"rows": np.array(rows), "allowed": allowed}

@@ -1,0 +1,25 @@
+"""The bundles that find predicates and senses for a model that cannot."""
+
+from raysrl.errors import RaysrlError
+from raysrl.inference.bundle import PREDICATE_MODEL, SENSE_MODEL, STARTER, Bundle, StoredBundle
+from raysrl.models.contract import Abilities
+from raysrl.storage.addresses import address_of
+from raysrl.training.recipe import Recipe
+
+
+def load_assistants(recipe: Recipe, abilities: Abilities) -> dict[str, Bundle]:
+    if recipe.sense_model and abilities.finds_senses:
+        raise RaysrlError(f"{SENSE_MODEL}: this model finds its own senses")
+    if abilities.finds_predicates:
+        if recipe.predicate_model:
+            raise RaysrlError(f"{PREDICATE_MODEL}: this model finds its own predicates")
+        return {}
+    finder = StoredBundle.at(address_of(recipe.predicate_model or str(STARTER))).load()
+    if not finder.schema.abilities.finds_predicates:
+        raise RaysrlError(f"{PREDICATE_MODEL}: {recipe.predicate_model} does not find predicates")
+    if not recipe.sense_model:
+        return {PREDICATE_MODEL: finder}
+    senser = StoredBundle.at(address_of(recipe.sense_model)).load()
+    if senser.schema.abilities.arguments != "none":
+        raise RaysrlError(f"{SENSE_MODEL}: {recipe.sense_model} is not a model of senses alone")
+    return {PREDICATE_MODEL: finder, SENSE_MODEL: senser}

@@ -1,0 +1,75 @@
+"""The order in which training shows its data, and where it stops to score on dev."""
+
+import random
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from raysrl.errors import RaysrlError
+from raysrl.models.contract import Batcher
+from raysrl.training.data import TrainingData
+from raysrl.training.recipe import Recipe
+
+Batch = list[Any]
+
+
+class Round(NamedTuple):
+    """The global batches between two scores on dev, and the epochs that are done after them."""
+
+    batches: list[Batch]
+    epoch: float
+
+
+def plan_rounds(recipe: Recipe, data: TrainingData, batcher: Batcher) -> list[Round]:
+    epochs = _plan_epochs(recipe, data, batcher)
+    if recipe.eval_steps is None:
+        return [Round(batches, number) for number, batches in enumerate(epochs, 1)]
+    batches, size = [batch for epoch in epochs for batch in epoch], recipe.eval_steps
+    return [
+        Round(batches[start : start + size], min(start + size, len(batches)) / len(epochs[0]))
+        for start in range(0, len(batches), size)
+    ]
+
+
+def _plan_epochs(recipe: Recipe, data: TrainingData, batcher: Batcher) -> list[list[Batch]]:
+    """They depend on the seed, and not on the number of workers."""
+    generator = random.Random(recipe.seed)
+    shuffled = {
+        split: [(batcher.pieces_in(item), item) for item in generator.sample(items, len(items))]
+        for split, golds in data.train.items()
+        if (items := batcher.items(golds))
+    }
+    if not shuffled:
+        raise RaysrlError("train: holds nothing that this model can learn from")
+    epochs: list[list[Batch]] = []
+    for epoch in range(recipe.epochs):
+        shown = []
+        for split, sized in shuffled.items():
+            # A split shown in part goes on where the last epoch stopped, so all of it is seen.
+            count = max(1, round(recipe.train[split] * len(sized)))
+            shown += [sized[(epoch * count + index) % len(sized)] for index in range(count)]
+        # Like sizes waste little on padding; the noise changes an item's company each epoch.
+        shown.sort(key=lambda each: each[0] * generator.uniform(1, 1.05))
+        items = [item for _, item in shown]
+        if recipe.batch_examples:
+            batches = _batches(items, recipe.batch_examples, lambda _: 1)
+        else:
+            batches = _batches(items, recipe.batch_words, batcher.words_in)
+        generator.shuffle(batches)
+        if recipe.max_steps is not None:
+            batches = batches[: recipe.max_steps - sum(map(len, epochs))]
+        if not batches:
+            break
+        epochs.append(batches)
+    return epochs
+
+
+def _batches(items: list[Any], enough: int, size_of: Callable[[Any], int]) -> list[Batch]:
+    batches: list[Batch] = []
+    size = enough
+    for item in items:
+        if size >= enough:
+            batches.append([])
+            size = 0
+        batches[-1].append(item)
+        size += size_of(item)
+    return batches

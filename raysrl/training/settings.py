@@ -1,0 +1,102 @@
+"""YAML settings with KEY=VALUE overrides, as recipes and experiments are written."""
+
+import difflib
+from collections.abc import Container, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from raysrl.errors import RaysrlError, first_line
+
+_MAX_BYTES = 100_000
+
+
+def built_in_names(folder: Path) -> list[str]:
+    return sorted(path.stem for path in folder.glob("*.yaml"))
+
+
+def find_settings(name_or_path: str, built_in: Path, what: str, beside: Path = Path()) -> Path:
+    names = built_in_names(built_in)
+    path = built_in / f"{name_or_path}.yaml" if name_or_path in names else beside / name_or_path
+    if not path.is_file():
+        known = ", ".join(names)
+        raise RaysrlError(f"{name_or_path}: no such file, and not a built-in {what} ({known})")
+    return path
+
+
+def read_settings(path: Path, what: str) -> dict[str, Any]:
+    article = "an" if what[0] in "aeiou" else "a"
+    if path.stat().st_size > _MAX_BYTES:
+        raise RaysrlError(f"{path}: {article} {what} may have {_MAX_BYTES:,} bytes at most")
+    settings = _parse(path.read_bytes(), str(path))
+    if not isinstance(settings, dict):
+        raise RaysrlError(f"{path}: {article} {what} is a list of `key: value` lines")
+    return settings
+
+
+def name_from(path: Path) -> str:
+    return "".join(c if c.isalnum() else "_" for c in path.stem)[:100]
+
+
+def split_override(override: str, text_keys: Container[str]) -> tuple[str, Any]:
+    """The values of `text_keys` stay text, even when they look like numbers."""
+    key, equals, value = override.partition("=")
+    if not equals:
+        raise RaysrlError(f"{override}: an override is KEY=VALUE, such as epochs=3")
+    return key, value if key in text_keys else _parse(value, override)
+
+
+def put(settings: dict[Any, Any], key: str, value: Any, leaves: Container[str] = ()) -> None:
+    """Set a dotted key. Within a section among `leaves`, dots are part of the name."""
+    section, dot, rest = key.partition(".")
+    # YAML reads a key such as 100 as a number.
+    name = next((each for each in settings if str(each) == section), section)
+    if not dot:
+        settings[name] = value
+    elif not isinstance(inner := settings.setdefault(name, {}), dict):
+        raise RaysrlError(f"{key}: {section} has no keys within it")
+    elif section in leaves:
+        inner[rest] = value
+    else:
+        put(inner, rest, value, leaves)
+
+
+def describe_faults(error: ValidationError, keys: Iterable[str]) -> str:
+    return "; ".join(_describe(fault, list(keys)) for fault in error.errors())
+
+
+def _describe(fault: Mapping[str, Any], keys: list[str]) -> str:
+    key = ".".join(map(str, fault["loc"]))
+    if fault["type"] != "extra_forbidden":
+        return f"{key}: {fault['msg'].removeprefix('Value error, ')}".removeprefix(": ")
+    within = [each for each in keys if each.endswith(f".{key}")]
+    close = within or difflib.get_close_matches(key, keys)
+    return f"{key}: no such key" + (f" (did you mean {close[0]}?)" if close else "")
+
+
+class _StrictLoader(yaml.SafeLoader):
+    """Refuses a key given twice, of which YAML would silently keep the last."""
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key.value, str) and key.value in seen:
+                raise yaml.MarkedYAMLError(
+                    None, None, f"{key.value} is given twice", key.start_mark
+                )
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def _parse(text: bytes | str, origin: str) -> Any:
+    try:
+        return yaml.load(text, _StrictLoader)
+    except yaml.MarkedYAMLError as error:
+        line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise RaysrlError(f"{origin}{line}: not valid YAML: {error.problem}") from None
+    except RecursionError:
+        raise RaysrlError(f"{origin}: nested too deeply") from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise RaysrlError(f"{origin}: not valid YAML: {first_line(error)}") from None

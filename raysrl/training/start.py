@@ -1,0 +1,42 @@
+"""The untrained model that a recipe starts from."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from raysrl.annotation import GoldSentence
+from raysrl.errors import RaysrlError
+from raysrl.lexicon import Lexicon
+from raysrl.models.architectures import ARCHITECTURES
+from raysrl.models.contract import Schema
+from raysrl.models.feed_forward import feed_forward_blocks
+from raysrl.training.data import TrainingData
+from raysrl.training.recipe import Recipe
+
+
+def untrained_model(
+    recipe: Recipe, data: TrainingData, lexicon: Lexicon, cache: Path
+) -> tuple[Schema, Any]:
+    training = data.all_training()
+    if not any(gold.sentence.frames for gold in training):
+        raise RaysrlError(f"train: {', '.join(recipe.train)} marks no predicates")
+    torch.manual_seed(recipe.seed)
+    schema, network = ARCHITECTURES[recipe.architecture].build(
+        recipe.model, lexicon, training, cache
+    )
+    learner = schema.learner(network, training)
+    if not _marks(data.dev, learner.measure):
+        raise RaysrlError(f"dev: {recipe.dev} does not mark what {learner.measure} is scored on")
+    if recipe.prune and not feed_forward_blocks(learner.encoder):
+        raise RaysrlError(f"prune: {recipe.model.encoder} has no plain feed-forward blocks; use 0")
+    return schema, network
+
+
+def _marks(dev: Sequence[GoldSentence], measure: str) -> bool:
+    frames = [frame for gold in dev for frame in gold.sentence.frames]
+    if measure == "sense_accuracy":
+        return any(frame.sense for frame in frames)
+    heads = [argument.head for frame in frames for argument in frame.arguments]
+    return any(head is not None for head in heads) if measure == "head_f1" else bool(heads)
