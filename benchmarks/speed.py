@@ -13,6 +13,7 @@ from itertools import groupby
 import raysrl
 from raysrl.annotation import GoldSentence, words_of
 from raysrl.corpus.splits import load_split
+from raysrl.inference.kernels.builds import INSTRUCTION_SETS
 from raysrl.inference.labeler import usable_cores
 from raysrl.models.engine import length_sorted_batches
 
@@ -63,12 +64,16 @@ def main() -> None:
     parser.add_argument("--model")
     parser.add_argument("--data", default="ewt:test")
     parser.add_argument("--every", type=int, default=1, help="use only every Nth sentence")
+    parser.add_argument("--without", nargs="+", default=[], choices=list(INSTRUCTION_SETS))
     arguments = parser.parse_args()
+    for instruction_set in arguments.without:
+        del INSTRUCTION_SETS[instruction_set]
     golds = load_split(arguments.data)[:: arguments.every]
     words = sum(len(gold.sentence.tokens) for gold in golds)
     ours = sorted(words / our_seconds(raw_texts(golds), arguments.model) for _ in range(REPEATS))
     median, baseline = statistics.median(ours), words / baseline_seconds(golds)
-    print(f"{arguments.data}: {words:,} words on {usable_cores()} cores")
+    engine = raysrl.load(arguments.model).engine
+    print(f"{arguments.data}: {words:,} words on {usable_cores()} cores, with {engine}")
     print(
         f"raysrl    {median:8,.0f} words/s (median of {REPEATS}, {ours[0]:,.0f} to {ours[-1]:,.0f})"
     )

@@ -6,14 +6,14 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from speed import raw_texts
 
 from raysrl.api import locate
 from raysrl.corpus.splits import load_split
-from raysrl.inference.onnx_engine import OnnxEngine
+from raysrl.inference.labeler import make_predictor
 from raysrl.text.sentences import split_sentences
 
 STAGES = {
@@ -25,12 +25,16 @@ STAGES = {
 nanoseconds: Counter[str] = Counter()
 
 
-class TimedEngine(OnnxEngine):
-    def run(self, stage: str, **inputs: np.ndarray) -> Sequence[np.ndarray]:
+def time_stages(engine: Any) -> None:
+    run = engine.run
+
+    def timed(stage: str, **inputs: np.ndarray) -> Any:
         started = time.perf_counter_ns()
-        outputs = super().run(stage, **inputs)
+        outputs = run(stage, **inputs)
         nanoseconds[STAGES[stage]] += time.perf_counter_ns() - started
         return outputs
+
+    engine.run = timed
 
 
 def cold_start(model: str | None) -> float:
@@ -46,7 +50,8 @@ def main() -> None:
     parser.add_argument("--data", default="ewt:test")
     arguments = parser.parse_args()
     texts, bundle = raw_texts(load_split(arguments.data)), locate(arguments.model).load()
-    predictor = bundle.schema.predictor(TimedEngine(bundle, threads=1))
+    predictor = make_predictor(bundle, device="cpu", threads=1)
+    time_stages(predictor.engine)
 
     started = time.perf_counter_ns()
     sentences = [sentence for text in texts for sentence in split_sentences(text)]
@@ -56,7 +61,7 @@ def main() -> None:
     nanoseconds["pieces, decoding and objects"] = total - nanoseconds.total()
 
     words = sum(len(sentence.tokens) for sentence in sentences)
-    print(f"One thread: {1e9 * words / total:,.0f} words/s")
+    print(f"One thread, {predictor.engine.name}: {1e9 * words / total:,.0f} words/s")
     for stage, spent in nanoseconds.most_common():
         print(f"{spent / total:5.0%}  {stage}")
     median = statistics.median(cold_start(arguments.model) for _ in range(5))

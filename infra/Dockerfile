@@ -12,10 +12,13 @@ ENV PATH=/opt/venv/bin:$PATH \
 # A head that starts here runs `ray job submit jobs/...` with no upload.
 WORKDIR /opt/raysrl
 
+# Installing compiles the CPU kernels. Without a compiler, labelling is about half as fast.
+RUN command -v cc || (apt-get update && apt-get install --yes --no-install-recommends gcc libc6-dev)
+
 COPY scripts scripts
 RUN python -m venv /opt/venv && scripts/install-torch /opt/venv/bin/python "$TORCH"
 
-COPY pyproject.toml README.md ./
+COPY pyproject.toml hatch_build.py README.md ./
 COPY raysrl raysrl
 COPY jobs jobs
 RUN /opt/venv/bin/pip install '.[postgres]'

@@ -99,6 +99,7 @@ def test_a_killed_worker_costs_nothing(night, head):
     night.check()
 
 
+@pytest.mark.slow
 def test_a_restart_of_s3_is_waited_out(night, s3_server):
     night = night(9000)
     job = night.start()
@@ -130,6 +131,7 @@ def test_sigterm_gives_the_output_back(night):
     night.check()
 
 
+@pytest.mark.slow
 def test_a_second_node_joins_takes_work_and_is_killed(night, tmp_path_factory, monkeypatch):
     night = night(6_000)
     # The head has no cores, so the first shards can only be the second node's work.

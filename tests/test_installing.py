@@ -1,5 +1,6 @@
 """The product as users first meet it."""
 
+import platform
 import shlex
 import shutil
 import site
@@ -28,12 +29,15 @@ def test_it_works_installed_outside_the_checkout(tmp_path, registry, source):
     # The dependencies are borrowed. A path in a .pth file brings no editable install with it.
     packages = sysconfig.get_path("purelib", vars={"base": tmp_path / "env"})
     Path(packages, "borrowed.pth").write_text("\n".join(site.getsitepackages()))
+    # One of the two goes without a compiler.
+    has_compiler = source == "git" and platform.machine() == "x86_64" and bool(shutil.which("cc"))
     if source == "wheel":
-        run("env/bin/pip", "wheel", "--no-deps", "--wheel-dir=dist", ROOT)
+        run("env/bin/pip", "wheel", "--no-deps", "--wheel-dir=dist", ROOT, CC="no-such-compiler")
     wanted = next(tmp_path.glob("dist/*.whl")) if source == "wheel" else f"git+{ROOT.as_uri()}"
     run("env/bin/pip", "install", "--no-deps", "--ignore-installed", wanted)
 
     assert str(tmp_path) in run("env/bin/python", "-c", "import raysrl; print(raysrl.__file__)")
+    assert bool(list(Path(packages).glob("_raysrl_avx2_*.so"))) == has_compiler
     assert "sing.01" in run("env/bin/raysrl", "parse", "The choir sang.")
     Path("a.txt").write_text("The choir sang.")
     run("env/bin/raysrl", "label", "a.txt", "--output", "out")

@@ -52,7 +52,7 @@ def test_bad_input_names_its_place_and_cause(toy_model, tmp_path):
     assert "standard input:2: not UTF-8" in complaint
     assert f"{tmp_path}/none/manifest.json: missing" in cli("parse", "x", "--model=none", code=1)
     assert "only local paths and s3://" in cli("parse", "x", "--model=gs://a/b", code=1)
-    assert "not a split (ewt:train" in cli("evaluate", "ewt:devv", code=1)
+    assert "no such split; choose from ewt:train" in cli("evaluate", "ewt:devv", code=1)
 
 
 def test_evaluate_prints_every_layer_beside_the_majority_baseline(toy_model):

@@ -1,13 +1,34 @@
 import pytest
 
 from raysrl.errors import RaysrlError
+from raysrl.experiments.grid import Experiment
+from raysrl.models.architectures import ARCHITECTURES
 from raysrl.training.recipe import Recipe, built_in_recipes, load_recipe
 from tests.support.commands import cli
 from tests.support.environment import ROOT
 
 
 def test_built_in_recipes_resolve_by_name_from_any_folder():
-    assert [load_recipe(name).name for name in built_in_recipes()] == ["base", "smoke", "starter"]
+    names = [load_recipe(name).name for name in built_in_recipes()]
+    assert names == built_in_recipes()
+    assert {"base", "smoke", "starter", "zhang-acd"} <= set(names)
+
+
+def test_a_recipe_extends_another_beside_it(tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/a.yaml").write_text("extends: smoke\nmodel: {width: 7}\nepochs: 9")
+    (tmp_path / "mine/b.yaml").write_text("extends: a.yaml\nmodel: {cell: gru}")
+    assert load_recipe("mine/b.yaml") == load_recipe(
+        "smoke", ["name=b", "model.width=7", "model.cell=gru", "epochs=9"]
+    )
+    (tmp_path / "mine/a.yaml").write_text("extends: b.yaml")
+    with pytest.raises(RaysrlError, match="goes round in a circle"):
+        load_recipe("mine/b.yaml")
+
+
+def test_a_files_name_may_have_dots():
+    recipe = load_recipe("smoke", ["train.data/my.v2.conll09=0.5"])
+    assert recipe.train == {"toy:train": 1, "data/my.v2.conll09": 0.5}
 
 
 def test_overrides_are_typed_and_nested():
@@ -51,7 +72,7 @@ def test_a_bad_file_is_refused_by_line(tmp_path, content, cause):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["smok"], "not a built-in recipe (base, smoke, starter)"),
+        (["smok"], "not a built-in recipe (base, smoke, starter"),
         (["smoke", "epoch=3"], "epoch: no such key (did you mean epochs?)"),
         (["smoke", "dropout=0"], "did you mean model.dropout?"),
         (["epochs=many"], "epochs: Input should be a valid integer"),
@@ -65,7 +86,7 @@ def test_a_bad_override_is_refused_by_key(arguments, cause):
 
 
 def test_the_manual_describes_every_field():
-    manual = (ROOT / "docs/training.md").read_text()
-    model = Recipe.model_fields["model"].annotation
-    fields = {*Recipe.model_fields, *(f"model.{name}" for name in model.model_fields)} - {"model"}
+    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    models = [name for each in ARCHITECTURES.values() for name in each.config_type.model_fields]
+    fields = {*Recipe.model_fields, *(f"model.{name}" for name in models), *Experiment.model_fields}
     assert {name for name in fields if f"`{name}`" not in manual} == set()

@@ -1,12 +1,12 @@
 import json
 import random
-import re
 from collections import Counter
 
 import numpy as np
 import pytest
 
 from raysrl.annotation import Frame, RatedPair, argument_over, sentence_from_words
+from raysrl.corpus.alignment import aligned_sentences
 from raysrl.scoring.bootstrap import chance_of_no_gain
 from raysrl.scoring.counts import precision_recall_f1
 from raysrl.scoring.frames import count_frames, frame_scores
@@ -20,27 +20,11 @@ def frame(predicate, *spans, sense="go.01"):
     return Frame(predicate=predicate, lemma="go", sense=sense, kind="verb", arguments=arguments)
 
 
-def frames_in_props(path):
-    for block in path.read_text().strip().split("\n\n"):
-        targets, *columns = zip(*map(str.split, block.splitlines()), strict=True)
-        predicates = [index for index, target in enumerate(targets) if target != "-"]
-        frames = []
-        for predicate, column in zip(predicates, columns, strict=True):
-            spans = []
-            for index, cell in enumerate(column):
-                if opening := re.match(r"\(([^*]+)", cell):
-                    role, start = opening[1], index
-                if cell.endswith(")") and role not in ("V", "C-V"):
-                    spans.append((role, start, index + 1))
-            frames.append(frame(predicate, *spans))
-        yield frames
-
-
 def test_span_counts_match_the_official_scorer(public_data):
     folder, counts = public_data / "scoring", Counter()
-    files = (frames_in_props(folder / f"{name}.conll05") for name in ("gold", "system"))
-    for gold, system in zip(*files, strict=True):
-        count_frames(counts, gold, system)
+    files = (str(folder / f"{name}.conll05") for name in ("gold", "system"))
+    for gold, system in aligned_sentences(*files, "conll05"):
+        count_frames(counts, gold.frames, system.frames, ["spans"])
     ours = precision_recall_f1(counts, "spans")
     official = json.loads((folder / "expected.json").read_text())["conll05"]
     assert ours["correct"] == official["correct"]
@@ -51,7 +35,7 @@ def test_span_counts_match_the_official_scorer(public_data):
 def test_a_split_argument_counts_once_and_a_missed_predicate_loses_its_spans():
     gold = [frame(2, ("ARG1", 0, 2), ("C-ARG1", 3, 5), ("ARG0", 6, 7)), frame(9, ("ARG0", 8, 9))]
     counts = Counter()
-    count_frames(counts, gold, [frame(2, ("ARG1", 0, 2), ("ARG0", 6, 7), sense="go.02")])
+    count_frames(counts, gold, [frame(2, ("ARG1", 0, 2), ("ARG0", 6, 7), sense="go.02")], ["spans"])
     scores = frame_scores(counts)
     assert [scores["spans"][key] for key in ("correct", "predicted", "gold")] == [1, 2, 3]
     assert scores["predicates"]["recall"] == 50

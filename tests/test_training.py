@@ -12,10 +12,9 @@ from raysrl.corpus.splits import load_split
 from raysrl.inference.bundle import WEIGHTS, StoredBundle
 from raysrl.inference.evaluate import evaluate
 from raysrl.inference.labeler import make_predictor
-from raysrl.inference.torch_engine import TorchEngine
 from raysrl.models.encoder import TINY_ENCODER, load_encoder
-from raysrl.models.joint.predict import JointPredictor
 from raysrl.training.checkpoint import Checkpoint
+from tests.support.agreement import assert_engines_agree
 from tests.support.commands import cli, finish, run, start
 from tests.support.models import smoke_bundle, smoke_training
 from tests.support.servers import wait_for
@@ -35,23 +34,7 @@ def assert_same_weights(found, expected):
         torch.testing.assert_close(found[name], expected[name], atol=2e-3, rtol=0, msg=name)
 
 
-def assert_engines_agree(bundle):
-    sentences = [gold.sentence for gold in load_split("toy:dev")]
-    with_torch = JointPredictor(bundle.schema, TorchEngine.from_bundle(bundle, "cpu"))
-    ours, theirs = (
-        [frame for sentence in predictor.predict(sentences) for frame in sentence.frames]
-        for predictor in (make_predictor(bundle, device="cpu"), with_torch)
-    )
-    assert len(ours) > 50
-    for first, second in zip(ours, theirs, strict=True):
-        assert first.sense == second.sense
-        assert [(a.role, a.text) for a in first.arguments] == [
-            (a.role, a.text) for a in second.arguments
-        ]
-        assert first.score == pytest.approx(second.score, abs=0.02)
-
-
-def test_a_model_overfits_and_reloads_in_both_engines(toy_model):
+def test_a_model_overfits_and_reloads_in_every_engine(toy_model):
     bundle = StoredBundle.at(str(toy_model)).load()
     scores = evaluate(make_predictor(bundle), load_split("toy:gate"), "words")
     assert min(scores[layer]["f1"] for layer in ("predicates", "spans", "heads")) > 99
@@ -65,8 +48,10 @@ def test_pruning_shrinks_the_bundle(toy_model):
     assert_engines_agree(bundle)
 
 
-@pytest.mark.parametrize("family", ["roberta", "distilbert", "modernbert"])
-def test_other_encoders_and_cells_fit(tmp_path, family):
+@pytest.mark.parametrize(
+    ("family", "cell"), [("roberta", "lstm"), ("distilbert", "gru"), ("modernbert", "gru")]
+)
+def test_other_encoders_and_cells_fit(tmp_path, family, cell):
     from tokenizers import Tokenizer
 
     tokenizer = Tokenizer.from_str(load_encoder(TINY_ENCODER).tokenizer_json)
@@ -78,7 +63,9 @@ def test_other_encoders_and_cells_fit(tmp_path, family):
     )
     transformers.AutoModel.from_config(config).save_pretrained(tmp_path)
     fast.save_pretrained(tmp_path)
-    assert_engines_agree(smoke_bundle(f"model.encoder={tmp_path}", "model.cell=gru", "epochs=2"))
+    assert_engines_agree(
+        smoke_bundle(f"model.encoder={tmp_path}", f"model.cell={cell}", "epochs=2")
+    )
 
 
 def test_accumulation_leaves_the_global_batch_the_same():

@@ -61,7 +61,7 @@ class ExperimentRun:
         running: dict[Any, str] = {}
         with connected() as capacity:
             gpus = min(1, capacity.possible_gpus)
-            task = ray.remote(num_cpus=1, num_gpus=gpus, max_calls=1)(_work)
+            task = ray.remote(num_cpus=1, num_gpus=gpus)(_work)
             # A growing cluster adds nodes only for tasks that wait.
             width = (capacity.possible_gpus or int(capacity.cpus)) + 8 * capacity.can_grow
             while True:

@@ -31,7 +31,7 @@ FORMATS: dict[FormatName, Format] = {
         conll09.write,
         False,
         (".conll09", ".conll2009"),
-        r"1(\s+\S+){7}\s+(\d+|_)\s+(\d+|_)(\s+\S+){2}\s+[Yy_]\s",
+        r"1(\s+\S+){7}\s+(\d+\s+\S+|_\s+\d+)(\s+\S+){2}\s+[Yy_]\s",
     ),
     "conll2012": Format(
         conll2012.read,

@@ -10,6 +10,7 @@ from typing import Any
 from raysrl.annotation import Document, Sentence, sentence_from_words
 from raysrl.errors import RaysrlError
 from raysrl.inference.bundle import PREDICATE_MODEL, SENSE_MODEL, Bundle
+from raysrl.inference.kernel_engine import KernelEngine, kernels_for
 from raysrl.lexicon import Lexicon
 from raysrl.models.assisted import AssistedPredictor
 from raysrl.models.contract import Predictor
@@ -30,6 +31,11 @@ class Labeler:
     def digest(self) -> str:
         """The model's content digest, as in the `model` column of silver data."""
         return self._digest
+
+    @property
+    def engine(self) -> str:
+        """What runs the model: `avx512` or `avx2` for our kernels, `onnx`, or `torch`."""
+        return self._predictor.engine.name
 
     def __call__(self, texts: Iterable[str]) -> list[Document]:
         """A Document per text, in order. Its `id` is its position, as a string."""
@@ -91,9 +97,12 @@ def make_predictor(
 
 def _engine(bundle: Bundle, device: str, threads: int | None) -> Engine:
     if device == "cpu" and bundle.schema.graphs:
+        threads = threads or min(usable_cores(), _MOST_THREADS)
+        if instruction_set := kernels_for(bundle):
+            return KernelEngine(bundle, instruction_set, threads)
         from raysrl.inference.onnx_engine import OnnxEngine
 
-        return OnnxEngine(bundle, threads or min(usable_cores(), _MOST_THREADS))
+        return OnnxEngine(bundle, threads)
     from raysrl.inference.torch_engine import TorchEngine
 
     return TorchEngine.from_bundle(bundle, device, threads)

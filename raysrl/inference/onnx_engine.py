@@ -11,7 +11,8 @@ from raysrl.inference.bundle import WEIGHTS, Bundle
 class OnnxEngine:
     """Each call runs on its caller's thread: whole batches side by side beat split products."""
 
-    batch_pieces = 384
+    name = "onnx"
+    batch_pieces, chunk_pieces, role_rows = 384, 1536, 768
     pads = False
 
     def __init__(self, bundle: Bundle, threads: int) -> None:

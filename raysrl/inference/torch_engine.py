@@ -12,6 +12,7 @@ from raysrl.inference.quantise import load_as_floats
 
 
 class TorchEngine:
+    name = "torch"
     pads = True
     threads = 1
 
@@ -19,6 +20,7 @@ class TorchEngine:
         self._network, self._device = network.to(device), device
         on_gpu = device.type == "cuda"
         self.batch_pieces = 16_384 if on_gpu else 1024
+        self.chunk_pieces, self.role_rows = 4 * self.batch_pieces, 2 * self.batch_pieces
 
     @classmethod
     def from_bundle(cls, bundle: Bundle, device: str, threads: int | None = None) -> "TorchEngine":

@@ -12,7 +12,7 @@ class AssistedPredictor:
 
     def __init__(self, model: Completer, finder: Predictor, senser: Completer | None) -> None:
         self._model, self._finder, self._senser = model, finder, senser
-        self.schema = model.schema
+        self.schema, self.engine = model.schema, model.engine
 
     def predict(
         self, sentences: Sequence[Sentence], predicates: Sequence[Sequence[int]] | None = None

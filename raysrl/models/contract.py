@@ -53,6 +53,9 @@ class Completer(Protocol):
     @property
     def schema(self) -> "Schema": ...
 
+    @property
+    def engine(self) -> Engine: ...
+
     def complete(self, sentences: Sequence[Sentence]) -> list[Sentence]:
         """Redo each frame from its predicate, and from its sense unless that is all it finds."""
 

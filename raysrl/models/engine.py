@@ -9,11 +9,16 @@ import numpy as np
 class Engine(Protocol):
     """Runs a network's stages on arrays.
 
-    `batch_pieces` is the batch size that suits it, `pads` says whether it takes windows of
-    unequal length together, and `threads` is how many callers keep it busy.
+    The sizes that suit it are `batch_pieces` for the encoder, `role_rows` (queries times words) for
+    the role stage, and `chunk_pieces` for the sentences that go through every stage together.
+    `pads` says whether it takes windows of unequal length together, and `threads` is how many
+    callers keep it busy.
     """
 
+    name: str
     batch_pieces: int
+    chunk_pieces: int
+    role_rows: int
     pads: bool
     threads: int
 

@@ -1,6 +1,7 @@
 """YAML settings with KEY=VALUE overrides, as recipes and experiments are written."""
 
 import difflib
+import re
 from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -37,7 +38,7 @@ def read_settings(path: Path, what: str) -> dict[str, Any]:
 
 
 def name_from(path: Path) -> str:
-    return "".join(c if c.isalnum() else "_" for c in path.stem)[:100]
+    return re.sub(r"^-|[^\w-]", "_", path.stem)[:100]
 
 
 def split_override(override: str, text_keys: Container[str]) -> tuple[str, Any]:

@@ -22,7 +22,7 @@ _SENTENCES_AT_A_TIME = 1000
 
 class DefinitionsCompleter:
     def __init__(self, schema: DefinitionsSchema, engine: Engine) -> None:
-        self.schema, self._engine, self._cutter = schema, engine, schema.piece_cutter()
+        self.schema, self.engine, self._cutter = schema, engine, schema.piece_cutter()
 
     def complete(self, sentences: Sequence[Sentence]) -> list[Sentence]:
         completed = []
@@ -48,8 +48,8 @@ class DefinitionsCompleter:
         """Batch by batch: the examples' indices, the words that each saw, and the outputs."""
         encoded = [encode(example, self._cutter) for example in examples]
         lengths = [len(each.window.ids) for each in encoded]
-        for batch in length_sorted_batches(lengths, self._engine.batch_pieces):
-            outputs = self._engine.run("classify", **stack_examples([encoded[i] for i in batch]))
+        for batch in length_sorted_batches(lengths, self.engine.batch_pieces):
+            outputs = self.engine.run("classify", **stack_examples([encoded[i] for i in batch]))
             yield batch, [encoded[index].words for index in batch], outputs
 
     def _senses(self, groups: list[list[Example]]) -> Iterator[Frame]:

@@ -13,19 +13,18 @@ from raysrl.annotation import GoldSentence
 from raysrl.errors import RaysrlError
 from raysrl.lexicon import Lexicon
 from raysrl.models.contract import Arrays, Learner
-from raysrl.models.definition_vectors import encode_definitions, encode_more
 from raysrl.models.encoder import TINY_ENCODER, blank_encoder, describe_encoder, load_encoder
 from raysrl.models.inventories import build_inventory, extend_inventory
 from raysrl.models.joint.config import JointConfig
+from raysrl.models.joint.definition_vectors import encode_definitions, encode_more
 from raysrl.models.joint.labels import collect_labels
 from raysrl.models.joint.loss import JointLoss
 from raysrl.models.joint.network import JointNetwork, TableSizes
 from raysrl.models.joint.schema import DEFINITION_SPACE, JointSchema
-from raysrl.models.joint.tables import definition_texts, point_at_definitions
+from raysrl.models.joint.tables import STORED_AS, definition_texts, point_at_definitions
 from raysrl.models.joint.targets import BatchMaker, SyntaxLabels
 
 _FREQUENT_SENSE_COUNT = 5
-_TABLES = "senses.definitions."
 
 
 def build_model(
@@ -85,15 +84,15 @@ def with_rolesets(
     else:
         raise RaysrlError(f"frames: this model has no {DEFINITION_SPACE}; train it with frames")
     inventory, sizes = extend_inventory(schema.inventory, added), TableSizes(**schema.table_sizes)
-    old = {name: tensors[_TABLES + name] for name in ("of_sense", "of_roles", "learned_row")}
+    old = {name: tensors[STORED_AS + name] for name in ("of_sense", "of_roles", "learned_row")}
     more = len(inventory.senses) - sizes.senses
     new = {n: np.concatenate([t, np.zeros((more, *t.shape[1:]), t.dtype)]) for n, t in old.items()}
     point_at_definitions(
         new["of_sense"], new["of_roles"], inventory.numbers, added, texts, sizes.definitions
     )
-    new["vectors"] = np.concatenate([tensors[_TABLES + "vectors"], vectors])
+    new["vectors"] = np.concatenate([tensors[STORED_AS + "vectors"], vectors])
     sizes = replace(sizes, senses=len(inventory.senses), definitions=len(new["vectors"]))
-    changed = {_TABLES + name: table for name, table in new.items()}
+    changed = {STORED_AS + name: table for name, table in new.items()}
     return replace(schema, inventory=inventory, table_sizes=asdict(sizes)), changed
 
 

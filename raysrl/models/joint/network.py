@@ -12,11 +12,11 @@ from torch.nn import functional
 
 from raysrl.annotation import KINDS, NUMBERED_ROLES, base_role
 from raysrl.decoding.viterbi import begin_tag, inside_tag
-from raysrl.models.definition_vectors import STEPS_PER_UNIT
 from raysrl.models.encoder import switch_off_dropout
 from raysrl.models.joint.config import JointConfig
 from raysrl.models.joint.inputs import MARKS, MAX_OFFSET
 from raysrl.models.joint.labels import Labels
+from raysrl.models.joint.tables import EXISTS, LEARNED_GAIN, STEPS_PER_UNIT
 from raysrl.models.senses import FEATURE_COUNT
 
 _HIDDEN = 256
@@ -53,13 +53,16 @@ class Definitions(nn.Module):
     def senses(self, senses: Tensor) -> Tensor:
         """[n] to [n, width]."""
         learned: Tensor = self.learned(self.learned_row[senses].long())
-        return self.vectors[self.of_sense[senses].long()].float() / STEPS_PER_UNIT + 4 * learned
+        return (
+            self.vectors[self.of_sense[senses].long()].float() / STEPS_PER_UNIT
+            + LEARNED_GAIN * learned
+        )
 
     def roles(self, senses: Tensor) -> Tensor:
         """[n] to [n, numbered roles, width + 1]; the last value says that the role exists."""
         rows = self.of_roles[senses].long()
         exists = (rows > 0).float().unsqueeze(-1)
-        return torch.cat([self.vectors[rows].float() / STEPS_PER_UNIT, 4 * exists], -1)
+        return torch.cat([self.vectors[rows].float() / STEPS_PER_UNIT, EXISTS * exists], -1)
 
 
 class WordStage(nn.Module):

@@ -21,9 +21,6 @@ from raysrl.models.pieces import Window, stack_windows
 from raysrl.models.senses import NO_SENSE
 from raysrl.text.inflection import guess_lemma
 
-# Encoder batches per chunk of sentences, and role-stage rows per encoder piece.
-_CHUNK_BATCHES, _ROLE_ROWS = 4, 2
-
 
 class _Words(NamedTuple):
     """A chunk's word table, and the rows of it that each sentence has."""
@@ -51,7 +48,7 @@ class JointPredictor:
     """The lexicon only supplies the text of definitions: labels are the same without it."""
 
     def __init__(self, schema: JointSchema, engine: Engine, lexicon: Lexicon | None = None) -> None:
-        self.schema, self._engine, self._lexicon = schema, engine, lexicon
+        self.schema, self.engine, self._lexicon = schema, engine, lexicon
         self._cutter = schema.piece_cutter()
 
     def predict(
@@ -122,18 +119,18 @@ class JointPredictor:
         windows = [self._cutter.windows(words_of(sentence)) for sentence in sentences]
         indices = [index for index, each in enumerate(windows) if each]
         sizes = [sum(len(window.ids) for window in windows[index]) for index in indices]
-        share = max(sum(sizes) // (2 * self._engine.threads), self._engine.batch_pieces)
-        budget = min(share, _CHUNK_BATCHES * self._engine.batch_pieces)
+        share = max(sum(sizes) // (2 * self.engine.threads), self.engine.chunk_pieces // 4)
+        budget = min(share, self.engine.chunk_pieces)
         chunks = [[indices[i] for i in chunk] for chunk in length_sorted_batches(sizes, budget)]
 
         def run(chunk: list[int]) -> None:
             work(chunk, [windows[index] for index in chunk])
 
-        if min(self._engine.threads, len(chunks)) <= 1:
+        if min(self.engine.threads, len(chunks)) <= 1:
             list(map(run, chunks))
         else:
             # Longest first, so that the threads end together.
-            with ThreadPoolExecutor(self._engine.threads) as pool:
+            with ThreadPoolExecutor(self.engine.threads) as pool:
                 list(pool.map(run, reversed(chunks)))
 
     def _encode(self, sentences: list[list[Window]]) -> _Words:
@@ -142,9 +139,9 @@ class JointPredictor:
         tables: list[np.ndarray] = []
         lengths = [len(window.ids) for window in windows]
         for batch in length_sorted_batches(
-            lengths, self._engine.batch_pieces, pads=self._engine.pads
+            lengths, self.engine.batch_pieces, pads=self.engine.pads
         ):
-            outputs = self._engine.run("words", **stack_windows([windows[i] for i in batch]))
+            outputs = self.engine.run("words", **stack_windows([windows[i] for i in batch]))
             tables = tables or [np.empty((starts[-1], o.shape[1]), np.float32) for o in outputs]
             rows = [row for index in batch for row in range(starts[index], starts[index + 1])]
             for table, output in zip(tables, outputs, strict=True):
@@ -175,7 +172,7 @@ class JointPredictor:
         if ambiguous:
             flat = [candidate for index in ambiguous for candidate in options[index]]
             sizes = [len(options[index]) for index in ambiguous]
-            scores = self._engine.run(
+            scores = self.engine.run(
                 "senses",
                 vectors=words.vectors[[words.rows[places[i][0]][places[i][1]] for i in ambiguous]],
                 owners=np.repeat(np.arange(len(sizes)), sizes),
@@ -212,7 +209,7 @@ class JointPredictor:
     def _find_arguments(self, words: _Words, found: list[_Predicate]) -> None:
         labels = self.schema.labels
         lengths = [each.query.end - each.query.start for each in found]
-        for indices in length_sorted_batches(lengths, _ROLE_ROWS * self._engine.batch_pieces):
+        for indices in length_sorted_batches(lengths, self.engine.role_rows):
             batch = [found[index] for index in indices]
             inputs = role_inputs([each.query for each in batch])
             tags, heads, states = self._role_scores(words, inputs)
@@ -233,7 +230,7 @@ class JointPredictor:
                     batch[row].proto_roles[place] = proto_roles
 
     def _role_scores(self, words: _Words, inputs: dict[str, np.ndarray]) -> Sequence[np.ndarray]:
-        return self._engine.run("roles", vectors=words.vectors, features=words.features, **inputs)
+        return self.engine.run("roles", vectors=words.vectors, features=words.features, **inputs)
 
     def _proto_roles(
         self,
@@ -243,7 +240,7 @@ class JointPredictor:
         queries: list[int],
         places: list[int],
     ) -> list[ProtoRoles]:
-        logits, ratings = self._engine.run(
+        logits, ratings = self.engine.run(
             "proto_roles",
             predicates=words.vectors[inputs["predicates"][queries]],
             heads=words.vectors[inputs["rows"][queries, places]],

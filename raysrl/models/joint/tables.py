@@ -7,6 +7,12 @@ import numpy as np
 from raysrl.annotation import NUMBERED_ROLES
 from raysrl.lexicon import Lexicon, Role, Roleset
 
+# int8 steps per standard deviation.
+STEPS_PER_UNIT = 24.0
+STORED_AS = "senses.definitions."
+# Beside vectors of unit scale: the weight of a sense's learned part, and a role's mark of being.
+LEARNED_GAIN, EXISTS = 4, 4
+
 _FUNCTION_WORDS = {
     "CAU": "cause",
     "COM": "companion",

@@ -5,8 +5,8 @@ model:
   task: acd
 train: toy:train
 dev: toy:dev
-epochs: 3
-batch_examples: 16
+epochs: 6
+batch_examples: 24
 encoder_learning_rate: 3.0e-3
 learning_rate: 5.0e-3
 freeze_embeddings: false

@@ -11,10 +11,9 @@ import torch
 from safetensors.numpy import load_file, save_file
 
 from raysrl.models.encoder import Encoder
+from raysrl.models.joint.tables import STEPS_PER_UNIT
 from raysrl.models.pieces import PieceCutter, stack_windows
 
-# int8 steps per standard deviation.
-STEPS_PER_UNIT = 24.0
 _WINDOW, _BATCH = 48, 128
 
 

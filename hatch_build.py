@@ -1,0 +1,34 @@
+"""Compiles the CPU kernels into the wheel. Where it cannot, raysrl runs on ONNX Runtime instead."""
+
+import os
+import platform
+import runpy
+import shlex
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+
+class CompileKernels(BuildHookInterface):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        self._folder = tempfile.TemporaryDirectory()
+        if platform.machine() != "x86_64":
+            return
+        builds = runpy.run_path(f"{self.root}/raysrl/inference/kernels/builds.py")
+        compiler = shlex.split(os.environ.get("CC") or "cc")
+        for instruction_set, flags in builds["INSTRUCTION_SETS"].items():
+            library = Path(self._folder.name, builds["library_name"](instruction_set) + ".so")
+            command = [*compiler, *builds["FLAGS"], *flags, builds["SOURCE"], "-o", library, "-lm"]
+            try:
+                subprocess.run(command, check=True)
+            except (OSError, subprocess.CalledProcessError) as error:
+                self.app.display_warning(f"The {instruction_set} kernels were not built: {error}")
+                continue
+            build_data["force_include"][str(library)] = library.name
+            build_data.update(pure_python=False, infer_tag=True)
+
+    def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
+        self._folder.cleanup()
