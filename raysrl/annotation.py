@@ -79,11 +79,15 @@ class Document:
 
 @dataclass(frozen=True, slots=True)
 class RatedPair:
-    """Mean proto-role ratings, from 1 to 5, of one word as an argument of another."""
+    """Mean proto-role ratings, from 1 to 5, of one word as an argument of another.
+
+    `span` is the rated argument's, where no frame gives it.
+    """
 
     predicate: int
     head: int
     ratings: Mapping[str, float]
+    span: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True, slots=True)

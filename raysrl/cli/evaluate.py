@@ -8,13 +8,20 @@ from typer import Argument, BadParameter, Option
 from raysrl.api import locate
 from raysrl.cli.options import AsJson, Device, Frames, Model
 from raysrl.cli.terminal import aligned, show
+from raysrl.errors import RaysrlError
 
 _SETTINGS = {
     "words": "predicted predicates",
     "predicates": "gold predicates",
     "senses": "gold predicates and senses",
 }
-_LAYERS = {"predicates": "Predicates", "spans": "Spans", "heads": "Heads", "conll09": "CoNLL-2009"}
+_LAYERS = {
+    "predicates": "Predicates",
+    "spans": "Spans",
+    "core_spans": "Numbered",
+    "heads": "Heads",
+    "conll09": "CoNLL-2009",
+}
 
 
 def evaluate(
@@ -29,7 +36,7 @@ def evaluate(
         Literal["gold", "predicted"], Option(help="Gold senses come with gold predicates.")
     ] = "predicted",
     breakdown: Annotated[
-        bool, Option("--breakdown", help="Add scores by sense frequency, and purged scores.")
+        bool, Option("--breakdown", help="Add scores by sense frequency, tag and property.")
     ] = False,
     as_json: AsJson = False,
     device: Device = "auto",
@@ -46,15 +53,24 @@ def evaluate(
         "senses" if senses == "gold" else "predicates" if predicates == "gold" else "words"
     )
     golds, bundle = load_gold(data), locate(model, frames).load()
-    scores = score(make_predictor(bundle, device=device), golds, given)
+    if reads_gold := bundle.schema.abilities.reads_gold:
+        if predicates == "predicted":
+            raise RaysrlError(
+                "--predicates: this model reads gold spans or heads, so it needs gold"
+            )
+        given = "senses"
+    scores = score(make_predictor(bundle, device=device, to_score=True), golds, given)
     if as_json:
         setting = {"given_predicates": given != "words", "given_senses": given == "senses"}
+        setting["given_arguments"] = reads_gold
         print(json.dumps({"data": data, "model": bundle.digest} | setting | scores, indent=1))
         return
     show(f"{data}: {len(golds):,} sentences, {_SETTINGS[given]}, model {bundle.digest[:12]}\n")
+    if reads_gold:
+        show("This model reads gold spans or heads, so its scores are an upper bound.\n")
     show("\n".join(_frame_lines(scores)))
     if breakdown:
-        show("\n".join(["", *_subset_lines(scores)]))
+        show("\n".join(["", *_subset_lines(scores), *_tag_lines(scores)]))
     if scores["proto_roles"]:
         show("\n".join(["", *_proto_role_lines(scores["proto_roles"])]))
 
@@ -79,13 +95,38 @@ def _subset_lines(scores: dict[str, Any]) -> list[str]:
     return aligned(rows, numbers=True)
 
 
+def _tag_lines(scores: dict[str, Any]) -> list[str]:
+    tables = []
+    for name, tagging in scores["tags"].items():
+        rows = {**tagging["f1"], "micro": tagging["micro_f1"], "macro": tagging["macro_f1"]}
+        baseline = tagging.get("majority_baseline", {})
+        rows |= {f"{key[:5]}, always O": value for key, value in baseline.items()}
+        tables.append((f"{name.replace('_', ' ').capitalize()}, by word", "F1", rows))
+    tables.append(("Diagnostics", "%", scores["diagnostics"]))
+    properties = scores["proto_roles"]["properties"] if scores["proto_roles"] else {}
+    tables.append(("Property", "F1", {name: each["f1"] for name, each in properties.items()}))
+    return [
+        line
+        for *heading, rows in tables
+        if rows
+        for line in [
+            "",
+            *aligned([heading, *([k, f"{v:.2f}"] for k, v in rows.items())], numbers=True),
+        ]
+    ]
+
+
 def _proto_role_lines(scores: dict[str, Any]) -> list[str]:
     def f1s(of: dict[str, float]) -> list[str]:
         return [f"{of['micro_f1']:.2f}", f"{of['macro_f1']:.2f}"]
 
     rows = [
         ["", "micro F1", "macro F1", "mean Pearson"],
-        ["Model", *f1s(scores), f"{scores['mean_pearson']:.3f}"],
+        [
+            "Model",
+            *f1s(scores),
+            "" if scores["mean_pearson"] is None else f"{scores['mean_pearson']:.3f}",
+        ],
         ["Majority baseline", *f1s(scores["majority_baseline"]), ""],
     ]
     return [

@@ -1,4 +1,4 @@
-"""A random few of a corpus's predicates, for learning curves and quick checks."""
+"""Some of a corpus's predicates: a random few, or those with ratings."""
 
 import random
 from collections.abc import Sequence
@@ -16,13 +16,25 @@ def sample_predicates(golds: Sequence[GoldSentence], count: int, seed: int) -> l
     if count >= len(places):
         return list(golds)
     random.Random(seed).shuffle(places)
-    chosen = set(places[:count])
+    return _only(golds, set(places[:count]))
+
+
+def rated_predicates(golds: Sequence[GoldSentence]) -> list[GoldSentence]:
+    """Those that have both roles and proto-role ratings."""
+    return _only(
+        golds, {(i, p.predicate) for i, gold in enumerate(golds) for p in gold.rated_pairs}
+    )
+
+
+def _only(golds: Sequence[GoldSentence], chosen: set[tuple[int, int]]) -> list[GoldSentence]:
     return [
         replace(
             gold,
             sentence=with_frames(gold.sentence, frames),
             marks_every_predicate=False,
-            rated_pairs=tuple(p for p in gold.rated_pairs if (index, p.predicate) in chosen),
+            rated_pairs=tuple(
+                p for p in gold.rated_pairs if any(p.predicate == f.predicate for f in frames)
+            ),
             syntax=None,
         )
         for index, gold in enumerate(golds)

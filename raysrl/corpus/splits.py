@@ -7,6 +7,7 @@ from raysrl.annotation import GoldSentence
 from raysrl.corpus import store, toy
 from raysrl.corpus.own_files import read_gold_files
 from raysrl.corpus.own_frames import read_frames
+from raysrl.corpus.sampling import rated_predicates
 from raysrl.errors import RaysrlError
 from raysrl.lexicon import Lexicon, merged
 
@@ -32,13 +33,18 @@ def check_trainable(name: str) -> None:
 
 
 def load_split(name: str) -> list[GoldSentence]:
-    """`ewt:test:email` keeps one genre, and `ewt:train:-email` all but that one."""
+    """`ewt:test:email` keeps one genre, and `ewt:train:-email` all but that one.
+
+    `ewt:train:rated` keeps the predicates that have proto-role ratings.
+    """
     split, genre = _parts(name)
     if split not in SPLITS:
         raise RaysrlError(f"{name}: no such split; choose from {', '.join(SPLITS)}")
     golds = toy.toy_split(split) if split in toy.SPLITS else store.read_split(split)
     if not genre:
         return golds
+    if genre == "rated":
+        return rated_predicates(golds)
     named, keep = genre.removeprefix("-"), not genre.startswith("-")
     genres = sorted({gold.document.partition("/")[0] for gold in golds if "/" in gold.document})
     if named not in genres:
@@ -65,7 +71,7 @@ def load_lexicon(sources: Iterable[str]) -> Lexicon:
         if source == OPEN_LEXICON:
             lexicons.append(store.read_lexicon())
         else:
-            lexicons.append(toy.toy_lexicon() if source in toy.SPLITS else read_frames(source))
+            lexicons.append(toy.toy_lexicon() if is_split(source) else read_frames(source))
     return merged(chain.from_iterable(lexicon.values() for lexicon in lexicons))
 
 

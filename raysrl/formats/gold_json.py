@@ -32,7 +32,9 @@ def gold_to_json(gold: GoldSentence) -> str:
             }
             for frame in sentence.frames
         ],
-        "rated_pairs": [asdict(pair) for pair in gold.rated_pairs],
+        "rated_pairs": [
+            {k: v for k, v in asdict(p).items() if v is not None} for p in gold.rated_pairs
+        ],
         "syntax": gold.syntax and asdict(gold.syntax),
     }
     if not gold.marks_spans:

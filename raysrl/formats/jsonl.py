@@ -23,6 +23,7 @@ from raysrl.text.lines import read_text_lines
 from raysrl.text.rows import START, Reject, UnreadableError
 
 _Word = Annotated[StrictStr, BeforeValidator(lambda x: x.get("text") if isinstance(x, dict) else x)]
+_Ratings = dict[str, Annotated[float, Field(ge=1, le=5)]]
 _Role = Annotated[
     str,
     BeforeValidator(lambda x: long_role(x) if isinstance(x, str) else x),
@@ -35,7 +36,7 @@ class _Argument(BaseModel):
     start: StrictInt
     end: StrictInt
     head: StrictInt | None = None
-    proto_ratings: dict[str, Annotated[float, Field(ge=1, le=5)]] | None = None
+    proto_ratings: _Ratings | None = None
 
 
 class _Frame(BaseModel):
@@ -47,10 +48,18 @@ class _Frame(BaseModel):
     arguments: list[_Argument]
 
 
+class _Pair(BaseModel):
+    predicate: StrictInt
+    head: StrictInt
+    span: tuple[StrictInt, StrictInt] | None = None
+    ratings: _Ratings
+
+
 class _Sentence(BaseModel):
     doc_id: str | int | None = None
     tokens: list[_Word] = Field(min_length=1)
     frames: list[_Frame]
+    rated_pairs: list[_Pair] = []
     marks_every_predicate: bool = True
     marks_spans: bool = True
 
@@ -74,11 +83,12 @@ def read(stream: IO[bytes], name: str) -> Iterator[ReadSentence]:
 
 
 def write(gold: GoldSentence) -> str:
-    """The Sentence's own fields, and a flag for each layer that it lacks."""
+    """The Sentence's own fields, any rated pairs, and a flag for each layer that it lacks."""
     flags = {
         key: False for key in ("marks_every_predicate", "marks_spans") if not getattr(gold, key)
     }
-    return json.dumps({"doc_id": gold.document, **asdict(gold.sentence), **flags}) + "\n"
+    pairs = {"rated_pairs": list(map(asdict, gold.rated_pairs))} if gold.rated_pairs else {}
+    return json.dumps({"doc_id": gold.document, **asdict(gold.sentence), **pairs, **flags}) + "\n"
 
 
 def _rows(line: str) -> list[_Sentence]:
@@ -107,6 +117,11 @@ def _gold(row: _Sentence, document: str) -> GoldSentence:
     arguments = [argument for frame in frames for argument in frame.arguments]
     if not row.marks_spans and any((a.head, a.end) != (a.start, a.start + 1) for a in arguments):
         raise UnreadableError("marks_spans is false, so each argument must cover its head alone")
+    size = len(row.tokens)
+    for index, pair in enumerate(row.rated_pairs):
+        start, end = pair.span or (0, size)
+        if not (0 <= pair.predicate < size and 0 <= start <= pair.head < end <= size):
+            raise UnreadableError(f"rated_pairs.{index}: outside its span or the sentence")
     pairs = tuple(
         RatedPair(frame.predicate, argument.head, argument.proto_ratings)
         for frame in row.frames
@@ -118,7 +133,7 @@ def _gold(row: _Sentence, document: str) -> GoldSentence:
         sentence=replace(sentence, frames=frames),
         marks_every_predicate=row.marks_every_predicate,
         marks_spans=row.marks_spans,
-        rated_pairs=pairs,
+        rated_pairs=(*pairs, *(RatedPair(**each.model_dump()) for each in row.rated_pairs)),
     )
 
 

@@ -13,6 +13,7 @@ from raysrl.scoring.official import count_conll09
 from raysrl.scoring.proto_roles import count_found, count_ratings
 from raysrl.scoring.subsets import count_subsets
 from raysrl.scoring.summary import scores_of
+from raysrl.scoring.tags import count_role_tags
 
 # How much of the gold the model is shown. Senses come with their predicates.
 Given = Literal["words", "predicates", "senses"]
@@ -37,6 +38,8 @@ def count_each(
 def predictions_for(
     predictor: Predictor, golds: Sequence[GoldSentence], given: Given
 ) -> list[Sentence]:
+    if predictor.schema.abilities.reads_gold:
+        return predictor.complete([gold.sentence for gold in golds])
     if given == "senses":
         return predictor.complete([without_arguments(gold.sentence) for gold in golds])
     marked = [[frame.predicate for frame in gold.sentence.frames] for gold in golds]
@@ -57,19 +60,21 @@ def count_predictions(
         ]
         layers = _comparable_layers(gold, abilities.arguments)
         count_frames(own, wanted, found, layers)
+        if "spans" in layers:
+            count_role_tags(own, len(prediction.tokens), wanted, found)
         if "heads" in layers:
             count_conll09(own, wanted, found)
         count_subsets(own, wanted, found, layers, inventory.framed, inventory.training_counts)
         count_found(own, gold.rated_pairs, prediction.frames)
 
     rated = [index for index, gold in enumerate(golds) if gold.rated_pairs and abilities.rates]
-    bare = [with_frames(golds[index].sentence, ()) for index in rated]
-    pairs = [[(pair.predicate, pair.head) for pair in golds[i].rated_pairs] for i in rated]
-    for index, answers in zip(rated, model.rate(bare, pairs), strict=True):
+    for index, answers in zip(rated, model.rate([golds[i] for i in rated]), strict=True):
         for pair, answer in zip(golds[index].rated_pairs, answers, strict=True):
             count_ratings(
                 counts[index], pair, *answer, abilities.rating_threshold, abilities.usual_properties
             )
+    if counts:
+        counts[0].update(model.diagnose(golds))
     return counts
 
 

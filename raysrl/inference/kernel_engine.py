@@ -26,6 +26,7 @@ class KernelEngine:
     """Each call runs on its caller's thread. Padding costs nothing, as it is never read."""
 
     batch_pieces, chunk_pieces, role_rows = 3072, 3072, 2048
+    device = "cpu"
     pads = True
 
     def __init__(self, bundle: Bundle, instruction_set: str, threads: int) -> None:

@@ -74,8 +74,15 @@ class Labeler:
 
 
 def make_predictor(
-    bundle: Bundle, lexicon: Lexicon | None = None, device: str = "auto", threads: int | None = None
+    bundle: Bundle,
+    lexicon: Lexicon | None = None,
+    device: str = "auto",
+    threads: int | None = None,
+    *,
+    to_score: bool = False,
 ) -> Predictor:
+    if not to_score:
+        check_can_label(bundle)
     if device not in ("auto", "cpu") and device.partition(":")[0] != "cuda":
         raise RaysrlError(f"device: {device} is none of auto, cpu, cuda and cuda:N")
     if threads is not None and threads < 1:
@@ -93,6 +100,14 @@ def make_predictor(
         return AssistedPredictor(run(bundle), run(finder), run(senser) if senser else None)
     predictor: Predictor = run(bundle)
     return predictor
+
+
+def check_can_label(bundle: Bundle) -> None:
+    if bundle.schema.abilities.reads_gold:
+        raise RaysrlError(
+            "model: it reads gold spans or heads, so it works in `raysrl evaluate` only; "
+            "to label text, train a recipe whose inputs are predicted"
+        )
 
 
 def _engine(bundle: Bundle, device: str, threads: int | None) -> Engine:

@@ -11,7 +11,7 @@ from raysrl.inference.bundle import WEIGHTS, Bundle
 class OnnxEngine:
     """Each call runs on its caller's thread: whole batches side by side beat split products."""
 
-    name = "onnx"
+    name, device = "onnx", "cpu"
     batch_pieces, chunk_pieces, role_rows = 384, 1536, 768
     pads = False
 

@@ -17,7 +17,7 @@ class TorchEngine:
     threads = 1
 
     def __init__(self, network: torch.nn.Module, device: torch.device) -> None:
-        self._network, self._device = network.to(device), device
+        self._network, self.device = network.to(device), str(device)
         on_gpu = device.type == "cuda"
         self.batch_pieces = 16_384 if on_gpu else 1024
         self.chunk_pieces, self.role_rows = 4 * self.batch_pieces, 2 * self.batch_pieces
@@ -34,6 +34,6 @@ class TorchEngine:
 
     @torch.inference_mode()
     def run(self, stage: str, **inputs: np.ndarray) -> Sequence[np.ndarray]:
-        tensors = {name: torch.from_numpy(array).to(self._device) for name, array in inputs.items()}
+        tensors = {name: torch.from_numpy(array).to(self.device) for name, array in inputs.items()}
         outputs = self._network.get_submodule(stage)(**tensors)
         return [output.contiguous().cpu().numpy() for output in outputs]

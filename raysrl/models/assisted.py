@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from raysrl.annotation import Sentence, with_frames
+from raysrl.annotation import Argument, Frame, GoldSentence, Sentence, with_frames
 from raysrl.models.contract import Completer, Predictor, ProtoRoles
+from raysrl.scoring.counts import Counts
 
 
 class AssistedPredictor:
@@ -23,10 +24,17 @@ class AssistedPredictor:
     def complete(self, sentences: Sequence[Sentence]) -> list[Sentence]:
         return self._model.complete(sentences)
 
-    def rate(
-        self, sentences: Sequence[Sentence], pairs: Sequence[Sequence[tuple[int, int]]]
-    ) -> list[list[ProtoRoles]]:
-        return self._model.rate(sentences, pairs)
+    def rate(self, golds: Sequence[GoldSentence]) -> list[list[ProtoRoles]]:
+        return self._model.rate(golds)
+
+    def diagnose(self, golds: Sequence[GoldSentence]) -> Counts:
+        return self._model.diagnose(golds)
+
+
+def with_arguments(frame: Frame, arguments: Sequence[Argument]) -> Frame:
+    """A word that an argument covers is no longer one of the predicate's particles."""
+    particles = [w for w in frame.particles if not any(a.start <= w < a.end for a in arguments)]
+    return replace(frame, particles=tuple(particles), arguments=tuple(arguments))
 
 
 def without_arguments(sentence: Sentence) -> Sentence:

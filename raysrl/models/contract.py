@@ -2,7 +2,7 @@
 
 import json
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
@@ -13,6 +13,7 @@ from raysrl.annotation import GoldSentence, Sentence
 from raysrl.lexicon import Lexicon
 from raysrl.models.engine import Engine
 from raysrl.models.senses import SenseInventory
+from raysrl.scoring.counts import Counts
 
 # A training target that was not annotated.
 UNKNOWN = -100
@@ -45,6 +46,8 @@ class Abilities(NamedTuple):
     rating_threshold: float = 4.0
     usual_properties: Sequence[str] = ()
     rates: bool = False
+    # Such a model is shown the gold spans or heads, so it can be scored, but cannot label.
+    reads_gold: bool = False
 
 
 class Completer(Protocol):
@@ -59,10 +62,11 @@ class Completer(Protocol):
     def complete(self, sentences: Sequence[Sentence]) -> list[Sentence]:
         """Redo each frame from its predicate, and from its sense unless that is all it finds."""
 
-    def rate(
-        self, sentences: Sequence[Sentence], pairs: Sequence[Sequence[tuple[int, int]]]
-    ) -> list[list[ProtoRoles]]:
-        """The proto-roles of given (predicate, head) pairs, whether or not they are arguments."""
+    def rate(self, golds: Sequence[GoldSentence]) -> list[list[ProtoRoles]]:
+        """The proto-roles of each rated pair, whether or not it would find that argument."""
+
+    def diagnose(self, golds: Sequence[GoldSentence]) -> Counts:
+        """Counts of how its inner steps did, if it has any that frames do not show."""
 
 
 class Predictor(Completer, Protocol):
@@ -85,12 +89,18 @@ class Batcher(Protocol):
 
 
 class Learner(NamedTuple):
-    """`loss` is a module from a batch to its summed loss. `measure` chooses the best epoch."""
+    """`loss` is a module from a batch to its summed loss. `encoder` is any that is fine-tuned.
+
+    The mean of the `measures` on dev chooses the best epoch. A model may spend its first epochs
+    preparing: `begin` is told how many are done, and answers 0 until those are over.
+    """
 
     batcher: Batcher
     loss: Any
     encoder: Any
-    measure: str
+    measures: Sequence[str]
+    preparing_epochs: int = 0
+    begin: Callable[[float], int] = lambda epochs_done: 1
 
 
 class Schema(Protocol):

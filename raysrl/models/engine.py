@@ -16,6 +16,7 @@ class Engine(Protocol):
     """
 
     name: str
+    device: str
     batch_pieces: int
     chunk_pieces: int
     role_rows: int
@@ -38,3 +39,9 @@ def length_sorted_batches(
         batch.append(index)
     if batch:
         yield batch
+
+
+def mirror_of(lengths: np.ndarray) -> np.ndarray:
+    """Time-major flat indices that reverse each row's words, and leave its padding last."""
+    places, rows = np.arange(lengths.max())[:, None], np.arange(len(lengths))
+    return np.where(places < lengths, lengths - 1 - places, places) * len(rows) + rows

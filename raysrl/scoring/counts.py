@@ -1,7 +1,8 @@
 """Tallies of gold against predicted items. `Counter.update` adds them across workers."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from statistics import fmean
 from typing import Any
 
 # Keys are tuples that start with the name of a measure. Some values are sums of floats.
@@ -30,6 +31,14 @@ def percent(part: float, whole: float) -> float:
 
 def f1(correct: float, predicted: float, gold: float) -> float:
     return percent(2 * correct, predicted + gold)
+
+
+def micro_and_macro(tallies: Collection[Sequence[int]]) -> dict[str, Any]:
+    """From each class's correct, predicted and gold counts."""
+    return {
+        "micro_f1": f1(*map(sum, zip(*tallies, strict=True))),
+        "macro_f1": fmean(f1(*each) for each in tallies),
+    }
 
 
 def precision_recall_f1(counts: Counts, measure: Hashable) -> dict[str, float]:

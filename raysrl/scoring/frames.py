@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
-from raysrl.annotation import Frame
+from raysrl.annotation import NUMBERED_ROLES, Frame, base_role
 from raysrl.scoring.counts import Counts, percent, precision_recall_f1, tally
 
 WholeArgument = tuple[str, tuple[tuple[int, int], ...]]
@@ -17,6 +17,8 @@ def count_frames(
     tally(counts, "predicates", (f.predicate for f in gold), (f.predicate for f in predicted))
     for layer in layers:
         count_arguments(counts, layer, layer, gold, predicted)
+    if "spans" in layers:
+        tally(counts, "core_spans", *(filter(_is_core, _spans(each)) for each in (gold, predicted)))
     senses = {frame.predicate: frame.sense for frame in predicted}
     for frame in gold:
         if frame.sense and frame.predicate in senses:
@@ -38,7 +40,7 @@ def frame_scores(counts: Counts) -> dict[str, Any]:
         "senses": {"accuracy": percent(correct, scored), "correct": correct, "scored": scored},
         **{
             layer: precision_recall_f1(counts, layer) if counts[layer, "gold"] else None
-            for layer in LAYERS
+            for layer in (*LAYERS, "core_spans")
         },
     }
 
@@ -62,6 +64,10 @@ def _spans(frames: Sequence[Frame]) -> list[tuple[int, WholeArgument]]:
         for frame in frames
         for argument in whole_arguments((a.role, a.start, a.end) for a in frame.arguments)
     ]
+
+
+def _is_core(span: tuple[int, WholeArgument]) -> bool:
+    return base_role(span[1][0]) in NUMBERED_ROLES
 
 
 def _heads(frames: Sequence[Frame]) -> list[tuple[int, str, int | None]]:

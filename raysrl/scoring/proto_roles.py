@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from raysrl.annotation import Frame, RatedPair
-from raysrl.scoring.counts import Counts, f1, percent
+from raysrl.scoring.counts import Counts, f1, micro_and_macro, percent
 
 _SUMS = ("n", "gold", "predicted", "correct", "usual", "x", "y", "xx", "yy", "xy")
 
@@ -20,6 +20,7 @@ def count_ratings(
     usual: Sequence[str],
 ) -> None:
     """Add one pair. A property that the model lacks is denied; the baseline claims the `usual`."""
+    counts["pairs", "graded"] += bool(ratings)
     for name, x in gold.ratings.items():
         y = ratings.get(name, 1.0)
         holds, claimed = x >= threshold, probabilities.get(name, 0.0) >= 0.5
@@ -40,25 +41,19 @@ def proto_role_scores(counts: Counts, threshold: float) -> dict[str, Any] | None
     sums = {name: {key: counts["property", name, key] for key in _SUMS} for name in names}
     model = [(s["correct"], s["predicted"], s["gold"]) for s in sums.values()]
     majority = [(s["gold"] if s["usual"] else 0, s["usual"], s["gold"]) for s in sums.values()]
+    pearsons = {name: _pearson(sums[name]) for name in names if counts["pairs", "graded"]}
     properties = {
-        name: {"f1": f1(*own), "pearson": _pearson(sums[name])}
+        name: {"f1": f1(*own), "pearson": pearsons.get(name)}
         for name, own in zip(names, model, strict=True)
     }
     return {
         "threshold": threshold,
         "pairs": counts["pairs", "gold"],
         "pairs_found": percent(counts["pairs", "found"], counts["pairs", "gold"]),
-        **_micro_and_macro(model),
-        "mean_pearson": fmean(each["pearson"] for each in properties.values()),
-        "majority_baseline": _micro_and_macro(majority),
+        **micro_and_macro(model),
+        "mean_pearson": fmean(pearsons.values()) if pearsons else None,
+        "majority_baseline": micro_and_macro(majority),
         "properties": properties,
-    }
-
-
-def _micro_and_macro(tallies: Sequence[tuple[int, int, int]]) -> dict[str, float]:
-    return {
-        "micro_f1": f1(*map(sum, zip(*tallies, strict=True))),
-        "macro_f1": fmean(f1(*each) for each in tallies),
     }
 
 

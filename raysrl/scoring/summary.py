@@ -7,11 +7,13 @@ from raysrl.scoring.frames import frame_scores
 from raysrl.scoring.official import conll09_scores
 from raysrl.scoring.proto_roles import proto_role_scores
 from raysrl.scoring.subsets import subset_scores
+from raysrl.scoring.tags import shares, tag_scores
 
 MEASURES = {
     "predicate_f1": "Predicate F1",
     "sense_accuracy": "Sense accuracy",
     "span_f1": "Span F1",
+    "core_span_f1": "Span F1 of numbered roles",
     "head_f1": "Head F1",
     "proto_role_f1": "Proto-role micro F1",
     "proto_role_pearson": "Proto-role mean Pearson",
@@ -25,6 +27,8 @@ def scores_of(counts: Counts, rating_threshold: float) -> dict[str, Any]:
         **frame_scores(counts),
         "conll09": conll09_scores(counts) if counts["heads", "gold"] else None,
         "proto_roles": proto_role_scores(counts, rating_threshold),
+        "tags": tag_scores(counts),
+        "diagnostics": shares(counts),
         "subsets": subset_scores(counts),
     }
 
@@ -36,10 +40,13 @@ def headline(scores: dict[str, Any]) -> dict[str, float]:
     }
     if scores["spans"]:
         flat["span_f1"] = scores["spans"]["f1"]
+    if scores.get("core_spans"):
+        flat["core_span_f1"] = scores["core_spans"]["f1"]
     if scores["heads"]:
         flat["head_f1"] = scores["heads"]["f1"]
     if scores["proto_roles"]:
         flat["proto_role_f1"] = scores["proto_roles"]["micro_f1"]
+    if scores["proto_roles"] and scores["proto_roles"]["mean_pearson"] is not None:
         flat["proto_role_pearson"] = scores["proto_roles"]["mean_pearson"]
     return flat
 

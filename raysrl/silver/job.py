@@ -11,6 +11,7 @@ from typing import Any
 from raysrl.corpus.store import lexicon_if_fetched
 from raysrl.errors import RaysrlError
 from raysrl.inference.bundle import StoredBundle
+from raysrl.inference.labeler import check_can_label
 from raysrl.silver.distributions import can_be_compared, drift
 from raysrl.silver.inputs import Listing, list_inputs
 from raysrl.silver.manifest import Lease, Manifest, leased, read_manifest
@@ -57,6 +58,8 @@ class Job:
             found, shards = self._plan(records, listing)
             # Load the model first: a broken one must not cost the output its rows.
             loaded = (self.model.load(), lexicon_if_fetched()) if shards else None
+            if loaded:
+                check_can_label(loaded[0])
             self._begin(lease, records, listing, found)
 
             report = Report(planned_shards=len(shards), planned_weight=sum(map(weight_of, shards)))

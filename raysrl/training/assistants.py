@@ -10,9 +10,10 @@ from raysrl.training.recipe import Recipe
 def load_assistants(recipe: Recipe, abilities: Abilities) -> dict[str, Bundle]:
     if recipe.sense_model and abilities.finds_senses:
         raise RaysrlError(f"{SENSE_MODEL}: this model finds its own senses")
-    if abilities.finds_predicates:
-        if recipe.predicate_model:
-            raise RaysrlError(f"{PREDICATE_MODEL}: this model finds its own predicates")
+    if abilities.finds_predicates or abilities.reads_gold:
+        if recipe.predicate_model or recipe.sense_model:
+            cause = "finds its own" if abilities.finds_predicates else "is given gold"
+            raise RaysrlError(f"{PREDICATE_MODEL}: this model {cause} predicates and senses")
         return {}
     finder = StoredBundle.at(address_of(recipe.predicate_model or str(STARTER))).load()
     if not finder.schema.abilities.finds_predicates:
@@ -20,6 +21,6 @@ def load_assistants(recipe: Recipe, abilities: Abilities) -> dict[str, Bundle]:
     if not recipe.sense_model:
         return {PREDICATE_MODEL: finder}
     senser = StoredBundle.at(address_of(recipe.sense_model)).load()
-    if senser.schema.abilities.arguments != "none":
+    if not senser.schema.abilities.finds_senses or senser.schema.abilities.arguments != "none":
         raise RaysrlError(f"{SENSE_MODEL}: {recipe.sense_model} is not a model of senses alone")
     return {PREDICATE_MODEL: finder, SENSE_MODEL: senser}

@@ -21,7 +21,7 @@ People labelled this data, in four public projects:
 
 The bundle holds roleset ids, aliases and role numbers from the frames, and {definitions}.
 It holds no sentence. Share it under CC BY-SA 4.0, with this credit, and subject to the licence of
-the encoder that it was fine-tuned from."""
+the encoder that it is built on."""
 
 _GIVEN = {
     "words": "finding its own predicates in gold tokens",
@@ -31,9 +31,10 @@ _GIVEN = {
 _ARGUMENTS = {
     "spans": "It labels arguments as spans, each with a head.",
     "heads": "It labels arguments by their heads alone, so every span is one token.",
-    "none": "It labels senses, and no arguments.",
+    "none": "It labels no arguments.",
 }
 
+_READS_GOLD = " It reads gold spans or heads, so it can be evaluated, but cannot label text."
 _LIMITS = """\
 - English only. It is weaker on text unlike its training data, and on senses that the data lacks.
 - A word outside the lexicon gets no sense.
@@ -53,7 +54,7 @@ def model_card(provenance: Mapping[str, Any], schema: Schema) -> str:
         credits.append(
             f"The terms of {', '.join(own)} bear on this bundle. It holds any frames' text."
         )
-    if not abilities.finds_predicates:
+    if not abilities.finds_predicates and not abilities.reads_gold:
         credits.append(
             "It holds a copy of the model that finds its predicates, with its own terms."
         )
@@ -65,8 +66,8 @@ def model_card(provenance: Mapping[str, Any], schema: Schema) -> str:
     return f"""\
 # Model card: {provenance["name"]}
 
-A `{schema.architecture}` model of English, fine-tuned from `{recipe["model"]["encoder"]}`.
-{_ARGUMENTS[abilities.arguments]} Its encoder is stored in {"int8" if schema.graphs else "fp32"}.
+A `{schema.architecture}` model of English, built on `{recipe["model"]["encoder"]}`.
+{_ARGUMENTS[abilities.arguments]}{_READS_GOLD * abilities.reads_gold}
 
 ## Data and licences
 

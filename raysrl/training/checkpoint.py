@@ -31,6 +31,11 @@ class Checkpoint:
         return cls(json.loads((folder / "history.json").read_text()), **tensors)
 
 
+def merit(metrics: dict[str, float]) -> tuple[float, ...]:
+    """Dev decides only among the epochs that are as far on, and as pruned, as any."""
+    return metrics.get("stage", 1), metrics["pruned"], metrics[CHOSEN_BY]
+
+
 def best_epoch(history: History) -> dict[str, float]:
-    """The best on dev of the most pruned. On a tie, the later has trained the rest for longer."""
-    return max(reversed(history), key=lambda metrics: (metrics["pruned"], metrics[CHOSEN_BY]))
+    """On a tie, the later has trained the rest for longer."""
+    return max(reversed(history), key=merit)

@@ -44,11 +44,11 @@ def load_data(
     return TrainingData(train, dev, digest.hexdigest()), lexicon
 
 
-def dev_given(recipe: Recipe, abilities: Abilities) -> Given:
+def dev_given(data: TrainingData, abilities: Abilities) -> Given:
     """What dev scores may be told. A sample has no words known not to be predicates."""
     if not abilities.finds_predicates:
         return "senses"
-    return "predicates" if recipe.sample else "words"
+    return "words" if any(g.marks_every_predicate for g in data.all_training()) else "predicates"
 
 
 def _with_kinds(gold: GoldSentence) -> GoldSentence:

@@ -42,8 +42,8 @@ def finished_bundle(
         bundle = bundle.holding(name, assistant)
 
     # These are the scores of the exported files, which are what users will run.
-    predictor = make_predictor(bundle, device="cpu" if schema.graphs else "auto")
-    given = dev_given(recipe, schema.abilities)
+    predictor = make_predictor(bundle, device="cpu" if schema.graphs else "auto", to_score=True)
+    given = dev_given(data, schema.abilities)
     provenance = {
         "name": recipe.name,
         "recipe": recipe.learning_settings(),

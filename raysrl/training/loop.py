@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from itertools import accumulate
+from statistics import fmean
 from typing import Any
 
 import torch
@@ -20,7 +21,7 @@ from raysrl.models.encoder import keep_attention_in_float32
 from raysrl.models.feed_forward import feed_forward_blocks
 from raysrl.scoring.counts import summed
 from raysrl.scoring.summary import headline, scores_of
-from raysrl.training.checkpoint import CHOSEN_BY, Checkpoint, History, best_epoch
+from raysrl.training.checkpoint import CHOSEN_BY, Checkpoint, History, best_epoch, merit
 from raysrl.training.data import TrainingData, dev_given
 from raysrl.training.plan import Batch, plan_rounds
 from raysrl.training.pruning import prune, share_pruned
@@ -51,9 +52,10 @@ class Training:
         )
         torch.manual_seed(recipe.seed)
         self._learner = learner = schema.learner(network, data.all_training())
-        if self._bf16 and device.type == "cpu":
+        if learner.encoder and self._bf16 and device.type == "cpu":
             keep_attention_in_float32(learner.encoder)
-        learner.encoder.get_input_embeddings().requires_grad_(not recipe.freeze_embeddings)
+        if learner.encoder:
+            learner.encoder.get_input_embeddings().requires_grad_(not recipe.freeze_embeddings)
         self._batcher, self._loss = learner.batcher, learner.loss.to(device)
         self._optimiser = _optimiser(learner, recipe)
         self._plan = plan_rounds(recipe, data, learner.batcher)
@@ -80,12 +82,13 @@ class Training:
         while not self._is_finished(history):
             index, started = len(history), time.monotonic()
             step = self._steps_before[index + 1]
+            stage = self._learner.begin(history[-1]["epoch"] if history else 0)
             metrics = {"epoch": self._plan[index].epoch, **self._train_round(model, index)}
             metrics |= self._evaluate()
             # Every rank goes by the leader's clock, so that all stop and save together.
             spent += self._gather(time.monotonic() - started)[0]
             pruned = share_pruned(self._recipe.prune, step / self._steps)
-            metrics |= {"pruned": pruned, "step": step, "seconds": spent}
+            metrics |= {"stage": stage, "pruned": pruned, "step": step, "seconds": spent}
             history = [*history, metrics]
             if best_epoch(history) is metrics:
                 best = {k: v.to("cpu", copy=True) for k, v in self._network.state_dict().items()}
@@ -99,10 +102,11 @@ class Training:
         if not history:
             return False
         # A tie is no improvement.
-        peak = max(history, key=lambda metrics: (metrics["pruned"], metrics[CHOSEN_BY]))
+        peak = max(history, key=merit)
         return (
             len(history) == len(self._plan)
-            or history[-1]["step"] - peak["step"] >= (self._recipe.patience or math.inf)
+            or peak["stage"] * (history[-1]["step"] - peak["step"])
+            >= (self._recipe.patience or math.inf)
             or history[-1]["seconds"] >= 3600 * (self._recipe.max_hours or math.inf)
         )
 
@@ -169,10 +173,12 @@ class Training:
     def _evaluate(self) -> dict[str, float]:
         predictor = self._schema.predictor(TorchEngine(self._network.eval(), self._device))
         share, abilities = self._data.dev[self._rank :: self._ranks], self._schema.abilities
-        own = summed(count_each(predictor, share, dev_given(self._recipe, abilities)))
+        own = summed(count_each(predictor, share, dev_given(self._data, abilities)))
         scores = headline(scores_of(summed(self._gather(own)), abilities.rating_threshold))
         # A span model may be chosen on heads, if they are all that dev marks.
-        chosen = scores.get(self._learner.measure, scores.get("head_f1", 0.0))
+        chosen = fmean(
+            scores.get(name, scores.get("head_f1", 0)) for name in self._learner.measures
+        )
         return {f"dev_{name}": value for name, value in scores.items()} | {CHOSEN_BY: chosen}
 
     def _gather(self, value: Any) -> list[Any]:
@@ -189,7 +195,7 @@ def _has_bf16(device: torch.device) -> bool:
 
 
 def _optimiser(learner: Learner, recipe: Recipe) -> torch.optim.Optimizer:
-    in_encoder = set(learner.encoder.parameters())
+    in_encoder = set(learner.encoder.parameters() if learner.encoder else ())
     groups: dict[tuple[float, float], list[torch.nn.Parameter]] = {}
     for parameter in learner.loss.parameters():
         if parameter.requires_grad:

@@ -20,22 +20,28 @@ def untrained_model(
     recipe: Recipe, data: TrainingData, lexicon: Lexicon, cache: Path
 ) -> tuple[Schema, Any]:
     training = data.all_training()
-    if not any(gold.sentence.frames for gold in training):
+    if not any(gold.sentence.frames or gold.rated_pairs for gold in training):
         raise RaysrlError(f"train: {', '.join(recipe.train)} marks no predicates")
     torch.manual_seed(recipe.seed)
     schema, network = ARCHITECTURES[recipe.architecture].build(
         recipe.model, lexicon, training, cache
     )
     learner = schema.learner(network, training)
-    if not _marks(data.dev, learner.measure):
-        raise RaysrlError(f"dev: {recipe.dev} does not mark what {learner.measure} is scored on")
-    if recipe.prune and not feed_forward_blocks(learner.encoder):
+    for measure in learner.measures:
+        if not _marks(data.dev, measure):
+            raise RaysrlError(f"dev: {recipe.dev} does not mark what {measure} is scored on")
+    if recipe.epochs <= learner.preparing_epochs:
+        first = f"its first {learner.preparing_epochs} only prepare this model"
+        raise RaysrlError(f"epochs: {recipe.epochs} are too few, since {first}")
+    if recipe.prune and not (learner.encoder and feed_forward_blocks(learner.encoder)):
         raise RaysrlError(f"prune: {recipe.model.encoder} has no plain feed-forward blocks; use 0")
     return schema, network
 
 
 def _marks(dev: Sequence[GoldSentence], measure: str) -> bool:
     frames = [frame for gold in dev for frame in gold.sentence.frames]
+    if measure == "proto_role_f1":
+        return any(gold.rated_pairs for gold in dev)
     if measure == "sense_accuracy":
         return any(frame.sense for frame in frames)
     heads = [argument.head for frame in frames for argument in frame.arguments]

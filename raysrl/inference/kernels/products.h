@@ -12,7 +12,8 @@ typedef struct {
 /* A quantised row is its bytes, and then the float that scales them back. */
 INLINE int64_t row_bytes(int64_t width) { return width + 16; }
 
-static void quantise(const Linear *to, const float *from, int64_t stride, int64_t rows, uint8_t *out) {
+static void quantise(const Linear *to, const float *from, int64_t stride, int64_t rows,
+                     uint8_t *out) {
     const int64_t width = to->inputs;
     const int32_t zero = to->input_zero;
     const float *scales = to->input_scales;
@@ -47,7 +48,8 @@ typedef struct {
 INLINE void finish_row(Target to, int64_t row, int64_t column, floats x) {
     if (to.finish == GELU_INTO_BYTES) {
         ints steps = rounded(gelu(x) * AT(to.next->input_scales + column));
-        store_bytes((uint8_t *)to.out + row * to.stride + column, steps + (int32_t)to.next->input_zero);
+        store_bytes((uint8_t *)to.out + row * to.stride + column,
+                    steps + (int32_t)to.next->input_zero);
         return;
     }
     float *out = (float *)to.out + row * to.stride + column;
@@ -78,7 +80,8 @@ INLINE void multiply_tile(const Linear *layer, const uint8_t *in, int64_t stride
         __builtin_prefetch(soon, 0, 2);
         UNROLLED for (int k = 0; k < 16; k += 4) {
             ints block[TILE_VECTORS];
-            UNROLLED for (int v = 0; v < vectors; v++) block[v] = *(const ints *)(columns[v] + 16 * k);
+            UNROLLED for (int v = 0; v < vectors; v++)
+                block[v] = *(const ints *)(columns[v] + 16 * k);
             UNROLLED for (int r = 0; r < TILE_ROWS; r++) {
                 int32_t four;
                 memcpy(&four, starts[r] + k, sizeof four);
@@ -86,11 +89,13 @@ INLINE void multiply_tile(const Linear *layer, const uint8_t *in, int64_t stride
                     sums[r][v] = add_byte_products(sums[r][v], four + (ints){0}, block[v]);
             }
         }
-        UNROLLED for (int v = 0; v < vectors; v++) ADVANCE(columns[v], 256);
-        UNROLLED for (int r = 0; r < TILE_ROWS; r++) ADVANCE(starts[r], 16);
+        UNROLLED for (int v = 0; v < vectors; v++)
+            ADVANCE(columns[v], 256);
+        UNROLLED for (int r = 0; r < TILE_ROWS; r++)
+            ADVANCE(starts[r], 16);
     }
-    UNROLLED for (int r = 0; r < TILE_ROWS; r++)
-        UNROLLED for (int v = 0; v < vectors; v++) totals[r][v] = sums[r][v];
+    UNROLLED for (int r = 0; r < TILE_ROWS; r++) UNROLLED
+        for (int v = 0; v < vectors; v++) totals[r][v] = sums[r][v];
 }
 
 INLINE void multiply_columns(const Linear *layer, const uint8_t *in, int64_t stride, int64_t rows,
@@ -106,7 +111,8 @@ INLINE void multiply_columns(const Linear *layer, const uint8_t *in, int64_t str
         int64_t ahead = vectors * LANES + first / TILE_ROWS * 4 % (vectors * LANES);
         const int8_t *soon = layer->weights + LEAST(column + ahead, layer->outputs - 4) * inputs;
         ints totals[TILE_ROWS][TILE_VECTORS];
-        multiply_tile(layer, in + first * stride, stride, rows - first, column, vectors, soon, totals);
+        multiply_tile(layer, in + first * stride, stride, rows - first, column, vectors, soon,
+                      totals);
         for (int64_t r = 0; r < LEAST(TILE_ROWS, rows - first); r++) {
             float back;
             memcpy(&back, in + (first + r) * stride + inputs, sizeof back);
@@ -118,7 +124,8 @@ INLINE void multiply_columns(const Linear *layer, const uint8_t *in, int64_t str
     }
 }
 
-static void multiply(const Linear *layer, const uint8_t *in, int64_t stride, int64_t rows, Target to) {
+static void multiply(const Linear *layer, const uint8_t *in, int64_t stride, int64_t rows,
+                     Target to) {
     int64_t column = 0;
     for (; column + TILE_VECTORS * LANES <= layer->outputs; column += TILE_VECTORS * LANES)
         multiply_columns(layer, in, stride, rows, column, TILE_VECTORS, to);
@@ -132,7 +139,8 @@ static void multiply(const Linear *layer, const uint8_t *in, int64_t stride, int
 static void apply(const Linear *layer, const float *in, int64_t rows, uint8_t *bytes, Finish finish,
                   float *out) {
     quantise(layer, in, layer->inputs, rows, bytes);
-    multiply(layer, bytes, row_bytes(layer->inputs), rows, (Target){finish, out, layer->outputs, 0});
+    multiply(layer, bytes, row_bytes(layer->inputs), rows,
+             (Target){finish, out, layer->outputs, 0});
 }
 
 typedef struct {
@@ -141,7 +149,8 @@ typedef struct {
 
 EXPORTED int run_perceptron(const Perceptron *layers, const float *in, int64_t rows, float *out) {
     Scratch scratch = {0};
-    uint8_t *bytes = borrow(&scratch, rows * row_bytes(layers->hidden.inputs + layers->output.inputs));
+    uint8_t *bytes =
+        borrow(&scratch, rows * row_bytes(layers->hidden.inputs + layers->output.inputs));
     float *hidden = borrow(&scratch, 4 * rows * layers->hidden.outputs);
     if (!scratch.failed) {
         apply(&layers->hidden, in, rows, bytes, STORED_WITH_RELU, hidden);

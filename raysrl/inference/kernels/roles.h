@@ -38,8 +38,8 @@ static void run_cell(const Cell *cell, int leftward, const Queries *queries, con
     for (int64_t step = 0; step < longest; step++) {
         int64_t word = leftward ? longest - 1 - step : step, first = 0;
         while (first < count && queries->lengths[first] <= word) first++;
-        multiply(&cell->input, in + (first * longest + word) * in_row, longest * in_row, count - first,
-                 (Target){STORED, state.gates, 4 * size, 0});
+        multiply(&cell->input, in + (first * longest + word) * in_row, longest * in_row,
+                 count - first, (Target){STORED, state.gates, 4 * size, 0});
         multiply(&cell->recurrent, state.recent + first * recent_row, recent_row, count - first,
                  (Target){ADDED, state.gates, 4 * size, 0});
         for (int64_t q = first; q < count; q++) {
@@ -48,15 +48,17 @@ static void run_cell(const Cell *cell, int leftward, const Queries *queries, con
             float *memory = state.memory + q * size;
             float *shown = out + (2 * (q * longest + word) + leftward) * size;
             for (int64_t i = 0; i < size; i += LANES) {
-                floats added = sigmoid(AT(gates + i)) * hyperbolic_tangent(AT(gates + 2 * size + i));
-                floats kept = AT(memory + i) = sigmoid(AT(gates + size + i)) * AT(memory + i) + added;
+                floats added =
+                    sigmoid(AT(gates + i)) * hyperbolic_tangent(AT(gates + 2 * size + i));
+                floats kept = AT(memory + i) =
+                    sigmoid(AT(gates + size + i)) * AT(memory + i) + added;
                 AT(shown + i) = sigmoid(AT(gates + 3 * size + i)) * hyperbolic_tangent(kept);
             }
         }
         for (int64_t q = first; q < count; q++)
             if (queries->lengths[q] > word)
-                quantise(&cell->recurrent, out + (2 * (q * longest + word) + leftward) * size, size, 1,
-                         state.recent + q * recent_row);
+                quantise(&cell->recurrent, out + (2 * (q * longest + word) + leftward) * size, size,
+                         1, state.recent + q * recent_row);
     }
 }
 
@@ -68,7 +70,8 @@ static void shift_and_gate(const RoleStage *stage, const Queries *queries, const
         const float *position = stage->positions + queries->positions[at] * width;
         const float *shift = context + at / queries->longest * 2 * width, *gate = shift + width;
         for (int64_t i = 0; i < width; i += LANES)
-            AT(out + at * width + i) = AT(word + i) * (1 + AT(gate + i)) + AT(shift + i) + AT(position + i);
+            AT(out + at * width + i) =
+                AT(word + i) * (1 + AT(gate + i)) + AT(shift + i) + AT(position + i);
     }
 }
 
@@ -76,9 +79,11 @@ static void add_definition_scores(const RoleStage *stage, const float *state, co
                                   float *scores) {
     const int64_t width = stage->tags.inputs, outputs = stage->tags.outputs;
     floats products[NUMBERED_ROLES] = {0};
-    for (int64_t i = 0; i < width; i += LANES)
-        UNROLLED for (int r = 0; r < NUMBERED_ROLES; r++) products[r] += AT(state + i) * AT(keys + r * width + i);
-    UNROLLED for (int r = 0; r < NUMBERED_ROLES; r++) products[r] = all(sum_of(products[r]));
+    for (int64_t i = 0; i < width; i += LANES) UNROLLED
+        for (int r = 0; r < NUMBERED_ROLES; r++)
+            products[r] += AT(state + i) * AT(keys + r * width + i);
+    UNROLLED for (int r = 0; r < NUMBERED_ROLES; r++)
+        products[r] = all(sum_of(products[r]));
     for (int64_t i = 0; i < outputs; i += LANES) {
         floats total = AT(scores + i);
         UNROLLED for (int r = 0; r < NUMBERED_ROLES; r++)
@@ -94,7 +99,8 @@ EXPORTED int run_roles(const RoleStage *stage, const Queries *queries, float *ta
     const int64_t outputs = stage->tags.outputs;
     const int64_t context_width = stage->from_vector.inputs + stage->from_sense.inputs;
     Scratch scratch = {0};
-    uint8_t *bytes = borrow(&scratch, rows * row_bytes(width + 2 * size) + count * row_bytes(context_width));
+    uint8_t *bytes =
+        borrow(&scratch, rows * row_bytes(width + 2 * size) + count * row_bytes(context_width));
     float *context = borrow(&scratch, 4 * count * 2 * width);
     float *hidden = borrow(&scratch, 4 * rows * 2 * size);
     float *scores = borrow(&scratch, 4 * longest * outputs);
@@ -115,14 +121,16 @@ EXPORTED int run_roles(const RoleStage *stage, const Queries *queries, float *ta
         run_cell(stage->cells + 2 * layer + 1, 1, queries, bytes, state, hidden);
         quantise(&stage->from_cells, hidden, 2 * size, rows, bytes);
     }
-    multiply(&stage->from_cells, bytes, row_bytes(2 * size), rows, (Target){ADDED_THEN_RELU, states, width, 0});
+    multiply(&stage->from_cells, bytes, row_bytes(2 * size), rows,
+             (Target){ADDED_THEN_RELU, states, width, 0});
 
     for (int64_t q = 0; q < count; q++) {
         apply(&stage->tags, states + q * longest * width, longest, bytes, STORED, scores);
         for (int64_t at = q * longest; at < (q + 1) * longest; at++) {
             float *own = scores + (at - q * longest) * outputs;
             heads[at] = own[stage->tag_count];
-            add_definition_scores(stage, states + at * width, queries->keys + q * NUMBERED_ROLES * width, own);
+            add_definition_scores(stage, states + at * width,
+                                  queries->keys + q * NUMBERED_ROLES * width, own);
             log_softmax(own, stage->tag_count, outputs);
             memcpy(tags + at * stage->tag_count, own, 4 * stage->tag_count);
         }

@@ -71,7 +71,8 @@ INLINE ints add_byte_products(ints total, ints unsigned_bytes, ints signed_bytes
 }
 
 INLINE void store_bytes(uint8_t *to, ints x) {
-    __m128i low = _mm256_castsi256_si128((__m256i)x), high = _mm256_extracti128_si256((__m256i)x, 1);
+    __m128i low = _mm256_castsi256_si128((__m256i)x),
+            high = _mm256_extracti128_si256((__m256i)x, 1);
     __m128i shorts = _mm_packs_epi32(low, high);
     _mm_storel_epi64((__m128i *)to, _mm_packus_epi16(shorts, shorts));
 }

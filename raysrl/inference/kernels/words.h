@@ -29,7 +29,8 @@ static void normalise(const Norm *norm, const float *in, int64_t rows, int64_t w
         floats total = all(0), squares = all(0);
         for (int64_t i = 0; i < width; i += LANES) total += AT(in + i);
         float mean = sum_of(total) / width;
-        for (int64_t i = 0; i < width; i += LANES) squares += (AT(in + i) - mean) * (AT(in + i) - mean);
+        for (int64_t i = 0; i < width; i += LANES)
+            squares += (AT(in + i) - mean) * (AT(in + i) - mean);
         float scale = 1 / __builtin_sqrtf(sum_of(squares) / width + norm->epsilon);
         for (int64_t i = 0; i < width; i += LANES)
             AT(out + i) = (AT(in + i) - mean) * scale * AT(weights + i) + AT(biases + i);
@@ -43,28 +44,33 @@ static void attend(float *queries, int64_t count, const float *keys, const float
     const float scale = 1 / __builtin_sqrtf(size);
     for (int64_t d = 0; d < size; d++) turned[d] = all(0);
     for (int64_t q = 0; q < count; q++)
-        for (int64_t d = 0; d < size; d++) ((float *)turned)[d * LANES + q] = queries[q * stride + d];
+        for (int64_t d = 0; d < size; d++)
+            ((float *)turned)[d * LANES + q] = queries[q * stride + d];
 
     floats top = all(-1e30f), total = all(0);
     for (int64_t first = 0; first < length; first += AT_ONCE) {
         floats scores[AT_ONCE] = {0};
         const float *rows[AT_ONCE];
-        UNROLLED for (int k = 0; k < AT_ONCE; k++) rows[k] = keys + LEAST(first + k, length - 1) * stride;
-        for (int64_t d = 0; d < size; d++)
-            UNROLLED for (int k = 0; k < AT_ONCE; k++) scores[k] += turned[d] * rows[k][d];
-        UNROLLED for (int k = 0; k < AT_ONCE; k++) top = larger(top, shares[first + k] = scores[k]);
+        UNROLLED for (int k = 0; k < AT_ONCE; k++)
+            rows[k] = keys + LEAST(first + k, length - 1) * stride;
+        for (int64_t d = 0; d < size; d++) UNROLLED
+            for (int k = 0; k < AT_ONCE; k++) scores[k] += turned[d] * rows[k][d];
+        UNROLLED for (int k = 0; k < AT_ONCE; k++)
+            top = larger(top, shares[first + k] = scores[k]);
     }
-    for (int64_t k = 0; k < length; k++) total += shares[k] = exponential((shares[k] - top) * scale);
+    for (int64_t k = 0; k < length; k++)
+        total += shares[k] = exponential((shares[k] - top) * scale);
     total = 1 / total;
 
     for (int64_t first = 0; first < count; first += AT_ONCE)
         for (int64_t d = 0; d < size; d += LANES) {
             floats mixed[AT_ONCE] = {0};
-            for (int64_t k = 0; k < length; k++)
-                UNROLLED for (int q = 0; q < AT_ONCE; q++)
+            for (int64_t k = 0; k < length; k++) UNROLLED
+                for (int q = 0; q < AT_ONCE; q++)
                     mixed[q] += AT(values + k * stride + d) * ((float *)(shares + k))[first + q];
             UNROLLED for (int q = 0; q < AT_ONCE; q++)
-                if (first + q < count) AT(queries + (first + q) * stride + d) = mixed[q] * total[first + q];
+                if (first + q < count)
+                    AT(queries + (first + q) * stride + d) = mixed[q] * total[first + q];
         }
 }
 
@@ -90,7 +96,8 @@ static void run_layer(const WordStage *stage, const EncoderLayer *layer, const i
 
     const int64_t stride = row_bytes(layer->narrow.inputs);
     const float one = 1;
-    for (int64_t r = 0; r < rows; r++) memcpy(a.wide + r * stride + layer->narrow.inputs, &one, sizeof one);
+    for (int64_t r = 0; r < rows; r++)
+        memcpy(a.wide + r * stride + layer->narrow.inputs, &one, sizeof one);
     quantise(&layer->widen, a.states, width, rows, a.bytes);
     multiply(&layer->widen, a.bytes, row_bytes(width), rows,
              (Target){GELU_INTO_BYTES, a.wide, stride, &layer->narrow});
@@ -136,7 +143,8 @@ EXPORTED int run_words(const WordStage *stage, const int64_t *ids, const int64_t
         const float *picked = vectors + first_word * width;
         const Linear *of_features = &stage->features, *of_kinds = &stage->kinds;
         rows = word - first_word;
-        apply(of_features, picked, rows, a.bytes, STORED, features + first_word * of_features->outputs);
+        apply(of_features, picked, rows, a.bytes, STORED,
+              features + first_word * of_features->outputs);
         apply(of_kinds, picked, rows, a.bytes, STORED, kinds + first_word * of_kinds->outputs);
         for (int64_t i = first_word; i < word; i++)
             log_softmax(kinds + i * of_kinds->outputs, stage->kind_count, of_kinds->outputs);

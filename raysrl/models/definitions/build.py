@@ -43,7 +43,7 @@ def blank_network(schema: DefinitionsSchema) -> DefinitionsNetwork:
 def learner(schema: DefinitionsSchema, network: DefinitionsNetwork) -> Learner:
     measure = _MEASURES[schema.abilities.arguments]
     loss = DefinitionsLoss(network)
-    return Learner(ExampleBatcher(schema), loss, network.classify.encoder, measure)
+    return Learner(ExampleBatcher(schema), loss, network.classify.encoder, [measure])
 
 
 def _labels(config: DefinitionsConfig, frames: Sequence[Frame]) -> list[str]:

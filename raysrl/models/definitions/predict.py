@@ -1,21 +1,24 @@
 """Asks the encoder each predicate's examples, and puts the answers together as frames."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from raysrl.annotation import Frame, Sentence, argument_over, with_frames, words_of
+from raysrl.annotation import Frame, GoldSentence, Sentence, argument_over, with_frames, words_of
 from raysrl.decoding.clashes import first_come, well_formed
 from raysrl.decoding.spans import Span, best_spans
 from raysrl.decoding.viterbi import OUTSIDE, begin_tag, forbid_long_spans
 from raysrl.lexicon import find_roleset, role_definition
+from raysrl.models.assisted import with_arguments
 from raysrl.models.contract import ProtoRoles
 from raysrl.models.definitions.examples import CORE_LABELS, Example, encode, examples_of
 from raysrl.models.definitions.schema import DefinitionsSchema
 from raysrl.models.definitions.targets import sense_number, stack_examples
 from raysrl.models.engine import Engine, length_sorted_batches
 from raysrl.models.senses import Candidate
+from raysrl.scoring.counts import Counts
 
 _SENTENCES_AT_A_TIME = 1000
 
@@ -37,10 +40,11 @@ class DefinitionsCompleter:
             completed += [with_frames(each, [next(frames) for _ in each.frames]) for each in part]
         return completed
 
-    def rate(
-        self, sentences: Sequence[Sentence], pairs: Sequence[Sequence[tuple[int, int]]]
-    ) -> list[list[ProtoRoles]]:
-        return [[ProtoRoles({}, {}) for _ in each] for each in pairs]
+    def rate(self, golds: Sequence[GoldSentence]) -> list[list[ProtoRoles]]:
+        return [[ProtoRoles({}, {}) for _ in gold.rated_pairs] for gold in golds]
+
+    def diagnose(self, golds: Sequence[GoldSentence]) -> Counts:
+        return Counter()
 
     def _ask(
         self, examples: Sequence[Example]
@@ -127,13 +131,5 @@ class DefinitionsCompleter:
             )
             for span in (well_formed(spans) if self.schema.config.well_formed else spans)
         )
-        return replace(
-            frame,
-            particles=tuple(
-                word
-                for word in frame.particles
-                if not any(each.start <= word < each.end for each in arguments)
-            ),
-            definition=roleset.definition if roleset else None,
-            arguments=arguments,
-        )
+        definition = roleset.definition if roleset else None
+        return with_arguments(replace(frame, definition=definition), arguments)

@@ -108,4 +108,4 @@ def learner(
     syntax = SyntaxLabels.of(training)
     measure = "head_f1" if schema.labels.heads_only else "span_f1"
     loss = JointLoss(network, schema, syntax)
-    return Learner(BatchMaker(schema, syntax), loss, network.words.encoder, measure)
+    return Learner(BatchMaker(schema, syntax), loss, network.words.encoder, [measure])

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from raysrl.models.engine import mirror_of
+
 MAX_OFFSET = 24
 MARKS = 3
 _PREDICATE_MARK, _PARTICLE_MARK = 1, 2
@@ -41,14 +43,10 @@ def role_inputs(queries: Sequence[Query]) -> dict[str, np.ndarray]:
     for index, query in enumerate(queries):
         for particle in query.particles:
             marks[index, particle - query.start] = _PARTICLE_MARK
-    mirror = np.where(places < lengths, lengths - 1 - places, places)
     return {
         "predicates": predicates,
         "senses": senses,
         "rows": rows,
         "positions": (np.clip(offsets, -MAX_OFFSET, MAX_OFFSET) + MAX_OFFSET) * MARKS + marks,
-        # Time-major flat indices that reverse each query's words and leave its padding last.
-        "mirror": np.ascontiguousarray(
-            (mirror * len(queries) + np.arange(len(queries))[:, None]).T
-        ),
+        "mirror": mirror_of(lengths[:, 0]),
     }

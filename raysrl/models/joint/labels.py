@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from raysrl.annotation import NUMBERED_ROLES, GoldSentence, Kind, base_role
 from raysrl.decoding.spans import PARTICLE
+from raysrl.models.ratings import rated_properties
 
 _MIN_ROLE_COUNT = 8
 _MIN_RATED_COUNT = 20
@@ -48,14 +49,11 @@ def collect_labels(training: Sequence[GoldSentence], rating_threshold: float) ->
         for argument in frame.arguments
         if frame.kind and (frame.predicate, argument.head) == (pair.predicate, pair.head)
     )
-    votes: Counter[str] = Counter()
-    for gold in training:
-        for pair in gold.rated_pairs:
-            votes.update({p: 1 if r >= rating_threshold else -1 for p, r in pair.ratings.items()})
+    properties, usual_properties = rated_properties(training, rating_threshold)
     return Labels(
         roles=[PARTICLE, *sorted(roles)],
-        properties=sorted(votes),
-        usual_properties=sorted(name for name, lead in votes.items() if lead > 0),
+        properties=properties,
+        usual_properties=usual_properties,
         also_rated=sorted(
             [kind, role]
             for (kind, role), count in rated.items()

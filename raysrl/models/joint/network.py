@@ -17,6 +17,7 @@ from raysrl.models.joint.config import JointConfig
 from raysrl.models.joint.inputs import MARKS, MAX_OFFSET
 from raysrl.models.joint.labels import Labels
 from raysrl.models.joint.tables import EXISTS, LEARNED_GAIN, STEPS_PER_UNIT
+from raysrl.models.recurrent import CELLS, both_ways
 from raysrl.models.senses import FEATURE_COUNT
 
 _HIDDEN = 256
@@ -116,9 +117,8 @@ class RoleStage(nn.Module):
         context = word_width + definition + len(NUMBERED_ROLES) * _ROLE_SUMMARY
         self.shift_and_gate = nn.Linear(context, 2 * width)
         self.positions = nn.Embedding((2 * MAX_OFFSET + 1) * MARKS, width)
-        cell = {"lstm": nn.LSTM, "gru": nn.GRU}[config.cell]
+        cell = CELLS[config.cell]
         inputs = [width] + [2 * config.width] * (config.layers - 1)
-        # Two one-way cells and a mirror need no packed sequences, which are slow on CPUs.
         self.rightward = nn.ModuleList(cell(size, config.width) for size in inputs)
         self.leftward = nn.ModuleList(cell(size, config.width) for size in inputs)
         self.dropout = nn.Dropout(config.dropout)
@@ -156,8 +156,7 @@ class RoleStage(nn.Module):
         with torch.autocast(hidden.device.type, enabled=False):
             for layer, (right, left) in enumerate(zip(self.rightward, self.leftward, strict=True)):
                 hidden = self.dropout(hidden) if layer else hidden
-                leftward = _mirrored(left(_mirrored(hidden, mirror))[0], mirror)
-                hidden = torch.cat([right(hidden)[0], leftward], -1)
+                hidden = both_ways(right, left, hidden, mirror)
         # The cells' outputs are small beside their inputs, and would be drowned by the skip.
         joined = torch.cat([inputs, 3 * self.dropout(hidden)], -1)
         states = self.state(joined).relu().transpose(0, 1)
@@ -198,7 +197,3 @@ def _perceptron(inputs: int, outputs: int, dropout: float) -> nn.Sequential:
     return nn.Sequential(
         nn.Linear(inputs, _HIDDEN), nn.ReLU(), nn.Dropout(dropout), nn.Linear(_HIDDEN, outputs)
     )
-
-
-def _mirrored(sequences: Tensor, mirror: Tensor) -> Tensor:
-    return sequences.flatten(0, 1).index_select(0, mirror.flatten()).view_as(sequences)

@@ -1,6 +1,7 @@
 """Runs `joint`'s stages in turn, and builds frames from their scores. Needs no torch."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -9,7 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from raysrl.annotation import KINDS, Frame, Kind, Sentence, argument_over, with_frames, words_of
+from raysrl.annotation import (
+    KINDS,
+    Frame,
+    GoldSentence,
+    Kind,
+    Sentence,
+    argument_over,
+    with_frames,
+    words_of,
+)
 from raysrl.decoding.spans import PARTICLE, Span, decode_spans
 from raysrl.decoding.viterbi import forbid_long_spans
 from raysrl.lexicon import Lexicon, find_roleset, role_definition
@@ -19,6 +29,7 @@ from raysrl.models.joint.inputs import Query, query_for, role_inputs
 from raysrl.models.joint.schema import JointSchema
 from raysrl.models.pieces import Window, stack_windows
 from raysrl.models.senses import NO_SENSE
+from raysrl.scoring.counts import Counts
 from raysrl.text.inflection import guess_lemma
 
 
@@ -86,9 +97,9 @@ class JointPredictor:
         self._in_chunks(sentences, label)
         return labelled
 
-    def rate(
-        self, sentences: Sequence[Sentence], pairs: Sequence[Sequence[tuple[int, int]]]
-    ) -> list[list[ProtoRoles]]:
+    def rate(self, golds: Sequence[GoldSentence]) -> list[list[ProtoRoles]]:
+        sentences = [gold.sentence for gold in golds]
+        pairs = [[(pair.predicate, pair.head) for pair in gold.rated_pairs] for gold in golds]
         rated: list[list[ProtoRoles]] = [[] for _ in sentences]
 
         def rate(indices: list[int], windows: list[list[Window]]) -> None:
@@ -111,6 +122,9 @@ class JointPredictor:
 
         self._in_chunks(sentences, rate)
         return rated
+
+    def diagnose(self, golds: Sequence[GoldSentence]) -> Counts:
+        return Counter()
 
     def _in_chunks(
         self, sentences: Sequence[Sentence], work: Callable[[list[int], list[list[Window]]], None]

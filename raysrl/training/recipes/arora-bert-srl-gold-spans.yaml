@@ -1,0 +1,4 @@
+# Table 4, column 3.
+extends: arora-bert-srl
+model:
+  spans: gold

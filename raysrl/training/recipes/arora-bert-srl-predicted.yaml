@@ -1,0 +1,4 @@
+# Table 4, column 6.
+extends: arora-bert-srl-predicted-spans
+model:
+  heads: predicted

@@ -1,0 +1,4 @@
+# Roles alone: Table 4, column 2.
+extends: arora-bert-mtl
+model:
+  tasks: roles

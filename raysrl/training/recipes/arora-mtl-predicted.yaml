@@ -1,0 +1,4 @@
+# Table 2, column 11.
+extends: arora-mtl-predicted-spans
+model:
+  heads: predicted

@@ -1,0 +1,4 @@
+# Table 2, column 3.
+extends: arora-srl
+model:
+  spans: gold

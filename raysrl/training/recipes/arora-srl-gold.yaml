@@ -1,0 +1,4 @@
+# Table 2, column 4.
+extends: arora-srl-gold-spans
+model:
+  heads: gold

@@ -1,0 +1,5 @@
+# Table 2, column 5.
+extends: arora-srl
+model:
+  spans: predicted
+epochs: 30

@@ -1,0 +1,4 @@
+# Table 2, column 6.
+extends: arora-srl-predicted-spans
+model:
+  heads: predicted

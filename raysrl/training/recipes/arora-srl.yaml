@@ -1,0 +1,4 @@
+# Roles alone: Table 2, column 2.
+extends: arora-mtl
+model:
+  tasks: roles
