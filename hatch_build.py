@@ -1,4 +1,4 @@
-"""Compiles the CPU kernels into the wheel. Where it cannot, raysrl runs on ONNX Runtime instead."""
+"""Adds the search spaces and the CPU kernels to the wheel. Without kernels, ONNX Runtime runs."""
 
 import os
 import platform
@@ -12,9 +12,11 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
-class CompileKernels(BuildHookInterface):
+class BuildHook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         self._folder = tempfile.TemporaryDirectory()
+        if version != "editable":
+            build_data["force_include"][f"{self.root}/tune_spaces"] = "raysrl/tune_spaces"
         if platform.machine() != "x86_64":
             return
         builds = runpy.run_path(f"{self.root}/raysrl/inference/kernels/builds.py")

@@ -21,4 +21,5 @@ RUN python -m venv /opt/venv && scripts/install-torch /opt/venv/bin/python "$TOR
 COPY pyproject.toml hatch_build.py README.md ./
 COPY raysrl raysrl
 COPY jobs jobs
+COPY tune_spaces tune_spaces
 RUN /opt/venv/bin/pip install '.[postgres]'

@@ -113,7 +113,7 @@ def test_a_clash_goes_to_the_first_role_in_the_frame_file():
             tags[:, 5, begin_tag(0) :: 2] = [0, -9, -9, 0]
             return tags, np.zeros(picks.shape)
 
-    schema = smoke_training("max_steps=1", recipe="zhang-smoke")[0]._schema
+    schema = smoke_training("max_steps=1", recipe="zhang-smoke")[0].predictor().schema
     roles = dict(reversed(list(LEXICON["work.01"].roles.items())))
     schema = replace(schema, lexicon={"work.01": replace(LEXICON["work.01"], roles=roles)})
     (sentence,) = schema.predictor(SaysUsIsEverything()).complete([with_frames(SENTENCE, [WORK])])

@@ -39,6 +39,7 @@ def test_it_works_installed_outside_the_checkout(tmp_path, registry, source):
     assert str(tmp_path) in run("env/bin/python", "-c", "import raysrl; print(raysrl.__file__)")
     assert bool(list(Path(packages).glob("_raysrl_avx2_*.so"))) == has_compiler
     assert "sing.01" in run("env/bin/raysrl", "parse", "The choir sang.")
+    assert "(dropout, gru-width" in run("env/bin/raysrl", "tune", "none", code=1)
     Path("a.txt").write_text("The choir sang.")
     run("env/bin/raysrl", "label", "a.txt", "--output", "out")
     assert pq.read_table("out")["frames"].to_pylist()[0][0]["sense"] == "sing.01"

@@ -12,6 +12,7 @@ LAYERS = [
         "inference",
         "training",
         "experiments",
+        "sweeps",
         "silver",
         "registry",
         "cluster",

@@ -3,6 +3,7 @@ import pytest
 from raysrl.errors import RaysrlError
 from raysrl.experiments.grid import Experiment
 from raysrl.models.architectures import ARCHITECTURES
+from raysrl.sweeps.space import Range, Space
 from raysrl.training.recipe import Recipe, built_in_recipes, load_recipe
 from tests.support.commands import cli
 from tests.support.environment import ROOT
@@ -88,5 +89,11 @@ def test_a_bad_override_is_refused_by_key(arguments, cause):
 def test_the_manual_describes_every_field():
     manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
     models = [name for each in ARCHITECTURES.values() for name in each.config_type.model_fields]
-    fields = {*Recipe.model_fields, *(f"model.{name}" for name in models), *Experiment.model_fields}
+    fields = {
+        *Recipe.model_fields,
+        *(f"model.{name}" for name in models),
+        *Experiment.model_fields,
+        *Space.model_fields,
+        *Range.model_fields,
+    }
     assert {name for name in fields if f"`{name}`" not in manual} == set()

@@ -1,10 +1,11 @@
-"""`raysrl data fetch`."""
+"""`raysrl data fetch` and `raysrl data spr`."""
 
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from raysrl.cli.terminal import aligned, say, show
+from raysrl.errors import RaysrlError
 
 
 def fetch(
@@ -29,3 +30,34 @@ def fetch(
         f"{report['examples_quoting_held_out_text']:,} that quote held-out text"
     )
     show(f"Stored in {corpus_folder()}, where manifest.json lists each sentence not joined")
+
+
+def spr(
+    ratings: Annotated[str, Argument(help="The table of SPR1 or of SPR2.")],
+    treebank: Annotated[
+        str, Option(metavar="FOLDER", help="The Penn Treebank's .mrg files, or UD 1.2's .conllu.")
+    ],
+    output: Annotated[str, Option(metavar="FOLDER", help="Gets a JSONL file for each split.")],
+) -> None:
+    """Join proto-role ratings with their sentences, for recipes to train on."""
+    from raysrl.corpus.spr import join_ratings
+    from raysrl.formats.catalogue import written
+    from raysrl.storage.addresses import address_of, store_of
+
+    folder, (splits, unjoined) = address_of(output), join_ratings(ratings, treebank)
+    contents = {
+        f"{folder}/{s}.jsonl": "".join(written(g, "jsonl")).encode() for s, g in splits.items()
+    }
+    for address, content in contents.items():
+        if (stored := store_of(folder).read(address)) and stored[0] != content:
+            raise RaysrlError(f"{address}: is there already with other content; use a new folder")
+    for line, reason in unjoined:
+        say(f"{ratings}:{line}: left out, since {reason}")
+    for (address, content), golds in zip(contents.items(), splits.values(), strict=True):
+        store_of(folder).write(address, content)
+        pairs = [pair for gold in golds for pair in gold.rated_pairs]
+        properties = {name for pair in pairs for name in pair.ratings}
+        show(
+            f"{address}: {len(golds):,} sentences, {len(pairs):,} pairs, "
+            f"{len(properties)} properties"
+        )

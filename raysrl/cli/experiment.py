@@ -8,7 +8,7 @@ from raysrl.cli.terminal import say, show
 
 
 def experiment(
-    name: Annotated[str, Argument(help="zhang, zhang-conll09, smoke, or a YAML file.")],
+    name: Annotated[str, Argument(help="A built-in name, such as smoke, or a YAML file.")],
     overrides: Annotated[list[str] | None, Argument(metavar="[KEY=VALUE...]")] = None,
     report_only: Annotated[
         bool, Option("--report-only", help="Report the finished trials, and train nothing.")

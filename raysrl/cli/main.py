@@ -8,7 +8,7 @@ from types import FrameType
 
 import typer
 
-from raysrl.cli import data, evaluate, experiment, label, parse, registry, score, train
+from raysrl.cli import data, evaluate, experiment, label, parse, registry, score, train, tune
 from raysrl.cli.terminal import say
 from raysrl.errors import RaysrlError
 
@@ -16,10 +16,18 @@ _STYLE = {"no_args_is_help": True, "rich_markup_mode": None, "pretty_exceptions_
 _app = typer.Typer(help="Who did what to whom, in English text.", add_completion=False, **_STYLE)  # type: ignore[arg-type]
 _data = typer.Typer(help="The open corpus.", **_STYLE)  # type: ignore[arg-type]
 _data.command()(data.fetch)
+_data.command()(data.spr)
 _app.add_typer(_data, name="data")
 for _command in (
     *(parse.parse, label.label, label.status, train.train, evaluate.evaluate),
-    *(score.score, experiment.experiment, registry.register, registry.promote, registry.rollback),
+    *(
+        tune.tune,
+        score.score,
+        experiment.experiment,
+        registry.register,
+        registry.promote,
+        registry.rollback,
+    ),
 ):
     _app.command()(_command)
 

@@ -27,13 +27,14 @@ from raysrl.registry.versions import RegisteredModel
 from raysrl.scoring.summary import headline, shown
 from raysrl.storage.addresses import address_of, store_of
 from raysrl.training.assistants import load_assistants
-from raysrl.training.checkpoint import Checkpoint
+from raysrl.training.checkpoint import Checkpoint, History
 from raysrl.training.data import load_data
 from raysrl.training.finish import code_version, finished_bundle
 from raysrl.training.loop import Training
 from raysrl.training.recipe import Recipe, load_recipe
 from raysrl.training.start import untrained_model
 
+HISTORY = "history"
 # Past these, a batch is split too finely to gain anything.
 _MOST_CPU_WORKERS, _MOST_THREADS = 4, 8
 
@@ -63,7 +64,9 @@ def train(recipe: Recipe, progress: Callable[[str], None]) -> None:
     with tracked_run("raysrl-training", name, parameters) as run:
         with connected() as capacity, _relayed(progress, run) as messages:
             inputs = ray.put((recipe, schema, network.state_dict(), data))
-            checkpoint = _fit(recipe, storage, name, inputs, messages, capacity)
+            scaling, threads = _scaling(recipe, capacity)
+            work = {"inputs": inputs, "messages": messages, "threads": threads}
+            checkpoint = fit(recipe, storage, name, work, scaling)
 
         progress("Exporting the best epoch, and scoring the result")
         output = output or f"{storage}/{name}/bundle"
@@ -107,21 +110,27 @@ def _relayed(progress: Callable[[str], None], run: Run) -> Iterator[Any]:
         thread.join()
 
 
-def _fit(
-    recipe: Recipe, storage: str, name: str, inputs: Any, messages: Any, capacity: Capacity
+def fit(
+    recipe: Recipe,
+    storage: str,
+    name: str,
+    work: dict[str, Any],
+    scaling: Any,
+    callbacks: Sequence[Any] = (),
 ) -> Checkpoint:
+    """`work` has the workers' `inputs` and `threads`, and any queue for their `messages`."""
     # Ray would report an unusable folder or bucket late, and with a traceback.
     store_of(storage).write(f"{storage}/{name}/recipe.json", recipe.model_dump_json().encode())
-    scaling, threads = _scaling(recipe, capacity)
     trainer = ray.train.torch.TorchTrainer(
         _work,
-        train_loop_config={"inputs": inputs, "messages": messages, "threads": threads},
+        train_loop_config=work,
         scaling_config=scaling,
         run_config=ray.train.RunConfig(
             name=name,
             storage_path=storage,
             failure_config=ray.train.FailureConfig(max_failures=recipe.retries),
             checkpoint_config=ray.train.CheckpointConfig(num_to_keep=1),
+            callbacks=list(callbacks),
         ),
     )
     try:
@@ -156,11 +165,11 @@ def _work(config: dict[str, Any]) -> None:
     network = schema.blank_network()
     network.load_state_dict(weights)
 
-    def progress(line: str) -> None:
-        if leads:
-            config["messages"].put(line)
+    def tell(message: str | History) -> None:
+        if leads and "messages" in config:
+            config["messages"].put(message)
 
-    training = Training(recipe, schema, network, data, ray.train.torch.get_device(), progress)
+    training = Training(recipe, schema, network, data, ray.train.torch.get_device(), tell)
     resume = None
     if stored := ray.train.get_checkpoint():
         with stored.as_directory() as folder:
@@ -169,8 +178,8 @@ def _work(config: dict[str, Any]) -> None:
         with tempfile.TemporaryDirectory() as folder:
             if leads:
                 checkpoint.save(Path(folder))
-                config["messages"].put(checkpoint.history)
+            tell(checkpoint.history)
             ray.train.report(
-                checkpoint.history[-1],
+                {**checkpoint.history[-1], HISTORY: json.dumps(checkpoint.history)},
                 checkpoint=ray.train.Checkpoint.from_directory(folder) if leads else None,
             )

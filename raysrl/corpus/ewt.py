@@ -1,6 +1,7 @@
 """Join the English Web Treebank's words and trees with its roles and proto-role ratings."""
 
 import hashlib
+import io
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -31,7 +32,7 @@ def join_split(
     for path in treebank[f"not-to-release/file-lists/files.{split}"].decode().split():
         document = path.removesuffix(".xml.conllu")
         genre, name = document.split("/")
-        trees = list(read_trees(treebank[f"not-to-release/sources/{path}"].decode()))
+        trees = list(read_trees(io.BytesIO(treebank[f"not-to-release/sources/{path}"])))
         skeletons = propositions.get(f"data/google/ewt/{genre}/00/{name}.xml.gold_skel")
         if skeletons is None:
             reason = "PropBank has no file for the document"

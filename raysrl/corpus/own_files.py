@@ -38,7 +38,7 @@ def read_gold_files(location: str) -> list[GoldSentence]:
 
 def read_sentences(location: str, format_name: FormatName | None = None) -> Iterator[ReadSentence]:
     format_ = FORMATS[format_name or format_of(location)]
-    with _opened(location) as stream:
+    with opened(location) as stream:
         # The name alone, so that moving a corpus does not make it new data.
         yield from format_.read(stream, location.rpartition("/")[2])
 
@@ -46,7 +46,7 @@ def read_sentences(location: str, format_name: FormatName | None = None) -> Iter
 def format_of(location: str) -> FormatName:
     if name := format_by_ending(location):
         return name
-    with _opened(location) as stream:
+    with opened(location) as stream:
         name = format_by_content(stream.read(_START_BYTES).decode("utf-8-sig", "replace"))
     if name is None:
         endings = ", ".join(each.endings[0] for each in FORMATS.values())
@@ -56,7 +56,8 @@ def format_of(location: str) -> FormatName:
 
 
 @contextmanager
-def _opened(location: str) -> Iterator[IO[bytes]]:
+def opened(location: str) -> Iterator[IO[bytes]]:
+    """A `FormatError` raised while it is open gets the file's name."""
     address = address_of(location)
     if (file := store_of(address).find(address)) is None:
         raise RaysrlError(f"{location}: no such file")
@@ -81,7 +82,7 @@ def _with_words(location: str) -> list[GoldSentence]:
     if not store_of(address := address_of(beside)).find(address):
         remedy = f"put them in {beside}, one to a line, or in a first column"
         raise RaysrlError(f"{location}:{wordless.lines[0]}: has roles but no words; {remedy}")
-    with _opened(beside) as stream:
+    with opened(beside) as stream:
         blocks = list(read_blocks(stream, tabbed=False, comments=False))
     for each, (_, rows) in zip(sentences, blocks, strict=False):
         if len(rows) != len(each.lines):

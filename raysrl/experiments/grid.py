@@ -43,7 +43,11 @@ class Table(_Section):
     title: str
     columns: dict[str, str] = Field(min_length=1)
     paper: dict[str, dict[str, list[float | None]]] = {}
+    rows: list[str] | None = None
     plot: bool = False
+
+    def shows(self, row: str) -> bool:
+        return self.rows is None or row in self.rows
 
 
 class Trial(NamedTuple):

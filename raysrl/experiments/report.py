@@ -1,11 +1,8 @@
 """An experiment's scores as Markdown tables and plots, beside the paper's."""
 
-import io
-import re
-import statistics
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
+from raysrl.experiments.drawing import Mean, markdown_table, mean_with_error, plain, svg_figure
 from raysrl.experiments.grid import ALL, Experiment, Table, Trial
 from raysrl.experiments.results import GOLD_SENSES, Result
 
@@ -14,11 +11,6 @@ _MARKERS = "os^Dv<>p"
 
 # Each seed's scores, by the row's name and size.
 Rows = dict[tuple[str, str], list[Mapping[str, float]]]
-
-
-class Mean(NamedTuple):
-    value: float
-    standard_error: float | None
 
 
 def report_files(
@@ -41,51 +33,35 @@ def report_files(
     ]
     files = {}
     for number, table in enumerate(experiment.tables, 1):
-        lines += [f"## {_plain(table.title)}", _markdown(table, rows)]
+        lines += [f"## {plain(table.title)}", _markdown(table, rows)]
         if table.plot and rows:
             files[name := f"plot-{number}.svg"] = _plot(table, rows)
-            lines.append(f"![{_plain(table.title)}]({name})")
+            lines.append(f"![{plain(table.title)}]({name})")
     return {**files, REPORT: ("\n\n".join(filter(None, lines)) + "\n").encode()}
 
 
 def _mean(seeds: Sequence[Mapping[str, float]], score: str) -> Mean | None:
-    if not (values := [scores[score] for scores in seeds if score in scores]):
-        return None
-    error = statistics.stdev(values) / len(values) ** 0.5 if len(values) > 1 else None
-    return Mean(statistics.fmean(values), error)
+    return mean_with_error([scores[score] for scores in seeds if score in scores])
 
 
 def _markdown(table: Table, rows: Rows) -> str:
-    lines = [["System", "Predicates", "Seeds", *table.columns], ["---"] * (3 + len(table.columns))]
+    lines = []
     for (name, size), seeds in rows.items():
         means = [_mean(seeds, score) for score in table.columns.values()]
         papers = table.paper.get(name, {}).get(size) or [None] * len(means)
-        if any(means):
+        if any(means) and table.shows(name):
             lines.append([name, size, str(len(seeds)), *map(_cell, means, papers)])
-    return "\n".join(f"| {' | '.join(map(_plain, line))} |" for line in lines)
+    return markdown_table(["System", "Predicates", "Seeds", *table.columns], lines)
 
 
 def _cell(mean: Mean | None, paper: float | None) -> str:
-    ours = "" if mean is None else f"{mean.value:.1f}"
-    if mean and mean.standard_error is not None:
-        ours += f" ± {mean.standard_error:.1f}"
-    return ours if paper is None else f"{ours} ({paper:.1f})".strip()
-
-
-def _plain(text: str) -> str:
-    return re.sub(r"[\\|<>\[\]`*]", r"\\\g<0>", " ".join(text.split()))
+    return f"{mean or ''}{'' if paper is None else f' ({paper:.1f})'}"
 
 
 def _plot(table: Table, rows: Rows) -> bytes:
     """A panel per column: score against training predicates, with the paper's curves dashed."""
-    import matplotlib
-    from matplotlib.figure import Figure
-
-    settings = {"text.parse_math": False, "svg.hashsalt": "raysrl", "svg.fonttype": "none"}
-    with matplotlib.rc_context(settings):
-        figure = Figure(figsize=(2.4 + 3.6 * len(table.columns), 3.8), layout="constrained")
-        panels = figure.subplots(1, len(table.columns), sharey=True, squeeze=False)[0]
-        names = list(dict.fromkeys(name for name, _ in rows))
+    with svg_figure(len(table.columns), margin=2.8) as (figure, panels, drawn):
+        names = list(dict.fromkeys(name for name, _ in rows if table.shows(name)))
         for column, (heading, score) in enumerate(table.columns.items()):
             panel = panels[column]
             for index, name in enumerate(names):
@@ -107,8 +83,8 @@ def _plot(table: Table, rows: Rows) -> bytes:
                     panel.plot(*curve, "--", label=f"{name}, paper", mfc="none", lw=1, **style)
             panel.set(title=heading, xscale="log", xlabel="Training predicates")
             panel.xaxis.set(major_formatter="{x:,.0f}", minor_formatter="")
-            panel.grid(alpha=0.3)
         panels[0].set_ylabel(table.title)
-        figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right", fontsize=8)
-        figure.savefig(buffer := io.BytesIO(), format="svg", metadata={"Date": None})
-    return buffer.getvalue()
+        figure.legend(
+            *panels[0].get_legend_handles_labels(), loc="outside right center", fontsize=8
+        )
+    return drawn.getvalue()

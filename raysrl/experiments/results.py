@@ -2,8 +2,9 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from raysrl.errors import RaysrlError, first_line
 from raysrl.storage.addresses import store_of
@@ -13,6 +14,7 @@ GOLD_SENSES, PREDICTED_SENSES = "gold senses", "predicted senses"
 
 # By test, sentence and frame.
 Senses = dict[str, list[list[str | None]]]
+_Record = TypeVar("_Record")
 
 
 @dataclass
@@ -29,6 +31,24 @@ def trial_key(*everything_that_decides_it: Any) -> str:
     return hashlib.sha256(described.encode()).hexdigest()[:16]
 
 
+def read_record(address: str, convert: Callable[[dict[str, Any]], _Record]) -> _Record | None:
+    if (stored := store_of(address).read(address)) is None:
+        return None
+    try:
+        content = json.loads(stored[0])
+        if content["format_version"] > FORMAT_VERSION:
+            raise RaysrlError(f"{address}: needs a newer raysrl")
+        return convert(content)
+    except (ValueError, KeyError, TypeError) as error:
+        fault = f"damaged ({first_line(error)}); delete it, and its trial runs again"
+        raise RaysrlError(f"{address}: {fault}") from None
+
+
+def write_record(address: str, content: dict[str, Any]) -> None:
+    versioned = {"format_version": FORMAT_VERSION, **content}
+    store_of(address).write(address, json.dumps(versioned).encode())
+
+
 class Results:
     def __init__(self, address: str) -> None:
         self.address, self._store = address, store_of(address)
@@ -37,22 +57,14 @@ class Results:
         return f"{self.address}/trials/{key}.checkpoint"
 
     def read(self, key: str) -> Result | None:
-        address = f"{self.address}/trials/{key}.json"
-        if (stored := self._store.read(address)) is None:
-            return None
-        try:
-            record = json.loads(stored[0])
-            if record["format_version"] > FORMAT_VERSION:
-                raise RaysrlError(f"{address}: needs a newer raysrl")
-            return Result(**record["result"])
-        except (ValueError, KeyError, TypeError) as error:
-            fault = f"damaged ({first_line(error)}); delete it, and its trial runs again"
-            raise RaysrlError(f"{address}: {fault}") from None
+        return read_record(self._record_address(key), lambda record: Result(**record["result"]))
 
     def record(self, key: str, recipe: dict[str, Any], result: Result) -> None:
-        record = {"format_version": FORMAT_VERSION, "recipe": recipe, "result": asdict(result)}
-        self.write(f"trials/{key}.json", json.dumps(record).encode())
+        write_record(self._record_address(key), {"recipe": recipe, "result": asdict(result)})
         self._store.delete(self.checkpoint_address(key))
 
     def write(self, name: str, content: bytes) -> None:
         self._store.write(f"{self.address}/{name}", content)
+
+    def _record_address(self, key: str) -> str:
+        return f"{self.address}/trials/{key}.json"

@@ -1,28 +1,22 @@
 """Universal PropBank 1.0: CoNLL-U with a column of senses, and one of heads' roles for each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import IO
 
-from raysrl.annotation import Frame, GoldSentence, Syntax, sentence_from_words, with_frames
-from raysrl.formats import columns
-from raysrl.formats.columns import ReadSentence, Row
+from raysrl.annotation import Frame, GoldSentence, with_frames
+from raysrl.formats import columns, conllu
+from raysrl.formats.columns import ReadSentence
 from raysrl.formats.role_columns import arguments_among, heads_column, particles_among, read_heads
 
-_WORD, _LEMMA, _UNIVERSAL_TAG, _TAG, _PARENT, _RELATION, _MISC, _SENSE = 1, 2, 3, 4, 6, 7, 9, 10
-_FIRST_ROLE = 11
+_SENSE, _FIRST_ROLE = conllu.COLUMNS, conllu.COLUMNS + 1
 
 
 def read(stream: IO[bytes], name: str) -> Iterator[ReadSentence]:
     document = None
-    for comments, rows in columns.read_blocks(stream, tabbed=True, comments=True):
-        notes = {k.strip("# "): v.strip() for each in comments for k, _, v in [each.partition("=")]}
+    for block in columns.read_blocks(stream, tabbed=True, comments=True):
+        notes, rows = conllu.notes_in(block), conllu.word_rows(block.rows)
         document = notes.get("newdoc id", document)
-        columns.check_at_least(rows, _SENSE, "CoNLL-U")
-        # Empty nodes (8.1) and multiword ranges (3-4) are not words.
-        words = [row for row in rows if "." not in row.cells[0] and "-" not in row.cells[0]]
-        rows = words or rows
-        columns.check_numbering(rows, 0, 1)
         # The corpus says so where PropBank's annotation could not be matched to the sentence.
         is_annotated = "propbank" not in notes
         if is_annotated:
@@ -30,17 +24,14 @@ def read(stream: IO[bytes], name: str) -> Iterator[ReadSentence]:
         predicates = [w for w, row in enumerate(rows) if is_annotated and row.cells[_SENSE] != "_"]
         if predicates or any(set(row.cells[_FIRST_ROLE:]) - {"_"} for row in rows):
             columns.check_width(rows, _FIRST_ROLE, len(predicates))
-        sentence = sentence_from_words(
-            [row.cells[_WORD] or "_" for row in rows],
-            ["SpaceAfter=No" not in row.cells[_MISC] for row in rows],
-        )
+        sentence = conllu.sentence_of(rows)
         frames = [
             Frame(
                 predicate=word,
                 particles=particles_among(spans, word),
-                lemma=rows[word].cells[_LEMMA].lower(),
+                lemma=rows[word].cells[conllu.LEMMA].lower(),
                 sense=columns.sense_in(rows[word].cells[_SENSE]),
-                kind=columns.kind_of_tag(rows[word].cells[_UNIVERSAL_TAG]),
+                kind=columns.kind_of_tag(rows[word].cells[conllu.UNIVERSAL_TAG]),
                 arguments=arguments_among(spans, sentence, are_heads=True),
             )
             for column, word in enumerate(predicates, _FIRST_ROLE)
@@ -51,7 +42,7 @@ def read(stream: IO[bytes], name: str) -> Iterator[ReadSentence]:
             sentence=with_frames(sentence, frames),
             marks_every_predicate=is_annotated,
             marks_spans=False,
-            syntax=_syntax(rows),
+            syntax=conllu.syntax_of(rows),
         )
         yield ReadSentence(gold, [row.line for row in rows])
 
@@ -75,14 +66,3 @@ def write(gold: GoldSentence) -> str:
     words = [" ".join(token.text.split()) or "_" for token in tokens]
     table = [numbers, words, lemmas, tags, *[blank] * 5, misc, senses, *roles]
     return f"# text = {' '.join(gold.sentence.text.split())}\n{columns.block_text(table)}"
-
-
-def _syntax(rows: Sequence[Row]) -> Syntax | None:
-    places = {str(number): number - 1 for number in range(len(rows) + 1)}
-    if not all(row.cells[_PARENT] in places for row in rows):
-        return None
-    return Syntax(
-        tuple(row.cells[_TAG] for row in rows),
-        tuple(places[row.cells[_PARENT]] for row in rows),
-        tuple(row.cells[_RELATION] for row in rows),
-    )

@@ -4,7 +4,7 @@ import os
 import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from mlflow.entities import Metric, Param
 
 from raysrl.errors import RaysrlError, TryAgainError, first_line
 
-_LONGEST_PARAMETER = 6000
+_LONGEST_NAME, _LONGEST_PARAMETER = 250, 6000
 
 
 def tracking_uri() -> str:
@@ -47,10 +47,7 @@ class Run:
 
     def log_metrics(self, metrics: Mapping[str, float], step: int = 0) -> None:
         now = int(time.time() * 1000)
-        batch = [
-            Metric(re.sub(r"[^\w ./-]", "_", name), value, now, step)
-            for name, value in metrics.items()
-        ]
+        batch = [Metric(_safe_name(name), value, now, step) for name, value in metrics.items()]
         with mlflow_client() as client:
             client.log_batch(self.id, metrics=batch)
 
@@ -94,9 +91,24 @@ def start_run(
     return Run(info.run_id, info.artifact_uri)
 
 
+def reopened_run(run_id: str | None) -> Run | None:
+    """None if this MLflow has no such run."""
+    if run_id is None:
+        return None
+    with suppress(RaysrlError), mlflow_client() as client:
+        client.update_run(run_id, status="RUNNING")
+        return Run(run_id, client.get_run(run_id).info.artifact_uri)
+    return None
+
+
+def tracked_run(
+    experiment: str, name: str, parameters: Mapping[str, Any]
+) -> AbstractContextManager[Run]:
+    return ending(start_run(experiment, name, parameters))
+
+
 @contextmanager
-def tracked_run(experiment: str, name: str, parameters: Mapping[str, Any]) -> Iterator[Run]:
-    run = start_run(experiment, name, parameters)
+def ending(run: Run) -> Iterator[Run]:
     try:
         yield run
     except BaseException:
@@ -111,4 +123,9 @@ def _flat(parameters: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str
         if isinstance(value, Mapping):
             yield from _flat(value, f"{prefix}{key}.")
         else:
-            yield prefix + key, str(value)[:_LONGEST_PARAMETER]
+            yield _safe_name(prefix + key), str(value)[:_LONGEST_PARAMETER]
+
+
+def _safe_name(name: str) -> str:
+    """MLflow stores names as paths, and a recipe's keys may be paths of the user's."""
+    return re.sub(r"[^\w ./:-]|\.(?=[./]|$)|(?<![\w])/|/$", "_", name)[-_LONGEST_NAME:]

@@ -98,6 +98,10 @@ class Training:
                 saved, optimiser = spent, self._optimiser.state_dict()
                 yield Checkpoint(history, best, self._loss.state_dict(), optimiser)
 
+    def predictor(self) -> Any:
+        """The model as it is now."""
+        return self._schema.predictor(TorchEngine(self._network.eval(), self._device))
+
     def _is_finished(self, history: History) -> bool:
         if not history:
             return False
@@ -171,9 +175,8 @@ class Training:
             return model(tensors)
 
     def _evaluate(self) -> dict[str, float]:
-        predictor = self._schema.predictor(TorchEngine(self._network.eval(), self._device))
         share, abilities = self._data.dev[self._rank :: self._ranks], self._schema.abilities
-        own = summed(count_each(predictor, share, dev_given(self._data, abilities)))
+        own = summed(count_each(self.predictor(), share, dev_given(self._data, abilities)))
         scores = headline(scores_of(summed(self._gather(own)), abilities.rating_threshold))
         # A span model may be chosen on heads, if they are all that dev marks.
         chosen = fmean(

@@ -111,6 +111,9 @@ class Recipe(BaseModel):
             check_trainable(name)
         return value
 
+    def changed(self, change: Mapping[str, Any]) -> "Recipe":
+        return _validated(self.name, self.model_dump(mode="json"), [change])
+
     def learning_settings(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude=_PLACEMENT)
 
@@ -139,6 +142,10 @@ def recipe_with(name_or_path: str, *changes: Mapping[str, Any]) -> Recipe:
     """Each of `changes` maps dotted keys to values, and the later ones win."""
     path = find_settings(name_or_path, _BUILT_IN, "recipe")
     settings = {"name": name_from(path), **_with_ancestors(path, _MOST_ANCESTORS)}
+    return _validated(name_or_path, settings, changes)
+
+
+def _validated(name: str, settings: dict[str, Any], changes: Sequence[Mapping[str, Any]]) -> Recipe:
     for change in changes:
         for key, value in change.items():
             put(settings, key, copy.deepcopy(value), leaves=["train"])
@@ -147,8 +154,8 @@ def recipe_with(name_or_path: str, *changes: Mapping[str, Any]) -> Recipe:
     except ValidationError as error:
         named = str(settings.get("architecture"))
         config = ARCHITECTURES.get(named, ARCHITECTURES[DEFAULT_ARCHITECTURE]).config_type
-        keys = [*Recipe.model_fields, *(f"model.{name}" for name in config.model_fields)]
-        raise RaysrlError(f"recipe {name_or_path}: {describe_faults(error, keys)}") from None
+        keys = [*Recipe.model_fields, *(f"model.{field}" for field in config.model_fields)]
+        raise RaysrlError(f"recipe {name}: {describe_faults(error, keys)}") from None
 
 
 def _with_ancestors(path: Path, room: int) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from raysrl.models.contract import ModelConfig
 
 Source = Literal["none", "gold", "predicted"]
-# Scoring asks whether a mean rating reaches a threshold, where the paper asks whether it passes one.
+# Scoring asks whether a mean rating reaches a threshold, and the paper whether it passes one.
 _JUST_ABOVE = 0.001
 
 
@@ -67,5 +67,5 @@ class MultitaskConfig(ModelConfig):
         return "gold" in self._head_sources or (self.tags_roles and self.spans == "gold")
 
     @property
-    def _head_sources(self) -> list[str]:
+    def _head_sources(self) -> list[Source]:
         return [self.heads] * self.tags_roles + [self.pair_heads] * self.rates

@@ -61,7 +61,7 @@ def place_in(query: Query, start: int, end: int, head: int | None) -> Place | No
 
 
 def word_inputs(queries: Sequence[Query], embeddings: Embeddings, device: str) -> Arrays:
-    """`words` is [words, queries, width + 2]: each vector, the predicate's mark, and the position."""
+    """`words` is [words, queries, width + 2]: a vector, the predicate's mark, a position."""
     sentences = [tuple(words_of(query.sentence)) for query in queries]
     distinct = list(dict.fromkeys(sentences))
     vectors = dict(zip(distinct, embeddings.of(distinct, device), strict=True))

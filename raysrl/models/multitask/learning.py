@@ -98,7 +98,7 @@ class MultitaskBatcher:
 
         pairs = [(row, *pair) for row, item in enumerate(items) for pair in item.pairs]
         if "predicted" in (config.spans, config.heads, config.pair_heads) and config.locates:
-            located = decode_located(queries, *self._locate(inputs), config.one_head_per_span)
+            located = decode_located(queries, self._locate(inputs), config.one_head_per_span)
             sources = {"spans": config.spans, "heads": config.heads}
             marks.update({k: v for k, v in located.marks().items() if sources[k] == "predicted"})
             if config.pair_heads == "predicted":

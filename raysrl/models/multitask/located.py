@@ -1,4 +1,4 @@
-"""From the locator's scores to spans and heads, and from those to the argument that a pair means."""
+"""From the locator's scores to spans and heads, and to the argument that a pair means."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -31,9 +31,10 @@ class Located(NamedTuple):
 
 
 def decode_located(
-    queries: Sequence[Query], tags: np.ndarray, head_scores: np.ndarray, one_head_per_span: bool
+    queries: Sequence[Query], scores: Sequence[np.ndarray], one_head_per_span: bool
 ) -> Located:
     """Each word takes its likeliest tag, as in the paper, so a span may get no head, or several."""
+    tags, head_scores = scores
     is_word = np.arange(tags.shape[1]) < np.array([len(query.words) for query in queries])[:, None]
     spans, odds = (
         np.where(is_word, tags.argmax(2), OUTSIDE),

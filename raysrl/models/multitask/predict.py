@@ -108,7 +108,7 @@ class MultitaskCompleter:
         for batch in self._batches(items) if self._config.locates else ():
             assert batch.located, "a model that locates has a locator"
             scores = self.engine.run("locator", **batch.inputs(), spans=batch.gold["spans"])
-            given = decode_located(batch.queries, *scores, one_head_per_span=False)
+            given = decode_located(batch.queries, scores, one_head_per_span=False)
             heads = given.heads if self._config.locates_heads else None
             count_located(counts, batch.queries, batch.gold, batch.located, heads)
         return counts
@@ -127,8 +127,8 @@ class MultitaskCompleter:
             gold = nameless_marks(queries, [list(items[index].arguments) for index in indices])
             batch = _Batch(indices, queries, word_inputs(queries, embeddings, device), gold, None)
             if self._config.locates:
-                tags, heads = self.engine.run("locator", **batch.inputs())
-                located = decode_located(queries, tags, heads, self._config.one_head_per_span)
+                scores = self.engine.run("locator", **batch.inputs())
+                located = decode_located(queries, scores, self._config.one_head_per_span)
                 batch = batch._replace(located=located)
             yield batch
 

@@ -1,0 +1,80 @@
+"""One trial of a sweep: a Ray Train run within a Ray Tune trainable."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import ray
+import ray.train
+import ray.tune
+from ray.tune.integration.ray_train import TuneReportCallback
+
+from raysrl.annotation import GoldSentence
+from raysrl.cluster.searcher import SCORE
+from raysrl.cluster.train import HISTORY, fit
+from raysrl.corpus.store import home
+from raysrl.experiments.results import trial_key
+from raysrl.lexicon import Lexicon
+from raysrl.sweeps.ledger import Record, score_of
+from raysrl.sweeps.search import Point
+from raysrl.sweeps.space import Space
+from raysrl.training.checkpoint import History
+from raysrl.training.data import load_data
+from raysrl.training.recipe import Recipe
+from raysrl.training.start import untrained_model
+
+RAN_TO_THE_END = "ran_to_the_end"
+# A trial waits on its workers. With a whole core each, they could never all be placed.
+TRIAL_CPUS, _WORKER_CPUS = 0.1, 0.75
+
+
+class Study(NamedTuple):
+    """What every trial needs. It is sent once, since other machines may lack the user's files."""
+
+    space: Space
+    base: Recipe
+    golds: dict[str, list[GoldSentence]]
+    lexicon: Lexicon
+    finished: dict[str, Record]
+    storage: str
+    working_folder: Path
+    on_gpus: bool
+
+
+def run_trial(config: dict[str, Any], study: Study) -> None:
+    point, metric = Point(config["values"], config["repeat"]), study.space.metric
+    if record := study.finished.get(point.key):
+        # Random search draws its points again when it resumes. ASHA needs only their scores.
+        for epochs in range(1, len(record.history) + 1):
+            ray.tune.report(_result(record.history[:epochs], metric))
+        return
+    if study.working_folder.is_dir():
+        os.chdir(study.working_folder)
+    repeat = point.repeat if study.space.method == "binary" else 0
+    recipe = study.base.changed({**point.values, "seed": study.base.seed + repeat})
+    data, lexicon = load_data(recipe, study.golds.__getitem__, lambda sources: study.lexicon)
+    schema, network = untrained_model(recipe, data, lexicon, home() / "cache")
+    scaling = ray.train.ScalingConfig(
+        num_workers=recipe.workers or 1,
+        use_gpu=study.on_gpus,
+        resources_per_worker={"CPU": _WORKER_CPUS, "GPU": int(study.on_gpus)},
+    )
+    work = {"inputs": ray.put((recipe, schema, network.state_dict(), data)), "threads": 1}
+    last = fit(recipe, study.storage, trial_key(point.key), work, scaling, [_Reporter(metric)])
+    ray.tune.report(_result(last.history, metric) | {RAN_TO_THE_END: True})
+
+
+class _Reporter(TuneReportCallback):
+    def __init__(self, metric: str) -> None:
+        super().__init__()
+        self._metric = metric
+
+    def after_report(self, run_context: Any, metrics: list[Any], checkpoint: Any) -> None:
+        result = _result(json.loads(metrics[0][HISTORY]), self._metric)
+        super().after_report(run_context, [result], checkpoint)
+
+
+def _result(history: History, metric: str) -> dict[str, Any]:
+    score = score_of(history, metric)
+    return {SCORE: score, "epoch": history[-1]["epoch"], HISTORY: json.dumps(history)}

@@ -1,0 +1,172 @@
+"""Runs a sweep on Ray Tune, with a child run in MLflow for each trial."""
+
+import io
+import json
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import ray.tune
+import torch
+from ray.tune.schedulers import ASHAScheduler
+from ray.tune.search import BasicVariantGenerator
+
+from raysrl.cluster.connection import Capacity, connected
+from raysrl.cluster.searcher import SCORE, BinarySearcher
+from raysrl.cluster.train import HISTORY
+from raysrl.cluster.trial import RAN_TO_THE_END, TRIAL_CPUS, Study, run_trial
+from raysrl.corpus.fetch import fetch_if_missing
+from raysrl.corpus.splits import load_gold
+from raysrl.corpus.store import home
+from raysrl.errors import RaysrlError
+from raysrl.inference.evaluate import evaluate
+from raysrl.inference.torch_engine import TorchEngine
+from raysrl.lexicon import Lexicon
+from raysrl.registry.tracking import Run, ending, reopened_run, start_run
+from raysrl.scoring.summary import headline
+from raysrl.sweeps.ledger import Ledger, Record, score_of
+from raysrl.sweeps.search import Point
+from raysrl.sweeps.space import Range, Space
+from raysrl.training.checkpoint import CHOSEN_BY
+from raysrl.training.data import TrainingData, load_data
+from raysrl.training.start import untrained_model
+
+_EXPERIMENT = "raysrl-sweeps"
+_SENTENCES_TO_CHECK = 20
+
+
+def tune(space: Space, progress: Callable[[str], None]) -> str:
+    """Search, or resume searching, and give the report's text."""
+    base, read_gold = space.recipe_at({}), cache(load_gold)
+    fetch_if_missing(base.sources(), progress)
+    data, lexicon = load_data(base, read_gold)
+    ledger = Ledger(space, data.digest)
+    progress(f"{len(ledger.finished)} trials of {space.name} have finished before")
+    if not ledger.is_complete():
+        _check_trainable(space, data, lexicon)
+    parent = reopened_run(ledger.tracking_run) or start_run(
+        _EXPERIMENT, space.name, space.model_dump()
+    )
+    with ending(parent):
+        ledger.keep_tracking_run(parent.id)
+        if not ledger.is_complete():
+            golds = {name: read_gold(name) for name in (*base.train, base.dev)}
+            # Tune prints a banner about its scratch folder, however quiet it is told to be.
+            with (
+                connected() as capacity,
+                TemporaryDirectory() as scratch,
+                redirect_stdout(io.StringIO()),
+            ):
+                on_gpus, room = _room_for_trials(space, capacity)
+                shared = (golds, lexicon, ledger.finished, ledger.storage, Path.cwd(), on_gpus)
+                trainable = ray.tune.with_parameters(run_trial, study=Study(space, base, *shared))
+                recorder = _Recorder(space, ledger, parent, progress)
+                ray.tune.Tuner(
+                    ray.tune.with_resources(trainable, {"cpu": TRIAL_CPUS}),
+                    run_config=ray.tune.RunConfig(
+                        storage_path=scratch, callbacks=[recorder], verbose=0
+                    ),
+                    **(_binary if space.method == "binary" else _random)(space, ledger, room),
+                ).fit()
+        if not ledger.is_complete():
+            raise RaysrlError(f"{space.name} was stopped. The same command resumes it.")
+        values, report = ledger.conclude()
+        parent.log_metrics({f"best/{field}": value for field, value in values.items()})
+        parent.log_text(report, "report.md")
+    return report
+
+
+def _check_trainable(space: Space, data: TrainingData, lexicon: Lexicon) -> None:
+    """Refuse once what every trial would fail on."""
+    schema, network = untrained_model(space.recipe_at({}), data, lexicon, home() / "cache")
+    if space.metric != CHOSEN_BY:
+        some = sorted(data.dev, key=lambda gold: (not gold.rated_pairs, not gold.sentence.frames))
+        model = schema.predictor(TorchEngine(network.eval(), torch.device("cpu")))
+        scores = headline(evaluate(model, some[:_SENTENCES_TO_CHECK], "senses"))
+        if space.metric not in (known := [CHOSEN_BY, *(f"dev_{name}" for name in scores)]):
+            raise RaysrlError(f"metric: this model and dev give only {', '.join(known)}")
+
+
+def _room_for_trials(space: Space, capacity: Capacity) -> tuple[bool, int]:
+    """Whether trials use GPUs, and how many run at once."""
+    base = space.recipe_at({})
+    on_gpus = bool(capacity.possible_gpus if base.gpus_per_worker is None else base.gpus_per_worker)
+    units, workers = capacity.possible_gpus if on_gpus else int(capacity.cpus), base.workers or 1
+    if capacity.can_grow and not on_gpus:
+        return False, space.parallel or max(1, units // workers)
+    if units < workers:
+        found = f"{units} {'GPUs' if on_gpus else 'cores'}"
+        raise RaysrlError(f"workers: a trial has {workers}, and Ray finds {found}")
+    return on_gpus, min(space.parallel or units, units // workers)
+
+
+def _binary(space: Space, ledger: Ledger, room: int) -> dict[str, Any]:
+    searcher = BinarySearcher(space.search, space.starting_values(), space.seeds, ledger.scores())
+    settings = {"num_samples": -1, "max_concurrent_trials": room, "reuse_actors": True}
+    return {"tune_config": ray.tune.TuneConfig(search_alg=searcher, **settings)}
+
+
+def _random(space: Space, ledger: Ledger, room: int) -> dict[str, Any]:
+    base = space.recipe_at({})
+    first_rung = max(1, base.epochs // 4)
+    values = {field: _distribution(range_) for field, range_ in space.search.items()}
+    return {
+        # `repeat` keeps two draws of the same values apart.
+        "param_space": {"values": values, "repeat": ray.tune.randint(0, 2**31)},
+        "tune_config": ray.tune.TuneConfig(
+            search_alg=BasicVariantGenerator(max_concurrent=room, random_state=base.seed),
+            scheduler=ASHAScheduler("epoch", SCORE, "max", base.epochs + 1, first_rung, 2),
+            num_samples=space.trials,
+        ),
+    }
+
+
+def _distribution(range_: Range) -> Any:
+    is_log = range_.scale == "log"
+    if range_.integer:
+        draw = ray.tune.lograndint if is_log else ray.tune.randint
+        return draw(int(range_.low), int(range_.high) + 1)
+    return (ray.tune.loguniform if is_log else ray.tune.uniform)(range_.low, range_.high)
+
+
+class _Recorder(ray.tune.Callback):
+    def __init__(
+        self, space: Space, ledger: Ledger, parent: Run, progress: Callable[[str], None]
+    ) -> None:
+        self._space, self._ledger, self._parent, self._progress = space, ledger, parent, progress
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Tune saves its callbacks for a restore, which the ledger makes needless.
+        return ray.tune.Callback, ()
+
+    def on_trial_complete(self, iteration: int, trials: Any, trial: Any, **_: Any) -> None:
+        point, last = Point(**trial.config), trial.last_result
+        if point.key not in self._ledger.finished:
+            record = Record(point, json.loads(last[HISTORY]), RAN_TO_THE_END not in last)
+            self._ledger.add(record)
+            self._progress(f"{point.title}: {last[SCORE]:.2f}" + ", stopped early" * record.stopped)
+            self._track(point, record)
+
+    def on_trial_error(self, iteration: int, trials: Any, trial: Any, **_: Any) -> None:
+        point, error = Point(**trial.config), trial.get_pickled_error() or trial.get_error()
+        cause = str(getattr(error, "cause", error)).strip().rpartition("\n")[2]
+        self._ledger.fail(point, cause)
+        self._progress(f"{point.title}: failed: {cause}")
+        self._track(point, None)
+
+    def _track(self, point: Point, record: Record | None) -> None:
+        try:
+            seconds = record.history[-1]["seconds"] if record else 0
+            run = start_run(
+                _EXPERIMENT, point.title, {**point.values, "repeat": point.repeat}, seconds
+            )
+            run.set_tag("mlflow.parentRunId", self._parent.id)
+            if record:
+                run.log_history(record.history)
+                run.log_metrics({SCORE: score_of(record.history, self._space.metric)})
+            run.end(failed=record is None)
+        except RaysrlError as error:
+            self._progress(f"{point.title} is kept, but not tracked: {error}")

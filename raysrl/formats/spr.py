@@ -1,0 +1,108 @@
+"""The tables of SPR1 and SPR2: a row for each rater's answer about one property of one argument."""
+
+import csv
+import io
+from collections import defaultdict
+from collections.abc import Iterator
+from statistics import fmean
+from typing import IO, NamedTuple
+
+from raysrl.formats.columns import FormatError
+from raysrl.text.lines import read_text_lines
+from raysrl.text.rows import START, Reject, UnreadableError
+
+_SHARED = ("split", "sentence.id", "pred.token", "property", "response", "applicable")
+_OF_SPR1, _OF_SPR2 = ("arg.pos", "roleset", "arg"), ("arg.tokens.begin", "arg.tokens.end")
+_APPLICABLE = {"yes": True, "true": True, "no": False, "false": False}
+_MISSING = ("", "nan", "na")
+_SPLITS = ("train", "dev", "test")
+_MOST_TITLE_LINES = 20
+
+
+class RatedArgument(NamedTuple):
+    """`place` is SPR1's position, roleset and role number, or SPR2's first and last tokens."""
+
+    line: int
+    split: str
+    sentence: str
+    predicate: int
+    place: tuple[str, ...]
+    ratings: dict[str, float]
+
+    @property
+    def is_spr1(self) -> bool:
+        return len(self.place) == len(_OF_SPR1)
+
+
+def read_ratings(stream: IO[bytes]) -> list[RatedArgument]:
+    """Raters are averaged. "Not applicable" counts as 1, and a missing response as no answer."""
+    answers: dict[tuple[str, str, int, tuple[str, ...]], dict[str, list[float]]] = {}
+    lines = {}
+    for line, (split, sentence, predicate, name, response, applicable, *place) in _rows(stream):
+        if split.lower() not in _SPLITS:
+            raise FormatError(line, f"Split is {split[:40]!r}, and not train, dev or test")
+        key = (split.lower(), sentence, whole_number(predicate, "Pred.Token", line), tuple(place))
+        lines.setdefault(key, line)
+        if (rating := _rating(response, applicable, line)) is not None:
+            answers.setdefault(key, defaultdict(list))[name].append(rating)
+    return [
+        RatedArgument(lines[key], *key, {name: fmean(each) for name, each in given.items()})
+        for key, given in answers.items()
+    ]
+
+
+def whole_number(cell: str, column: str, line: int) -> int:
+    if not (digits := cell.removesuffix(".0")).isdecimal() or len(digits) > 9:
+        raise FormatError(line, f"{column} is {cell[:40]!r}, and not a whole number")
+    return int(digits)
+
+
+def _rating(response: str, applicable: str, line: int) -> float | None:
+    if applicable.lower() not in (*_APPLICABLE, *_MISSING):
+        raise FormatError(line, f"Applicable is {applicable[:40]!r}, and not yes or no")
+    if _APPLICABLE.get(applicable.lower()) is False:
+        return 1
+    if response.lower() in _MISSING:
+        return None
+    if not 1 <= (rating := whole_number(response, "Response", line)) <= 5:
+        raise FormatError(line, f"Response is {rating}, and not from 1 to 5")
+    return rating
+
+
+def _rows(stream: IO[bytes]) -> Iterator[tuple[int, list[str]]]:
+    """The cells that matter, in the order of the names above."""
+    columns: list[int] = []
+    separator, width, number = "\t", 0, 1
+    try:
+        for line in read_text_lines(stream, START):
+            number = line.position.line
+            if isinstance(line, Reject):
+                raise UnreadableError(line.reason)
+            if not columns:
+                separator = max("\t,;", key=line.text.count)
+                names = [cell.lower() for cell in _cells(line.text, separator)]
+                wanted = [*_SHARED, *(_OF_SPR1 if _OF_SPR1[0] in names else _OF_SPR2)]
+                if missing := [name for name in wanted if name not in names]:
+                    if len(missing) < len(wanted) or number > _MOST_TITLE_LINES:
+                        raise UnreadableError(f"the header lacks {', '.join(missing)}")
+                    continue
+                columns, width = list(map(names.index, wanted)), len(names)
+            elif any(cells := _cells(line.text, separator)):
+                if len(cells) <= max(columns) or any(cells[width:]):
+                    raise UnreadableError(f"has {len(cells)} cells, where the header has {width}")
+                yield number, [cells[column] for column in columns]
+    except (UnreadableError, csv.Error) as error:
+        raise FormatError(number, str(error)) from None
+    if not columns:
+        raise FormatError(1, "has no header with Sentence.ID, Property and Response")
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    # The published tables have lone quotation marks in their phrases, and quote nothing.
+    if separator == "\t":
+        return [_unquoted(cell.strip()) for cell in line.split("\t")]
+    return [cell.strip() for cell in next(csv.reader(io.StringIO(line), delimiter=separator))]
+
+
+def _unquoted(cell: str) -> str:
+    return cell[1:-1] if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell

@@ -1,0 +1,1 @@
+"""Searches over a recipe's fields: their spaces, the binary search, and their reports."""
