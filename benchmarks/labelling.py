@@ -84,14 +84,14 @@ def main() -> None:
     texts = [path.read_text() for path in sorted(arguments.text.glob("*.txt"))]
     prefix, model = address_of(arguments.prefix), arguments.model
 
-    alone = in_one_process(texts, model)
-    print(f"raysrl.load()     {alone:,.0f} words/s", flush=True)
+    # A shared machine's speed drifts, so each run is compared with load() just before and after it.
+    before = in_one_process(texts, model)
     for copies in arguments.copies:
         run = label(prefix, texts * copies, model)
-        print(
-            f"{copies:2} copies    {run}  {run.words / run.seconds / alone:.0%} of load()",
-            flush=True,
-        )
+        after = in_one_process(texts, model)
+        alone, before = (before + after) / 2, after
+        share = f"{run.words / run.seconds / alone:.0%} of load()'s {alone:,.0f}"
+        print(f"{copies:2} copies    {run}  {share}", flush=True)
 
     lines = [each.text + "\n" for text in texts for each in split_sentences(text)][:TINY_FILES]
     whole = label(prefix, ["".join(lines)], model, "--text-unit=line")

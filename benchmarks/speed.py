@@ -64,21 +64,20 @@ def main() -> None:
     parser.add_argument("--model")
     parser.add_argument("--data", default="ewt:test")
     parser.add_argument("--every", type=int, default=1, help="use only every Nth sentence")
-    parser.add_argument("--without", nargs="+", default=[], choices=list(INSTRUCTION_SETS))
     arguments = parser.parse_args()
-    for instruction_set in arguments.without:
-        del INSTRUCTION_SETS[instruction_set]
     golds = load_split(arguments.data)[:: arguments.every]
     words = sum(len(gold.sentence.tokens) for gold in golds)
-    ours = sorted(words / our_seconds(raw_texts(golds), arguments.model) for _ in range(REPEATS))
-    median, baseline = statistics.median(ours), words / baseline_seconds(golds)
-    engine = raysrl.load(arguments.model).engine
-    print(f"{arguments.data}: {words:,} words on {usable_cores()} cores, with {engine}")
-    print(
-        f"raysrl    {median:8,.0f} words/s (median of {REPEATS}, {ours[0]:,.0f} to {ours[-1]:,.0f})"
-    )
+    texts, speeds = raw_texts(golds), {}
+    while (engine := raysrl.load(arguments.model).engine) not in speeds:
+        speeds[engine] = sorted(words / our_seconds(texts, arguments.model) for _ in range(REPEATS))
+        # The next round gets the engine that a CPU without this one would.
+        INSTRUCTION_SETS.pop(engine, None)
+    baseline = words / baseline_seconds(golds)
+    print(f"{arguments.data}: {words:,} words on {usable_cores()} cores; the first is the default")
+    for engine, ours in speeds.items():
+        median, spread = statistics.median(ours), f"{ours[0]:,.0f} to {ours[-1]:,.0f}"
+        print(f"{engine:10}{median:8,.0f} words/s ({spread}), {median / baseline:.1f} times")
     print(f"baseline  {baseline:8,.0f} words/s")
-    print(f"ratio     {median / baseline:8.1f}")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ RUN command -v cc || (apt-get update && apt-get install --yes --no-install-recom
 COPY scripts scripts
 RUN python -m venv /opt/venv && scripts/install-torch /opt/venv/bin/python "$TORCH"
 
-COPY pyproject.toml hatch_build.py README.md ./
+COPY pyproject.toml hatch_build.py README.md LICENSE ./
 COPY raysrl raysrl
 COPY jobs jobs
 COPY tune_spaces tune_spaces

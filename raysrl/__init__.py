@@ -1,10 +1,11 @@
 """English semantic role labelling: who did what to whom.
 
-The names in `__all__` are the public interface. Every submodule is private.
+The names in `__all__` are public, as are those of the modules in `compat`. All else is private.
 """
 
-from raysrl.annotation import Argument, Document, Frame, Sentence, Token
+from raysrl.annotation import Argument, Frame, Sentence, Token
 from raysrl.api import load
+from raysrl.document import Document
 from raysrl.errors import RaysrlError
 from raysrl.inference.labeler import Labeler
 

@@ -69,15 +69,6 @@ class Sentence:
 
 
 @dataclass(frozen=True, slots=True)
-class Document:
-    """A text and its sentences."""
-
-    id: str
-    text: str
-    sentences: tuple[Sentence, ...]
-
-
-@dataclass(frozen=True, slots=True)
 class RatedPair:
     """Mean proto-role ratings, from 1 to 5, of one word as an argument of another.
 

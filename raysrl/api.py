@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Iterable
+from pathlib import Path
 
 from raysrl.corpus.store import lexicon_if_fetched
-from raysrl.inference.bundle import STARTER, StoredBundle
+from raysrl.inference.bundle import MANIFEST, STARTER, StoredBundle
+from raysrl.inference.hub import is_on_the_hub, locate_on_the_hub
 from raysrl.inference.labeler import Labeler, make_predictor
 from raysrl.storage.addresses import address_of
 
@@ -18,7 +20,7 @@ def load(
     threads: int | None = None,
     frames: Location | Iterable[Location] = (),
 ) -> Labeler:
-    """Load a bundle folder, `s3://…` or `models:/raysrl@champion`; by default, the starter model.
+    """Load a bundle from a folder, `s3://…`, `hf://…` or `models:/…`; by default, the starter.
 
     `device` is `cpu`, `cuda`, `cuda:N`, or `auto` for a GPU if there is one. `threads` is how many
     CPU cores to use; by default, all. `frames` names frame files, or folders of them, whose senses
@@ -45,4 +47,7 @@ def _resolve(location: str) -> StoredBundle:
         from raysrl.registry.versions import locate_version
 
         return locate_version(location)
-    return StoredBundle.at(address_of(location))
+    if is_on_the_hub(location):
+        return locate_on_the_hub(location)
+    is_starter = location == STARTER.name and not Path(location, MANIFEST).exists()
+    return StoredBundle.at(address_of(str(STARTER) if is_starter else location))

@@ -104,3 +104,10 @@ def _empty_mlflow_database():
         patch.chdir(SCRATCH)
         MlflowClient(f"sqlite:///{SCRATCH}/empty.db").search_experiments()
     return SCRATCH / "empty.db"
+
+
+@pytest.fixture(scope="session")
+def starters_encoder():
+    """For tests that download it."""
+    reason = "downloads an encoder: set RAYSRL_TEST_DOWNLOADS=1"
+    need(os.environ.get("RAYSRL_TEST_DOWNLOADS"), reason)

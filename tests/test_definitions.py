@@ -171,6 +171,7 @@ def test_training_stops_when_dev_has_not_improved_or_time_is_up():
     assert [step for step, _ in history("max_hours=1e-9")] == [10]
 
 
+@pytest.mark.slow
 def test_conll09_files_and_a_frames_folder_alone_train_label_and_score(registry):
     write_split("train.txt", "toy:train", "conll09")
     write_split("dev.txt", "toy:dev", "conll09")

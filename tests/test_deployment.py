@@ -75,6 +75,7 @@ def test_it_is_formatted_valid_and_secure(terraform):
     assert "6 passed, 0 failed" in terraform("test")
 
 
+@pytest.mark.slow
 def test_once_applied_it_plans_clean_and_admits_no_address(terraform, deployed, moto):
     assert "No changes." in terraform("plan", "-detailed-exitcode", *VARIABLES)
     groups = boto3.client("ec2", endpoint_url=moto).describe_security_groups()["SecurityGroups"]
@@ -83,6 +84,7 @@ def test_once_applied_it_plans_clean_and_admits_no_address(terraform, deployed, 
     assert not any(rule["IpRanges"] or rule["Ipv6Ranges"] for rule in rules)
 
 
+@pytest.mark.slow
 def test_the_cluster_configuration_fits_rays_schema(deployed):
     import yaml
     from ray.autoscaler._private.util import prepare_config, validate_config
@@ -92,6 +94,7 @@ def test_the_cluster_configuration_fits_rays_schema(deployed):
     assert config["available_node_types"]["gpu"]["resources"] == {"CPU": 4, "GPU": 1}
 
 
+@pytest.mark.slow
 def test_the_nightly_command_labels(deployed, s3_server, registry, toy_model, tmp_path):
     put("s3://tests/input/a.jsonl", jsonl("a", 10))
     cli("register", toy_model)

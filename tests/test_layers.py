@@ -5,7 +5,18 @@ from tests.support.commands import run
 from tests.support.environment import ROOT
 
 LAYERS = [
-    *("errors", "annotation", "lexicon", "storage", "text", "formats", "corpus", "scoring"),
+    *(
+        "errors",
+        "annotation",
+        "lexicon",
+        "storage",
+        "text",
+        "formats",
+        "pages",
+        "document",
+        "corpus",
+        "scoring",
+    ),
     *(
         "decoding",
         "models",
@@ -17,10 +28,11 @@ LAYERS = [
         "registry",
         "cluster",
         "api",
+        "compat",
         "cli",
     ),
 ]
-ONLY_IMPORTER = {"ray": "cluster", "mlflow": "registry", "boto3": "storage"}
+ONLY_IMPORTER = {"ray": "cluster", "mlflow": "registry", "boto3": "storage", "spacy": "compat"}
 
 
 def modules():

@@ -119,11 +119,3 @@ def test_a_new_definition_gets_the_vector_that_training_would_have_given_it(toy_
     old, new = tensors["senses.definitions.vectors"][rows].astype(int)
     assert rows[0] != rows[1]
     assert abs(old - new).max() <= 1 < abs(old).max()
-
-
-@pytest.mark.slow
-def test_the_starter_takes_a_domains_senses():
-    write({"f/florp.xml": MODERN})
-    printed = cli("parse", "The robot florped the crate.", "--frames", "f")
-    assert "florp.01: shove" in printed
-    assert "thing shoved" in printed

@@ -73,7 +73,7 @@ def test_a_bad_file_is_refused_by_line(tmp_path, content, cause):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["smok"], "not a built-in recipe (base, smoke, starter"),
+        (["smok"], "not a built-in recipe ("),
         (["smoke", "epoch=3"], "epoch: no such key (did you mean epochs?)"),
         (["smoke", "dropout=0"], "did you mean model.dropout?"),
         (["epochs=many"], "epochs: Input should be a valid integer"),

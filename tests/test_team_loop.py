@@ -63,7 +63,9 @@ def test_the_whole_loop(s3, mlflow_server, tmp_path, weak_model, toy_model):
 
 
 @pytest.mark.slow
-def test_a_bare_job_gets_the_corpus_and_trains_the_starter(s3, registry, public_data, tmp_path):
+def test_a_bare_job_gets_the_corpus_and_trains_the_starter(
+    s3, registry, public_data, starters_encoder, tmp_path
+):
     site = {
         "RAYSRL_HOME": str(tmp_path / "home"),
         "RAYSRL_CORPUS_MIRROR": str(public_data / "upstream"),

@@ -80,6 +80,7 @@ def test_resuming_gives_the_same_weights_with_dropout_on(tmp_path):
     torch.testing.assert_close(resumed, final_weights("epochs=2"))
 
 
+@pytest.mark.slow
 def test_two_workers_one_of_them_killed_train_the_model_that_one_would(tmp_path, registry):
     settings = [*EXACT, "batch_words=1500", "epochs=8", "accumulation=2"]
     job = start("raysrl", "train", "smoke", *settings, "workers=2", "output=bundle")

@@ -7,7 +7,7 @@ from typer import Argument, BadParameter, Option
 
 from raysrl.api import locate
 from raysrl.cli.options import AsJson, Device, Frames, Model
-from raysrl.cli.terminal import aligned, show
+from raysrl.cli.terminal import aligned, result_stream, show
 from raysrl.errors import RaysrlError
 
 _SETTINGS = {
@@ -38,14 +38,19 @@ def evaluate(
     breakdown: Annotated[
         bool, Option("--breakdown", help="Add scores by sense frequency, tag and property.")
     ] = False,
+    errors: Annotated[
+        str | None, Option(metavar="FILE", help="Write an HTML page of wrong frames beside gold.")
+    ] = None,
     as_json: AsJson = False,
     device: Device = "auto",
 ) -> None:
     """Score a model against gold annotation."""
     from raysrl.corpus.splits import load_gold
-    from raysrl.inference.evaluate import Given
+    from raysrl.corpus.store import lexicon_if_fetched
+    from raysrl.inference.evaluate import Given, evaluate_and_compare
     from raysrl.inference.evaluate import evaluate as score
     from raysrl.inference.labeler import make_predictor
+    from raysrl.pages.mistakes import mistakes_page
 
     if (senses, predicates) == ("gold", "predicted"):
         raise BadParameter("gold senses need gold predicates", param_hint="--predicates")
@@ -59,7 +64,14 @@ def evaluate(
                 "--predicates: this model reads gold spans or heads, so it needs gold"
             )
         given = "senses"
-    scores = score(make_predictor(bundle, device=device, to_score=True), golds, given)
+    lexicon = {**(lexicon_if_fetched() or {}), **bundle.lexicon} if errors else {}
+    predictor = make_predictor(bundle, lexicon, device, to_score=True)
+    if errors:
+        scores, compared = evaluate_and_compare(predictor, golds, given)
+        with result_stream(errors) as stream:
+            stream.write(mistakes_page(f"Errors on {data}", compared, lexicon).encode())
+    else:
+        scores = score(predictor, golds, given)
     if as_json:
         setting = {"given_predicates": given != "words", "given_senses": given == "senses"}
         setting["given_arguments"] = reads_gold

@@ -5,31 +5,58 @@ import signal
 import sys
 from collections.abc import Sequence
 from types import FrameType
+from typing import Any
 
 import typer
 
-from raysrl.cli import data, evaluate, experiment, label, parse, registry, score, train, tune
+from raysrl.cli import (
+    data,
+    evaluate,
+    experiment,
+    export,
+    label,
+    parse,
+    registry,
+    score,
+    train,
+    tune,
+)
 from raysrl.cli.terminal import say
 from raysrl.errors import RaysrlError
 
-_STYLE = {"no_args_is_help": True, "rich_markup_mode": None, "pretty_exceptions_enable": False}
-_app = typer.Typer(help="Who did what to whom, in English text.", add_completion=False, **_STYLE)  # type: ignore[arg-type]
-_data = typer.Typer(help="The open corpus.", **_STYLE)  # type: ignore[arg-type]
-_data.command()(data.fetch)
-_data.command()(data.spr)
+_STYLE: dict[str, Any] = {
+    "no_args_is_help": True,
+    "rich_markup_mode": None,
+    "pretty_exceptions_enable": False,
+}
+# The backspace keeps the line from being wrapped.
+_EXAMPLE = "\b\nExample: raysrl "
+_app = typer.Typer(
+    help="Who did what to whom, in English text.",
+    epilog=_EXAMPLE + 'parse "The boy broke the window."',
+    add_completion=False,
+    **_STYLE,
+)
+_data = typer.Typer(help="Gold data to train on.", epilog=_EXAMPLE + "data fetch", **_STYLE)
 _app.add_typer(_data, name="data")
-for _command in (
-    *(parse.parse, label.label, label.status, train.train, evaluate.evaluate),
-    *(
-        tune.tune,
-        score.score,
-        experiment.experiment,
-        registry.register,
-        registry.promote,
-        registry.rollback,
-    ),
+for _group, _command, _example in (
+    (_app, parse.parse, 'parse --format html "The boy broke the window."'),
+    (_app, label.label, "label s3://corpus/input --output s3://corpus/silver"),
+    (_app, label.status, "status s3://corpus/silver"),
+    (_app, export.report, "report s3://corpus/silver --output report.html"),
+    (_app, export.export, "export silver --format csv --role ARG0 --output agents.csv"),
+    (_app, train.train, "train starter epochs=4"),
+    (_app, tune.tune, "tune gru-width seeds=3"),
+    (_app, experiment.experiment, "experiment zhang sizes.100.seeds=5"),
+    (_app, evaluate.evaluate, "evaluate ewt:dev --predicates gold --errors errors.html"),
+    (_app, score.score, "score gold.conll09 system.conll09"),
+    (_app, registry.register, "register s3://models/bundle"),
+    (_app, registry.promote, "promote latest --dry-run"),
+    (_app, registry.rollback, "rollback --dry-run"),
+    (_data, data.fetch, "data fetch"),
+    (_data, data.spr, "data spr spr1.tsv --treebank wsj --output spr1"),
 ):
-    _app.command()(_command)
+    _group.command(epilog=_EXAMPLE + _example)(_command)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

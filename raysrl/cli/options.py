@@ -2,9 +2,13 @@
 
 from typing import Annotated, Literal
 
-from typer import Option
+from typer import BadParameter, Option
 
-MODEL_HELP = "A bundle folder, s3://... or models:/raysrl@champion. Default: the starter model."
+from raysrl.annotation import KINDS
+from raysrl.formats.roles import is_role, long_role
+from raysrl.formats.selection import Selection
+
+MODEL_HELP = "A bundle folder, s3://..., hf://... or models:/raysrl@champion. Default: starter."
 
 Model = Annotated[str | None, Option(metavar="M", help=MODEL_HELP)]
 Frames = Annotated[
@@ -14,3 +18,32 @@ Frames = Annotated[
 Device = Annotated[Literal["auto", "cpu", "cuda"], Option(help="auto uses a GPU if there is one.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Say what would happen, and change nothing.")]
+
+Kinds = Annotated[
+    list[str] | None, Option("--kind", help=f"Keep only one of {', '.join(KINDS)}. Repeatable.")
+]
+Senses = Annotated[
+    list[str] | None, Option("--sense", help="Keep only break.01, or every break. Repeatable.")
+]
+Roles = Annotated[
+    list[str] | None, Option("--role", help="Keep only this role, and frames with it. Repeatable.")
+]
+MinScore = Annotated[float, Option(help="Drop frames and arguments that score under this.")]
+
+
+def selection_of(
+    kinds: list[str] | None, senses: list[str] | None, roles: list[str] | None, min_score: float
+) -> Selection:
+    selection = Selection(
+        {kind.lower() for kind in kinds or ()},
+        {sense.lower() for sense in senses or ()},
+        set(map(long_role, roles or ())),
+        min_score,
+    )
+    if not set(selection.kinds) <= set(KINDS):
+        raise BadParameter(f"choose from {', '.join(KINDS)}", param_hint="--kind")
+    if not all(map(is_role, selection.roles)):
+        raise BadParameter("give one role, such as ARG0 or ARGM-TMP", param_hint="--role")
+    if not 0 <= min_score <= 1:
+        raise BadParameter("must be from 0 to 1", param_hint="--min-score")
+    return selection

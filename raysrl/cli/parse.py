@@ -4,19 +4,21 @@ import io
 import json
 import os
 import sys
-from dataclasses import asdict
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import typer
 
 from raysrl.annotation import Argument, Frame, GoldSentence, Sentence
 from raysrl.api import locate
-from raysrl.cli.options import Device, Frames, Model
-from raysrl.cli.terminal import aligned, inert, show
+from raysrl.cli.options import Device, Frames, Kinds, MinScore, Model, Roles, Senses, selection_of
+from raysrl.cli.terminal import aligned, inert, result_stream, show
 from raysrl.corpus.store import lexicon_if_fetched
 from raysrl.errors import RaysrlError
 from raysrl.formats.catalogue import FormatName, written
 from raysrl.inference.labeler import Labeler, make_predictor
+from raysrl.pages.frames import LEGEND, sentence_blocks
+from raysrl.pages.markup import page
 from raysrl.text.lines import read_whole_text
 from raysrl.text.rows import TOO_LONG, Reject
 
@@ -25,23 +27,36 @@ def parse(
     text: Annotated[str | None, typer.Argument(help="Default: standard input.")] = None,
     model: Model = None,
     frames: Frames = None,
-    format: Annotated[Literal["table", "json", FormatName], typer.Option()] = "table",
+    format: Annotated[Literal["table", "json", "html", FormatName], typer.Option()] = "table",
     device: Device = "cpu",
+    kind: Kinds = None,
+    sense: Senses = None,
+    role: Roles = None,
+    min_score: MinScore = 0,
 ) -> None:
     """Label one text, in this process."""
+    selection = selection_of(kind, sense, role, min_score)
     bundle = locate(model, frames).load()
     labeler = Labeler(make_predictor(bundle, lexicon_if_fetched(), device), bundle.digest)
     (document,) = labeler([_checked(text)])
+    document = replace(document, sentences=tuple(map(selection.apply, document.sentences)))
     if format == "json":
-        print(json.dumps(asdict(document)))
+        print(json.dumps(document.to_dict()))
+    elif format == "html":
+        print(page("Who did what to whom", [LEGEND, *sentence_blocks(document.sentences)]), end="")
     elif format != "table":
         has_spans = bundle.schema.abilities.arguments == "spans"
-        golds = [
-            GoldSentence(document=document.id, sentence=sentence, marks_spans=has_spans)
+        golds = (
+            GoldSentence(
+                document=document.id,
+                sentence=sentence,
+                marks_every_predicate=not selection,
+                marks_spans=has_spans,
+            )
             for sentence in document.sentences
-        ]
-        for part in written(golds, format):
-            print(inert(part, keep="\t") if sys.stdout.isatty() else part, end="")
+        )
+        with result_stream(None) as stream:
+            stream.writelines(part.encode() for part in written(golds, format))
     elif document.sentences:
         show("\n\n".join(map(_table, document.sentences)))
 

@@ -2,7 +2,13 @@
 
 import re
 import sys
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from raysrl.storage.addresses import address_of, store_of
 
 # Control characters and direction overrides would let users' text redraw the terminal.
 _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -22,6 +28,24 @@ def say(text: str) -> None:
 
 def show(text: str) -> None:
     print(inert(text))
+
+
+@contextmanager
+def result_stream(location: str | None) -> Iterator[IO[bytes]]:
+    """Standard output, or a file that appears only once it is whole."""
+    if location is None and not sys.stdout.isatty():
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    address = address_of(location) if location is not None else None
+    with tempfile.TemporaryDirectory() as folder:
+        with (path := Path(folder, "result")).open("wb") as stream:
+            yield stream
+        if address:
+            store_of(address).upload(path, address)
+        else:
+            with path.open(encoding="utf-8-sig") as lines:
+                sys.stdout.writelines(inert(line, keep="\t") for line in lines)
 
 
 def aligned(rows: Sequence[Sequence[str]], *, numbers: bool = False) -> list[str]:

@@ -6,6 +6,10 @@ _ROLE = re.compile(r"((?:[RC]-)*)A(?:RG)?([0-9AM](?:-[A-Z0-9]+)*)")
 PREDICATE_SPANS = ("V", "C-V")
 
 
+def is_role(label: str) -> bool:
+    return bool(_ROLE.fullmatch(label))
+
+
 def long_role(label: str) -> str:
     """A label that is neither spelling, such as NomBank's `SU`, is only put in capitals."""
     label = label.strip().upper()

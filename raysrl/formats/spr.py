@@ -17,6 +17,7 @@ _APPLICABLE = {"yes": True, "true": True, "no": False, "false": False}
 _MISSING = ("", "nan", "na")
 _SPLITS = ("train", "dev", "test")
 _MOST_TITLE_LINES = 20
+_Key = tuple[str, str, int, tuple[str, ...]]
 
 
 class RatedArgument(NamedTuple):
@@ -36,8 +37,8 @@ class RatedArgument(NamedTuple):
 
 def read_ratings(stream: IO[bytes]) -> list[RatedArgument]:
     """Raters are averaged. "Not applicable" counts as 1, and a missing response as no answer."""
-    answers: dict[tuple[str, str, int, tuple[str, ...]], dict[str, list[float]]] = {}
-    lines = {}
+    answers: dict[_Key, dict[str, list[float]]] = {}
+    lines: dict[_Key, int] = {}
     for line, (split, sentence, predicate, name, response, applicable, *place) in _rows(stream):
         if split.lower() not in _SPLITS:
             raise FormatError(line, f"Split is {split[:40]!r}, and not train, dev or test")

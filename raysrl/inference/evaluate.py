@@ -7,6 +7,7 @@ from typing import Any, Literal
 from raysrl.annotation import GoldSentence, Sentence, with_frames
 from raysrl.models.assisted import without_arguments
 from raysrl.models.contract import Completer, Predictor
+from raysrl.pages.mistakes import Compared
 from raysrl.scoring.counts import Counts, summed
 from raysrl.scoring.frames import count_frames
 from raysrl.scoring.official import count_conll09
@@ -24,6 +25,17 @@ _SENTENCES_AT_A_TIME = 5000
 def evaluate(predictor: Predictor, golds: Sequence[GoldSentence], given: Given) -> dict[str, Any]:
     counts = summed(count_each(predictor, golds, given))
     return scores_of(counts, predictor.schema.abilities.rating_threshold)
+
+
+def evaluate_and_compare(
+    predictor: Predictor, golds: Sequence[GoldSentence], given: Given
+) -> tuple[dict[str, Any], list[Compared]]:
+    """The scores, and the predictions behind them."""
+    predictions, abilities = predictions_for(predictor, golds, given), predictor.schema.abilities
+    counts = summed(count_predictions(predictor, golds, predictions))
+    layers = [_comparable_layers(gold, abilities.arguments) for gold in golds]
+    compared: list[Compared] = list(zip(golds, predictions, layers, strict=True))
+    return scores_of(counts, abilities.rating_threshold), compared
 
 
 def count_each(

@@ -7,7 +7,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from raysrl.annotation import Document, Sentence, sentence_from_words
+from raysrl.annotation import Sentence, sentence_from_words
+from raysrl.document import Document
 from raysrl.errors import RaysrlError
 from raysrl.inference.bundle import PREDICATE_MODEL, SENSE_MODEL, Bundle
 from raysrl.inference.kernel_engine import KernelEngine, kernels_for

@@ -14,7 +14,7 @@ from mlflow.types import schema
 
 from raysrl.inference.bundle import Bundle
 from raysrl.registry.tracking import Run, mlflow_client
-from raysrl.silver.schema import silver_schema
+from raysrl.silver.schema import SENTENCE
 
 MODEL_FOLDER, BUNDLE_FOLDER = "model", "artifacts/bundle"
 _PACKAGE = Path(__file__).parent.parent
@@ -28,7 +28,6 @@ _REQUIREMENTS = (
     "safetensors",
     "tokenizers",
 )
-_SENTENCE_FIELDS = ("text", "start", "end", "tokens", "frames")
 
 
 def log_model(run: Run, bundle: Bundle) -> None:
@@ -51,8 +50,7 @@ def log_model(run: Run, bundle: Bundle) -> None:
 
 
 def _signature() -> Any:
-    sentences = pa.list_(pa.struct([silver_schema().field(name) for name in _SENTENCE_FIELDS]))
-    outputs = {"id": pa.string(), "text": pa.string(), "sentences": sentences}
+    outputs = {"id": pa.string(), "text": pa.string(), "sentences": pa.list_(SENTENCE)}
     # An unnamed column takes a list of strings as well as a table.
     return ModelSignature(
         schema.Schema([schema.ColSpec("string")]),

@@ -55,6 +55,12 @@ def read_manifest(output: str) -> tuple[Manifest, str] | None:
         raise RaysrlError(f"{address}: damaged: {first_line(error)}") from None
 
 
+def existing_manifest(output: str) -> Manifest:
+    if (stored := read_manifest(output)) is None:
+        raise RaysrlError(f"{output}: no {MANIFEST}, so nothing was labelled into it")
+    return stored[0]
+
+
 class Lease:
     def __init__(self, output: str, manifest: Manifest, tag: str | None) -> None:
         self.manifest, self._output, self._tag = manifest, output, tag

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from operator import attrgetter
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -52,6 +52,8 @@ _COLUMNS = {
     "tokens": pa.list_(_TOKEN),
     "frames": pa.list_(_FRAME),
 }
+SENTENCE_FIELDS = ("text", "start", "end", "tokens", "frames")
+SENTENCE = pa.struct({name: _COLUMNS[name] for name in SENTENCE_FIELDS})
 _token_fields = attrgetter(*_TOKEN.names)
 _argument_fields = attrgetter(*_ARGUMENT.names)
 _frame_fields_before_arguments = attrgetter(*_FRAME.names[:-1])
@@ -77,7 +79,7 @@ def silver_schema(keep_columns: Sequence[str] = ()) -> pa.Schema:
     return pa.schema(columns, metadata={"raysrl.format_version": str(SCHEMA_VERSION)})
 
 
-def silver_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
+def silver_writer(path: Path | IO[bytes], schema: pa.Schema) -> pq.ParquetWriter:
     return pq.ParquetWriter(path, schema, compression="zstd")
 
 
@@ -85,19 +87,16 @@ def silver_table(
     schema: pa.Schema, model: str, origins: Sequence[Origin], sentences: Sequence[Sentence]
 ) -> pa.Table:
     rows = [
-        (
-            *origin[:3],
-            model,
-            sentence.text,
-            sentence.start,
-            sentence.end,
-            list(map(_token_fields, sentence.tokens)),
-            [
-                (*_frame_fields_before_arguments(f), list(map(_argument_fields, f.arguments)))
-                for f in sentence.frames
-            ],
-            *origin.kept,
-        )
+        (*origin[:3], model, *sentence_row(sentence), *origin.kept)
         for origin, sentence in zip(origins, sentences, strict=True)
     ]
     return pa.Table.from_struct_array(pa.array(rows, pa.struct(schema))).cast(schema)
+
+
+def sentence_row(sentence: Sentence) -> tuple[Any, ...]:
+    frames = [
+        (*_frame_fields_before_arguments(frame), list(map(_argument_fields, frame.arguments)))
+        for frame in sentence.frames
+    ]
+    tokens = list(map(_token_fields, sentence.tokens))
+    return sentence.text, sentence.start, sentence.end, tokens, frames

@@ -5,7 +5,7 @@ from typing import Any
 
 from raysrl.errors import RaysrlError
 from raysrl.silver.inputs import list_inputs
-from raysrl.silver.manifest import LEASE_SECONDS, MANIFEST, Manifest, read_manifest
+from raysrl.silver.manifest import LEASE_SECONDS, Manifest, existing_manifest
 from raysrl.silver.output import Output, total
 from raysrl.silver.shards import Settings, weight_of
 from raysrl.silver.survey import survey
@@ -13,14 +13,11 @@ from raysrl.silver.survey import survey
 
 def status_of(output: Output) -> dict[str, Any]:
     """`pending` compares the last run's inputs, as they are now, with what is recorded."""
-    stored = read_manifest(output.address)
-    if stored is None:
-        raise RaysrlError(f"{output.address}: no {MANIFEST}, so nothing was labelled into it")
-    manifest = stored[0]
+    manifest = existing_manifest(output.address)
     totals = total(manifest.shards.values())
     done = {name: totals[name] for name in ("documents", "sentences", "words")}
     return {
-        "state": _state(manifest),
+        "state": state_of(manifest),
         "model": manifest.settings and manifest.settings["model"],
         "model_address": manifest.model_address,
         "inputs": manifest.last_run.get("inputs", []),
@@ -30,7 +27,7 @@ def status_of(output: Output) -> dict[str, Any]:
     }
 
 
-def _state(manifest: Manifest) -> str:
+def state_of(manifest: Manifest) -> str:
     if manifest.lease and time.time() - manifest.lease["heartbeat"] < LEASE_SECONDS:
         return "running"
     return "finished" if manifest.last_run.get("finished") else "interrupted"

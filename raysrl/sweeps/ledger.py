@@ -99,7 +99,8 @@ class Ledger:
         space, scores = self._space, self.scores()
         if space.method == "binary":
             return progress_of(space.search, space.starting_values(), space.seeds, scores)
-        points = [each[0] for each in (*self.finished.values(), *self._failed.values())]
+        points = [record.point for record in self.finished.values()]
+        points += [point for point, _ in self._failed.values()]
         scored = [
             (score, point.key) for point in points if (score := scores[point.key]) is not None
         ]

@@ -49,7 +49,7 @@ def progress_of(
     scores: Mapping[str, float | None],
 ) -> Progress:
     """Replays the search over the `scores` so far, which are by point key."""
-    values, curves = dict(starting_values), []
+    values, curves = dict(starting_values), list[Curve]()
     for field, range_ in ranges.items():
         curve = Curve(field, {}, None)
         means: dict[int, float | None] = {}

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import cached_property, reduce
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -116,7 +116,8 @@ class Space(BaseModel):
 
 
 def _look_up(settings: dict[str, Any], key: str) -> Any:
-    return reduce(lambda section, name: section.get(name), key.split(".", 1), settings)
+    section, dot, name = key.partition(".")
+    return settings[section].get(name) if dot else settings[key]
 
 
 def load_space(name_or_path: str, overrides: Sequence[str] = ()) -> Space:

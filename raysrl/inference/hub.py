@@ -1,0 +1,46 @@
+"""Bundles in Hugging Face Hub repositories."""
+
+import re
+from pathlib import Path
+
+from raysrl.errors import RaysrlError, first_line
+from raysrl.inference.bundle import MANIFEST, StoredBundle
+
+_SCHEME = "hf://"
+_REPOSITORY = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:@(\S+))?")
+
+
+def is_on_the_hub(location: str) -> bool:
+    """A bare `owner/name` counts only if there is no folder called `owner` here."""
+    is_bare = _REPOSITORY.fullmatch(location) and not Path(location).parent.exists()
+    return location.startswith(_SCHEME) or bool(is_bare)
+
+
+def locate_on_the_hub(location: str) -> StoredBundle:
+    import huggingface_hub
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    if not (match := _REPOSITORY.fullmatch(location.removeprefix(_SCHEME))):
+        raise RaysrlError(
+            f"{location}: not like {_SCHEME}OWNER/NAME or {_SCHEME}OWNER/NAME@REVISION"
+        )
+    repository, revision = match.groups()
+
+    def download(name: str, at: str | None) -> Path | None:
+        try:
+            return Path(huggingface_hub.hf_hub_download(repository, name, revision=at))
+        except RemoteEntryNotFoundError:
+            return None
+        except Exception as error:
+            # The client lets its HTTP library's own exceptions through.
+            fault = f"no such folder, and the Hugging Face Hub says: {first_line(error)}"
+            raise RaysrlError(f"{location}: {fault}") from None
+
+    # The cache names its folder for the commit. Keeping to that outlives a push meanwhile.
+    manifest = download(MANIFEST, revision)
+    commit = manifest.parent.name if manifest else revision
+
+    def read(name: str) -> bytes | None:
+        return path.read_bytes() if (path := download(name, commit)) else None
+
+    return StoredBundle(f"{_SCHEME}{match[0]}", read)

@@ -1,0 +1,1 @@
+"""HTML pages of frames. Each is one file, with no script and nothing to fetch."""

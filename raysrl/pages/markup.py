@@ -1,0 +1,70 @@
+"""The parts that every page is made of. Users' text enters them through `inert` alone."""
+
+import html
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+
+# Control characters, lone surrogates, and the marks that would reorder the words around them.
+_UNSAFE = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
+
+
+def inert(text: str) -> str:
+    return html.escape(_UNSAFE.sub("\ufffd", text))
+
+
+def isolated(text: str) -> str:
+    """Keeps its own direction, and leaves that of its neighbours alone."""
+    return f"<bdi>{inert(text)}</bdi>"
+
+
+def direction_of(text: str) -> str:
+    """By most of its letters. A browser goes by the first, which may only be a name's."""
+    kinds = Counter(map(unicodedata.bidirectional, text))
+    return "rtl" if kinds["R"] + kinds["AL"] > kinds["L"] else "ltr"
+
+
+def faint(text: str) -> str:
+    return f'<span class="faint">{isolated(text)}</span>'
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[str | float]]) -> str:
+    """Whole numbers are counts, and other numbers are shares."""
+    listed = list(rows)
+    kinds = ["" if isinstance(each, str) else "number" for each in next(iter(listed), headings)]
+    head = "".join(f'<th class="{k}">{inert(h)}</th>' for h, k in zip(headings, kinds, strict=True))
+    body = "".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in listed)
+    return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+
+
+def _cell(value: str | float) -> str:
+    if isinstance(value, str):
+        return f"<td>{isolated(value)}</td>"
+    return f'<td class="number">{format(value, "," if isinstance(value, int) else ".1%")}</td>'
+
+
+def fragment(parts: Iterable[str]) -> str:
+    """For a notebook. The styles apply within it only."""
+    return f'<style>{_style()}</style><div class="raysrl">{"".join(parts)}</div>'
+
+
+def page(title: str, parts: Iterable[str]) -> str:
+    """In ASCII, so that it survives any terminal or redirection."""
+    whole = (
+        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f'<meta name="color-scheme" content="light dark"><title>{inert(title)}</title>'
+        f'<style>{_style()}</style></head><body><main class="raysrl">'
+        f"<h1>{isolated(title)}</h1>{''.join(parts)}</main></body></html>\n"
+    )
+    return whole.encode("ascii", "xmlcharrefreplace").decode()
+
+
+@cache
+def _style() -> str:
+    return Path(__file__).with_name("style.css").read_text()
