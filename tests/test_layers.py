@@ -7,6 +7,7 @@ from tests.support.environment import ROOT
 LAYERS = [
     *(
         "errors",
+        "environment",
         "annotation",
         "lexicon",
         "storage",

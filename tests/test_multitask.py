@@ -24,12 +24,15 @@ from raysrl.models.multitask.glove import read_glove
 from raysrl.models.multitask.inputs import Place, Query, nameless_marks, pair_inputs, word_inputs
 from raysrl.models.multitask.located import decode_located
 from raysrl.scoring.tags import count_role_tags, shares, tag_scores
-from raysrl.training.recipe import built_in_recipes, load_recipe
+from raysrl.training.recipe import BUILT_IN, load_recipe
+from raysrl.training.settings import built_in_names
 from tests.support.commands import cli
 from tests.support.models import smoke_bundle, smoke_training
 from tests.support.well_formed import LONG, QUOTED, check_well_formed
 
-RECIPES = [name for name in built_in_recipes() if name.startswith("arora") and "smoke" not in name]
+RECIPES = [
+    name for name in built_in_names(BUILT_IN) if name.startswith("arora") and "smoke" not in name
+]
 TINY = [
     *("model.encoder=tiny-random", "model.width=8", "model.locator_epochs=1", "epochs=2"),
     *("train=toy:train", "dev=toy:dev", "sample=48", "dev_sample=20"),

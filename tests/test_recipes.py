@@ -4,14 +4,15 @@ from raysrl.errors import RaysrlError
 from raysrl.experiments.grid import Experiment
 from raysrl.models.architectures import ARCHITECTURES
 from raysrl.sweeps.space import Range, Space
-from raysrl.training.recipe import Recipe, built_in_recipes, load_recipe
+from raysrl.training.recipe import BUILT_IN, Recipe, load_recipe
+from raysrl.training.settings import built_in_names
 from tests.support.commands import cli
 from tests.support.environment import ROOT
 
 
 def test_built_in_recipes_resolve_by_name_from_any_folder():
-    names = [load_recipe(name).name for name in built_in_recipes()]
-    assert names == built_in_recipes()
+    names = [load_recipe(name).name for name in built_in_names(BUILT_IN)]
+    assert names == built_in_names(BUILT_IN)
     assert {"base", "smoke", "starter", "zhang-acd"} <= set(names)
 
 

@@ -54,3 +54,13 @@ def test_a_silver_output_is_added_to_and_not_redone(stored, s3_server):
     assert (report.counts["sentences"], report.totals["sentences"]) == (4, 10)
     assert rows(f"{prefix}/silver")[:6] == rows(stored / "silver")
     assert rejects(f"{prefix}/silver") == rejects(str(stored / "silver")) != []
+
+
+@pytest.mark.parametrize(("name", "agent"), [("definitions", "child"), ("multitask", "The child")])
+def test_the_papers_bundles_label(stored, name, agent):
+    (frame,) = raysrl.load(stored / name)(["The child lifted the lamp."])[0].sentences[0].frames
+    assert (frame.sense, frame.arguments[0].role, frame.arguments[0].text) == (
+        "lift.01",
+        "ARG0",
+        agent,
+    )

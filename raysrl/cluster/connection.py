@@ -13,6 +13,7 @@ from pathlib import Path
 
 import ray
 
+from raysrl.environment import whole_number_setting
 from raysrl.errors import RaysrlError, first_line
 
 
@@ -64,10 +65,8 @@ def _capacity() -> Capacity:
 
 def _autoscaler_limit(setting: str) -> int:
     """Ray does not tell a job what its autoscaler could launch, so the deployment has to."""
-    value = os.environ.get(setting) or "0"
-    if not value.isdecimal():
-        raise RaysrlError(f"{setting}: {value!r} is not a whole number")
-    return int(value) if os.environ.get("RAY_ADDRESS") else 0
+    limit = whole_number_setting(setting, 0)
+    return limit if os.environ.get("RAY_ADDRESS") else 0
 
 
 def _join(address: str) -> None:

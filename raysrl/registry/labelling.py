@@ -32,8 +32,7 @@ def log_labelling(job: Job, report: Report, failure: RaysrlError | None) -> None
     }
     for name, counts in report.distributions.items():
         for label, count in counts.most_common(_CHARTED_LABELS):
-            plain = "".join(c if c.isalnum() or c in ".-" else "_" for c in label)
-            metrics[f"{name}/{plain}"] = count / counts.total()
+            metrics[f"{name}/{label}"] = count / counts.total()
     run.log_metrics(metrics)
     run.log_text(json.dumps(report.summary(), indent=1), "report.json")
     if report.warnings:

@@ -2,7 +2,6 @@
 
 import io
 import logging
-import os
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -13,11 +12,12 @@ import boto3.exceptions
 import botocore.config
 import botocore.exceptions as aws
 
+from raysrl.environment import whole_number_setting
 from raysrl.errors import RaysrlError, TryAgainError, first_line
 from raysrl.storage.store import StoredFile
 
 _T = TypeVar("_T")
-_PATIENCE_SETTING, _PATIENCE_SECONDS = "RAYSRL_S3_PATIENCE_SECONDS", 120
+_PATIENCE_SECONDS = 120
 _BLOCK_BYTES = 2**20
 _NETWORK_ERRORS = (
     aws.ConnectionError,
@@ -75,9 +75,8 @@ class S3Store:
 
     def open(self, file: StoredFile) -> io.BufferedReader:
         def read_range(start: int, end: int) -> bytes:
-            return self._get(file.address, Range=f"bytes={start}-{end - 1}", IfMatch=file.version)[
-                0
-            ]
+            wanted = f"bytes={start}-{end - 1}"
+            return self._get(file.address, Range=wanted, IfMatch=file.version)[0]
 
         block = min(file.size + 1, _BLOCK_BYTES)
         return io.BufferedReader(_RangeReader(file.size, read_range), block)
@@ -156,10 +155,8 @@ def _place(address: str) -> dict[str, str]:
 
 
 def _patiently(address: str, request: Callable[[], _T]) -> _T:
-    setting = os.environ.get(_PATIENCE_SETTING, str(_PATIENCE_SECONDS))
-    if not setting.isdecimal():
-        raise RaysrlError(f"{_PATIENCE_SETTING}: {setting!r} is not a whole number")
-    deadline, pause = time.monotonic() + int(setting), 0.25
+    patience = whole_number_setting("RAYSRL_S3_PATIENCE_SECONDS", _PATIENCE_SECONDS)
+    deadline, pause = time.monotonic() + patience, 0.25
     while True:
         try:
             return request()
@@ -179,7 +176,7 @@ def _patiently(address: str, request: Callable[[], _T]) -> _T:
         except aws.BotoCoreError as error:
             raise RaysrlError(f"{address}: {first_line(error)}") from None
         if time.monotonic() + pause > deadline:
-            raise TryAgainError(f"{address}: S3 did not answer for {setting} s: {cause}")
+            raise TryAgainError(f"{address}: S3 did not answer for {patience} s: {cause}")
         if pause == 1:
             logging.getLogger("raysrl").warning("%s: waiting for S3: %s", address, cause)
         time.sleep(pause)

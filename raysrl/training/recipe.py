@@ -20,7 +20,6 @@ from raysrl.errors import RaysrlError
 from raysrl.models.architectures import ARCHITECTURES, DEFAULT_ARCHITECTURE
 from raysrl.models.contract import ModelConfig
 from raysrl.training.settings import (
-    built_in_names,
     describe_faults,
     find_settings,
     name_from,
@@ -29,7 +28,7 @@ from raysrl.training.settings import (
     split_override,
 )
 
-_BUILT_IN = Path(__file__).parent / "recipes"
+BUILT_IN = Path(__file__).parent / "recipes"
 _MOST_ANCESTORS = 20
 _TEXT_KEYS = ("name", "dev", "storage", "output", "model.encoder")
 # These say where and on what a run happens, not what it learns.
@@ -129,10 +128,6 @@ class Recipe(BaseModel):
         return [*self.train, self.dev, *self.frames]
 
 
-def built_in_recipes() -> list[str]:
-    return built_in_names(_BUILT_IN)
-
-
 def load_recipe(name_or_path: str, overrides: Sequence[str] = ()) -> Recipe:
     """A built-in recipe or a YAML file, with overrides such as `model.width=64`."""
     return recipe_with(name_or_path, *(dict([split_override(o, _TEXT_KEYS)]) for o in overrides))
@@ -140,7 +135,7 @@ def load_recipe(name_or_path: str, overrides: Sequence[str] = ()) -> Recipe:
 
 def recipe_with(name_or_path: str, *changes: Mapping[str, Any]) -> Recipe:
     """Each of `changes` maps dotted keys to values, and the later ones win."""
-    path = find_settings(name_or_path, _BUILT_IN, "recipe")
+    path = find_settings(name_or_path, BUILT_IN, "recipe")
     settings = {"name": name_from(path), **_with_ancestors(path, _MOST_ANCESTORS)}
     return _validated(name_or_path, settings, changes)
 
@@ -165,7 +160,7 @@ def _with_ancestors(path: Path, room: int) -> dict[str, Any]:
     if not room:
         raise RaysrlError(f"{path}: extends goes round in a circle, or past {_MOST_ANCESTORS} deep")
     inherited = _with_ancestors(
-        find_settings(str(parent), _BUILT_IN, "recipe", path.parent), room - 1
+        find_settings(str(parent), BUILT_IN, "recipe", path.parent), room - 1
     )
     inherited.pop("name", None)
     if all(isinstance(each.get("model"), dict) for each in (inherited, settings)):

@@ -1,10 +1,9 @@
-"""Runs `joint`'s stages in turn, and builds frames from their scores. Needs no torch."""
+"""Runs `joint`'s stages in turn. Needs no torch."""
 
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -14,23 +13,21 @@ from raysrl.annotation import (
     KINDS,
     Frame,
     GoldSentence,
-    Kind,
     Sentence,
-    argument_over,
     with_frames,
     words_of,
 )
-from raysrl.decoding.spans import PARTICLE, Span, decode_spans
+from raysrl.decoding.spans import decode_spans
 from raysrl.decoding.viterbi import forbid_long_spans
-from raysrl.lexicon import Lexicon, find_roleset, role_definition
+from raysrl.lexicon import Lexicon
 from raysrl.models.contract import ProtoRoles
 from raysrl.models.engine import Engine, length_sorted_batches
-from raysrl.models.joint.inputs import Query, query_for, role_inputs
+from raysrl.models.joint.frames import Predicate, frame_of
+from raysrl.models.joint.inputs import query_for, role_inputs
 from raysrl.models.joint.schema import JointSchema
 from raysrl.models.pieces import Window, stack_windows
 from raysrl.models.senses import NO_SENSE
 from raysrl.scoring.counts import Counts
-from raysrl.text.inflection import guess_lemma
 
 
 class _Words(NamedTuple):
@@ -40,19 +37,6 @@ class _Words(NamedTuple):
     features: np.ndarray
     kinds: np.ndarray
     rows: list[range]
-
-
-@dataclass(slots=True)
-class _Predicate:
-    """A frame in the making. `spans` count from the start of the query."""
-
-    sentence: int
-    word: int
-    kind: Kind
-    score: float
-    query: Query
-    spans: Sequence[Span] = ()
-    proto_roles: dict[int, ProtoRoles] = field(default_factory=dict)
 
 
 class JointPredictor:
@@ -77,7 +61,7 @@ class JointPredictor:
         predicates: Sequence[Sequence[int]] | None,
         keep_senses: bool,
     ) -> list[Sentence]:
-        labelled = list(sentences)
+        labelled, inventory = list(sentences), self.schema.inventory
 
         def label(indices: list[int], windows: list[list[Window]]) -> None:
             chunk = [sentences[index] for index in indices]
@@ -90,7 +74,8 @@ class JointPredictor:
             frames: list[list[Frame]] = [[] for _ in chunk]
             for each in found:
                 shift = each.query.start - words.rows[each.sentence].start
-                frames[each.sentence].append(self._frame(chunk[each.sentence], each, shift))
+                frame = frame_of(each, chunk[each.sentence], shift, inventory, self._lexicon)
+                frames[each.sentence].append(frame)
             for index, old, new in zip(indices, chunk, frames, strict=True):
                 labelled[index] = with_frames(old, new)
 
@@ -166,7 +151,7 @@ class JointPredictor:
 
     def _find_predicates(
         self, chunk: list[Sentence], words: _Words, given: Sequence[Sequence[int]] | None
-    ) -> list[_Predicate]:
+    ) -> list[Predicate]:
         """Each predicate with its kind and sense, sentence by sentence."""
         chances = (1 - np.exp(words.kinds[:, 0])).tolist()
         kinds = words.kinds[:, 1:].argmax(1).tolist()
@@ -207,10 +192,10 @@ class JointPredictor:
                 score /= sum([math.exp(each - top) for each in own])
             sense, particles = (best.sense, best.particles) if best else (NO_SENSE, ())
             query = query_for(rows, word, sense, particles, self.schema.config.reach)
-            found.append(_Predicate(index, word, KINDS[kinds[rows[word]]], score, query))
+            found.append(Predicate(index, word, KINDS[kinds[rows[word]]], score, query))
         return found
 
-    def _keep_senses(self, chunk: list[Sentence], words: _Words, found: list[_Predicate]) -> None:
+    def _keep_senses(self, chunk: list[Sentence], words: _Words, found: list[Predicate]) -> None:
         inventory = self.schema.inventory
         given = [frame for sentence in chunk for frame in sentence.frames]
         for each, frame in zip(found, given, strict=True):
@@ -220,7 +205,7 @@ class JointPredictor:
             rows, reach = words.rows[each.sentence], self.schema.config.reach
             each.query, each.score = query_for(rows, each.word, sense, particles, reach), 1.0
 
-    def _find_arguments(self, words: _Words, found: list[_Predicate]) -> None:
+    def _find_arguments(self, words: _Words, found: list[Predicate]) -> None:
         labels = self.schema.labels
         lengths = [each.query.end - each.query.start for each in found]
         for indices in length_sorted_batches(lengths, self.engine.role_rows):
@@ -268,39 +253,3 @@ class JointPredictor:
             )
             for chance, rating in zip(chances.tolist(), ratings.tolist(), strict=True)
         ]
-
-    def _frame(self, sentence: Sentence, found: _Predicate, shift: int) -> Frame:
-        inventory = self.schema.inventory
-        word, sense = sentence.tokens[found.word].text, inventory.senses[found.query.sense]
-        roleset = find_roleset(self._lexicon, sense, found.kind) if self._lexicon else None
-        particles: list[int] = []
-        arguments = []
-        for role, start, end, head, score in found.spans:
-            if role == PARTICLE:
-                particles += range(start + shift, end + shift)
-                continue
-            chances, ratings = found.proto_roles.get(head, (None, None))
-            arguments.append(
-                argument_over(
-                    sentence,
-                    role,
-                    start + shift,
-                    end + shift,
-                    head + shift,
-                    definition=role_definition(roleset, role) if self._lexicon else None,
-                    score=score,
-                    proto_roles=chances,
-                    proto_ratings=ratings,
-                )
-            )
-        return Frame(
-            predicate=found.word,
-            particles=tuple(particles),
-            lemma=inventory.lemma_of(word, found.query.sense, found.kind)
-            or guess_lemma(word.lower(), found.kind in ("verb", "auxiliary")),
-            sense=sense,
-            kind=found.kind,
-            definition=roleset.definition if roleset else None,
-            score=found.score,
-            arguments=tuple(arguments),
-        )
