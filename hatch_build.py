@@ -2,9 +2,11 @@
 
 import os
 import platform
+import re
 import runpy
 import shlex
 import subprocess
+import sysconfig
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -30,7 +32,9 @@ class BuildHook(BuildHookInterface):
                 self.app.display_warning(f"The {instruction_set} kernels were not built: {error}")
                 continue
             build_data["force_include"][str(library)] = library.name
-            build_data.update(pure_python=False, infer_tag=True)
+            # ctypes loads them, so any version of Python can.
+            system = re.sub(r"\W", "_", sysconfig.get_platform())
+            build_data.update(pure_python=False, tag=f"py3-none-{system}")
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         self._folder.cleanup()

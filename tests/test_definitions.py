@@ -202,3 +202,7 @@ def test_data_that_cannot_teach_the_model_is_refused(overrides, cause):
     write_split("heads.conll09", "toy:dev", "conll09")
     write_split("spans.conll2012", "toy:dev", "conll2012")
     assert cause in cli("train", "zhang-smoke", *overrides, code=1)
+
+
+def test_the_papers_recipe_asks_for_its_files_before_it_downloads_anything():
+    assert "CoNLL2009-ST-English-train.txt: no such file" in cli("train", "zhang-acd", code=1)

@@ -28,7 +28,8 @@ def label(
     text_column: Annotated[str, Option(help="The column or key that holds the text.")] = "text",
     id_column: Annotated[str | None, Option(help="Default: id, if there is one.")] = None,
     keep_column: Annotated[
-        list[str] | None, Option(help="A column to carry into the output. Repeatable.")
+        list[str] | None,
+        Option(metavar="NAME", help="A column to carry into the output. Repeatable."),
     ] = None,
     text_unit: Annotated[
         Literal["file", "line"], Option(help="What one document is in a plain text file.")
@@ -117,7 +118,7 @@ def _track(job: "Job", report: "Report", failure: RaysrlError | None) -> None:
 
 
 def status(output: Annotated[str, Argument(metavar="OUT")], as_json: AsJson = False) -> None:
-    """What an output holds, what is pending, and which model made it."""
+    """Say what an output holds, what is pending, and its model."""
     from raysrl.silver.output import Output
     from raysrl.silver.status import status_of
 

@@ -20,13 +20,16 @@ AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Say what would happen, and change nothing.")]
 
 Kinds = Annotated[
-    list[str] | None, Option("--kind", help=f"Keep only one of {', '.join(KINDS)}. Repeatable.")
+    list[str] | None,
+    Option("--kind", metavar="KIND", help=f"Keep only this kind: {', '.join(KINDS)}. Repeatable."),
 ]
 Senses = Annotated[
-    list[str] | None, Option("--sense", help="Keep only break.01, or every break. Repeatable.")
+    list[str] | None,
+    Option("--sense", metavar="SENSE", help="Keep only break.01, or every break. Repeatable."),
 ]
 Roles = Annotated[
-    list[str] | None, Option("--role", help="Keep only this role, and frames with it. Repeatable.")
+    list[str] | None,
+    Option("--role", metavar="ROLE", help="Keep only this role, and frames with it. Repeatable."),
 ]
 MinScore = Annotated[float, Option(help="Drop frames and arguments that score under this.")]
 

@@ -19,7 +19,7 @@ def score(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Score one file against another: heads as CoNLL-2009 does, and spans as CoNLL-2005 does."""
+    """Score a system's file as the official CoNLL scorers do."""
     from raysrl.corpus.alignment import aligned_sentences
     from raysrl.corpus.own_files import format_of
     from raysrl.scoring import official

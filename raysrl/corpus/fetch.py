@@ -2,18 +2,21 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from itertools import filterfalse
 from typing import Any
 
 from raysrl.annotation import GoldSentence
 from raysrl.corpus import sources
 from raysrl.corpus.ewt import gate_documents, join_split
 from raysrl.corpus.overlap import HeldOutText
-from raysrl.corpus.splits import needs_corpus
+from raysrl.corpus.splits import is_split, needs_corpus
 from raysrl.corpus.store import is_fetched, write_corpus
+from raysrl.errors import RaysrlError
 from raysrl.formats.frames import read_frame_file
 from raysrl.formats.uds import read_rated_pairs
 from raysrl.lexicon import Roleset
+from raysrl.storage.addresses import address_of, store_of
 
 
 def fetch_corpus(mirror: str | None, progress: Callable[[str], None]) -> dict[str, Any]:
@@ -77,9 +80,13 @@ def fetch_corpus(mirror: str | None, progress: Callable[[str], None]) -> dict[st
     return report
 
 
-def fetch_if_missing(splits: Iterable[str], progress: Callable[[str], None]) -> None:
-    """For jobs on a fresh machine."""
-    if needs_corpus(splits) and not is_fetched():
+def fetch_if_missing(sources: Collection[str], progress: Callable[[str], None]) -> None:
+    """For jobs on a fresh machine. A source of the user's that is missing is named first."""
+    if needs_corpus(sources) and not is_fetched():
+        for name in filterfalse(is_split, sources):
+            store = store_of(address := address_of(name))
+            if not store.find(address) and not next(store.walk(address), None):
+                raise RaysrlError(f"{name}: no such file or folder")
         progress("The open corpus is not on this machine yet")
         fetch_corpus(None, progress)
 
