@@ -71,8 +71,8 @@ def test_a_failed_trial_is_reported_and_the_search_goes_on(registry):
 def test_random_search_stops_poor_trials_and_resumes(registry):
     Path("mine.yaml").write_text(
         "recipe: arora-smoke\nmethod: random\nparallel: 1\n"
-        "set: {epochs: 12, model.locator_epochs: 1, sample: 200}\n"
-        "search:\n  learning_rate: {low: 1.0e-5, high: 1.0e-2, scale: log}\n"
+        "set: {epochs: 8, model.locator_epochs: 1, sample: 200}\n"
+        "search:\n  model.dropout: {low: 0, high: 0.99}\n"
     )
     run("raysrl", "tune", "mine.yaml", "trials=2")
     before = records()
@@ -80,8 +80,8 @@ def test_random_search_stops_poor_trials_and_resumes(registry):
     assert before.items() < records().items()
     assert (len(records()), len(tracked(registry)[1])) == (3, 3)
     lengths = [len(json.loads(each)["history"]) for each in records().values()]
-    assert min(lengths) < max(lengths) == 12
-    assert "Stopped early: learning_rate=" in printed
+    assert min(lengths) < max(lengths) == 8
+    assert "Stopped early: model.dropout=0.9" in printed
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import io
 import json
+import logging
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from functools import cache
@@ -44,6 +45,8 @@ def tune(space: Space, progress: Callable[[str], None]) -> str:
     fetch_if_missing(base.sources(), progress)
     data, lexicon = load_data(base, read_gold)
     ledger = Ledger(space, data.digest)
+    # A failed trial is reported by its cause, where Tune would log its traceback.
+    logging.getLogger("ray.tune").setLevel(logging.CRITICAL)
     progress(f"{len(ledger.finished)} trials of {space.name} have finished before")
     if not ledger.is_complete():
         _check_trainable(space, data, lexicon)
@@ -145,14 +148,19 @@ class _Recorder(ray.tune.Callback):
     def on_trial_complete(self, iteration: int, trials: Any, trial: Any, **_: Any) -> None:
         point, last = Point(**trial.config), trial.last_result
         if point.key not in self._ledger.finished:
-            record = Record(point, json.loads(last[HISTORY]), RAN_TO_THE_END not in last)
+            # ASHA's last cut may come after the last epoch.
+            epochs = self._space.recipe_at(point.values).epochs
+            stopped = RAN_TO_THE_END not in last and last["epoch"] < epochs
+            record = Record(point, json.loads(last[HISTORY]), stopped)
             self._ledger.add(record)
             self._progress(f"{point.title}: {last[SCORE]:.2f}" + ", stopped early" * record.stopped)
             self._track(point, record)
 
     def on_trial_error(self, iteration: int, trials: Any, trial: Any, **_: Any) -> None:
-        point, error = Point(**trial.config), trial.get_pickled_error() or trial.get_error()
-        cause = str(getattr(error, "cause", error)).strip().rpartition("\n")[2]
+        # `get_error` reads a copy that Tune has not made yet.
+        trace = Path(trial.error_file).read_text() if trial.error_file else "no cause was given"
+        cause = trace.strip().rpartition("\n")[2].rpartition("RaysrlError: ")[2]
+        point = Point(**trial.config)
         self._ledger.fail(point, cause)
         self._progress(f"{point.title}: failed: {cause}")
         self._track(point, None)

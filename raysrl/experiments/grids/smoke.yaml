@@ -13,4 +13,5 @@ tables:
     columns: {Generated sentences: toy/heads.f1}
     plot: true
   - title: Sense accuracy
+    rows: [PSD]
     columns: {Generated sentences: toy/senses.accuracy}

@@ -62,6 +62,7 @@ tables:
       ACD: {all: [82.0, null, null, null, null, null]}
       ACD, predicted senses: {all: [80.8, null, null, null, null, null]}
   - title: Sense accuracy
+    rows: [PSD]
     columns: {WSJ: in/senses.accuracy, Brown: out/senses.accuracy}
     paper:
       PSD: {all: [96.7, 88.5]}

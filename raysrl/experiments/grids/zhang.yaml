@@ -49,4 +49,5 @@ tables:
       20 to 99: in/subsets.seen 20-99.heads.f1
       More: in/subsets.seen 100+.heads.f1
   - title: Sense accuracy
+    rows: [PSD, "joint, predicted senses", "joint without definitions, predicted senses"]
     columns: {In domain: in/senses.accuracy, Held-out genre: out/senses.accuracy}
