@@ -72,13 +72,14 @@ class Sentence:
 class RatedPair:
     """Mean proto-role ratings, from 1 to 5, of one word as an argument of another.
 
-    `span` is the rated argument's, where no frame gives it.
+    `span` is the rated argument's, where no frame gives it. Only a teacher gives `probabilities`.
     """
 
     predicate: int
     head: int
     ratings: Mapping[str, float]
     span: tuple[int, int] | None = None
+    probabilities: Mapping[str, float] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +102,8 @@ class GoldSentence:
     marks_spans: bool = True
     rated_pairs: tuple[RatedPair, ...] = ()
     syntax: Syntax | None = None
+    # A model labelled it, and each score is that label's weight in training, or 0 to mask it.
+    is_silver: bool = False
 
 
 def words_of(sentence: Sentence) -> list[str]:

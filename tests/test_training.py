@@ -6,9 +6,11 @@ import psutil
 import pytest
 import torch
 import transformers
+from tokenizers import Tokenizer
 
 import raysrl
 from raysrl.corpus.splits import load_split
+from raysrl.errors import RaysrlError
 from raysrl.inference.bundle import WEIGHTS, StoredBundle
 from raysrl.inference.evaluate import evaluate
 from raysrl.inference.labeler import make_predictor
@@ -48,24 +50,43 @@ def test_pruning_shrinks_the_bundle(toy_model):
     assert_engines_agree(bundle)
 
 
-@pytest.mark.parametrize(
-    ("family", "cell"), [("roberta", "lstm"), ("distilbert", "gru"), ("modernbert", "gru")]
-)
-def test_other_encoders_and_cells_fit(tmp_path, family, cell):
-    from tokenizers import Tokenizer
-
+def save_encoder(folder, family, layers):
     tokenizer = Tokenizer.from_str(load_encoder(TINY_ENCODER).tokenizer_json)
     fast = transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, unk_token="[UNK]")
-    sizes = {"hidden_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
+    sizes = {"hidden_size": 64, "num_hidden_layers": layers, "num_attention_heads": 2}
     sizes |= {"hidden_dim" if family == "distilbert" else "intermediate_size": 96}
     config = transformers.AutoConfig.for_model(
         family, vocab_size=len(fast), pad_token_id=0, **sizes
     )
-    transformers.AutoModel.from_config(config).save_pretrained(tmp_path)
-    fast.save_pretrained(tmp_path)
+    transformers.AutoModel.from_config(config).save_pretrained(folder)
+    fast.save_pretrained(folder)
+
+
+@pytest.mark.parametrize(
+    ("family", "cell"), [("roberta", "lstm"), ("distilbert", "gru"), ("modernbert", "gru")]
+)
+def test_other_encoders_and_cells_fit(tmp_path, family, cell):
+    save_encoder(tmp_path, family, layers=2)
     assert_engines_agree(
         smoke_bundle(f"model.encoder={tmp_path}", f"model.cell={cell}", "epochs=2")
     )
+
+
+def test_an_encoder_may_be_cut_short_frozen_below_and_slowed_with_depth(tmp_path):
+    save_encoder(tmp_path, "roberta", layers=4)
+    settings = ["model.encoder_layers=3", "freeze_layers=1", "layer_decay=0.1", "max_steps=5"]
+    training, finish_run = smoke_training(f"model.encoder={tmp_path}", *settings)
+    *_, last = training.epochs()
+    before = load_encoder(str(tmp_path)).module.state_dict()
+    moved = [
+        float((last.best[f"words.encoder.{name}"] - before[name]).abs().max())
+        for name in (f"encoder.layer.{layer}.output.dense.weight" for layer in range(3))
+    ]
+    assert moved[0] == 0 < moved[1] < moved[2] / 5
+    assert finish_run(last).schema.encoder["num_hidden_layers"] == 3
+    for key in ("model.encoder_layers", "freeze_layers"):
+        with pytest.raises(RaysrlError, match=f"{key}: .* has only 4"):
+            smoke_training(f"model.encoder={tmp_path}", f"{key}=5")
 
 
 def test_accumulation_leaves_the_global_batch_the_same():

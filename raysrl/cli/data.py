@@ -1,4 +1,4 @@
-"""`raysrl data fetch` and `raysrl data spr`."""
+"""`raysrl data fetch`, `text` and `spr`."""
 
 from typing import Annotated
 
@@ -30,6 +30,14 @@ def fetch(
         f"{report['examples_quoting_held_out_text']:,} that quote held-out text"
     )
     show(f"Stored in {corpus_folder()}, where manifest.json lists each sentence not joined")
+
+
+def text(data: Annotated[str, Argument(help="A split, or a file or folder of gold.")]) -> None:
+    """Print each distinct sentence on a line, for a teacher to label."""
+    from raysrl.corpus.splits import load_gold
+
+    lines = (" ".join(gold.sentence.text.split()) for gold in load_gold(data))
+    print(*dict.fromkeys(lines), sep="\n")
 
 
 def spr(

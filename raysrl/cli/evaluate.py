@@ -95,7 +95,10 @@ def _frame_lines(scores: dict[str, Any]) -> list[str]:
     ]
     senses = scores["senses"]
     accuracy = f"Sense accuracy: {senses['accuracy']:.2f} on {senses['scored']:,} predicates"
-    return aligned(rows, numbers=True) + [accuracy] * bool(senses["scored"])
+    lines = aligned(rows, numbers=True) + [accuracy] * bool(senses["scored"])
+    if scores["calibration"]:
+        lines.append(f"Calibration error of argument scores: {scores['calibration']['error']:.3f}")
+    return lines
 
 
 def _subset_lines(scores: dict[str, Any]) -> list[str]:

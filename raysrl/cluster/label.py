@@ -1,10 +1,7 @@
 """Labels shards on a pool of Ray Data actors."""
 
-import logging
-import pickle
 import queue
 import threading
-import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -14,6 +11,7 @@ import ray.data
 import ray.exceptions
 
 from raysrl.cluster.connection import Capacity, connected
+from raysrl.cluster.datasets import blocks_of, items_in, packed, quiet_context, unpacked
 from raysrl.errors import RaysrlError, TryAgainError
 from raysrl.silver.shards import Shard
 from raysrl.silver.worker import Assignment, Outcome, ShardLabeler
@@ -51,16 +49,11 @@ def label_shards(
 
 
 def _configure() -> None:
-    context = ray.data.DataContext.get_current()
-    context.enable_progress_bars = False
-    context.print_on_execution_start = False
+    context = quiet_context()
     # On a cluster that starts from no workers, an actor may wait minutes for its machine.
     context.wait_for_min_actors_s = -1
     # The pool grows when its actors have tasks queued, and ours take one shard at a time.
     context.autoscaling_config.actor_pool_util_upscaling_threshold = 1.0
-    logging.getLogger("ray.data").setLevel(logging.CRITICAL)
-    # The Ray that we pin has no other way to bound restarts, and users cannot act on the warning.
-    warnings.filterwarnings("ignore", "`ray_remote_args` is deprecated")
 
 
 def _dataset(
@@ -68,10 +61,9 @@ def _dataset(
 ) -> Any:
     room = int(capacity.gpus / _GPU_SHARE if use_gpus else capacity.cpus)
     most = min(workers or (max(1, room) if capacity.is_private else len(shards)), len(shards))
-    # The shards enter as ready-made blocks and the actors do their own reading and writing. With
-    # no other tasks to starve, the actors can take every core, even on a machine with one.
-    blocks = [pa.table({"shard": [pickle.dumps(each)]}) for each in shards.items()]
-    return ray.data.from_blocks(blocks).map_batches(
+    # The actors do their own reading and writing. With no other tasks to starve, they can take
+    # every core, even on a machine with one.
+    return blocks_of(shards.items()).map_batches(
         _Actor,
         fn_constructor_args=([shared], "cuda" if use_gpus else "cpu"),
         compute=ray.data.ActorPoolStrategy(
@@ -95,11 +87,8 @@ def _in_groups(dataset: Any) -> Iterator[list[Outcome]]:
 
     def collect() -> None:
         try:
-            for batch in dataset.iter_batches(
-                batch_size=None, batch_format="pyarrow", prefetch_batches=0
-            ):
-                for outcome in batch["outcome"].to_pylist():
-                    ready.put(pickle.loads(outcome))
+            for outcome in unpacked(dataset):
+                ready.put(outcome)
             ready.put(None)
         except BaseException as error:
             ready.put(error)
@@ -120,5 +109,4 @@ class _Actor:
         self._label = ShardLabeler(ray.get(shared[0]), device)
 
     def __call__(self, batch: pa.Table) -> pa.Table:
-        outcomes = [self._label(*pickle.loads(each)) for each in batch["shard"].to_pylist()]
-        return pa.table({"outcome": [pickle.dumps(outcome) for outcome in outcomes]})
+        return packed([self._label(*each) for each in items_in(batch)])

@@ -17,6 +17,7 @@ import torch
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from raysrl.cluster.connection import Capacity, connected
+from raysrl.cluster.silver import read_on_ray
 from raysrl.corpus.fetch import fetch_if_missing
 from raysrl.corpus.store import home
 from raysrl.errors import RaysrlError
@@ -32,6 +33,7 @@ from raysrl.training.data import load_data
 from raysrl.training.finish import code_version, finished_bundle
 from raysrl.training.loop import Training
 from raysrl.training.recipe import Recipe, load_recipe
+from raysrl.training.silver_stream import silver_summary
 from raysrl.training.start import untrained_model
 
 HISTORY = "history"
@@ -61,6 +63,8 @@ def train(recipe: Recipe, progress: Callable[[str], None]) -> None:
     assistants = load_assistants(recipe, schema.abilities)
 
     parameters = recipe.model_dump() | {"data_digest": data.digest, "code_version": code_version()}
+    if data.silver:
+        parameters["made_from"] = dict(enumerate(data.silver.records, 1))
     with tracked_run("raysrl-training", name, parameters) as run:
         with connected() as capacity, _relayed(progress, run) as messages:
             inputs = ray.put((recipe, schema, network.state_dict(), data))
@@ -68,6 +72,8 @@ def train(recipe: Recipe, progress: Callable[[str], None]) -> None:
             work = {"inputs": inputs, "messages": messages, "threads": threads}
             checkpoint = fit(recipe, storage, name, work, scaling)
 
+        if data.silver:
+            progress(silver_summary(checkpoint.history[-1]))
         progress("Exporting the best epoch, and scoring the result")
         output = output or f"{storage}/{name}/bundle"
         finished_bundle(recipe, schema, data, checkpoint, assistants).save(output)
@@ -169,7 +175,8 @@ def _work(config: dict[str, Any]) -> None:
         if leads and "messages" in config:
             config["messages"].put(message)
 
-    training = Training(recipe, schema, network, data, ray.train.torch.get_device(), tell)
+    device = ray.train.torch.get_device()
+    training = Training(recipe, schema, network, data, device, tell, read_on_ray)
     resume = None
     if stored := ray.train.get_checkpoint():
         with stored.as_directory() as folder:

@@ -56,7 +56,7 @@ def tune(space: Space, progress: Callable[[str], None]) -> str:
     with ending(parent):
         ledger.keep_tracking_run(parent.id)
         if not ledger.is_complete():
-            golds = {name: read_gold(name) for name in (*base.train, base.dev)}
+            golds = {name: read_gold(name) for name in (*base.train, base.dev, *base.held_out())}
             # Tune prints a banner about its scratch folder, however quiet it is told to be.
             with (
                 connected() as capacity,

@@ -1,6 +1,6 @@
 """Gold data by name, such as `ewt:dev`."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import chain
 
 from raysrl.annotation import GoldSentence
@@ -59,6 +59,12 @@ def load_gold(name: str) -> list[GoldSentence]:
 
 def needs_corpus(names: Iterable[str]) -> bool:
     return any(_parts(name)[0] in (*store.SPLITS, OPEN_LEXICON) for name in names)
+
+
+def held_out_beside(names: Collection[str]) -> list[str]:
+    """The splits that are scored on, in each of our corpora that these sources draw on."""
+    corpora = ("ewt:",) * needs_corpus(names) + ("toy:",) * any(n.startswith("toy:") for n in names)
+    return [s for s in SPLITS if s.startswith(corpora) and (s in HELD_OUT or s.endswith(":dev"))]
 
 
 def load_lexicon(sources: Iterable[str]) -> Lexicon:

@@ -8,6 +8,7 @@ from raysrl.annotation import GoldSentence, Sentence, with_frames
 from raysrl.models.assisted import without_arguments
 from raysrl.models.contract import Completer, Predictor
 from raysrl.pages.mistakes import Compared
+from raysrl.scoring.calibration import count_confidence
 from raysrl.scoring.counts import Counts, summed
 from raysrl.scoring.frames import count_frames
 from raysrl.scoring.official import count_conll09
@@ -72,6 +73,8 @@ def count_predictions(
         ]
         layers = _comparable_layers(gold, abilities.arguments)
         count_frames(own, wanted, found, layers)
+        if layers:
+            count_confidence(own, gold, found, by_heads="spans" not in layers)
         if "spans" in layers:
             count_role_tags(own, len(prediction.tokens), wanted, found)
         if "heads" in layers:

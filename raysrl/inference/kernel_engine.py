@@ -1,5 +1,6 @@
 """Runs `joint` with our own kernels. Each stage does what its module in `network.py` does."""
 
+import threading
 from collections.abc import Sequence
 
 import numpy as np
@@ -45,9 +46,10 @@ class KernelEngine:
             tensors[STORED_AS + name]
             for name in ("vectors", "of_sense", "of_roles", "learned_row", "learned.weight")
         )
-        # What the role stage makes of a sense alone, filled in as senses are met.
+        # What the role stage makes of a sense alone. Rows are taken in turn as senses are met, so
+        # that the rest of these large tables is never touched.
         senses, stage = len(self._of_sense), self._role_stage
-        self._is_met = np.zeros(senses, bool)
+        self._row_of, self._meeting = np.full(senses, -1), threading.Lock()
         self._lexical = np.zeros((senses, stage.from_sense.inputs), np.float32)
         self._keys = np.zeros((senses, self._of_roles.shape[1], stage.tags.inputs), np.float32)
 
@@ -94,15 +96,16 @@ class KernelEngine:
         mirror: np.ndarray,
     ) -> Sequence[np.ndarray]:
         stage, (count, longest) = self._role_stage, rows.shape
-        if not self._is_met[senses].all():
-            self._meet(np.unique(senses[~self._is_met[senses]]))
+        with self._meeting:
+            if len(unmet := senses[self._row_of[senses] < 0]):
+                self._meet(np.unique(unmet))
         queries = structures.Queries(
             count=count,
             longest=longest,
             features=_floats(features, len(features), stage.from_inputs.inputs),
             vectors=_floats(vectors[predicates], count, stage.from_vector.inputs),
-            lexical=self._lexical[senses.reshape(count)],
-            keys=self._keys[senses],
+            lexical=self._lexical[self._row_of[senses.reshape(count)]],
+            keys=self._keys[self._row_of[senses]],
             lengths=(rows[:, -1] - rows[:, 0] + 1).astype(np.int64),
             rows=_indices(rows, len(features)),
             positions=_indices(positions.reshape(rows.shape), (2 * MAX_OFFSET + 1) * MARKS),
@@ -122,7 +125,7 @@ class KernelEngine:
         return outputs[:, :count], 3 + 2 * np.tanh(outputs[:, count : 2 * count] / 2)
 
     def _meet(self, senses: np.ndarray) -> None:
-        """Threads may meet a sense together, and then write the same values."""
+        taken = self._row_of.max() + 1 + np.arange(len(senses))
         rows = self._of_roles[senses]
         roles = np.concatenate(
             [self._definitions[rows] / STEPS_PER_UNIT, EXISTS * (rows > 0)[..., None]],
@@ -133,10 +136,10 @@ class KernelEngine:
         # Unlike `@`, einsum starts no threads, and sums each row the same way in any company.
         summary = np.maximum(np.einsum("srd,od->sro", roles, weights) + biases, 0)
         lexical = np.concatenate([self._sense_vectors(senses), summary.reshape(len(senses), -1)], 1)
-        self._lexical[senses, : lexical.shape[1]] = lexical
+        self._lexical[taken, : lexical.shape[1]] = lexical
         keys = self._through(self._role_keys, roles.reshape(rows.size, -1))
-        self._keys[senses] = keys.reshape(*rows.shape, -1)
-        self._is_met[senses] = True
+        self._keys[taken] = keys.reshape(*rows.shape, -1)
+        self._row_of[senses] = taken
 
     def _sense_vectors(self, senses: np.ndarray) -> np.ndarray:
         fixed = self._definitions[self._of_sense[senses]] / np.float32(STEPS_PER_UNIT)

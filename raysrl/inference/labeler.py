@@ -11,6 +11,7 @@ from raysrl.annotation import Sentence, sentence_from_words
 from raysrl.document import Document
 from raysrl.errors import RaysrlError
 from raysrl.inference.bundle import PREDICATE_MODEL, SENSE_MODEL, Bundle
+from raysrl.inference.collector import collector_paused
 from raysrl.inference.kernel_engine import KernelEngine, kernels_for
 from raysrl.lexicon import Lexicon
 from raysrl.models.assisted import AssistedPredictor
@@ -38,6 +39,7 @@ class Labeler:
         """What runs the model: `avx512` or `avx2` for our kernels, `onnx`, or `torch`."""
         return self._predictor.engine.name
 
+    @collector_paused()
     def __call__(self, texts: Iterable[str]) -> list[Document]:
         """A Document per text, in order. Its `id` is its position, as a string."""
         texts = _strings(texts, "texts")
@@ -48,6 +50,7 @@ class Labeler:
             for index, (text, sentences) in enumerate(zip(texts, split, strict=True))
         ]
 
+    @collector_paused()
     def label_tokens(
         self,
         tokens: Iterable[Sequence[str]],

@@ -24,10 +24,32 @@ class Encoder:
     unknown_piece: int
 
 
-def load_encoder(name: str) -> Encoder:
-    """The encoder of that name on the Hugging Face hub, or in that folder."""
-    if name == TINY_ENCODER:
-        return _tiny_encoder()
+def load_encoder(name: str, layers: int | None = None) -> Encoder:
+    """The encoder of that name on the Hugging Face hub, or in that folder, or its first layers."""
+    encoder = _tiny_encoder() if name == TINY_ENCODER else _pretrained_encoder(name)
+    if layers:
+        stack = layers_of(encoder.module)
+        if layers > len(stack):
+            raise RaysrlError(f"model.encoder_layers: {name} has only {len(stack)} to choose from")
+        del stack[layers:]
+        encoder.module.config.num_hidden_layers = layers
+    return encoder
+
+
+def layers_of(module: Any) -> torch.nn.ModuleList:
+    """None are found in an encoder whose layers share their weights."""
+    count = module.config.num_hidden_layers
+    stacks = (m for m in module.modules() if isinstance(m, torch.nn.ModuleList) and len(m) == count)
+    return next(stacks, torch.nn.ModuleList())
+
+
+def freeze_below(module: Any, layer: int) -> None:
+    """With nothing trained under them, the backward pass skips these layers altogether."""
+    module.requires_grad_(False)
+    layers_of(module)[layer:].requires_grad_(True)
+
+
+def _pretrained_encoder(name: str) -> Encoder:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:

@@ -44,6 +44,7 @@ class SenseInventory:
     ) -> None:
         self.senses, self.entries, self.spellings = senses, entries, spellings
         self._of_word = lru_cache(maxsize=20_000)(self._look_up)
+        self.lemmas = lru_cache(maxsize=20_000)(self._find_lemmas)
         self.lemma_of = lru_cache(maxsize=20_000)(self._find_lemma)
 
     def to_dict(self) -> dict[str, Any]:
@@ -107,9 +108,9 @@ class SenseInventory:
                     plain[entry.sense] = self._merge(word, earlier, candidate)
         return list(plain.values()), phrasal
 
-    def lemmas(self, word: str) -> Iterable[tuple[str, str]]:
+    def _find_lemmas(self, word: str) -> Iterable[tuple[str, str]]:
         lemmas: dict[str, str] = {}
-        for form in (word, word.replace("-", "")):
+        for form in dict.fromkeys((word, word.replace("-", ""))):
             for lemma, classes in base_forms(form):
                 lemmas.setdefault(lemma, classes)
         if word in self.spellings:

@@ -123,7 +123,7 @@ def _flat(parameters: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str
         if isinstance(value, Mapping):
             yield from _flat(value, f"{prefix}{key}.")
         else:
-            yield _safe_name(prefix + key), str(value)[:_LONGEST_PARAMETER]
+            yield _safe_name(f"{prefix}{key}"), str(value)[:_LONGEST_PARAMETER]
 
 
 def _safe_name(name: str) -> str:

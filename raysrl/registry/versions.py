@@ -48,6 +48,9 @@ class RegisteredModel:
             key: provenance[key] for key in ("data_digest", "code_version") if key in provenance
         }
         tags |= {"digest": bundle.digest, "recipe": json.dumps(provenance.get("recipe"))}
+        if silver := provenance.get("silver"):
+            for tag, key in (("teacher_digests", "teacher_digest"), ("silver_digests", "digest")):
+                tags[tag] = " ".join(each[key] for each in silver)[:_LONGEST_TEXT]
         card = bundle.files.get(CARD, b"").decode(errors="replace")[:_LONGEST_TEXT]
         with mlflow_client() as client:
             try:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from raysrl.scoring.calibration import calibration_scores
 from raysrl.scoring.counts import Counts
 from raysrl.scoring.frames import frame_scores
 from raysrl.scoring.official import conll09_scores
@@ -27,6 +28,7 @@ def scores_of(counts: Counts, rating_threshold: float) -> dict[str, Any]:
         **frame_scores(counts),
         "conll09": conll09_scores(counts) if counts["heads", "gold"] else None,
         "proto_roles": proto_role_scores(counts, rating_threshold),
+        "calibration": calibration_scores(counts),
         "tags": tag_scores(counts),
         "diagnostics": shares(counts),
         "subsets": subset_scores(counts),

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -14,6 +15,7 @@ from raysrl.silver.manifest import existing_manifest
 from raysrl.silver.output import Output
 from raysrl.silver.schema import SENTENCE_FIELDS
 from raysrl.silver.shards import Settings
+from raysrl.storage.addresses import store_of
 from raysrl.storage.store import StoredFile
 
 _ROWS_AT_A_TIME = 256
@@ -38,18 +40,15 @@ class Silver:
 
     def rows(self) -> Iterator[SilverRow]:
         for name in self.manifest.shards:
-            file = self._find(self.output.part(name))
             columns = [*self.origin_columns, *SENTENCE_FIELDS]
-            try:
-                with self.output.store.open(file) as stream:
-                    for batch in pq.ParquetFile(stream).iter_batches(
-                        _ROWS_AT_A_TIME, columns=columns
-                    ):
-                        for row in batch.to_pylist():
-                            origin = {column: row[column] for column in self.origin_columns}
-                            yield SilverRow(origin, sentence_from_dict(row))
-            except (pa.ArrowException, KeyError) as error:
-                raise RaysrlError(f"{file.address}: damaged: {first_line(error)}") from None
+            with opened_shard(self.shard(name)) as shard:
+                for batch in shard.iter_batches(_ROWS_AT_A_TIME, columns=columns):
+                    for row in batch.to_pylist():
+                        origin = {column: row[column] for column in self.origin_columns}
+                        yield SilverRow(origin, sentence_from_dict(row))
+
+    def shard(self, name: str) -> StoredFile:
+        return self._find(self.output.part(name))
 
     def rejects(self) -> Iterator[dict[str, Any]]:
         for name, counts in self.manifest.shards.items():
@@ -65,3 +64,12 @@ class Silver:
         if (file := self.output.store.find(address)) is None:
             raise RaysrlError(f"{address}: missing; `raysrl label` makes it again")
         return file
+
+
+@contextmanager
+def opened_shard(file: StoredFile) -> Iterator[pq.ParquetFile]:
+    try:
+        with store_of(file.address).open(file) as stream:
+            yield pq.ParquetFile(stream)
+    except (pa.ArrowException, KeyError) as error:
+        raise RaysrlError(f"{file.address}: damaged: {first_line(error)}") from None

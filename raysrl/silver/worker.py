@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from raysrl.annotation import Sentence
 from raysrl.errors import RaysrlError, TryAgainError
 from raysrl.inference.bundle import Bundle
+from raysrl.inference.collector import collector_paused
 from raysrl.inference.labeler import make_predictor
 from raysrl.lexicon import Lexicon
 from raysrl.silver.distributions import Distributions, count_labels, empty_distributions
@@ -83,11 +84,13 @@ class ShardLabeler:
     ) -> None:
         with silver_writer(path, self._schema) as writer:
             for origins, sentences in _row_groups(stream):
-                labelled = self._predictor.predict(sentences)
-                count_labels(outcome.distributions, labelled)
-                writer.write_table(
-                    silver_table(self._schema, self._settings.model, origins, labelled)
-                )
+                writer.write_table(self._label(origins, sentences, outcome))
+
+    @collector_paused()
+    def _label(self, origins: list[Origin], sentences: list[Sentence], outcome: Outcome) -> Any:
+        labelled = self._predictor.predict(sentences)
+        count_labels(outcome.distributions, labelled)
+        return silver_table(self._schema, self._settings.model, origins, labelled)
 
     def _sentences(
         self, shard: Shard, record: Record, reject_lines: IO[str], outcome: Outcome

@@ -49,7 +49,7 @@ ANY_CLASS = ""
 def base_forms(word: str) -> Iterator[tuple[str, str]]:
     """Each possible base of a lower-case word, with the word classes that could inflect so."""
     yield word, ANY_CLASS
-    for prefix in ("", *_PREFIXES):
+    for prefix in ("", *_PREFIXES) if word.startswith(_PREFIXES) else ("",):
         if word.startswith(prefix):
             for base in _IRREGULAR.get(word.removeprefix(prefix), ()):
                 yield prefix + base, ANY_CLASS

@@ -7,7 +7,9 @@ import yaml
 
 from raysrl.corpus.splits import is_split, needs_corpus
 from raysrl.models.contract import LEXICON, Schema
+from raysrl.models.joint.schema import JointSchema
 from raysrl.scoring.summary import MEASURES, headline, shown
+from raysrl.training.silver_stream import silver_summary
 
 _CREDITS = """\
 People labelled this data, in four public projects:
@@ -38,8 +40,10 @@ _READS_GOLD = " It reads gold spans or heads, so it can be evaluated, but cannot
 _LIMITS = """\
 - English only. It is weaker on text unlike its training data, and on senses that the data lacks.
 - A word outside the lexicon gets no sense.
-- An argument far from its predicate is not looked for; see `model` in the recipe.
-- Scores rank labels well, but are not calibrated probabilities."""
+- An argument far from its predicate is not looked for; see `model` in the recipe."""
+_SILVER = "It also learned from model-labelled text, whose terms bear on it."
+_CALIBRATED = "Scores are fitted to how often labels were right on dev. Other text may differ."
+_UNCALIBRATED = "Scores rank labels well, but are not calibrated probabilities."
 
 
 def model_card(provenance: Mapping[str, Any], schema: Schema) -> str:
@@ -71,7 +75,7 @@ A `{schema.architecture}` model of English, built on `{recipe["model"]["encoder"
 
 ## Data and licences
 
-Trained on {splits}.
+Trained on {splits}.{_silver(provenance)}
 
 {terms}
 
@@ -86,6 +90,7 @@ epoch's metrics, the data's digest and the code's version.
 ## Limits
 
 {_LIMITS}
+- {_CALIBRATED if isinstance(schema, JointSchema) else _UNCALIBRATED}
 
 ## Scores on `{recipe["dev"]}`
 
@@ -95,3 +100,15 @@ The exported bundle, {_GIVEN[provenance["dev_given"]]}:
 |---|---|
 {scores}
 """
+
+
+def _silver(provenance: Mapping[str, Any]) -> str:
+    if not provenance["silver"]:
+        return ""
+    outputs = "".join(
+        f"\n- `{each['data']}`: {each['words']:,} words, labelled by the model with the digest "
+        f"{each['teacher_digest'][:12]}"
+        for each in provenance["silver"]
+    )
+    summary = silver_summary(provenance["history"][-1])
+    return f"\n\n{_SILVER}\n{summary}\n{outputs}"

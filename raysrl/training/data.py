@@ -1,16 +1,19 @@
-"""A recipe's gold data and lexicon."""
+"""A recipe's gold data, silver data and lexicon."""
 
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from raysrl.annotation import GoldSentence, with_frames
+from raysrl.corpus.overlap import HeldOutText
 from raysrl.corpus.sampling import sample_predicates
 from raysrl.corpus.splits import load_gold, load_lexicon
 from raysrl.formats.gold_json import gold_to_json
 from raysrl.inference.evaluate import Given
 from raysrl.lexicon import Lexicon, lexicon_to_json
 from raysrl.models.contract import Abilities
+from raysrl.silver.parts import Part, list_parts
 from raysrl.training.recipe import Recipe
 
 # Runs with different seeds are chosen on the same sample of dev.
@@ -18,10 +21,20 @@ _DEV_SEED = 0
 
 
 @dataclass(frozen=True)
+class SilverData:
+    """Where the rows are, what made them, and the text that must not be learned from."""
+
+    parts: list[Part]
+    records: list[dict[str, Any]]
+    held_out: HeldOutText
+
+
+@dataclass(frozen=True)
 class TrainingData:
     train: dict[str, list[GoldSentence]]
     dev: list[GoldSentence]
     digest: str
+    silver: SilverData | None
 
     def all_training(self) -> list[GoldSentence]:
         return [gold for split in self.train.values() for gold in split]
@@ -34,6 +47,11 @@ def load_data(
 ) -> tuple[TrainingData, Lexicon]:
     train = {name: list(map(_with_kinds, read_gold(name))) for name in sorted(recipe.train)}
     dev, lexicon = read_gold(recipe.dev), read_lexicon(recipe.lexicon_sources())
+    silver = None
+    if recipe.silver.data:
+        splits = map(read_gold, recipe.held_out())
+        held_out = HeldOutText(gold.sentence for golds in (dev, *splits) for gold in golds)
+        silver = SilverData(*list_parts(recipe.silver.data), held_out)
     if recipe.sample:
         train = _sampled(train, recipe.sample, recipe.seed)
     if recipe.dev_sample:
@@ -41,7 +59,9 @@ def load_data(
     digest = hashlib.sha256(lexicon_to_json(lexicon).encode())
     for golds in (*train.values(), dev):
         digest.update("".join(map(gold_to_json, golds)).encode())
-    return TrainingData(train, dev, digest.hexdigest()), lexicon
+    for record in silver.records if silver else ():
+        digest.update(record["digest"].encode())
+    return TrainingData(train, dev, digest.hexdigest(), silver), lexicon
 
 
 def dev_given(data: TrainingData, abilities: Abilities) -> Given:

@@ -4,23 +4,28 @@ import hashlib
 import json
 import random
 from collections.abc import Mapping
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
 from raysrl.corpus.overlap import SeenSentences
 from raysrl.corpus.splits import is_split, load_lexicon
 from raysrl.inference.bundle import CARD, FINGERPRINTS, PROVENANCE, Bundle
-from raysrl.inference.evaluate import evaluate
+from raysrl.inference.evaluate import evaluate, predictions_for
 from raysrl.inference.export import export_bundle
 from raysrl.inference.labeler import make_predictor
 from raysrl.lexicon import lexicon_to_json
 from raysrl.models.contract import LEXICON, Schema
+from raysrl.models.joint.confidence import fit_confidence
+from raysrl.models.joint.schema import JointSchema
 from raysrl.training.card import model_card
 from raysrl.training.checkpoint import Checkpoint, best_epoch
 from raysrl.training.data import TrainingData, dev_given
 from raysrl.training.recipe import Recipe
 
 _CALIBRATION_SENTENCES = 400
+# A bundle is shared, so the addresses on its maker's machines go to MLflow alone.
+_SILVER_FACTS = ("data", "digest", "teacher_digest", "sentences", "words")
 
 
 def finished_bundle(
@@ -35,6 +40,11 @@ def finished_bundle(
     sentences = [gold.sentence for gold in data.all_training()]
     count = min(_CALIBRATION_SENTENCES, len(sentences))
     bundle = export_bundle(schema, network, random.Random(recipe.seed).sample(sentences, count))
+    given = dev_given(data, schema.abilities)
+    if isinstance(schema, JointSchema):
+        raw = predictions_for(make_predictor(bundle, device="cpu"), data.dev, given)
+        schema = replace(schema, confidence=fit_confidence(data.dev, raw, schema.labels.heads_only))
+        bundle = Bundle({**bundle.files, **schema.files()})
     # Other machines can fetch the open lexicon's text, but not the user's own.
     if own := [source for source in recipe.frames if not is_split(source)]:
         bundle = Bundle({LEXICON: lexicon_to_json(load_lexicon(own)).encode(), **bundle.files})
@@ -43,13 +53,14 @@ def finished_bundle(
 
     # These are the scores of the exported files, which are what users will run.
     predictor = make_predictor(bundle, device="cpu" if schema.graphs else "auto", to_score=True)
-    given = dev_given(data, schema.abilities)
+    silver = data.silver.records if data.silver else []
     provenance = {
         "name": recipe.name,
         "recipe": recipe.learning_settings(),
         "data_digest": data.digest,
         "code_version": code_version(),
         "sentences": {split: len(golds) for split, golds in data.train.items()},
+        "silver": [{key: each[key] for key in _SILVER_FACTS} for each in silver],
         "best_epoch": best_epoch(checkpoint.history)["epoch"],
         "history": checkpoint.history,
         "dev_given": given,

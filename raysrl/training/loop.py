@@ -16,16 +16,19 @@ from torch.nn.parallel import DistributedDataParallel
 from raysrl.errors import RaysrlError
 from raysrl.inference.evaluate import count_each
 from raysrl.inference.torch_engine import TorchEngine
-from raysrl.models.contract import Learner, Schema
-from raysrl.models.encoder import keep_attention_in_float32
+from raysrl.models.contract import Schema
+from raysrl.models.encoder import freeze_below, keep_attention_in_float32
 from raysrl.models.feed_forward import feed_forward_blocks
 from raysrl.scoring.counts import summed
 from raysrl.scoring.summary import headline, scores_of
 from raysrl.training.checkpoint import CHOSEN_BY, Checkpoint, History, best_epoch, merit
+from raysrl.training.cpu import keep_freed_memory, quicken_dropout
 from raysrl.training.data import TrainingData, dev_given
+from raysrl.training.optimiser import make_optimiser
 from raysrl.training.plan import Batch, plan_rounds
 from raysrl.training.pruning import prune, share_pruned
 from raysrl.training.recipe import Recipe
+from raysrl.training.silver_stream import PartReader, SilverStream, read_here
 
 _SECONDS_BETWEEN_LINES = 60
 # With `eval_steps`, saving after every score would take longer than the steps between them.
@@ -42,9 +45,10 @@ class Training:
         data: TrainingData,
         device: torch.device,
         progress: Callable[[str], None],
+        read_silver: PartReader = read_here,
     ) -> None:
         self._recipe, self._schema, self._network, self._data = recipe, schema, network, data
-        self._device, self._progress = device, progress
+        self._device, self._progress, self._read_silver = device, progress, read_silver
         self._rank = distributed.get_rank() if distributed.is_initialized() else 0
         self._ranks = distributed.get_world_size() if distributed.is_initialized() else 1
         self._bf16 = recipe.precision == "bf16" or (
@@ -52,12 +56,17 @@ class Training:
         )
         torch.manual_seed(recipe.seed)
         self._learner = learner = schema.learner(network, data.all_training())
+        if device.type == "cpu":
+            keep_freed_memory()
+            quicken_dropout(network)
         if learner.encoder and self._bf16 and device.type == "cpu":
             keep_attention_in_float32(learner.encoder)
+        if learner.encoder and recipe.freeze_layers:
+            freeze_below(learner.encoder, recipe.freeze_layers)
         if learner.encoder:
             learner.encoder.get_input_embeddings().requires_grad_(not recipe.freeze_embeddings)
         self._batcher, self._loss = learner.batcher, learner.loss.to(device)
-        self._optimiser = _optimiser(learner, recipe)
+        self._optimiser = make_optimiser(learner, recipe)
         self._plan = plan_rounds(recipe, data, learner.batcher)
         self._steps_before = [0, *accumulate(len(each.batches) for each in self._plan)]
         self._steps = self._steps_before[-1]
@@ -78,13 +87,14 @@ class Training:
             model = DistributedDataParallel(
                 model, find_unused_parameters=True, gradient_as_bucket_view=True
             )
+        silver = self._silver_after(history)
         saved = spent = history[-1]["seconds"] if history else 0.0
         while not self._is_finished(history):
             index, started = len(history), time.monotonic()
             step = self._steps_before[index + 1]
             stage = self._learner.begin(history[-1]["epoch"] if history else 0)
-            metrics = {"epoch": self._plan[index].epoch, **self._train_round(model, index)}
-            metrics |= self._evaluate()
+            metrics = {"epoch": self._plan[index].epoch, **self._train_round(model, index, silver)}
+            metrics |= self._evaluate() | (silver.state if silver else {})
             # Every rank goes by the leader's clock, so that all stop and save together.
             spent += self._gather(time.monotonic() - started)[0]
             pruned = share_pruned(self._recipe.prune, step / self._steps)
@@ -102,6 +112,14 @@ class Training:
         """The model as it is now."""
         return self._schema.predictor(TorchEngine(self._network.eval(), self._device))
 
+    def _silver_after(self, history: History) -> SilverStream | None:
+        if not self._data.silver:
+            return None
+        threshold, last = self._schema.abilities.rating_threshold, history[-1] if history else {}
+        return SilverStream(
+            self._recipe, self._data, self._batcher, threshold, self._read_silver, last
+        )
+
     def _is_finished(self, history: History) -> bool:
         if not history:
             return False
@@ -114,14 +132,17 @@ class Training:
             or history[-1]["seconds"] >= 3600 * (self._recipe.max_hours or math.inf)
         )
 
-    def _train_round(self, model: torch.nn.Module, index: int) -> dict[str, float]:
+    def _train_round(
+        self, model: torch.nn.Module, index: int, silver: SilverStream | None
+    ) -> dict[str, float]:
         generator = random.Random(f"{self._recipe.seed}/{index}/{self._rank}")
         torch.manual_seed(generator.getrandbits(32))
         model.train()
         first_step = self._steps_before[index]
         started = last_line = time.monotonic()
         loss, words = 0.0, 0
-        for done, batch in enumerate(self._plan[index].batches, 1):
+        for done, planned in enumerate(self._plan[index].batches, 1):
+            batch = next(silver) if silver and not planned else planned
             loss += self._step(model, batch, first_step + done, generator)
             words += sum(map(self._batcher.words_in, batch))
             if (now := time.monotonic()) - last_line > _SECONDS_BETWEEN_LINES:
@@ -195,21 +216,3 @@ def _has_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.cpu._is_avx512_bf16_supported()
-
-
-def _optimiser(learner: Learner, recipe: Recipe) -> torch.optim.Optimizer:
-    in_encoder = set(learner.encoder.parameters() if learner.encoder else ())
-    groups: dict[tuple[float, float], list[torch.nn.Parameter]] = {}
-    for parameter in learner.loss.parameters():
-        if parameter.requires_grad:
-            rate = recipe.encoder_learning_rate if parameter in in_encoder else recipe.learning_rate
-            decay = recipe.weight_decay if parameter.ndim > 1 else 0.0
-            groups.setdefault((rate, decay), []).append(parameter)
-    return torch.optim.AdamW(
-        [
-            {"params": each, "peak": rate, "weight_decay": decay}
-            for (rate, decay), each in groups.items()
-        ],
-        betas=(0.9, recipe.adam_beta2),
-        fused=True,
-    )

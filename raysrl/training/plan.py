@@ -1,7 +1,9 @@
 """The order in which training shows its data, and where it stops to score on dev."""
 
+import math
 import random
 from collections.abc import Callable
+from itertools import accumulate, chain, islice
 from typing import Any, NamedTuple
 
 from raysrl.errors import RaysrlError
@@ -13,7 +15,10 @@ Batch = list[Any]
 
 
 class Round(NamedTuple):
-    """The global batches between two scores on dev, and the epochs that are done after them."""
+    """The global batches between two scores on dev, and the epochs that are done after them.
+
+    An empty batch stands for the next one of silver data.
+    """
 
     batches: list[Batch]
     epoch: float
@@ -21,6 +26,12 @@ class Round(NamedTuple):
 
 def plan_rounds(recipe: Recipe, data: TrainingData, batcher: Batcher) -> list[Round]:
     epochs = _plan_epochs(recipe, data, batcher)
+    if data.silver:
+        epochs = _with_silver(epochs, recipe)
+    if recipe.max_steps is not None:
+        starts = accumulate(map(len, epochs), initial=0)
+        room = [recipe.max_steps - start for start in starts]
+        epochs = [epoch[:left] for epoch, left in zip(epochs, room, strict=False) if left > 0]
     if recipe.eval_steps is None:
         return [Round(batches, number) for number, batches in enumerate(epochs, 1)]
     batches, size = [batch for epoch in epochs for batch in epoch], recipe.eval_steps
@@ -47,20 +58,38 @@ def _plan_epochs(recipe: Recipe, data: TrainingData, batcher: Batcher) -> list[l
             # A split shown in part goes on where the last epoch stopped, so all of it is seen.
             count = max(1, round(recipe.train[split] * len(sized)))
             shown += [sized[(epoch * count + index) % len(sized)] for index in range(count)]
-        # Like sizes waste little on padding; the noise changes an item's company each epoch.
-        shown.sort(key=lambda each: each[0] * generator.uniform(1, 1.05))
-        items = [item for _, item in shown]
-        if recipe.batch_examples:
-            batches = _batches(items, recipe.batch_examples, lambda _: 1)
-        else:
-            batches = _batches(items, recipe.batch_words, batcher.words_in)
-        generator.shuffle(batches)
-        if recipe.max_steps is not None:
-            batches = batches[: recipe.max_steps - sum(map(len, epochs))]
-        if not batches:
+        epochs.append(shuffled_batches(shown, recipe, batcher.words_in, generator))
+        if sum(map(len, epochs)) >= (recipe.max_steps or math.inf):
             break
-        epochs.append(batches)
     return epochs
+
+
+def shuffled_batches(
+    sized: list[tuple[int, Any]],
+    recipe: Recipe,
+    words_in: Callable[[Any], int],
+    generator: random.Random,
+) -> list[Batch]:
+    """From items, each after its number of pieces."""
+    # Like sizes waste little on padding; the noise changes an item's company each epoch.
+    items = [item for _, item in sorted(sized, key=lambda e: e[0] * generator.uniform(1, 1.05))]
+    if recipe.batch_examples:
+        batches = _batches(items, recipe.batch_examples, lambda _: 1)
+    else:
+        batches = _batches(items, recipe.batch_words, words_in)
+    generator.shuffle(batches)
+    return batches
+
+
+def _with_silver(epochs: list[list[Batch]], recipe: Recipe) -> list[list[Batch]]:
+    """Either schedule has the same batches, and epochs of the same lengths."""
+    silver: list[list[Batch]] = [[[]] * math.ceil(recipe.silver.weight * len(e)) for e in epochs]
+    joined = [first + second for first, second in zip(silver, epochs, strict=True)]
+    if recipe.silver.schedule == "mixed":
+        generator = random.Random(recipe.seed)
+        return [generator.sample(epoch, len(epoch)) for epoch in joined]
+    in_order = chain(*silver, *epochs)
+    return [list(islice(in_order, len(epoch))) for epoch in joined]
 
 
 def _batches(items: list[Any], enough: int, size_of: Callable[[Any], int]) -> list[Batch]:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     SerializeAsAny,
@@ -15,7 +16,7 @@ from pydantic import (
     field_validator,
 )
 
-from raysrl.corpus.splits import check_trainable, is_split
+from raysrl.corpus.splits import check_trainable, held_out_beside, is_split
 from raysrl.errors import RaysrlError
 from raysrl.models.architectures import ARCHITECTURES, DEFAULT_ARCHITECTURE
 from raysrl.models.contract import ModelConfig
@@ -30,12 +31,28 @@ from raysrl.training.settings import (
 
 BUILT_IN = Path(__file__).parent / "recipes"
 _MOST_ANCESTORS = 20
-_TEXT_KEYS = ("name", "dev", "storage", "output", "model.encoder")
+_TEXT_KEYS = ("name", "dev", "storage", "output", "model.encoder", "model.definition_encoder")
 # These say where and on what a run happens, not what it learns.
 _PLACEMENT = {
     *("name", "workers", "gpus_per_worker", "accumulation", "retries"),
     *("storage", "output", "register_as", "predicate_model", "sense_model"),
 }
+
+
+def _listed(value: Any) -> Any:
+    return [str(value)] if isinstance(value, str | int) else value or ()
+
+
+class SilverUse(BaseModel):
+    """docs/distilling.md describes each field."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    data: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
+    weight: float = Field(default=1, gt=0, le=1000)
+    floor: float = Field(default=0.3, ge=0, le=1)
+    schedule: Literal["mixed", "first"] = "mixed"
+    soft: bool = False
 
 
 class Recipe(BaseModel):
@@ -48,7 +65,8 @@ class Recipe(BaseModel):
     model: SerializeAsAny[ModelConfig] = Field({}, validate_default=True)
     train: dict[str, Annotated[float, Field(gt=0, le=1)]] = Field({"ewt:train": 1}, min_length=1)
     dev: str = "ewt:dev"
-    frames: tuple[str, ...] = ()
+    frames: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
+    silver: SilverUse = SilverUse()
     sample: int | None = Field(None, ge=1)
     dev_sample: int | None = Field(None, ge=1)
     predicate_model: str | None = None
@@ -67,6 +85,8 @@ class Recipe(BaseModel):
     adam_beta2: float = Field(0.98, gt=0, lt=1)
     weight_decay: float = Field(0.01, ge=0)
     freeze_embeddings: bool = True
+    freeze_layers: int = Field(0, ge=0)
+    layer_decay: float = Field(1, gt=0, le=1)
     prune: float = Field(0, ge=0, le=0.9)
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     seed: int = Field(1, ge=0, lt=2**32)
@@ -98,10 +118,12 @@ class Recipe(BaseModel):
         names = [value] if isinstance(value, str) else value
         return dict.fromkeys(map(str, names), 1) if isinstance(names, list) else value
 
-    @field_validator("frames", mode="before")
+    @field_validator("silver")
     @classmethod
-    def _list_frames(cls, value: Any) -> Any:
-        return [value] if isinstance(value, str) else value or ()
+    def _check_student(cls, use: SilverUse, info: ValidationInfo) -> SilverUse:
+        if use.data and info.data.get("architecture", DEFAULT_ARCHITECTURE) != DEFAULT_ARCHITECTURE:
+            raise ValueError(f"only a {DEFAULT_ARCHITECTURE} model learns from silver data")
+        return use
 
     @field_validator("train", "dev")
     @classmethod
@@ -127,6 +149,10 @@ class Recipe(BaseModel):
     def sources(self) -> list[str]:
         return [*self.train, self.dev, *self.frames]
 
+    def held_out(self) -> list[str]:
+        """The splits, besides `dev`, whose text is kept out of the silver data."""
+        return held_out_beside(self.sources()) if self.silver.data else []
+
 
 def load_recipe(name_or_path: str, overrides: Sequence[str] = ()) -> Recipe:
     """A built-in recipe or a YAML file, with overrides such as `model.width=64`."""
@@ -150,6 +176,7 @@ def _validated(name: str, settings: dict[str, Any], changes: Sequence[Mapping[st
         named = str(settings.get("architecture"))
         config = ARCHITECTURES.get(named, ARCHITECTURES[DEFAULT_ARCHITECTURE]).config_type
         keys = [*Recipe.model_fields, *(f"model.{field}" for field in config.model_fields)]
+        keys += [f"silver.{field}" for field in SilverUse.model_fields]
         raise RaysrlError(f"recipe {name}: {describe_faults(error, keys)}") from None
 
 
@@ -163,6 +190,7 @@ def _with_ancestors(path: Path, room: int) -> dict[str, Any]:
         find_settings(str(parent), BUILT_IN, "recipe", path.parent), room - 1
     )
     inherited.pop("name", None)
-    if all(isinstance(each.get("model"), dict) for each in (inherited, settings)):
-        settings["model"] = inherited["model"] | settings["model"]
+    for section in ("model", "silver"):
+        if all(isinstance(each.get(section), dict) for each in (inherited, settings)):
+            settings[section] = inherited[section] | settings[section]
     return inherited | settings

@@ -11,6 +11,7 @@ from raysrl.errors import RaysrlError
 from raysrl.lexicon import Lexicon
 from raysrl.models.architectures import ARCHITECTURES
 from raysrl.models.contract import Schema
+from raysrl.models.encoder import layers_of
 from raysrl.models.feed_forward import feed_forward_blocks
 from raysrl.training.data import TrainingData
 from raysrl.training.recipe import Recipe
@@ -35,6 +36,9 @@ def untrained_model(
         raise RaysrlError(f"epochs: {recipe.epochs} are too few, since {first}")
     if recipe.prune and not (learner.encoder and feed_forward_blocks(learner.encoder)):
         raise RaysrlError(f"prune: {recipe.model.encoder} has no plain feed-forward blocks; use 0")
+    layers = len(layers_of(learner.encoder)) if learner.encoder else 0
+    if recipe.freeze_layers > layers:
+        raise RaysrlError(f"freeze_layers: {recipe.model.encoder} has only {layers} to train")
     return schema, network
 
 

@@ -80,8 +80,9 @@ typedef struct {
     floats *turned, *shares;
 } Activations;
 
-static void run_layer(const WordStage *stage, const EncoderLayer *layer, const int64_t *lengths,
-                      int64_t windows, int64_t rows, Activations a) {
+/* Leaves its result in `queries`. */
+static void run_attention(const WordStage *stage, const EncoderLayer *layer, const int64_t *lengths,
+                          int64_t windows, int64_t rows, Activations a) {
     const int64_t width = stage->width, size = width / stage->heads;
     apply(&layer->query, a.states, rows, a.bytes, STORED, a.queries);
     apply(&layer->key, a.states, rows, a.bytes, STORED, a.keys);
@@ -91,6 +92,10 @@ static void run_layer(const WordStage *stage, const EncoderLayer *layer, const i
             for (int64_t q = 0; q < lengths[w]; q += LANES)
                 attend(a.queries + at + q * width, LEAST(LANES, lengths[w] - q), a.keys + at,
                        a.values + at, lengths[w], size, width, a.turned, a.shares);
+}
+
+/* The rest of a layer, in which no row reads another. */
+static void finish_layer(const EncoderLayer *layer, int64_t rows, int64_t width, Activations a) {
     apply(&layer->mix, a.queries, rows, a.bytes, ADDED, a.states);
     normalise(&layer->mixed, a.states, rows, width, a.states);
 
@@ -133,16 +138,23 @@ EXPORTED int run_words(const WordStage *stage, const int64_t *ids, const int64_t
         int64_t rows = 0, first_word = word;
         for (end = first; end < windows && rows < BLOCK_PIECES; rows += lengths[end++])
             embed(stage, ids + end * longest, lengths[end], a.states + rows * width);
-        for (int64_t l = 0; l < stage->layer_count; l++)
-            run_layer(stage, stage->layers + l, lengths + first, end - first, rows, a);
+        const EncoderLayer *layer = stage->layers, *last = layer + stage->layer_count - 1;
+        for (;; finish_layer(layer++, rows, width, a)) {
+            run_attention(stage, layer, lengths + first, end - first, rows, a);
+            if (layer == last) break;
+        }
+        /* From here on only the words' first pieces matter, so they close ranks. */
         for (int64_t w = first, start = 0; w < end; start += lengths[w++])
             for (; word < words && picks[word] < (w + 1) * longest; word++) {
-                const float *state = a.states + (start + picks[word] - w * longest) * width;
-                normalise(&stage->picked, state, 1, width, vectors + word * width);
+                int64_t from = (start + picks[word] - w * longest) * width;
+                memmove(a.states + (word - first_word) * width, a.states + from, 4 * width);
+                memmove(a.queries + (word - first_word) * width, a.queries + from, 4 * width);
             }
-        const float *picked = vectors + first_word * width;
-        const Linear *of_features = &stage->features, *of_kinds = &stage->kinds;
         rows = word - first_word;
+        finish_layer(last, rows, width, a);
+        float *picked = vectors + first_word * width;
+        normalise(&stage->picked, a.states, rows, width, picked);
+        const Linear *of_features = &stage->features, *of_kinds = &stage->kinds;
         apply(of_features, picked, rows, a.bytes, STORED,
               features + first_word * of_features->outputs);
         apply(of_kinds, picked, rows, a.bytes, STORED, kinds + first_word * of_kinds->outputs);

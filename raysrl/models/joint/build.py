@@ -30,7 +30,7 @@ _FREQUENT_SENSE_COUNT = 5
 def build_model(
     config: JointConfig, lexicon: Lexicon, training: Sequence[GoldSentence], cache: Path
 ) -> tuple[JointSchema, JointNetwork]:
-    encoder = load_encoder(config.encoder)
+    encoder = load_encoder(config.encoder, config.encoder_layers)
     labels = collect_labels(training, config.rating_threshold)
     inventory = build_inventory(lexicon, training)
     texts = definition_texts(lexicon)
@@ -50,8 +50,9 @@ def build_model(
     )
     space = None
     if config.definitions:
-        folder = None if config.encoder == TINY_ENCODER else cache
-        fitted = encode_definitions(texts, encoder, config.definition_width, folder)
+        name = config.definition_encoder or config.encoder
+        folder = None if name == TINY_ENCODER else cache
+        fitted = encode_definitions(texts, load_encoder(name), config.definition_width, folder)
         tables.vectors[1:] = torch.from_numpy(fitted.pop("vectors"))
         space = safetensors.numpy.save(fitted)
     frames = [frame for gold in training for frame in gold.sentence.frames]
@@ -80,7 +81,8 @@ def with_rolesets(
         vectors = np.zeros((len(texts), config.definition_width), np.int8)
     elif schema.definition_space:
         space = safetensors.numpy.load(schema.definition_space)
-        vectors = encode_more(texts, load_encoder(config.encoder), **space)
+        encoder = load_encoder(config.definition_encoder or config.encoder)
+        vectors = encode_more(texts, encoder, **space)
     else:
         raise RaysrlError(f"frames: this model has no {DEFINITION_SPACE}; train it with frames")
     inventory, sizes = extend_inventory(schema.inventory, added), TableSizes(**schema.table_sizes)
@@ -107,5 +109,5 @@ def learner(
 ) -> Learner:
     syntax = SyntaxLabels.of(training)
     measure = "head_f1" if schema.labels.heads_only else "span_f1"
-    loss = JointLoss(network, schema, syntax)
+    loss = JointLoss(network, syntax)
     return Learner(BatchMaker(schema, syntax), loss, network.words.encoder, [measure])

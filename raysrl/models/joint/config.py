@@ -9,6 +9,8 @@ from raysrl.models.contract import ModelConfig
 
 class JointConfig(ModelConfig):
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    encoder_layers: int | None = Field(default=None, ge=1)
+    definition_encoder: str | None = None
     window: int = Field(default=160, ge=32, le=512)
     reach: int = Field(default=100, ge=4)
     cell: Literal["lstm", "gru"] = "lstm"

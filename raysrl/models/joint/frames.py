@@ -8,7 +8,7 @@ from raysrl.decoding.spans import PARTICLE, Span
 from raysrl.lexicon import Lexicon, find_roleset, role_definition
 from raysrl.models.contract import ProtoRoles
 from raysrl.models.joint.inputs import Query
-from raysrl.models.senses import SenseInventory
+from raysrl.models.joint.schema import JointSchema
 from raysrl.text.inflection import guess_lemma
 
 
@@ -29,10 +29,11 @@ def frame_of(
     found: Predicate,
     sentence: Sentence,
     shift: int,
-    inventory: SenseInventory,
+    schema: JointSchema,
     lexicon: Lexicon | None,
 ) -> Frame:
     """`shift` is the word of the sentence at which the query starts."""
+    inventory, confidence = schema.inventory, schema.confidence
     word, sense = sentence.tokens[found.word].text, inventory.senses[found.query.sense]
     roleset = find_roleset(lexicon, sense, found.kind) if lexicon else None
     particles: list[int] = []
@@ -50,7 +51,7 @@ def frame_of(
                 end + shift,
                 head + shift,
                 definition=role_definition(roleset, role) if lexicon else None,
-                score=score,
+                score=confidence.argument(score, end - start, found.score) if confidence else score,
                 proto_roles=chances,
                 proto_ratings=ratings,
             )
@@ -63,6 +64,6 @@ def frame_of(
         sense=sense,
         kind=found.kind,
         definition=roleset.definition if roleset else None,
-        score=found.score,
+        score=confidence.frame(found.score) if confidence else found.score,
         arguments=tuple(arguments),
     )

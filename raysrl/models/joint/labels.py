@@ -10,6 +10,7 @@ from raysrl.models.ratings import rated_properties
 
 _MIN_ROLE_COUNT = 8
 _MIN_RATED_COUNT = 20
+_MIN_BARE_COUNT, _MOST_EXCEPTIONS = 100, 0.02
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Labels:
     """`also_rated` lists the (kind, role) pairs, besides verbs' numbered roles, with ratings.
 
     `usual_properties` held for most training pairs, and so are the majority baseline's answer.
+    `bare_senses`, such as auxiliary "be", take no arguments, so the role stage skips them.
     """
 
     roles: Sequence[str]
@@ -24,6 +26,7 @@ class Labels:
     usual_properties: Sequence[str]
     also_rated: Sequence[Sequence[str]]
     heads_only: bool = False
+    bare_senses: Sequence[str] = ()
 
     def is_rated(self, kind: Kind, role: str) -> bool:
         if kind == "verb" and base_role(role) in NUMBERED_ROLES:
@@ -49,6 +52,8 @@ def collect_labels(training: Sequence[GoldSentence], rating_threshold: float) ->
         for argument in frame.arguments
         if frame.kind and (frame.predicate, argument.head) == (pair.predicate, pair.head)
     )
+    uses = Counter(frame.sense for frame in frames)
+    filled = Counter(frame.sense for frame in frames if frame.arguments or frame.particles)
     properties, usual_properties = rated_properties(training, rating_threshold)
     return Labels(
         roles=[PARTICLE, *sorted(roles)],
@@ -61,4 +66,9 @@ def collect_labels(training: Sequence[GoldSentence], rating_threshold: float) ->
             and not (kind == "verb" and base_role(role) in NUMBERED_ROLES)
         ),
         heads_only=not any(gold.marks_spans for gold in training),
+        bare_senses=sorted(
+            sense
+            for sense, count in uses.items()
+            if sense and count >= _MIN_BARE_COUNT and filled[sense] <= _MOST_EXCEPTIONS * count
+        ),
     )

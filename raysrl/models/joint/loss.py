@@ -6,7 +6,6 @@ from torch.nn import functional
 
 from raysrl.models.contract import UNKNOWN
 from raysrl.models.joint.network import JointNetwork
-from raysrl.models.joint.schema import JointSchema
 from raysrl.models.joint.targets import SyntaxLabels
 from raysrl.models.losses import head_loss, partial_tag_loss, tag_loss
 
@@ -19,10 +18,9 @@ _ARC_WIDTH = 96
 class JointLoss(nn.Module):
     """Maps a `BatchMaker` batch to its loss, summed over labels."""
 
-    def __init__(self, network: JointNetwork, schema: JointSchema, syntax: SyntaxLabels) -> None:
+    def __init__(self, network: JointNetwork, syntax: SyntaxLabels) -> None:
         super().__init__()
         self.network = network
-        self.threshold = schema.config.rating_threshold
         self.syntax = _SyntaxLoss(network.words.kinds.in_features, syntax)
 
     def forward(self, batch: dict[str, Tensors]) -> Tensor:
@@ -34,8 +32,9 @@ class JointLoss(nn.Module):
             loss = loss + self._sense_loss(vectors, batch["senses"], **batch["sense_targets"])
         if "roles" in batch:
             tags, heads, states = self.network.roles(vectors, features, **batch["roles"])
-            loss = loss + tag_loss(tags, batch["role_targets"]["tags"])
-            loss = loss + _HEAD_WEIGHT * head_loss(heads, batch["role_targets"]["headed"])
+            targets = batch["role_targets"]
+            loss = loss + tag_loss(tags, targets["tags"], targets["weights"])
+            loss = loss + _HEAD_WEIGHT * head_loss(heads, targets["headed"])
         if "headed_only" in batch:
             loss = loss + partial_tag_loss(tags, **batch["headed_only"])
         if "proto_roles" in batch:
@@ -44,12 +43,18 @@ class JointLoss(nn.Module):
         return loss
 
     def _sense_loss(
-        self, vectors: Tensor, inputs: Tensors, rows: Tensor, places: Tensor, answers: Tensor
+        self,
+        vectors: Tensor,
+        inputs: Tensors,
+        rows: Tensor,
+        places: Tensor,
+        answers: Tensor,
+        weights: Tensor,
     ) -> Tensor:
         scores = self.network.senses(vectors[rows], **inputs)[0].float()
         table = scores.new_full((len(rows), int(places.max()) + 1), -torch.inf)
         table = table.index_put((inputs["owners"], places), scores)
-        return functional.cross_entropy(table, answers, reduction="sum")
+        return (functional.cross_entropy(table, answers, reduction="none") * weights).sum()
 
     def _proto_role_loss(
         self,
@@ -59,16 +64,16 @@ class JointLoss(nn.Module):
         queries: Tensor,
         heads: Tensor,
         ratings: Tensor,
+        chances: Tensor,
+        weights: Tensor,
     ) -> Tensor:
         logits, predicted = self.network.proto_roles(
             vectors[roles["predicates"][queries]],
             vectors[roles["rows"][queries, heads]],
             states[queries, heads],
         )
-        reached = (ratings >= self.threshold).float()
-        losses = functional.binary_cross_entropy_with_logits(logits, reached, reduction="none")
-        # A rating of 0 stands for a property that the pair was not rated on.
-        return ((losses + 0.5 * (predicted - ratings) ** 2) * (ratings > 0)).sum()
+        losses = functional.binary_cross_entropy_with_logits(logits, chances, reduction="none")
+        return ((losses + 0.5 * (predicted - ratings) ** 2) * weights).sum()
 
 
 class _SyntaxLoss(nn.Module):

@@ -29,6 +29,8 @@ from raysrl.models.pieces import Window, stack_windows
 from raysrl.models.senses import NO_SENSE
 from raysrl.scoring.counts import Counts
 
+_SPECIAL_PIECES = 2
+
 
 class _Words(NamedTuple):
     """A chunk's word table, and the rows of it that each sentence has."""
@@ -61,7 +63,7 @@ class JointPredictor:
         predicates: Sequence[Sequence[int]] | None,
         keep_senses: bool,
     ) -> list[Sentence]:
-        labelled, inventory = list(sentences), self.schema.inventory
+        labelled = list(sentences)
 
         def label(indices: list[int], windows: list[list[Window]]) -> None:
             chunk = [sentences[index] for index in indices]
@@ -74,7 +76,7 @@ class JointPredictor:
             frames: list[list[Frame]] = [[] for _ in chunk]
             for each in found:
                 shift = each.query.start - words.rows[each.sentence].start
-                frame = frame_of(each, chunk[each.sentence], shift, inventory, self._lexicon)
+                frame = frame_of(each, chunk[each.sentence], shift, self.schema, self._lexicon)
                 frames[each.sentence].append(frame)
             for index, old, new in zip(indices, chunk, frames, strict=True):
                 labelled[index] = with_frames(old, new)
@@ -115,15 +117,14 @@ class JointPredictor:
         self, sentences: Sequence[Sentence], work: Callable[[list[int], list[list[Window]]], None]
     ) -> None:
         """Sentences of like length go through every stage together, a chunk to a thread."""
-        windows = [self._cutter.windows(words_of(sentence)) for sentence in sentences]
-        indices = [index for index, each in enumerate(windows) if each]
-        sizes = [sum(len(window.ids) for window in windows[index]) for index in indices]
+        indices = [index for index, sentence in enumerate(sentences) if sentence.tokens]
+        sizes = [len(sentences[index].tokens) + _SPECIAL_PIECES for index in indices]
         share = max(sum(sizes) // (2 * self.engine.threads), self.engine.chunk_pieces // 4)
         budget = min(share, self.engine.chunk_pieces)
         chunks = [[indices[i] for i in chunk] for chunk in length_sorted_batches(sizes, budget)]
 
         def run(chunk: list[int]) -> None:
-            work(chunk, [windows[index] for index in chunk])
+            work(chunk, [self._cutter.windows(words_of(sentences[index])) for index in chunk])
 
         if min(self.engine.threads, len(chunks)) <= 1:
             list(map(run, chunks))
@@ -206,7 +207,8 @@ class JointPredictor:
             each.query, each.score = query_for(rows, each.word, sense, particles, reach), 1.0
 
     def _find_arguments(self, words: _Words, found: list[Predicate]) -> None:
-        labels = self.schema.labels
+        labels, senses = self.schema.labels, self.schema.inventory.senses
+        found = [each for each in found if senses[each.query.sense] not in labels.bare_senses]
         lengths = [each.query.end - each.query.start for each in found]
         for indices in length_sorted_batches(lengths, self.engine.role_rows):
             batch = [found[index] for index in indices]

@@ -20,6 +20,7 @@ from raysrl.models.contract import (
     shared_files,
 )
 from raysrl.models.engine import Engine
+from raysrl.models.joint.confidence import Confidence
 from raysrl.models.joint.config import JointConfig
 from raysrl.models.joint.labels import Labels
 from raysrl.models.pieces import PieceCutter
@@ -44,6 +45,7 @@ class JointSchema:
     encoder: dict[str, Any]
     table_sizes: dict[str, int]
     definition_space: bytes | None
+    confidence: Confidence | None = None
 
     @property
     def abilities(self) -> Abilities:
@@ -79,6 +81,7 @@ class JointSchema:
             model["encoder"],
             model["table_sizes"],
             files.get(DEFINITION_SPACE),
+            Confidence(**model["confidence"]) if "confidence" in model else None,
         )
 
     def files(self) -> dict[str, bytes]:
@@ -89,6 +92,8 @@ class JointSchema:
             "encoder": self.encoder,
             "table_sizes": self.table_sizes,
         }
+        if self.confidence:
+            model["confidence"] = self.confidence._asdict()
         space = {DEFINITION_SPACE: self.definition_space} if self.definition_space else {}
         return shared_files(self, model, self.tokenizer_json) | space
 

@@ -3,10 +3,11 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from raysrl.annotation import KINDS, Frame, GoldSentence, words_of
+from raysrl.annotation import KINDS, Frame, GoldSentence, RatedPair, words_of
 from raysrl.decoding.spans import PARTICLE
 from raysrl.decoding.viterbi import OUTSIDE, begin_tag, inside_tag
 from raysrl.models.contract import UNKNOWN, Arrays
@@ -15,6 +16,24 @@ from raysrl.models.joint.schema import JointSchema
 from raysrl.models.partial_tags import loosen
 from raysrl.models.pieces import stack_windows
 from raysrl.models.senses import NO_SENSE, Candidate, held_out_features
+
+# A teacher rates ten times as many pairs as people did, which would crowd out the roles.
+_SILVER_PAIR_WEIGHT = 0.4
+
+
+class _Choice(NamedTuple):
+    row: int
+    candidates: list[Candidate]
+    frame: Frame
+    is_silver: bool
+
+
+class _Placed(NamedTuple):
+    """A frame, and what to add to its words' indices to count from the start of its query."""
+
+    frame: Frame
+    shift: int
+    is_silver: bool
 
 
 @dataclass(frozen=True)
@@ -53,10 +72,10 @@ class BatchMaker:
     ) -> dict[str, Arrays]:
         windows, trees = [], []
         kinds: list[int] = []
-        choices: list[tuple[int, list[Candidate], Frame]] = []
+        choices: list[_Choice] = []
         queries: list[Query] = []
-        frames: list[tuple[Frame, int] | None] = []
-        pairs: list[tuple[int, int, list[float]]] = []
+        frames: list[_Placed | None] = []
+        pairs: list[tuple[int, int, RatedPair, bool]] = []
         spanless: list[int] = []
         for gold in golds:
             words = words_of(gold.sentence)
@@ -66,25 +85,29 @@ class BatchMaker:
             if gold.syntax:
                 trees.append((rows, gold))
             by_predicate: dict[int, Frame | None] = {p.predicate: None for p in gold.rated_pairs}
-            by_predicate |= {frame.predicate: frame for frame in gold.sentence.frames}
+            by_predicate |= {frame.predicate: frame for frame in _trusted(gold)}
             for predicate, frame in by_predicate.items():
                 sense = self._senses.get(frame.sense, NO_SENSE) if frame else NO_SENSE
                 candidates = self._schema.inventory.candidates(words, predicate)
                 match = next((each for each in candidates if each.sense == sense), None)
-                if frame and match and len(candidates) > 1 and not _known_only_here(match, frame):
-                    choices.append((rows[predicate], candidates, frame))
+                if frame and match and len(candidates) > 1:
+                    choice = _Choice(rows[predicate], candidates, frame, gold.is_silver)
+                    if gold.is_silver or not _known_only_here(match, frame):
+                        choices.append(choice)
+                if frame and frame.sense in self._schema.labels.bare_senses:
+                    continue
                 # Hiding a sense now and then prepares the role stage for words outside the lexicon.
                 shown = NO_SENSE if generator.random() < self._schema.config.dropout / 2 else sense
                 particles = match.particles if match else ()
                 query = query_for(rows, predicate, shown, particles, self._schema.config.reach)
                 for pair in gold.rated_pairs:
                     if pair.predicate == predicate and query.start <= rows[pair.head] < query.end:
-                        ratings = [pair.ratings.get(p, 0) for p in self._schema.labels.properties]
-                        pairs.append((len(queries), rows[pair.head] - query.start, ratings))
+                        head = rows[pair.head] - query.start
+                        pairs.append((len(queries), head, pair, gold.is_silver))
                 if frame and not gold.marks_spans and not self._schema.labels.heads_only:
                     spanless.append(len(queries))
                 queries.append(query)
-                frames.append((frame, rows.start - query.start) if frame else None)
+                frames.append(frame and _Placed(frame, rows.start - query.start, gold.is_silver))
 
         batch = {"words": stack_windows(windows), "kinds": {"kinds": np.array(kinds)}}
         if trees:
@@ -98,13 +121,26 @@ class BatchMaker:
             tags, particle = batch["role_targets"]["tags"], begin_tag(self._roles[PARTICLE])
             batch["headed_only"] = loosen(tags, spanless, 1 + 2 * len(self._roles), [particle])
         if pairs:
-            owners, heads, rated = zip(*pairs, strict=True)
-            batch["proto_roles"] = {
-                "queries": np.array(owners),
-                "heads": np.array(heads),
-                "ratings": np.array(rated, np.float32),
-            }
+            batch["proto_roles"] = self._proto_role_targets(pairs)
         return batch
+
+    def _proto_role_targets(self, pairs: list[tuple[int, int, RatedPair, bool]]) -> Arrays:
+        owners, heads, rated, are_silver = zip(*pairs, strict=True)
+        names, threshold = self._schema.labels.properties, self._schema.config.rating_threshold
+        ratings = np.array([[p.ratings.get(n, 0) for n in names] for p in rated], np.float32)
+        chances = (ratings >= threshold).astype(np.float32)
+        for row, pair in zip(chances, rated, strict=True):
+            if pair.probabilities:
+                row[:] = [pair.probabilities.get(name, 0) for name in names]
+        # A rating of 0 stands for a property that the pair was not rated on.
+        weights = (ratings > 0) * np.where(are_silver, _SILVER_PAIR_WEIGHT, 1)[:, None]
+        return {
+            "queries": np.array(owners),
+            "heads": np.array(heads),
+            "ratings": ratings,
+            "chances": chances,
+            "weights": weights.astype(np.float32),
+        }
 
     def _syntax_targets(self, trees: list[tuple[range, GoldSentence]]) -> Arrays:
         shape = (len(trees), max(len(rows) for rows, _ in trees))
@@ -122,17 +158,15 @@ class BatchMaker:
             ]
         return arrays
 
-    def _sense_arrays(
-        self, choices: list[tuple[int, list[Candidate], Frame]]
-    ) -> tuple[Arrays, Arrays]:
+    def _sense_arrays(self, choices: list[_Choice]) -> tuple[Arrays, Arrays]:
         owners, places, senses, features, answers = [], [], [], [], []
-        for owner, (_, candidates, frame) in enumerate(choices):
+        for owner, (_, candidates, frame, is_silver) in enumerate(choices):
             for place, candidate in enumerate(candidates):
                 is_gold = candidate.sense == self._senses[frame.sense]
                 owners.append(owner)
                 places.append(place)
                 senses.append(candidate.sense)
-                features.append(held_out_features(candidate, is_gold, frame.kind))
+                features.append(held_out_features(candidate, is_gold and not is_silver, frame.kind))
                 if is_gold:
                     answers.append(place)
         inputs = {
@@ -140,16 +174,20 @@ class BatchMaker:
             "senses": np.array(senses),
             "features": np.array(features, np.float32),
         }
-        rows = np.array([row for row, _, _ in choices])
-        return inputs, {"rows": rows, "places": np.array(places), "answers": np.array(answers)}
+        return inputs, {
+            "rows": np.array([choice.row for choice in choices]),
+            "places": np.array(places),
+            "answers": np.array(answers),
+            "weights": np.array([c.frame.score if c.is_silver else 1 for c in choices], np.float32),
+        }
 
-    def _role_targets(self, queries: list[Query], frames: list[tuple[Frame, int] | None]) -> Arrays:
+    def _role_targets(self, queries: list[Query], frames: list[_Placed | None]) -> Arrays:
         tags = np.full((len(queries), max(q.end - q.start for q in queries)), UNKNOWN)
-        headed = []
+        weights, headed = np.ones(tags.shape, np.float32), []
         for index, (query, annotated) in enumerate(zip(queries, frames, strict=True)):
             if annotated is None:
                 continue
-            frame, shift = annotated
+            frame, shift, is_silver = annotated
             row = tags[index, : query.end - query.start]
             row[:] = OUTSIDE
             for particle in frame.particles:
@@ -158,19 +196,28 @@ class BatchMaker:
             for argument in frame.arguments:
                 start, end = argument.start + shift, argument.end + shift
                 role = self._roles.get(argument.role)
-                if role is None or start < 0 or end > len(row):
+                weight = argument.score if is_silver else 1
+                if role is None or not weight or start < 0 or end > len(row):
                     row[max(start, 0) : max(end, 0)] = UNKNOWN
                     continue
                 row[start], row[start + 1 : end] = begin_tag(role), inside_tag(role)
+                weights[index, start:end] = weight
                 if argument.head is not None and end - start > 1:
                     headed.append((index, start, end, argument.head + shift))
             row[query.predicate - query.start] = UNKNOWN
-        return {"tags": tags, "headed": np.array(headed, np.int64).reshape(-1, 4)}
+        spans = np.array(headed, np.int64).reshape(-1, 4)
+        return {"tags": tags, "weights": weights, "headed": spans}
+
+
+def _trusted(gold: GoldSentence) -> list[Frame]:
+    return [frame for frame in gold.sentence.frames if frame.score or not gold.is_silver]
 
 
 def _kinds(gold: GoldSentence) -> list[int]:
     kinds = [0 if gold.marks_every_predicate else UNKNOWN] * len(gold.sentence.tokens)
     for frame in gold.sentence.frames:
+        kinds[frame.predicate] = UNKNOWN
+    for frame in _trusted(gold):
         kinds[frame.predicate] = 1 + KINDS.index(frame.kind) if frame.kind else UNKNOWN
     return kinds
 

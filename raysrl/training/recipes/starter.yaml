@@ -1,4 +1,4 @@
-# The model in the package: a small encoder, trainable on two CPU cores.
+# A small, fast model from gold data alone, trainable on two CPU cores.
 model:
   encoder: sentence-transformers/all-MiniLM-L6-v2
 train:

@@ -1,0 +1,17 @@
+# Labels the silver data that the starter learns from. Trainable on two CPU cores.
+model:
+  encoder: FacebookAI/roberta-base
+  encoder_layers: 9
+  definition_encoder: sentence-transformers/all-MiniLM-L6-v2
+  width: 160
+  feature_width: 256
+train:
+  ewt:train: 1
+  frames:examples: 0.1
+epochs: 6
+batch_words: 500
+encoder_learning_rate: 1.0e-4
+layer_decay: 0.9
+freeze_layers: 3
+learning_rate: 1.5e-3
+workers: 1
