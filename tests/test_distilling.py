@@ -68,6 +68,7 @@ def taught(frame_score, *argument_scores, training=(), **use):
     return SilverLabels(SilverUse(floor=0.5, **use), training)(sentence, True, True)
 
 
+@pytest.mark.slow
 def test_teacher_silver_and_student_from_the_command_line(tmp_path, s3, registry):
     run("raysrl", "train", "smoke", "epochs=2", "output=teacher", "register_as=null")
     held_out = [*lines_of("toy:dev")[:7], *lines_of("toy:gate")[:5]]

@@ -4,7 +4,7 @@ from raysrl.errors import RaysrlError
 from raysrl.experiments.grid import Experiment
 from raysrl.models.architectures import ARCHITECTURES
 from raysrl.sweeps.space import Range, Space
-from raysrl.training.recipe import BUILT_IN, Recipe, load_recipe
+from raysrl.training.recipe import BUILT_IN, Recipe, SilverUse, load_recipe
 from raysrl.training.settings import built_in_names
 from tests.support.commands import cli
 from tests.support.environment import ROOT
@@ -93,6 +93,7 @@ def test_the_manual_describes_every_field():
     fields = {
         *Recipe.model_fields,
         *(f"model.{name}" for name in models),
+        *(f"silver.{name}" for name in SilverUse.model_fields),
         *Experiment.model_fields,
         *Space.model_fields,
         *Range.model_fields,

@@ -12,13 +12,15 @@ from raysrl.inference.quantise import load_as_floats
 
 
 class TorchEngine:
+    """On a GPU it computes in bf16, and one caller decodes while the other's batch runs."""
+
     name = "torch"
     pads = True
-    threads = 1
 
     def __init__(self, network: torch.nn.Module, device: torch.device) -> None:
         self._network, self.device = network.to(device), str(device)
         on_gpu = device.type == "cuda"
+        self.bf16, self.threads = on_gpu and has_bf16(device), 2 if on_gpu else 1
         self.batch_pieces = 16_384 if on_gpu else 1024
         self.chunk_pieces, self.role_rows = 4 * self.batch_pieces, 2 * self.batch_pieces
 
@@ -35,5 +37,14 @@ class TorchEngine:
     @torch.inference_mode()
     def run(self, stage: str, **inputs: np.ndarray) -> Sequence[np.ndarray]:
         tensors = {name: torch.from_numpy(array).to(self.device) for name, array in inputs.items()}
-        outputs = self._network.get_submodule(stage)(**tensors)
-        return [output.contiguous().cpu().numpy() for output in outputs]
+        with torch.autocast(self.device.partition(":")[0], torch.bfloat16, enabled=self.bf16):
+            outputs = self._network.get_submodule(stage)(**tensors)
+        # NumPy has no bf16.
+        widened = (each.float() if each.is_floating_point() else each for each in outputs)
+        return [each.contiguous().cpu().numpy() for each in widened]
+
+
+def has_bf16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()

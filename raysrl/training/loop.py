@@ -15,7 +15,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from raysrl.errors import RaysrlError
 from raysrl.inference.evaluate import count_each
-from raysrl.inference.torch_engine import TorchEngine
+from raysrl.inference.torch_engine import TorchEngine, has_bf16
 from raysrl.models.contract import Schema
 from raysrl.models.encoder import freeze_below, keep_attention_in_float32
 from raysrl.models.feed_forward import feed_forward_blocks
@@ -51,9 +51,7 @@ class Training:
         self._device, self._progress, self._read_silver = device, progress, read_silver
         self._rank = distributed.get_rank() if distributed.is_initialized() else 0
         self._ranks = distributed.get_world_size() if distributed.is_initialized() else 1
-        self._bf16 = recipe.precision == "bf16" or (
-            recipe.precision == "auto" and _has_bf16(device)
-        )
+        self._bf16 = recipe.precision == "bf16" or (recipe.precision == "auto" and has_bf16(device))
         torch.manual_seed(recipe.seed)
         self._learner = learner = schema.learner(network, data.all_training())
         if device.type == "cpu":
@@ -210,9 +208,3 @@ class Training:
         if self._ranks > 1:
             distributed.all_gather_object(values, value)
         return values
-
-
-def _has_bf16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()

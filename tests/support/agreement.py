@@ -10,6 +10,12 @@ from raysrl.inference.onnx_engine import OnnxEngine
 from raysrl.inference.torch_engine import TorchEngine
 
 
+def as_on_a_gpu(bundle):
+    engine = TorchEngine.from_bundle(bundle, "cpu")
+    engine.bf16, engine.threads, engine.chunk_pieces = True, 2, 200
+    return engine
+
+
 def cpu_engines(bundle):
     usable = filter(load_library, INSTRUCTION_SETS) if kernels_for(bundle) else ()
     return [OnnxEngine(bundle, 1), *(KernelEngine(bundle, each, 1) for each in usable)]
@@ -23,7 +29,11 @@ def assert_engines_agree(bundle):
             for each in bundle.schema.predictor(engine).predict(sentences)
             for frame in each.frames
         ]
-        for engine in (TorchEngine.from_bundle(bundle, "cpu"), *cpu_engines(bundle))
+        for engine in (
+            TorchEngine.from_bundle(bundle, "cpu"),
+            as_on_a_gpu(bundle),
+            *cpu_engines(bundle),
+        )
     )
     assert len(expected) > 50
     for found in others:

@@ -107,7 +107,8 @@ class BatchMaker:
                 if frame and not gold.marks_spans and not self._schema.labels.heads_only:
                     spanless.append(len(queries))
                 queries.append(query)
-                frames.append(frame and _Placed(frame, rows.start - query.start, gold.is_silver))
+                shift = rows.start - query.start
+                frames.append(_Placed(frame, shift, gold.is_silver) if frame else None)
 
         batch = {"words": stack_windows(windows), "kinds": {"kinds": np.array(kinds)}}
         if trees:
