@@ -9,12 +9,15 @@ from itertools import islice
 from pathlib import Path
 
 import pytest
+import safetensors.numpy
 import torch
 
 import raysrl
 from raysrl.annotation import with_frames
 from raysrl.corpus.splits import load_split
 from raysrl.errors import RaysrlError
+from raysrl.formats.catalogue import written
+from raysrl.inference.bundle import FINGERPRINTS, WEIGHTS
 from raysrl.models.contract import UNKNOWN
 from raysrl.models.joint.confidence import fit_confidence
 from raysrl.scoring.calibration import calibration_scores, count_confidence
@@ -25,9 +28,12 @@ from raysrl.training.plan import plan_rounds
 from raysrl.training.recipe import SilverUse, load_recipe
 from raysrl.training.silver_labels import SilverLabels
 from raysrl.training.start import untrained_model
+from tests.support.agreement import assert_engines_agree
 from tests.support.commands import cli, run
 from tests.support.models import smoke_bundle, smoke_training
 from tests.support.silver import label, put
+
+FEED_FORWARD = "words.encoder.encoder.layer.0.intermediate.dense.bias"
 
 
 def lines_of(split):
@@ -98,6 +104,23 @@ def test_it_is_the_silver_that_teaches(silver):
         return bundle.provenance["dev_scores"]["spans"]["f1"]
 
     assert span_f1() < 80 < 95 < span_f1(f"silver.data={silver}", "silver.weight=50")
+
+
+def test_a_run_goes_on_from_a_pruned_bundle(tmp_path):
+    first = smoke_bundle("epochs=2", "prune=0.6")
+    first.save(str(tmp_path / "first"))
+    Path("more.jsonl").write_text("".join(written(load_split("toy:train")[:40], "jsonl")))
+    second = smoke_bundle("start_from=first", "train=more.jsonl", "prune=0.5", "learning_rate=1e-4")
+    widths = [
+        len(safetensors.numpy.load(each.files[WEIGHTS])[FEED_FORWARD]) for each in (first, second)
+    ]
+    assert widths == [64, 32]
+    assert second.provenance["dev_scores"]["spans"]["f1"] > 90
+    assert second.provenance["started_from"] == first.digest
+    assert second.files[FINGERPRINTS] == first.files[FINGERPRINTS]
+    assert_engines_agree(second)
+    refusal = cli("train", "smoke", "start_from=first", "model.width=5", code=1)
+    assert "model.width: must be 24, as in first" in refusal
 
 
 def test_resuming_goes_on_from_the_same_silver_batch(silver, tmp_path, monkeypatch):

@@ -29,8 +29,9 @@ class SeenSentences:
         self._checksums = set(np.frombuffer(stored, "<u4").tolist())
 
     @staticmethod
-    def pack(sentences: Iterable[Sentence]) -> bytes:
-        return np.array(sorted(set(map(_checksum, sentences))), "<u4").tobytes()
+    def pack(sentences: Iterable[Sentence], earlier: bytes = b"") -> bytes:
+        checksums = {*map(_checksum, sentences), *SeenSentences(earlier)._checksums}
+        return np.array(sorted(checksums), "<u4").tobytes()
 
     def __contains__(self, sentence: Sentence) -> bool:
         is_telling = len(sentence.tokens) >= _FEWEST_TELLING_WORDS

@@ -52,7 +52,7 @@ class QuantisedLinear(nn.Module):
         input_scale = smoothing * steps_per_unit
         scaled = weight / input_scale[:, None]
         weight_scale = scaled.abs().amax(0).clamp(min=1e-12) / _LARGEST_WEIGHT
-        bias = torch.zeros(linear.out_features) if linear.bias is None else linear.bias.detach()
+        bias = torch.zeros(len(linear.weight)) if linear.bias is None else linear.bias.detach()
         products = seen.products * input_scale * input_scale[:, None]
         self.register_buffer("weight", _rounded(scaled / weight_scale, products))
         self.register_buffer("weight_scale", weight_scale)
@@ -116,7 +116,7 @@ class QuantisedEmbedding(nn.Module):
 def quantise_encoder(encoder: Any, calibrate: Callable[[], object]) -> None:
     """Replace its layers in place. `calibrate` runs it on typical text."""
     linears = {name: each for name, each in encoder.named_modules() if type(each) is nn.Linear}
-    seen = {name: InputsSeen(linear.in_features) for name, linear in linears.items()}
+    seen = {name: InputsSeen(linear.weight.shape[1]) for name, linear in linears.items()}
     hooks = [each.register_forward_pre_hook(seen[name].observe) for name, each in linears.items()]
     calibrate()
     for hook in hooks:

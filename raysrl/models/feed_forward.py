@@ -17,6 +17,13 @@ class FeedForward(NamedTuple):
     def live_units(self) -> Tensor:
         return (self.narrow.weight != 0).any(0)
 
+    def keep(self, units: Tensor) -> None:
+        """The layers go on declaring their full sizes, by which they are recognised as a block."""
+        self.widen.weight.data = self.widen.weight.data[units]
+        if self.widen.bias is not None:
+            self.widen.bias.data = self.widen.bias.data[units]
+        self.narrow.weight.data = self.narrow.weight.data[:, units]
+
 
 def feed_forward_blocks(encoder: Any) -> list[FeedForward]:
     """Plain blocks only, as BERT and RoBERTa have. Gated ones are not recognised."""
@@ -32,14 +39,11 @@ def feed_forward_blocks(encoder: Any) -> list[FeedForward]:
     return blocks if len(blocks) == len(wide) else []
 
 
-def drop_dead_units(encoder: Any) -> None:
-    """Shrink each block to the units that pruning left. Its outputs stay the same."""
-    for block in feed_forward_blocks(encoder):
+def drop_dead_units(encoder: Any) -> list[int]:
+    """Shrink each block to the units that pruning left, and give their numbers."""
+    blocks = feed_forward_blocks(encoder)
+    for block in blocks:
         live = block.live_units()
         size = max(1, -(-int(live.sum()) // _BLOCK)) * _BLOCK
-        kept = torch.argsort(~live, stable=True)[:size]
-        block.widen.weight.data = block.widen.weight.data[kept]
-        if block.widen.bias is not None:
-            block.widen.bias.data = block.widen.bias.data[kept]
-        block.narrow.weight.data = block.narrow.weight.data[:, kept]
-        block.widen.out_features = block.narrow.in_features = len(kept)
+        block.keep(torch.argsort(~live, stable=True)[:size])
+    return [len(block.widen.weight) for block in blocks]

@@ -62,6 +62,8 @@ def model_card(provenance: Mapping[str, Any], schema: Schema) -> str:
         credits.append(
             "It holds a copy of the model that finds its predicates, with its own terms."
         )
+    if digest := provenance["started_from"]:
+        credits.append(f"It went on from the model {digest[:12]}, whose terms bear on it too.")
     terms = "\n\n".join(credits) or "The sentences are generated."
     scores = "\n".join(
         f"| {MEASURES[name]} | {shown(name, value)} |"

@@ -1,4 +1,4 @@
-"""A recipe's gold data, silver data and lexicon."""
+"""What a recipe learns from: gold and silver data, the lexicon, and any earlier bundle."""
 
 import hashlib
 from collections.abc import Callable, Sequence
@@ -10,10 +10,12 @@ from raysrl.corpus.overlap import HeldOutText
 from raysrl.corpus.sampling import sample_predicates
 from raysrl.corpus.splits import load_gold, load_lexicon
 from raysrl.formats.gold_json import gold_to_json
+from raysrl.inference.bundle import Bundle, StoredBundle
 from raysrl.inference.evaluate import Given
 from raysrl.lexicon import Lexicon, lexicon_to_json
 from raysrl.models.contract import Abilities
 from raysrl.silver.parts import Part, list_parts
+from raysrl.storage.addresses import address_of
 from raysrl.training.recipe import Recipe
 
 # Runs with different seeds are chosen on the same sample of dev.
@@ -35,6 +37,7 @@ class TrainingData:
     dev: list[GoldSentence]
     digest: str
     silver: SilverData | None
+    start: Bundle | None
 
     def all_training(self) -> list[GoldSentence]:
         return [gold for split in self.train.values() for gold in split]
@@ -61,7 +64,9 @@ def load_data(
         digest.update("".join(map(gold_to_json, golds)).encode())
     for record in silver.records if silver else ():
         digest.update(record["digest"].encode())
-    return TrainingData(train, dev, digest.hexdigest(), silver), lexicon
+    start = StoredBundle.at(address_of(recipe.start_from)).load() if recipe.start_from else None
+    digest.update(start.digest.encode() if start else b"")
+    return TrainingData(train, dev, digest.hexdigest(), silver, start), lexicon
 
 
 def dev_given(data: TrainingData, abilities: Abilities) -> Given:

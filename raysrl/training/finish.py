@@ -61,15 +61,17 @@ def finished_bundle(
         "code_version": code_version(),
         "sentences": {split: len(golds) for split, golds in data.train.items()},
         "silver": [{key: each[key] for key in _SILVER_FACTS} for each in silver],
+        "started_from": data.start and data.start.digest,
         "best_epoch": best_epoch(checkpoint.history)["epoch"],
         "history": checkpoint.history,
         "dev_given": given,
         "dev_scores": evaluate(predictor, data.dev, given),
     }
+    earlier = data.start.files if data.start else {}
     descriptions = {
         PROVENANCE: json.dumps(provenance, indent=1).encode(),
         CARD: model_card(provenance, schema).encode(),
-        FINGERPRINTS: SeenSentences.pack(sentences),
+        FINGERPRINTS: SeenSentences.pack(sentences, earlier.get(FINGERPRINTS, b"")),
     }
     return Bundle({**bundle.files, **descriptions})
 

@@ -31,7 +31,15 @@ from raysrl.training.settings import (
 
 BUILT_IN = Path(__file__).parent / "recipes"
 _MOST_ANCESTORS = 20
-_TEXT_KEYS = ("name", "dev", "storage", "output", "model.encoder", "model.definition_encoder")
+_TEXT_KEYS = (
+    "start_from",
+    "name",
+    "dev",
+    "storage",
+    "output",
+    "model.encoder",
+    "model.definition_encoder",
+)
 # These say where and on what a run happens, not what it learns.
 _PLACEMENT = {
     *("name", "workers", "gpus_per_worker", "accumulation", "retries"),
@@ -67,6 +75,7 @@ class Recipe(BaseModel):
     dev: str = "ewt:dev"
     frames: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
     silver: SilverUse = SilverUse()
+    start_from: str | None = None
     sample: int | None = Field(None, ge=1)
     dev_sample: int | None = Field(None, ge=1)
     predicate_model: str | None = None

@@ -1,20 +1,30 @@
-"""The untrained model that a recipe starts from."""
+"""The model that a recipe starts from."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import safetensors.torch
 import torch
 
 from raysrl.annotation import GoldSentence
 from raysrl.errors import RaysrlError
+from raysrl.inference.bundle import WEIGHTS, Bundle
+from raysrl.inference.quantise import load_as_floats
 from raysrl.lexicon import Lexicon
 from raysrl.models.architectures import ARCHITECTURES
 from raysrl.models.contract import Schema
 from raysrl.models.encoder import layers_of
-from raysrl.models.feed_forward import feed_forward_blocks
+from raysrl.models.feed_forward import drop_dead_units, feed_forward_blocks
+from raysrl.models.joint.config import JointConfig
+from raysrl.models.joint.labels import collect_labels
+from raysrl.models.joint.schema import JointSchema
 from raysrl.training.data import TrainingData
 from raysrl.training.recipe import Recipe
+
+# The weights do not depend on these.
+_FREE_SETTINGS = ("dropout", "reach")
 
 
 def untrained_model(
@@ -24,9 +34,11 @@ def untrained_model(
     if not any(gold.sentence.frames or gold.rated_pairs for gold in training):
         raise RaysrlError(f"train: {', '.join(recipe.train)} marks no predicates")
     torch.manual_seed(recipe.seed)
-    schema, network = ARCHITECTURES[recipe.architecture].build(
-        recipe.model, lexicon, training, cache
-    )
+    if data.start:
+        schema, network = _continued(recipe, data.start, training)
+    else:
+        architecture = ARCHITECTURES[recipe.architecture]
+        schema, network = architecture.build(recipe.model, lexicon, training, cache)
     learner = schema.learner(network, training)
     for measure in learner.measures:
         if not _marks(data.dev, measure):
@@ -40,6 +52,26 @@ def untrained_model(
     if recipe.freeze_layers > layers:
         raise RaysrlError(f"freeze_layers: {recipe.model.encoder} has only {layers} to train")
     return schema, network
+
+
+def _continued(
+    recipe: Recipe, start: Bundle, training: Sequence[GoldSentence]
+) -> tuple[Schema, Any]:
+    """The bundle keeps its senses, roles and properties, whatever the data has."""
+    schema, config = start.schema, recipe.model
+    if not isinstance(schema, JointSchema) or not isinstance(config, JointConfig):
+        raise RaysrlError("start_from: only a joint model trains on from a joint bundle")
+    if recipe.frames or start.lexicon:
+        raise RaysrlError("start_from: cannot go with your own frames, in the recipe or the bundle")
+    for name, value in schema.config:
+        if name not in _FREE_SETTINGS and getattr(config, name) != value:
+            raise RaysrlError(f"model.{name}: must be {value}, as in {recipe.start_from}")
+    bare = collect_labels(training, config.rating_threshold).bare_senses
+    labels = replace(schema.labels, bare_senses=bare)
+    schema = replace(schema, config=config, labels=labels, confidence=None)
+    network = schema.blank_network()
+    load_as_floats(network, safetensors.torch.load(start.files[WEIGHTS]))
+    return replace(schema, units=drop_dead_units(network.words.encoder)), network
 
 
 def _marks(dev: Sequence[GoldSentence], measure: str) -> bool:

@@ -14,6 +14,7 @@ from raysrl.errors import RaysrlError
 from raysrl.lexicon import Lexicon
 from raysrl.models.contract import Arrays, Learner
 from raysrl.models.encoder import TINY_ENCODER, blank_encoder, describe_encoder, load_encoder
+from raysrl.models.feed_forward import feed_forward_blocks
 from raysrl.models.inventories import build_inventory, extend_inventory
 from raysrl.models.joint.config import JointConfig
 from raysrl.models.joint.definition_vectors import encode_definitions, encode_more
@@ -101,7 +102,10 @@ def with_rolesets(
 def blank_network(schema: JointSchema) -> JointNetwork:
     """A network of the schema's shape, for weights to be loaded into."""
     sizes = TableSizes(**schema.table_sizes)
-    return JointNetwork(blank_encoder(schema.encoder), schema.labels, sizes, schema.config)
+    encoder = blank_encoder(schema.encoder)
+    for block, units in zip(feed_forward_blocks(encoder), schema.units, strict=False):
+        block.keep(torch.arange(units))
+    return JointNetwork(encoder, schema.labels, sizes, schema.config)
 
 
 def learner(

@@ -46,6 +46,8 @@ class JointSchema:
     table_sizes: dict[str, int]
     definition_space: bytes | None
     confidence: Confidence | None = None
+    # The size of each feed-forward block, while a model that was already pruned trains on.
+    units: Sequence[int] = ()
 
     @property
     def abilities(self) -> Abilities:

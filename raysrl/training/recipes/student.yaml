@@ -1,12 +1,17 @@
-# The model in the package: `starter`, also taught by the labels of `teacher` in the folder `silver`.
+# The model in the package: what `starter` trained into the folder `gold-only`, taught further by
+# the labels that `teacher` wrote into the folder `silver`.
 extends: starter
+start_from: gold-only
+model:
+  dropout: 0.1
 train:
   ewt:train: 1
   frames:examples: 0.05
 silver:
   data: silver
-  weight: 2.5
-epochs: 6
-prune: 0.5
-model:
-  dropout: 0.1
+  weight: 4
+epochs: 4
+batch_words: 1000
+encoder_learning_rate: 2.5e-4
+warmup: 0.04
+prune: 0.15
