@@ -1,5 +1,5 @@
-# The model in the package: what `starter` trained into the folder `gold-only`, taught further by
-# the labels that `teacher` wrote into the folder `silver`.
+# What `starter` trained into the folder `gold-only`, taught further by the labels that `teacher`
+# wrote into the folder `silver`.
 extends: starter
 start_from: gold-only
 model:
@@ -9,8 +9,8 @@ train:
   frames:examples: 0.05
 silver:
   data: silver
-  weight: 4
-epochs: 4
+  weight: 4.5
+epochs: 3
 batch_words: 1000
 encoder_learning_rate: 2.5e-4
 warmup: 0.04
