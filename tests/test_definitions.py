@@ -126,7 +126,10 @@ def test_a_clash_goes_to_the_first_role_in_the_frame_file():
         (["model.task=psd"], ["senses"]),
         (["model.task=ac"], ["heads"]),
         (["model.task=acd"], ["heads"]),
-        (["model.task=acd", "model.symbolic=true", "model.arguments=spans"], ["spans", "heads"]),
+        (
+            ["model.task=acd", "model.symbolic=true", "model.arguments=spans", "epochs=10"],
+            ["spans", "heads"],
+        ),
         (["model.task=ac", "model.arguments=spans"], ["spans", "heads"]),
     ],
     ids=lambda value: " ".join(value).replace("model.", ""),

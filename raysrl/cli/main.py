@@ -54,7 +54,7 @@ for _group, _command, _example in (
     (_app, registry.promote, "promote latest --dry-run"),
     (_app, registry.rollback, "rollback --dry-run"),
     (_data, data.fetch, "data fetch"),
-    (_data, data.text, "data text frames:examples > examples.txt"),
+    (_data, data.text, "data text frames:examples"),
     (_data, data.spr, "data spr spr1.tsv --treebank wsj --output spr1"),
 ):
     _group.command(epilog=_EXAMPLE + _example)(_command)
