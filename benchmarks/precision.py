@@ -22,7 +22,10 @@ def main() -> None:
     arguments = parser.parse_args()
     bundle, golds = locate(arguments.model).load(), load_gold(arguments.data)
     network = bundle.schema.blank_network()
-    load_as_floats(network, Checkpoint.load(max(arguments.run.glob("checkpoint_*/"))).best)
+    # A checkpoint leaves out the constant buffers.
+    buffers = {name: buffer.clone() for name, buffer in network.named_buffers()}
+    best = Checkpoint.load(max(arguments.run.glob("checkpoint_*/"))).best
+    load_as_floats(network, {**buffers, **best})
     exact = bundle.schema.predictor(TorchEngine(network.eval(), torch.device("cpu")))
     for name, predictor in (("fp32", exact), ("int8", make_predictor(bundle, device="cpu"))):
         score = evaluate(predictor, golds, "words")["spans"]["f1"]
