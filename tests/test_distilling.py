@@ -13,13 +13,16 @@ import safetensors.numpy
 import torch
 
 import raysrl
-from raysrl.annotation import with_frames
+from raysrl.annotation import sentence_from_words, with_frames
 from raysrl.corpus.splits import load_split
+from raysrl.decoding.spans import Span
 from raysrl.errors import RaysrlError
 from raysrl.formats.catalogue import written
-from raysrl.inference.bundle import FINGERPRINTS, WEIGHTS
+from raysrl.inference.bundle import FINGERPRINTS, WEIGHTS, StoredBundle
 from raysrl.models.contract import UNKNOWN
-from raysrl.models.joint.confidence import fit_confidence
+from raysrl.models.joint.confidence import Confidence, fit_confidence
+from raysrl.models.joint.frames import Predicate, frame_of
+from raysrl.models.joint.inputs import query_for
 from raysrl.scoring.calibration import calibration_scores, count_confidence
 from raysrl.training import silver_stream
 from raysrl.training.checkpoint import Checkpoint
@@ -250,3 +253,23 @@ def test_a_bundle_scores_by_its_fitted_confidence(weak_model):
     )
     assert "confidence" in json.loads((weak_model / "model.json").read_text())
     assert abs(claimed - right) < 0.05 * sum(band["arguments"] for band in bands)
+
+
+@pytest.mark.parametrize(
+    ("floor", "scores", "kept"),
+    [
+        (0, (0.1, 0.1, 0.1), ["ARG1", "ARG0", "C-ARG1"]),
+        (0.4, (0.5, 0.3, 0.5), ["ARG1", "C-ARG1"]),
+        (0.4, (0.5, 0.5, 0.3), ["ARG1", "ARG0"]),
+        (0.4, (0.3, 0.5, 0.9), ["ARG0"]),
+    ],
+)
+def test_unlikely_arguments_are_left_out_with_their_continuations(toy_model, floor, scores, kept):
+    schema = StoredBundle.at(str(toy_model)).load().schema
+    config = schema.config.model_copy(update={"argument_floor": floor})
+    schema = replace(schema, config=config, confidence=Confidence([0, 1], [0, 1, 0, 0]))
+    places = zip(("ARG1", "ARG0", "C-ARG1"), (0, 1, 3), scores, strict=True)
+    spans = [Span(role, word, word + 1, word, score) for role, word, score in places]
+    found = Predicate(0, 2, "verb", 1.0, query_for(range(4), 2, 0, (), 100), spans)
+    frame = frame_of(found, sentence_from_words(["Rain", "Ann", "said", "fell"]), 0, schema, None)
+    assert [each.role for each in frame.arguments] == kept

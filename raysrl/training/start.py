@@ -24,7 +24,7 @@ from raysrl.training.data import TrainingData
 from raysrl.training.recipe import Recipe
 
 # The weights do not depend on these.
-_FREE_SETTINGS = ("dropout", "reach")
+_FREE_SETTINGS = ("dropout", "reach", "particle_shift", "argument_floor")
 
 
 def untrained_model(

@@ -21,3 +21,5 @@ class JointConfig(ModelConfig):
     definition_width: int = Field(default=128, ge=1)
     definitions: bool = True
     rating_threshold: float = Field(default=4.0, gt=1, le=5)
+    particle_shift: float = Field(default=0, ge=0, le=1)
+    argument_floor: float = Field(default=0, ge=0, lt=1)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from raysrl.annotation import Frame, Kind, Sentence, argument_over
+from raysrl.annotation import Argument, Frame, Kind, Sentence, argument_over
 from raysrl.decoding.spans import PARTICLE, Span
 from raysrl.lexicon import Lexicon, find_roleset, role_definition
 from raysrl.models.contract import ProtoRoles
@@ -37,11 +37,16 @@ def frame_of(
     word, sense = sentence.tokens[found.word].text, inventory.senses[found.query.sense]
     roleset = find_roleset(lexicon, sense, found.kind) if lexicon else None
     particles: list[int] = []
-    arguments = []
+    arguments: list[Argument] = []
     for role, start, end, head, score in found.spans:
         if role == PARTICLE:
             particles += range(start + shift, end + shift)
             continue
+        if confidence:
+            score = confidence.argument(score, end - start, found.score)
+            has_no_base = role.startswith("C-") and all(a.role != role[2:] for a in arguments)
+            if score < schema.config.argument_floor or has_no_base:
+                continue
         chances, ratings = found.proto_roles.get(head, (None, None))
         arguments.append(
             argument_over(
@@ -51,7 +56,7 @@ def frame_of(
                 end + shift,
                 head + shift,
                 definition=role_definition(roleset, role) if lexicon else None,
-                score=confidence.argument(score, end - start, found.score) if confidence else score,
+                score=score,
                 proto_roles=chances,
                 proto_ratings=ratings,
             )

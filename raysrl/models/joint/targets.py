@@ -12,6 +12,7 @@ from raysrl.decoding.spans import PARTICLE
 from raysrl.decoding.viterbi import OUTSIDE, begin_tag, inside_tag
 from raysrl.models.contract import UNKNOWN, Arrays
 from raysrl.models.joint.inputs import Query, query_for, role_inputs
+from raysrl.models.joint.particle_shift import with_particle_shifted
 from raysrl.models.joint.schema import JointSchema
 from raysrl.models.partial_tags import loosen
 from raysrl.models.pieces import stack_windows
@@ -77,7 +78,8 @@ class BatchMaker:
         frames: list[_Placed | None] = []
         pairs: list[tuple[int, int, RatedPair, bool]] = []
         spanless: list[int] = []
-        for gold in golds:
+        for original in golds:
+            gold = with_particle_shifted(original, self._schema.config.particle_shift, generator)
             words = words_of(gold.sentence)
             rows = range(len(kinds), len(kinds) + len(words))
             windows += self._cutter.windows(words)

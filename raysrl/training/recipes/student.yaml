@@ -4,6 +4,8 @@ extends: starter
 start_from: gold-only
 model:
   dropout: 0.1
+  particle_shift: 0.5
+  argument_floor: 0.4
 train:
   ewt:train: 1
   frames:examples: 0.05

@@ -1,0 +1,83 @@
+"""Moving a particle past its object changes the order of words, and no label."""
+
+import random
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+
+from raysrl.annotation import (
+    Frame,
+    GoldSentence,
+    RatedPair,
+    Syntax,
+    argument_over,
+    sentence_from_words,
+    with_frames,
+    words_of,
+)
+from raysrl.models.joint.particle_shift import with_particle_shifted
+from tests.support.annotations import random_gold
+
+
+def phrasal(text, end):
+    """The second word is the verb, the third its particle, and its object runs up to `end`."""
+    sentence = sentence_from_words(text.split())
+    arguments = (
+        argument_over(sentence, "ARG0", 0, 1, 0),
+        argument_over(sentence, "ARG1", 3, end, 4),
+    )
+    frame = Frame(
+        predicate=1, particles=(2,), lemma="x", sense=None, kind="verb", arguments=arguments
+    )
+    return GoldSentence(document="d", sentence=with_frames(sentence, [frame]))
+
+
+def labels_by_word(gold):
+    words, tree = words_of(gold.sentence), gold.syntax
+    frames = [
+        (
+            words[frame.predicate],
+            {words[each] for each in frame.particles},
+            [(a.role, set(words[a.start : a.end]), words[a.head]) for a in frame.arguments],
+        )
+        for frame in gold.sentence.frames
+    ]
+    parents = [[*words, "root"][parent] for parent in tree.parents]
+    pairs = [(words[pair.predicate], words[pair.head]) for pair in gold.rated_pairs]
+    return frames, set(zip(words, tree.tags, parents, tree.relations, strict=True)), pairs
+
+
+def test_every_layer_of_labels_follows_its_words():
+    generator, outcomes = random.Random(1), Counter()
+    for _ in range(1000):
+        others = random_gold(generator).sentence.frames
+        gold = phrasal("Ann turned off the old tap a b c d e f", generator.randint(5, 7))
+        words = tuple(words_of(gold.sentence))
+        gold = replace(
+            gold,
+            sentence=with_frames(gold.sentence, [*gold.sentence.frames, *others]),
+            rated_pairs=(RatedPair(*generator.sample(range(12), 2), {}),),
+            syntax=Syntax(words, tuple(generator.choices(range(-1, 12), k=12)), words[::-1]),
+        )
+        shifted = with_particle_shifted(gold, 1, generator)
+        assert labels_by_word(shifted) == labels_by_word(gold)
+        if shifted is not gold:
+            (particle,) = shifted.sentence.frames[0].particles
+            assert particle == shifted.sentence.frames[0].arguments[1].end
+        outcomes[shifted is gold] += 1
+    assert min(outcomes[True], outcomes[False]) > 100
+
+
+@pytest.mark.parametrize(
+    ("text", "end", "chance"),
+    [
+        ("Ann came across the road", 5, 1),
+        ("Ann found out who knocked", 5, 1),
+        ("Ann turned off the very old brass tap", 8, 1),
+        ("Ann turned off the tap", 5, 0),
+    ],
+)
+def test_a_particle_stays_where_english_keeps_it(text, end, chance):
+    gold = phrasal(text, end)
+    assert with_particle_shifted(gold, chance, random.Random(1)) is gold
