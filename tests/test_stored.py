@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 import raysrl
+from raysrl.api import locate
 from raysrl.corpus.splits import load_lexicon, load_split
 from raysrl.training.recipe import load_recipe
 from tests.support.commands import cli
@@ -28,6 +29,16 @@ def test_a_bundle_labels_with_the_definitions_of_a_corpus(stored, monkeypatch):
         ("ARG1", "the lamp"),
     ]
     assert frame.definition == load_lexicon(["ewt:dev"])["lift.01"].definition
+
+
+def test_a_bundle_keeps_its_fitted_confidence(stored):
+    written = json.loads((stored / "calibrated/model.json").read_text())
+    schema = locate(str(stored / "calibrated")).load().schema
+    assert written["config"].items() <= schema.config.model_dump().items()
+    assert [list(each) for each in schema.confidence] == list(written["confidence"].values())
+    labeler = raysrl.load(stored / "calibrated")
+    (frame,) = labeler(["The child lifted the lamp."])[0].sentences[0].frames
+    assert [each.text for each in frame.arguments] == ["The child", "the lamp"]
 
 
 def test_a_corpus_keeps_every_layer(stored, monkeypatch):
