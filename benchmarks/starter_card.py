@@ -1,6 +1,6 @@
 """Score the starter model on EWT test and on hard cases, and write both into its model card.
 
-The cases' expected frames are model-labelled. Nothing trains or tunes on them.
+The cases' expected frames are model-labelled. Nothing trains on them.
 """
 
 from collections.abc import Iterator
@@ -13,6 +13,12 @@ from raysrl.inference.labeler import make_predictor
 from raysrl.scoring.summary import MEASURES, headline, shown
 
 HEADING = "\n## Scores on `ewt:test`\n"
+SILVER = """
+## The silver data
+
+Its text is the frames' examples, and the State of the Union speeches of 1940 to 2021, which are in
+the public domain, from stdlib-js/datasets-sotu. The teacher was fine-tuned from roberta-base (MIT).
+It and the model that this one went on from learned from the gold data above, and nothing else."""
 # Text, sense, kind, and each argument's role and text.
 CASES = [
     ("The cellar is damp.", "be.01", None, "ARG1 The cellar|ARG2 damp"),
@@ -85,9 +91,12 @@ def section(bundle: Bundle) -> str:
             f"The model finds {proto['pairs_found']:.1f}% of the rated pairs by itself.",
             "\n## Hard cases\n",
             f"It gets {sum(right for _, right, _ in cases)} of these {len(cases)} right. The "
-            "expected frames are model-labelled, and were not trained on.\n",
+            "expected frames are model-labelled, and were not trained on.\n"
+            '`particle_shift` was added for errors of the kind that "call off" shows, so that case '
+            "is no blind test.\n",
             "| Text | Right | The model says |\n|---|---|---|",
             *(f"| {text} | {'yes' if right else 'no'} | {said} |" for text, right, said in cases),
+            SILVER,
             "",
         ]
     )
