@@ -1,35 +1,32 @@
-"""What int8 costs: a run's best epoch in fp32, beside the bundle that was exported from it."""
+"""What int8 costs: a `joint` bundle's dev score, beside the one that its best epoch had in fp32."""
 
 import argparse
-from pathlib import Path
-
-import torch
+import json
 
 from raysrl.api import locate
 from raysrl.corpus.splits import load_gold
+from raysrl.inference.bundle import MODEL, Bundle
 from raysrl.inference.evaluate import evaluate
 from raysrl.inference.labeler import make_predictor
-from raysrl.inference.quantise import load_as_floats
-from raysrl.inference.torch_engine import TorchEngine
-from raysrl.training.checkpoint import Checkpoint
+from raysrl.training.checkpoint import best_epoch
+
+
+def without_floor(bundle: Bundle) -> Bundle:
+    """Training scores an epoch before confidences are fitted, and so with no floor."""
+    model = json.loads(bundle.files[MODEL])
+    model["config"]["argument_floor"] = 0
+    return Bundle({**bundle.files, MODEL: json.dumps(model).encode()})
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("run", type=Path, help="the run's folder, which holds its checkpoint")
     parser.add_argument("--model")
-    parser.add_argument("--data", default="ewt:test")
-    arguments = parser.parse_args()
-    bundle, golds = locate(arguments.model).load(), load_gold(arguments.data)
-    network = bundle.schema.blank_network()
-    # A checkpoint leaves out the constant buffers.
-    buffers = {name: buffer.clone() for name, buffer in network.named_buffers()}
-    best = Checkpoint.load(max(arguments.run.glob("checkpoint_*/"))).best
-    load_as_floats(network, {**buffers, **best})
-    exact = bundle.schema.predictor(TorchEngine(network.eval(), torch.device("cpu")))
-    for name, predictor in (("fp32", exact), ("int8", make_predictor(bundle, device="cpu"))):
-        score = evaluate(predictor, golds, "words")["spans"]["f1"]
-        print(f"{name} on {predictor.engine.name}: span F1 {score:.2f}, finding its own predicates")
+    bundle = without_floor(locate(parser.parse_args().model).load())
+    run, predictor = bundle.provenance, make_predictor(bundle, device="cpu")
+    dev = run["recipe"]["dev"]
+    exported = evaluate(predictor, load_gold(dev), run["dev_given"])["spans"]["f1"]
+    trained = best_epoch(run["history"])["dev_span_f1"]
+    print(f"Span F1 on {dev}: {trained:.2f} in fp32, {exported:.2f} on {predictor.engine.name}")
 
 
 if __name__ == "__main__":

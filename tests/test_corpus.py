@@ -40,8 +40,8 @@ def test_the_starter_keeps_its_accuracy(corpus):
         json.loads(cli("evaluate", "ewt:test", "--predicates", predicates, "--json"))
         for predicates in ("gold", "predicted")
     )
-    assert gold["spans"]["f1"] >= 79
-    assert own["spans"]["f1"] >= 77.5
+    assert gold["spans"]["f1"] >= 81.5
+    assert own["spans"]["f1"] >= 80.5
     assert min(gold["senses"]["accuracy"], own["senses"]["accuracy"]) >= 92
     proto_roles = own["proto_roles"]
     assert proto_roles["micro_f1"] >= 83
