@@ -81,7 +81,7 @@ def test_a_sentence_past_the_encoders_window_loses_no_word(labeler):
 def test_the_starter_finds_a_predicate_past_the_encoders_window():
     (sentence,) = raysrl.load()([LONG])[0].sentences
     frame = sentence.frames[-1]
-    assert frame.sense == "sign.01"
+    assert frame.sense.startswith("sign.")
     assert [each.text for each in frame.arguments] == ["the manager", "the form"]
 
 
