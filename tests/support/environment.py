@@ -43,6 +43,8 @@ def isolate():
         MLFLOW_ALLOW_PICKLE_DESERIALIZATION="false",
         ORT_DISABLE_TELEMETRY="1",
         CHECKPOINT_DISABLE="1",
+        # PyTorch's idle threads spin, which makes a toy model many times slower on a busy machine.
+        OMP_WAIT_POLICY="PASSIVE",
     )
 
 
