@@ -98,7 +98,6 @@ def test_a_trained_model_labels_new_senses_and_keeps_the_old(toy_model):
     before, after = (each.label_tokens(words, [[2], [2]]) for each in (plain, extended))
     (new,) = after[0].frames
     assert (before[0].frames[0].sense, new.sense, new.definition) == (None, "lilt.77", "sing out")
-    assert [each.definition for each in new.arguments] == ["singer", "song"]
     assert after[1].frames[0].score == before[1].frames[0].score
     assert plain.digest != extended.digest == raysrl.load(toy_model, frames=[Path("f")]).digest
     assert_engines_agree(locate(toy_model, ["f"]).load())
@@ -108,6 +107,18 @@ def test_a_trained_model_labels_new_senses_and_keeps_the_old(toy_model):
             "model"
         ]
     )
+
+
+def test_the_starter_finds_the_roles_of_a_verb_that_it_never_saw():
+    # A toy model has met too few definitions to carry its roles over to new ones.
+    write({"f/florp.xml": MODERN})
+    words = ["The", "nurse", "florped", "the", "door", "."]
+    (frame,) = raysrl.load(frames="f").label_tokens([words], [[2]])[0].frames
+    assert frame.sense == "florp.01"
+    assert [(each.text, each.definition) for each in frame.arguments] == [
+        ("The nurse", "shover"),
+        ("the door", "thing shoved"),
+    ]
 
 
 def test_a_new_definition_gets_the_vector_that_training_would_have_given_it(toy_model):
