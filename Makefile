@@ -19,7 +19,7 @@ lint: .venv/.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-.venv/.installed: pyproject.toml $(wildcard raysrl/inference/kernels/*.[ch])
+.venv/.installed: pyproject.toml $(wildcard raysrl/kernels/*.[ch])
 	$(PYTHON) -m venv .venv
 	scripts/install-torch $(BIN)/python $(TORCH)
 	$(BIN)/pip install --quiet --editable '.[dev]'

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from raysrl.annotation import Argument, Frame
 from raysrl.api import locate
 from raysrl.corpus.splits import load_gold
-from raysrl.inference.evaluate import count_predictions, predictions_for
+from raysrl.evaluation.evaluate import count_predictions, predictions_for
 from raysrl.inference.labeler import make_predictor
 from raysrl.scoring.counts import Counts, precision_recall_f1, summed, tally
 from raysrl.scoring.subsets import BANDS, subset_scores

@@ -5,8 +5,8 @@ import json
 
 from raysrl.api import locate
 from raysrl.corpus.splits import load_gold
+from raysrl.evaluation.evaluate import evaluate
 from raysrl.inference.bundle import MODEL, Bundle
-from raysrl.inference.evaluate import evaluate
 from raysrl.inference.labeler import make_predictor
 from raysrl.training.checkpoint import best_epoch
 

@@ -13,8 +13,8 @@ from itertools import groupby
 import raysrl
 from raysrl.annotation import GoldSentence, words_of
 from raysrl.corpus.splits import load_split
-from raysrl.inference.kernels.builds import INSTRUCTION_SETS
 from raysrl.inference.labeler import usable_cores
+from raysrl.kernels.builds import INSTRUCTION_SETS
 from raysrl.models.engine import length_sorted_batches
 
 BASELINE_BATCH_PIECES = 1024
@@ -39,8 +39,8 @@ def our_seconds(texts: list[str], model: str | None) -> float:
 def baseline_seconds(golds: Sequence[GoldSentence]) -> float:
     import torch
 
-    from raysrl.models.encoder import load_encoder
-    from raysrl.models.pieces import PieceCutter, stack_windows
+    from raysrl.models.batching.pieces import PieceCutter, stack_windows
+    from raysrl.models.layers.encoder import load_encoder
 
     encoder = load_encoder("FacebookAI/roberta-base")
     cutter = PieceCutter(encoder.tokenizer_json, encoder.unknown_piece, 512)

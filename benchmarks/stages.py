@@ -17,10 +17,10 @@ from speed import raw_texts
 
 from raysrl.api import locate
 from raysrl.corpus.splits import load_split
+from raysrl.gc_pause import gc_paused
 from raysrl.inference.bundle import WEIGHTS, Bundle
-from raysrl.inference.collector import collector_paused
-from raysrl.inference.kernels.builds import INSTRUCTION_SETS
 from raysrl.inference.labeler import make_predictor
+from raysrl.kernels.builds import INSTRUCTION_SETS
 from raysrl.silver.schema import Origin, silver_schema, silver_table, silver_writer
 from raysrl.text.sentences import split_sentences
 
@@ -76,7 +76,7 @@ def cold_start(model: str | None) -> float:
     return time.perf_counter() - started
 
 
-@collector_paused()
+@gc_paused()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model")

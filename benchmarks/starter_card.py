@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 import raysrl
 from raysrl.corpus.splits import load_split
+from raysrl.evaluation.evaluate import evaluate
 from raysrl.inference.bundle import CARD, STARTER, Bundle, StoredBundle
-from raysrl.inference.evaluate import evaluate
 from raysrl.inference.labeler import make_predictor
 from raysrl.scoring.summary import MEASURES, headline, shown
 

@@ -4,8 +4,8 @@ Ranges are half-open. Character offsets count code points of the whole document.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal, get_args
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, get_args
 
 Kind = Literal["verb", "auxiliary", "noun", "adjective"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -44,7 +44,8 @@ class Argument:
 class Frame:
     """A predicate with its sense and arguments. `predicate` and `particles` index tokens.
 
-    Predictions always have a kind; only gold that marks none leaves it None.
+    Predictions always have a kind and a lemma; gold that marks none has None and "".
+    `factuality` runs from -1, surely did not happen, to 1, surely did.
     """
 
     predicate: int
@@ -55,17 +56,36 @@ class Frame:
     definition: str | None = None
     score: float = 1.0
     arguments: tuple[Argument, ...] = ()
+    factuality: float | None = None
+
+
+# The fields of a Frame that hold a number from one of a model's further outputs.
+FRAME_OUTPUTS = ("factuality",)
+# "Be", "have", "do" and "get" before another verb. Any other "auxiliary" is a copula, so a verb.
+HELPER_SENSES = frozenset({"be.03", "do.01", "get.03", "have.01", "have.02"})
 
 
 @dataclass(frozen=True, slots=True)
 class Sentence:
-    """Tokens, and a frame for each predicate among them."""
+    """Tokens, and a frame for each predicate among them. Text that is not `english` has none."""
 
     text: str
     start: int
     end: int
     tokens: tuple[Token, ...]
     frames: tuple[Frame, ...] = ()
+    english: bool = True
+
+
+class Distributions(NamedTuple):
+    """A teacher's likeliest answers in one sentence, each with its probability last.
+
+    The others' probabilities are too small to store. Words count from the sentence's start.
+    """
+
+    kinds: Sequence[tuple[int, str, float]] = ()  # A word, as a predicate of that kind.
+    senses: Sequence[tuple[int, str, float]] = ()  # A predicate, with that sense.
+    spans: Sequence[tuple[int, str, int, int, float]] = ()  # A predicate, a role, start and end.
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,10 +120,19 @@ class GoldSentence:
     marks_every_predicate: bool = True
     # Without spans, each argument covers its head alone.
     marks_spans: bool = True
+    # Where a filter has dropped some, a word outside the arguments may yet belong to one.
+    marks_every_argument: bool = True
     rated_pairs: tuple[RatedPair, ...] = ()
     syntax: Syntax | None = None
     # A model labelled it, and each score is that label's weight in training, or 0 to mask it.
     is_silver: bool = False
+    distributions: Distributions | None = None
+
+
+def corrected_kind(kind: Kind | None, sense: str | None) -> Kind | None:
+    """The treebanks, and so the first models, call a copula an auxiliary."""
+    is_copula = kind == "auxiliary" and sense is not None and sense not in HELPER_SENSES
+    return "verb" if is_copula else kind
 
 
 def words_of(sentence: Sentence) -> list[str]:
@@ -122,7 +151,7 @@ def sentence_from_words(words: Sequence[str], spaces: Iterable[bool] | None = No
 
 
 def with_frames(sentence: Sentence, frames: Iterable[Frame]) -> Sentence:
-    return Sentence(sentence.text, sentence.start, sentence.end, sentence.tokens, tuple(frames))
+    return replace(sentence, frames=tuple(frames))
 
 
 def argument_over(

@@ -47,8 +47,8 @@ def evaluate(
     """Score a model against gold annotation."""
     from raysrl.corpus.splits import load_gold
     from raysrl.corpus.store import lexicon_if_fetched
-    from raysrl.inference.evaluate import Given, evaluate_and_compare
-    from raysrl.inference.evaluate import evaluate as score
+    from raysrl.evaluation.evaluate import Given, evaluate_and_compare
+    from raysrl.evaluation.evaluate import evaluate as score
     from raysrl.inference.labeler import make_predictor
     from raysrl.pages.mistakes import mistakes_page
 
@@ -58,7 +58,7 @@ def evaluate(
         "senses" if senses == "gold" else "predicates" if predicates == "gold" else "words"
     )
     golds, bundle = load_gold(data), locate(model, frames).load()
-    if reads_gold := bundle.schema.abilities.reads_gold:
+    if reads_gold := bundle.spec.abilities.reads_gold:
         if predicates == "predicted":
             raise RaysrlError(
                 "--predicates: this model reads gold spans or heads, so it needs gold"

@@ -11,12 +11,12 @@ from raysrl.api import locate
 from raysrl.cli.options import AsJson, Device, DryRun, Frames, Model
 from raysrl.cli.terminal import aligned, say, show
 from raysrl.errors import RaysrlError
+from raysrl.readers.rows import Format, ReadOptions
 from raysrl.storage.addresses import address_of
-from raysrl.text.rows import Format, ReadOptions
 
 if TYPE_CHECKING:
-    from raysrl.silver.job import Job
-    from raysrl.silver.report import Report
+    from raysrl.labelling.job import Job
+    from raysrl.labelling.report import Report
 
 
 def label(
@@ -52,7 +52,7 @@ def label(
     dry_run: DryRun = False,
 ) -> None:
     """Label a corpus into Parquet on Ray Data. A rerun labels only what is new or changed."""
-    from raysrl.silver.job import Job
+    from raysrl.labelling.job import Job
     from raysrl.silver.output import Output
 
     if math.isnan(max_reject_rate or 0):
@@ -119,8 +119,8 @@ def _track(job: "Job", report: "Report", failure: RaysrlError | None) -> None:
 
 def status(output: Annotated[str, Argument(metavar="OUT")], as_json: AsJson = False) -> None:
     """Say what an output holds, what is pending, and its model."""
+    from raysrl.labelling.status import status_of
     from raysrl.silver.output import Output
-    from raysrl.silver.status import status_of
 
     found = status_of(Output(address_of(output)))
     if as_json:

@@ -19,8 +19,8 @@ from raysrl.formats.catalogue import FormatName, written
 from raysrl.inference.labeler import Labeler, make_predictor
 from raysrl.pages.frames import LEGEND, sentence_blocks
 from raysrl.pages.markup import page
-from raysrl.text.lines import read_whole_text
-from raysrl.text.rows import TOO_LONG, Reject
+from raysrl.readers.lines import read_whole_text
+from raysrl.readers.rows import TOO_LONG, Reject
 
 
 def parse(
@@ -45,7 +45,7 @@ def parse(
     elif format == "html":
         print(page("Who did what to whom", [LEGEND, *sentence_blocks(document.sentences)]), end="")
     elif format != "table":
-        has_spans = bundle.schema.abilities.arguments == "spans"
+        has_spans = bundle.spec.abilities.arguments == "spans"
         golds = (
             GoldSentence(
                 document=document.id,

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
 from raysrl.cli.terminal import say
-from raysrl.silver.report import Report
+from raysrl.labelling.report import Report
 
 _SECONDS_BETWEEN_LINES = 30
 

@@ -13,8 +13,8 @@ import ray.exceptions
 from raysrl.cluster.connection import Capacity, connected
 from raysrl.cluster.datasets import blocks_of, items_in, packed, quiet_context, unpacked
 from raysrl.errors import RaysrlError, TryAgainError
+from raysrl.labelling.worker import Assignment, Outcome, ShardLabeler
 from raysrl.silver.shards import Shard
-from raysrl.silver.worker import Assignment, Outcome, ShardLabeler
 
 # Two actors to a GPU let one read and decode while the other computes.
 _GPU_SHARE = 0.5

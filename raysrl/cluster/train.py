@@ -59,15 +59,15 @@ def train(recipe: Recipe, progress: Callable[[str], None]) -> None:
     identity = json.dumps([recipe.identity(), data.digest], sort_keys=True)
     name = f"{recipe.name}-{hashlib.sha256(identity.encode()).hexdigest()[:10]}"
     progress(f"Building the model for run {name}")
-    schema, network = untrained_model(recipe, data, lexicon, home() / "cache")
-    assistants = load_assistants(recipe, schema.abilities)
+    spec, network = untrained_model(recipe, data, lexicon, home() / "cache")
+    assistants = load_assistants(recipe, spec.abilities)
 
     parameters = recipe.model_dump() | {"data_digest": data.digest, "code_version": code_version()}
     if data.silver:
         parameters["made_from"] = dict(enumerate(data.silver.records, 1))
     with tracked_run("raysrl-training", name, parameters) as run:
         with connected() as capacity, _relayed(progress, run) as messages:
-            inputs = ray.put((recipe, schema, network.state_dict(), data))
+            inputs = ray.put((recipe, spec, network.state_dict(), data))
             scaling, threads = _scaling(recipe, capacity)
             work = {"inputs": inputs, "messages": messages, "threads": threads}
             checkpoint = fit(recipe, storage, name, work, scaling)
@@ -76,7 +76,7 @@ def train(recipe: Recipe, progress: Callable[[str], None]) -> None:
             progress(silver_summary(checkpoint.history[-1]))
         progress("Exporting the best epoch, and scoring the result")
         output = output or f"{storage}/{name}/bundle"
-        finished_bundle(recipe, schema, data, checkpoint, assistants).save(output)
+        finished_bundle(recipe, spec, data, checkpoint, assistants).save(output)
         bundle = StoredBundle.at(output).load()
         scores = headline(bundle.provenance["dev_scores"])
         progress(f"On {recipe.dev}: " + ", ".join(f"{k} {shown(k, v)}" for k, v in scores.items()))
@@ -165,10 +165,10 @@ def _scaling(recipe: Recipe, capacity: Capacity) -> tuple[Any, int]:
 
 
 def _work(config: dict[str, Any]) -> None:
-    recipe, schema, weights, data = ray.get(config["inputs"])
+    recipe, spec, weights, data = ray.get(config["inputs"])
     torch.set_num_threads(config["threads"])
     leads = ray.train.get_context().get_world_rank() == 0
-    network = schema.blank_network()
+    network = spec.blank_network()
     network.load_state_dict(weights)
 
     def tell(message: str | History) -> None:
@@ -176,7 +176,7 @@ def _work(config: dict[str, Any]) -> None:
             config["messages"].put(message)
 
     device = ray.train.torch.get_device()
-    training = Training(recipe, schema, network, data, device, tell, read_on_ray)
+    training = Training(recipe, spec, network, data, device, tell, read_on_ray)
     resume = None
     if stored := ray.train.get_checkpoint():
         with stored.as_directory() as folder:

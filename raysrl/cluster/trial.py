@@ -54,13 +54,13 @@ def run_trial(config: dict[str, Any], study: Study) -> None:
     repeat = point.repeat if study.space.method == "binary" else 0
     recipe = study.base.changed({**point.values, "seed": study.base.seed + repeat})
     data, lexicon = load_data(recipe, study.golds.__getitem__, lambda sources: study.lexicon)
-    schema, network = untrained_model(recipe, data, lexicon, home() / "cache")
+    spec, network = untrained_model(recipe, data, lexicon, home() / "cache")
     scaling = ray.train.ScalingConfig(
         num_workers=recipe.workers or 1,
         use_gpu=study.on_gpus,
         resources_per_worker={"CPU": _WORKER_CPUS, "GPU": int(study.on_gpus)},
     )
-    work = {"inputs": ray.put((recipe, schema, network.state_dict(), data)), "threads": 1}
+    work = {"inputs": ray.put((recipe, spec, network.state_dict(), data)), "threads": 1}
     last = fit(recipe, study.storage, trial_key(point.key), work, scaling, [_Reporter(metric)])
     ray.tune.report(_result(last.history, metric) | {RAN_TO_THE_END: True})
 

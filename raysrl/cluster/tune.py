@@ -23,7 +23,7 @@ from raysrl.corpus.fetch import fetch_if_missing
 from raysrl.corpus.splits import load_gold
 from raysrl.corpus.store import home
 from raysrl.errors import RaysrlError
-from raysrl.inference.evaluate import evaluate
+from raysrl.evaluation.evaluate import evaluate
 from raysrl.inference.torch_engine import TorchEngine
 from raysrl.lexicon import Lexicon
 from raysrl.registry.tracking import Run, ending, reopened_run, start_run
@@ -84,10 +84,10 @@ def tune(space: Space, progress: Callable[[str], None]) -> str:
 
 def _check_trainable(space: Space, data: TrainingData, lexicon: Lexicon) -> None:
     """Refuse once what every trial would fail on."""
-    schema, network = untrained_model(space.recipe_at({}), data, lexicon, home() / "cache")
+    spec, network = untrained_model(space.recipe_at({}), data, lexicon, home() / "cache")
     if space.metric != CHOSEN_BY:
         some = sorted(data.dev, key=lambda gold: (not gold.rated_pairs, not gold.sentence.frames))
-        model = schema.predictor(TorchEngine(network.eval(), torch.device("cpu")))
+        model = spec.predictor(TorchEngine(network.eval(), torch.device("cpu")))
         scores = headline(evaluate(model, some[:_SENTENCES_TO_CHECK], "senses"))
         if space.metric not in (known := [CHOSEN_BY, *(f"dev_{name}" for name in scores)]):
             raise RaysrlError(f"metric: this model and dev give only {', '.join(known)}")

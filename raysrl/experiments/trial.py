@@ -10,8 +10,8 @@ import torch
 
 from raysrl.annotation import GoldSentence, Sentence, with_frames
 from raysrl.corpus.store import home
+from raysrl.evaluation.evaluate import count_predictions, predictions_for
 from raysrl.experiments.results import GOLD_SENSES, PREDICTED_SENSES, Result, Senses
-from raysrl.inference.evaluate import count_predictions, predictions_for
 from raysrl.inference.torch_engine import TorchEngine
 from raysrl.lexicon import Lexicon
 from raysrl.models.contract import Completer
@@ -36,24 +36,24 @@ def run_trial(
     progress: Callable[[str], None],
 ) -> Result:
     """Predicates are given. Scores come with gold senses, and with `senses` or the model's own."""
-    schema, network = untrained_model(recipe, data, lexicon, home() / "cache")
+    spec, network = untrained_model(recipe, data, lexicon, home() / "cache")
     last = _stored(checkpoint_address)
-    for checkpoint in Training(recipe, schema, network, data, device, progress).epochs(last):
+    for checkpoint in Training(recipe, spec, network, data, device, progress).epochs(last):
         _store(last := checkpoint, checkpoint_address)
     assert last, "a run has at least one round"
     network.load_state_dict(last.best)
-    model = schema.predictor(TorchEngine(network.eval(), device))
+    model = spec.predictor(TorchEngine(network.eval(), device))
 
     result = Result(last.history, {GOLD_SENSES: {}, PREDICTED_SENSES: {}}, {})
     for name, golds in tests.items():
         predictions = {GOLD_SENSES: predictions_for(model, golds, "senses")}
         if senses:
             predictions[PREDICTED_SENSES] = _redone(model, predictions[GOLD_SENSES], senses[name])
-        elif schema.abilities.finds_predicates:
+        elif spec.abilities.finds_predicates:
             predictions[PREDICTED_SENSES] = predictions_for(model, golds, "predicates")
         for setting, sentences in predictions.items():
             counts = summed(count_predictions(model, golds, sentences))
-            scores = scores_of(counts, schema.abilities.rating_threshold)
+            scores = scores_of(counts, spec.abilities.rating_threshold)
             result.scores[setting].update(_flat(scores, f"{name}/"))
             result.senses[name] = [[frame.sense for frame in each.frames] for each in sentences]
     return result

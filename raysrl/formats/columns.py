@@ -6,8 +6,8 @@ from typing import IO, NamedTuple
 
 from raysrl.annotation import Frame, GoldSentence, Kind
 from raysrl.formats.roles import long_role
-from raysrl.text.lines import read_lines
-from raysrl.text.rows import START, UnreadableError
+from raysrl.readers.lines import read_lines
+from raysrl.readers.rows import START, UnreadableError
 
 MAX_SENTENCE_ROWS = 5000
 UNKNOWN_SENSE = "XX"

@@ -19,8 +19,8 @@ from raysrl.annotation import (
 )
 from raysrl.formats.columns import FormatError, ReadSentence
 from raysrl.formats.roles import long_role
-from raysrl.text.lines import read_text_lines
-from raysrl.text.rows import START, Reject, UnreadableError
+from raysrl.readers.lines import read_text_lines
+from raysrl.readers.rows import START, Reject, UnreadableError
 
 _Word = Annotated[StrictStr, BeforeValidator(lambda x: x.get("text") if isinstance(x, dict) else x)]
 _Ratings = dict[str, Annotated[float, Field(ge=1, le=5)]]

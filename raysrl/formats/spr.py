@@ -8,8 +8,8 @@ from statistics import fmean
 from typing import IO, NamedTuple
 
 from raysrl.formats.columns import FormatError
-from raysrl.text.lines import read_text_lines
-from raysrl.text.rows import START, Reject, UnreadableError
+from raysrl.readers.lines import read_text_lines
+from raysrl.readers.rows import START, Reject, UnreadableError
 
 _SHARED = ("split", "sentence.id", "pred.token", "property", "response", "applicable")
 _OF_SPR1, _OF_SPR2 = ("arg.pos", "roleset", "arg"), ("arg.tokens.begin", "arg.tokens.end")

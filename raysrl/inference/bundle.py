@@ -12,7 +12,7 @@ from typing import Any
 from raysrl.errors import RaysrlError, first_line
 from raysrl.lexicon import Lexicon, lexicon_from_json
 from raysrl.models.architectures import ARCHITECTURES, DEFAULT_ARCHITECTURE
-from raysrl.models.contract import LEXICON, MODEL, SENSES, TOKENIZER, Schema
+from raysrl.models.contract import LEXICON, MODEL, SENSES, TOKENIZER, Spec
 from raysrl.storage.addresses import store_of
 
 FORMAT_VERSION = 1
@@ -51,7 +51,7 @@ class Bundle:
         return dict(json.loads(self.files.get(PROVENANCE, b"{}")))
 
     @cached_property
-    def schema(self) -> Schema:
+    def spec(self) -> Spec:
         name = json.loads(self.files[MODEL]).get("architecture", DEFAULT_ARCHITECTURE)
         return ARCHITECTURES[name].from_files(self.files)
 
@@ -77,9 +77,9 @@ class Bundle:
     def manifest(self) -> dict[str, Any]:
         return {
             "format_version": FORMAT_VERSION,
-            "architecture": self.schema.architecture,
-            "arguments": self.schema.abilities.arguments,
-            "rating_threshold": self.schema.abilities.rating_threshold,
+            "architecture": self.spec.architecture,
+            "arguments": self.spec.abilities.arguments,
+            "rating_threshold": self.spec.abilities.rating_threshold,
             "digest": self.digest,
             "sha256": self.checksums,
         }

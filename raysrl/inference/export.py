@@ -15,33 +15,33 @@ from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
 from raysrl.annotation import Sentence, words_of
+from raysrl.export.graph_weights import places_by_content, pointing_at
+from raysrl.export.quantise import distinct_tensors, quantise_encoder
 from raysrl.inference.bundle import WEIGHTS, Bundle
-from raysrl.inference.graph_weights import places_by_content, pointing_at
-from raysrl.inference.quantise import distinct_tensors, quantise_encoder
-from raysrl.models.contract import Schema
+from raysrl.models.batching.pieces import stack_windows
+from raysrl.models.contract import Spec
 from raysrl.models.engine import length_sorted_batches
-from raysrl.models.feed_forward import drop_dead_units
 from raysrl.models.joint.inputs import Query, role_inputs
 from raysrl.models.joint.network import JointNetwork
-from raysrl.models.joint.schema import JointSchema
-from raysrl.models.pieces import stack_windows
-from raysrl.models.senses import FEATURE_COUNT
+from raysrl.models.joint.spec import JointSpec
+from raysrl.models.layers.feed_forward import drop_dead_units
+from raysrl.models.senses.inventory import FEATURE_COUNT
 
 _OPSET = 17
 _UNMASKED_ATTENTION = "raysrl_unmasked_attention"
 
 
-def export_bundle(schema: Schema, network: Any, typical: Sequence[Sentence]) -> Bundle:
+def export_bundle(spec: Spec, network: Any, typical: Sequence[Sentence]) -> Bundle:
     """`typical` sentences set the int8 ranges; a few hundred are enough."""
-    if isinstance(schema, JointSchema):
-        return _int8_bundle(schema, network, typical)
+    if isinstance(spec, JointSpec):
+        return _int8_bundle(spec, network, typical)
     tensors = {name: tensor.contiguous() for name, tensor in distinct_tensors(network).items()}
-    return Bundle({**schema.files(), WEIGHTS: safetensors.torch.save(tensors)})
+    return Bundle({**spec.files(), WEIGHTS: safetensors.torch.save(tensors)})
 
 
-def _int8_bundle(schema: JointSchema, network: JointNetwork, typical: Sequence[Sentence]) -> Bundle:
+def _int8_bundle(spec: JointSpec, network: JointNetwork, typical: Sequence[Sentence]) -> Bundle:
     network = copy.deepcopy(network).cpu().eval().requires_grad_(False)
-    cutter = schema.piece_cutter()
+    cutter = spec.piece_cutter()
     windows = [window for sentence in typical for window in cutter.windows(words_of(sentence))]
 
     def calibrate() -> None:
@@ -56,15 +56,13 @@ def _int8_bundle(schema: JointSchema, network: JointNetwork, typical: Sequence[S
     places = places_by_content(weights)
     graphs = {
         f"{stage}.onnx": _graph(network.get_submodule(stage), inputs, places)
-        for stage, inputs in _sample_inputs(schema, network).items()
+        for stage, inputs in _sample_inputs(spec, network).items()
     }
-    return Bundle({**schema.files(), WEIGHTS: weights, **graphs})
+    return Bundle({**spec.files(), WEIGHTS: weights, **graphs})
 
 
-def _sample_inputs(
-    schema: JointSchema, network: JointNetwork
-) -> dict[str, dict[str, torch.Tensor]]:
-    ids = torch.full((2, schema.config.window), schema.unknown_piece)
+def _sample_inputs(spec: JointSpec, network: JointNetwork) -> dict[str, dict[str, torch.Tensor]]:
+    ids = torch.full((2, spec.config.window), spec.unknown_piece)
     words = {"ids": ids, "picks": torch.arange(9)}
     vectors, features, _ = network.words(**words)
     queries = [Query(1, 0, 4, 0, ()), Query(5, 4, 9, 0, ()), Query(6, 4, 9, 0, ())]

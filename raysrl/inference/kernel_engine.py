@@ -7,18 +7,18 @@ import numpy as np
 import safetensors.numpy
 
 from raysrl.inference.bundle import WEIGHTS, Bundle
-from raysrl.inference.kernels import structures
-from raysrl.inference.kernels.builds import INSTRUCTION_SETS
-from raysrl.inference.kernels.packing import Packer, can_pack, padded
-from raysrl.inference.kernels.structures import call
+from raysrl.kernels import structures
+from raysrl.kernels.builds import INSTRUCTION_SETS
+from raysrl.kernels.structures import call
 from raysrl.models.joint.inputs import MARKS, MAX_OFFSET
-from raysrl.models.joint.schema import JointSchema
+from raysrl.models.joint.packing import Packer, can_pack, padded
+from raysrl.models.joint.spec import JointSpec
 from raysrl.models.joint.tables import EXISTS, LEARNED_GAIN, STEPS_PER_UNIT, STORED_AS
 
 
 def kernels_for(bundle: Bundle) -> str | None:
     """The instruction set of the fastest build that can run this model on this CPU."""
-    if not isinstance(bundle.schema, JointSchema) or not can_pack(bundle.schema):
+    if not isinstance(bundle.spec, JointSpec) or not can_pack(bundle.spec):
         return None
     return next(filter(structures.load_library, INSTRUCTION_SETS), None)
 
@@ -31,12 +31,12 @@ class KernelEngine:
     pads = True
 
     def __init__(self, bundle: Bundle, instruction_set: str, threads: int) -> None:
-        schema, library = bundle.schema, structures.load_library(instruction_set)
-        assert library and isinstance(schema, JointSchema), "`kernels_for` chose it"
+        spec, library = bundle.spec, structures.load_library(instruction_set)
+        assert library and isinstance(spec, JointSpec), "`kernels_for` chose it"
         self.name, self.threads = instruction_set, threads
-        self._library, self._schema = library, schema
+        self._library, self._spec = library, spec
         tensors = safetensors.numpy.load(bundle.files[WEIGHTS])
-        packer = Packer(schema, tensors)
+        packer = Packer(spec, tensors)
         self._word_stage, self._role_stage = packer.word_stage(), packer.role_stage()
         self._query, self._rater, self._role_keys = map(
             packer.perceptron, ("senses.query", "proto_roles.layers", "roles.role_keys")
@@ -62,12 +62,12 @@ class KernelEngine:
     ) -> Sequence[np.ndarray]:
         stage, (windows, longest) = self._word_stage, ids.shape
         lengths = np.full(windows, longest) if mask is None else mask.sum(1)
-        ids = _indices(ids, self._schema.encoder["vocab_size"])
+        ids = _indices(ids, self._spec.encoder["vocab_size"])
         picks = _indices(picks, ids.size)
         is_in_order = (np.diff(picks) > 0).all() and (
             picks % longest < lengths[picks // longest]
         ).all()
-        if longest > self._schema.config.window or not is_in_order:
+        if longest > self._spec.config.window or not is_in_order:
             raise ValueError("windows must fit the model, and picks must rise within them")
         vectors, features, kinds = (
             np.empty((len(picks), width), np.float32)
@@ -80,7 +80,7 @@ class KernelEngine:
     def _senses(
         self, vectors: np.ndarray, owners: np.ndarray, senses: np.ndarray, features: np.ndarray
     ) -> Sequence[np.ndarray]:
-        scale = self._schema.config.definition_width**-0.5
+        scale = self._spec.config.definition_width**-0.5
         keys = np.concatenate([self._sense_vectors(senses) * scale, features], 1)
         queries = self._through(self._query, vectors)[owners, : keys.shape[1]]
         return ((queries * keys).sum(1),)
@@ -115,12 +115,12 @@ class KernelEngine:
             for width in ([stage.tag_count], [], [stage.tags.inputs])
         )
         call(self._library.run_roles, stage, queries, tags, heads, states)
-        return tags, heads, states[..., : self._schema.config.feature_width]
+        return tags, heads, states[..., : self._spec.config.feature_width]
 
     def _proto_roles(
         self, predicates: np.ndarray, heads: np.ndarray, states: np.ndarray
     ) -> Sequence[np.ndarray]:
-        count = max(1, len(self._schema.labels.properties))
+        count = max(1, len(self._spec.labels.properties))
         outputs = self._through(self._rater, np.concatenate([predicates, heads, states], 1))
         return outputs[:, :count], 3 + 2 * np.tanh(outputs[:, count : 2 * count] / 2)
 

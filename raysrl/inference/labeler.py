@@ -10,8 +10,8 @@ from typing import Any
 from raysrl.annotation import Sentence, sentence_from_words
 from raysrl.document import Document
 from raysrl.errors import RaysrlError
+from raysrl.gc_pause import gc_paused
 from raysrl.inference.bundle import PREDICATE_MODEL, SENSE_MODEL, Bundle
-from raysrl.inference.collector import collector_paused
 from raysrl.inference.kernel_engine import KernelEngine, kernels_for
 from raysrl.lexicon import Lexicon
 from raysrl.models.assisted import AssistedPredictor
@@ -39,7 +39,7 @@ class Labeler:
         """What runs the model: `avx512` or `avx2` for our kernels, `onnx`, or `torch`."""
         return self._predictor.engine.name
 
-    @collector_paused()
+    @gc_paused()
     def __call__(self, texts: Iterable[str]) -> list[Document]:
         """A Document per text, in order. Its `id` is its position, as a string."""
         texts = _strings(texts, "texts")
@@ -50,7 +50,7 @@ class Labeler:
             for index, (text, sentences) in enumerate(zip(texts, split, strict=True))
         ]
 
-    @collector_paused()
+    @gc_paused()
     def label_tokens(
         self,
         tokens: Iterable[Sequence[str]],
@@ -97,7 +97,7 @@ def make_predictor(
         lexicon = {**(lexicon or {}), **own}
 
     def run(each: Bundle) -> Any:
-        return each.schema.predictor(_engine(each, device, threads), lexicon)
+        return each.spec.predictor(_engine(each, device, threads), lexicon)
 
     if finder := bundle.inner(PREDICATE_MODEL):
         senser = bundle.inner(SENSE_MODEL)
@@ -107,7 +107,7 @@ def make_predictor(
 
 
 def check_can_label(bundle: Bundle) -> None:
-    if bundle.schema.abilities.reads_gold:
+    if bundle.spec.abilities.reads_gold:
         raise RaysrlError(
             "model: it reads gold spans or heads, so it works in `raysrl evaluate` only; "
             "to label text, train a recipe whose inputs are predicted"
@@ -115,7 +115,7 @@ def check_can_label(bundle: Bundle) -> None:
 
 
 def _engine(bundle: Bundle, device: str, threads: int | None) -> Engine:
-    if device == "cpu" and bundle.schema.graphs:
+    if device == "cpu" and bundle.spec.graphs:
         threads = threads or min(usable_cores(), _MOST_THREADS)
         if instruction_set := kernels_for(bundle):
             return KernelEngine(bundle, instruction_set, threads)

@@ -2,8 +2,8 @@
 
 import safetensors.numpy
 
+from raysrl.export.graph_weights import places_by_content, pointing_at, with_tensors
 from raysrl.inference.bundle import PREDICATE_MODEL, SENSE_MODEL, WEIGHTS, Bundle
-from raysrl.inference.graph_weights import places_by_content, pointing_at, with_tensors
 from raysrl.lexicon import Lexicon, lexicon_to_json
 from raysrl.models.contract import LEXICON
 
@@ -12,13 +12,13 @@ def with_rolesets(bundle: Bundle, added: Lexicon) -> Bundle:
     """They replace any of the same id. The digest changes, since the labels may."""
     weights = bundle.files[WEIGHTS]
     tensors = safetensors.numpy.load(weights)
-    schema, changed = bundle.schema.with_rolesets(added, tensors)
+    spec, changed = bundle.spec.with_rolesets(added, tensors)
     lexicon = lexicon_to_json({**bundle.lexicon, **added}).encode()
-    files = {**bundle.files, LEXICON: lexicon, **schema.files()}
+    files = {**bundle.files, LEXICON: lexicon, **spec.files()}
     if changed:
         files[WEIGHTS] = safetensors.numpy.save(tensors | changed)
         places = places_by_content(files[WEIGHTS])
-        for name in (f"{stage}.onnx" for stage in schema.graphs):
+        for name in (f"{stage}.onnx" for stage in spec.graphs):
             files[name] = pointing_at(with_tensors(files[name], weights, changed), places)
     extended = Bundle(files)
     for name in (PREDICATE_MODEL, SENSE_MODEL):

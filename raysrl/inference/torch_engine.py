@@ -7,8 +7,8 @@ import safetensors.torch
 import torch
 
 from raysrl.errors import RaysrlError
+from raysrl.export.quantise import load_as_floats
 from raysrl.inference.bundle import WEIGHTS, Bundle
-from raysrl.inference.quantise import load_as_floats
 
 
 class TorchEngine:
@@ -30,7 +30,7 @@ class TorchEngine:
             raise RaysrlError(f"device: {device} was asked for, but torch finds no GPU")
         if threads and device == "cpu":
             torch.set_num_threads(threads)
-        network = bundle.schema.blank_network()
+        network = bundle.spec.blank_network()
         load_as_floats(network, safetensors.torch.load(bundle.files[WEIGHTS]))
         return cls(network.eval(), torch.device(device))
 

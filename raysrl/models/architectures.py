@@ -1,13 +1,13 @@
 """The models, by the name that recipes and bundles give them."""
 
-from raysrl.models.contract import Schema
-from raysrl.models.definitions.schema import DefinitionsSchema
-from raysrl.models.joint.schema import JointSchema
-from raysrl.models.multitask.schema import MultitaskSchema
+from raysrl.models.contract import Spec
+from raysrl.models.definitions.spec import DefinitionsSpec
+from raysrl.models.joint.spec import JointSpec
+from raysrl.models.multitask.spec import MultitaskSpec
 
-ARCHITECTURES: dict[str, type[Schema]] = {
-    JointSchema.architecture: JointSchema,
-    DefinitionsSchema.architecture: DefinitionsSchema,
-    MultitaskSchema.architecture: MultitaskSchema,
+ARCHITECTURES: dict[str, type[Spec]] = {
+    JointSpec.architecture: JointSpec,
+    DefinitionsSpec.architecture: DefinitionsSpec,
+    MultitaskSpec.architecture: MultitaskSpec,
 }
-DEFAULT_ARCHITECTURE = JointSchema.architecture
+DEFAULT_ARCHITECTURE = JointSpec.architecture

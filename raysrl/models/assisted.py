@@ -13,7 +13,7 @@ class AssistedPredictor:
 
     def __init__(self, model: Completer, finder: Predictor, senser: Completer | None) -> None:
         self._model, self._finder, self._senser = model, finder, senser
-        self.schema, self.engine = model.schema, model.engine
+        self.spec, self.engine = model.spec, model.engine
 
     def predict(
         self, sentences: Sequence[Sentence], predicates: Sequence[Sequence[int]] | None = None

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict
 from raysrl.annotation import GoldSentence, Sentence
 from raysrl.lexicon import Lexicon
 from raysrl.models.engine import Engine
-from raysrl.models.senses import SenseInventory
+from raysrl.models.senses.inventory import SenseInventory
 from raysrl.scoring.counts import Counts
 
 # A training target that was not annotated.
@@ -54,7 +54,7 @@ class Completer(Protocol):
     """A model that works from frames already begun."""
 
     @property
-    def schema(self) -> "Schema": ...
+    def spec(self) -> "Spec": ...
 
     @property
     def engine(self) -> Engine: ...
@@ -103,7 +103,7 @@ class Learner(NamedTuple):
     begin: Callable[[float], int] = lambda epochs_done: 1
 
 
-class Schema(Protocol):
+class Spec(Protocol):
     """Everything about a model but its weights. Methods that give a network import torch."""
 
     architecture: ClassVar[str]
@@ -121,7 +121,7 @@ class Schema(Protocol):
     def build(
         cls, config: Any, lexicon: Lexicon, training: Sequence[GoldSentence], cache: Path
     ) -> tuple[Self, Any]:
-        """A schema fitted to the data, and its untrained network."""
+        """A spec fitted to the data, and its untrained network."""
 
     @classmethod
     def from_files(cls, files: Mapping[str, bytes]) -> Self: ...
@@ -129,7 +129,7 @@ class Schema(Protocol):
     def files(self) -> dict[str, bytes]: ...
 
     def with_rolesets(self, added: Lexicon, tensors: Arrays) -> tuple[Self, Arrays]:
-        """The schema that also has these, and whichever stored tensors have to change."""
+        """The spec that also has these, and whichever stored tensors have to change."""
 
     def blank_network(self) -> Any:
         """A network of this shape, for weights to be loaded into."""
@@ -140,10 +140,10 @@ class Schema(Protocol):
         """A Predictor if it finds predicates, and otherwise a Completer."""
 
 
-def shared_files(schema: Schema, model: Mapping[str, Any], tokenizer_json: str) -> dict[str, bytes]:
-    described = {"architecture": schema.architecture, **model}
+def shared_files(spec: Spec, model: Mapping[str, Any], tokenizer_json: str) -> dict[str, bytes]:
+    described = {"architecture": spec.architecture, **model}
     return {
         MODEL: json.dumps(described, indent=1).encode(),
-        SENSES: json.dumps(schema.inventory.to_dict(), separators=(",", ":")).encode(),
+        SENSES: json.dumps(spec.inventory.to_dict(), separators=(",", ":")).encode(),
         TOKENIZER: tokenizer_json.encode(),
     }

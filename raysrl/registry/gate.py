@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from raysrl.annotation import GoldSentence
 from raysrl.corpus.overlap import SeenSentences
 from raysrl.errors import RaysrlError, RefusedError
+from raysrl.evaluation.evaluate import count_each
 from raysrl.inference.bundle import FINGERPRINTS, Bundle
-from raysrl.inference.evaluate import count_each
 from raysrl.inference.labeler import make_predictor
 from raysrl.scoring.bootstrap import chance_of_no_gain
 from raysrl.scoring.counts import Counts, summed
@@ -103,13 +103,13 @@ def compare(
 ) -> Comparison:
     unseen = _unseen({"candidate": candidate, "champion": champion}, data, golds)
     ours, theirs = (_counts_by_unit(bundle, unseen) for bundle in (candidate, champion))
-    threshold = champion.schema.abilities.rating_threshold
+    threshold = champion.spec.abilities.rating_threshold
 
     def measures(counts: Counts) -> dict[str, float]:
         return headline(scores_of(counts, threshold))
 
     scores = measures(summed(ours)), measures(summed(theirs))
-    if candidate.schema.abilities.rating_threshold != threshold:
+    if candidate.spec.abilities.rating_threshold != threshold:
         # F1 at two thresholds answers two questions. Pearson's r still guards the ratings.
         for each in scores:
             each.pop("proto_role_f1", None)

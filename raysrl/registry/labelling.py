@@ -3,9 +3,9 @@
 import json
 
 from raysrl.errors import RaysrlError
+from raysrl.labelling.job import Job
+from raysrl.labelling.report import Report
 from raysrl.registry.tracking import start_run
-from raysrl.silver.job import Job
-from raysrl.silver.report import Report
 from raysrl.storage.addresses import address_of
 
 _COUNTS = ("documents", "sentences", "words", "rejects")

@@ -61,6 +61,12 @@ def existing_manifest(output: str) -> Manifest:
     return stored[0]
 
 
+def state_of(manifest: Manifest) -> str:
+    if manifest.lease and time.time() - manifest.lease["heartbeat"] < LEASE_SECONDS:
+        return "running"
+    return "finished" if manifest.last_run.get("finished") else "interrupted"
+
+
 class Lease:
     def __init__(self, output: str, manifest: Manifest, tag: str | None) -> None:
         self.manifest, self._output, self._tag = manifest, output, tag

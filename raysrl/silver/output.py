@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from raysrl.errors import RaysrlError, first_line
+from raysrl.readers.rows import Position
 from raysrl.silver.manifest import MANIFEST, Lease, Manifest
 from raysrl.silver.shards import IO_THREADS, Piece
 from raysrl.storage.addresses import store_of
 from raysrl.storage.store import Store, StoredFile
-from raysrl.text.rows import Position
 
 # A shard's identity, its output's id, and the run that wrote it. No name is ever used twice.
 _SHARD_FILE = re.compile(

@@ -9,9 +9,9 @@ from raysrl.annotation import Frame
 from raysrl.pages.frames import LEGEND, frame_block, sentence_block
 from raysrl.pages.markup import faint, page, table
 from raysrl.silver.distributions import count_labels, empty_distributions
+from raysrl.silver.manifest import state_of
 from raysrl.silver.output import total
 from raysrl.silver.reading import Silver, SilverRow
-from raysrl.silver.status import state_of
 
 _SAMPLED_FRAMES, _COMMONEST, _QUOTED_REJECTS = 10, 25, 100
 

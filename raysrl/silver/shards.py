@@ -8,10 +8,10 @@ from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 from raysrl.errors import RaysrlError
+from raysrl.readers.documents import Layout, layout_of, read_documents
+from raysrl.readers.rows import START, Position, ReadOptions, Reject, Row
 from raysrl.storage.addresses import store_of
 from raysrl.storage.store import StoredFile
-from raysrl.text.documents import Layout, layout_of, read_documents
-from raysrl.text.rows import START, Position, ReadOptions, Reject, Row
 
 _SMALLEST_SHARD_BYTES, _LARGEST_SHARD_BYTES, _USUAL_SHARD_COUNT = 2**18, 2**23, 1024
 # Opening a file or reading a row costs about as much as labelling this much text.

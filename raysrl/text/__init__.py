@@ -1,1 +1,1 @@
-"""Documents from files; sentences and tokens with offsets."""
+"""Text to sentences and tokens, and the forms of its words."""

@@ -16,11 +16,11 @@ def load_assistants(recipe: Recipe, abilities: Abilities) -> dict[str, Bundle]:
             raise RaysrlError(f"{PREDICATE_MODEL}: this model {cause} predicates and senses")
         return {}
     finder = StoredBundle.at(address_of(recipe.predicate_model or str(STARTER))).load()
-    if not finder.schema.abilities.finds_predicates:
+    if not finder.spec.abilities.finds_predicates:
         raise RaysrlError(f"{PREDICATE_MODEL}: {recipe.predicate_model} does not find predicates")
     if not recipe.sense_model:
         return {PREDICATE_MODEL: finder}
     senser = StoredBundle.at(address_of(recipe.sense_model)).load()
-    if not senser.schema.abilities.finds_senses or senser.schema.abilities.arguments != "none":
+    if not senser.spec.abilities.finds_senses or senser.spec.abilities.arguments != "none":
         raise RaysrlError(f"{SENSE_MODEL}: {recipe.sense_model} is not a model of senses alone")
     return {PREDICATE_MODEL: finder, SENSE_MODEL: senser}

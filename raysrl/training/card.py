@@ -6,8 +6,8 @@ from typing import Any
 import yaml
 
 from raysrl.corpus.splits import is_split, needs_corpus
-from raysrl.models.contract import LEXICON, Schema
-from raysrl.models.joint.schema import JointSchema
+from raysrl.models.contract import LEXICON, Spec
+from raysrl.models.joint.spec import JointSpec
 from raysrl.scoring.summary import MEASURES, headline, shown
 from raysrl.training.silver_stream import silver_summary
 
@@ -46,13 +46,13 @@ _CALIBRATED = "Scores are fitted to how often labels were right on dev. Other te
 _UNCALIBRATED = "Scores rank labels well, but are not calibrated probabilities."
 
 
-def model_card(provenance: Mapping[str, Any], schema: Schema) -> str:
-    recipe, abilities = provenance["recipe"], schema.abilities
+def model_card(provenance: Mapping[str, Any], spec: Spec) -> str:
+    recipe, abilities = provenance["recipe"], spec.abilities
     splits = " and ".join(f"`{s}` ({n:,} sentences)" for s, n in provenance["sentences"].items())
     sources = [*recipe["train"], *recipe["frames"]]
     credits = []
     if needs_corpus(sources):
-        held = "their definitions" if LEXICON in schema.files() else "vectors of their definitions"
+        held = "their definitions" if LEXICON in spec.files() else "vectors of their definitions"
         credits.append(_CREDITS.format(definitions=held))
     if own := [f"`{source}`" for source in sources if not is_split(source)]:
         credits.append(
@@ -72,7 +72,7 @@ def model_card(provenance: Mapping[str, Any], schema: Schema) -> str:
     return f"""\
 # Model card: {provenance["name"]}
 
-A `{schema.architecture}` model of English, built on `{recipe["model"]["encoder"]}`.
+A `{spec.architecture}` model of English, built on `{recipe["model"]["encoder"]}`.
 {_ARGUMENTS[abilities.arguments]}{_READS_GOLD * abilities.reads_gold}
 
 ## Data and licences
@@ -92,7 +92,7 @@ epoch's metrics, the data's digest and the code's version.
 ## Limits
 
 {_LIMITS}
-- {_CALIBRATED if isinstance(schema, JointSchema) else _UNCALIBRATED}
+- {_CALIBRATED if isinstance(spec, JointSpec) else _UNCALIBRATED}
 
 ## Scores on `{recipe["dev"]}`
 

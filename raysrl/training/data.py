@@ -9,9 +9,9 @@ from raysrl.annotation import GoldSentence, with_frames
 from raysrl.corpus.overlap import HeldOutText
 from raysrl.corpus.sampling import sample_predicates
 from raysrl.corpus.splits import load_gold, load_lexicon
+from raysrl.evaluation.evaluate import Given
 from raysrl.formats.gold_json import gold_to_json
 from raysrl.inference.bundle import Bundle, StoredBundle
-from raysrl.inference.evaluate import Given
 from raysrl.lexicon import Lexicon, lexicon_to_json
 from raysrl.models.contract import Abilities
 from raysrl.silver.parts import Part, list_parts

@@ -10,14 +10,14 @@ from pathlib import Path
 
 from raysrl.corpus.overlap import SeenSentences
 from raysrl.corpus.splits import is_split, load_lexicon
+from raysrl.evaluation.evaluate import evaluate, predictions_for
 from raysrl.inference.bundle import CARD, FINGERPRINTS, PROVENANCE, Bundle
-from raysrl.inference.evaluate import evaluate, predictions_for
 from raysrl.inference.export import export_bundle
 from raysrl.inference.labeler import make_predictor
 from raysrl.lexicon import lexicon_to_json
-from raysrl.models.contract import LEXICON, Schema
+from raysrl.models.contract import LEXICON, Spec
 from raysrl.models.joint.confidence import fit_confidence
-from raysrl.models.joint.schema import JointSchema
+from raysrl.models.joint.spec import JointSpec
 from raysrl.training.card import model_card
 from raysrl.training.checkpoint import Checkpoint, best_epoch
 from raysrl.training.data import TrainingData, dev_given
@@ -30,21 +30,21 @@ _SILVER_FACTS = ("data", "digest", "teacher_digest", "sentences", "words")
 
 def finished_bundle(
     recipe: Recipe,
-    schema: Schema,
+    spec: Spec,
     data: TrainingData,
     checkpoint: Checkpoint,
     assistants: Mapping[str, Bundle],
 ) -> Bundle:
-    network = schema.blank_network()
+    network = spec.blank_network()
     network.load_state_dict(checkpoint.best)
     sentences = [gold.sentence for gold in data.all_training()]
     count = min(_CALIBRATION_SENTENCES, len(sentences))
-    bundle = export_bundle(schema, network, random.Random(recipe.seed).sample(sentences, count))
-    given = dev_given(data, schema.abilities)
-    if isinstance(schema, JointSchema):
+    bundle = export_bundle(spec, network, random.Random(recipe.seed).sample(sentences, count))
+    given = dev_given(data, spec.abilities)
+    if isinstance(spec, JointSpec):
         raw = predictions_for(make_predictor(bundle, device="cpu"), data.dev, given)
-        schema = replace(schema, confidence=fit_confidence(data.dev, raw, schema.labels.heads_only))
-        bundle = Bundle({**bundle.files, **schema.files()})
+        spec = replace(spec, confidence=fit_confidence(data.dev, raw, spec.labels.heads_only))
+        bundle = Bundle({**bundle.files, **spec.files()})
     # Other machines can fetch the open lexicon's text, but not the user's own.
     if own := [source for source in recipe.frames if not is_split(source)]:
         bundle = Bundle({LEXICON: lexicon_to_json(load_lexicon(own)).encode(), **bundle.files})
@@ -52,7 +52,7 @@ def finished_bundle(
         bundle = bundle.holding(name, assistant)
 
     # These are the scores of the exported files, which are what users will run.
-    predictor = make_predictor(bundle, device="cpu" if schema.graphs else "auto", to_score=True)
+    predictor = make_predictor(bundle, device="cpu" if spec.graphs else "auto", to_score=True)
     silver = data.silver.records if data.silver else []
     provenance = {
         "name": recipe.name,
@@ -70,7 +70,7 @@ def finished_bundle(
     earlier = data.start.files if data.start else {}
     descriptions = {
         PROVENANCE: json.dumps(provenance, indent=1).encode(),
-        CARD: model_card(provenance, schema).encode(),
+        CARD: model_card(provenance, spec).encode(),
         FINGERPRINTS: SeenSentences.pack(sentences, earlier.get(FINGERPRINTS, b"")),
     }
     return Bundle({**bundle.files, **descriptions})

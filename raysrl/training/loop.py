@@ -14,11 +14,11 @@ from torch import distributed
 from torch.nn.parallel import DistributedDataParallel
 
 from raysrl.errors import RaysrlError
-from raysrl.inference.evaluate import count_each
+from raysrl.evaluation.evaluate import count_each
 from raysrl.inference.torch_engine import TorchEngine, has_bf16
-from raysrl.models.contract import Schema
-from raysrl.models.encoder import freeze_below, keep_attention_in_float32
-from raysrl.models.feed_forward import feed_forward_blocks
+from raysrl.models.contract import Spec
+from raysrl.models.layers.encoder import freeze_below, keep_attention_in_float32
+from raysrl.models.layers.feed_forward import feed_forward_blocks
 from raysrl.scoring.counts import summed
 from raysrl.scoring.summary import headline, scores_of
 from raysrl.training.checkpoint import CHOSEN_BY, Checkpoint, History, best_epoch, merit
@@ -40,20 +40,20 @@ class Training:
     def __init__(
         self,
         recipe: Recipe,
-        schema: Schema,
+        spec: Spec,
         network: torch.nn.Module,
         data: TrainingData,
         device: torch.device,
         progress: Callable[[str], None],
         read_silver: PartReader = read_here,
     ) -> None:
-        self._recipe, self._schema, self._network, self._data = recipe, schema, network, data
+        self._recipe, self._spec, self._network, self._data = recipe, spec, network, data
         self._device, self._progress, self._read_silver = device, progress, read_silver
         self._rank = distributed.get_rank() if distributed.is_initialized() else 0
         self._ranks = distributed.get_world_size() if distributed.is_initialized() else 1
         self._bf16 = recipe.precision == "bf16" or (recipe.precision == "auto" and has_bf16(device))
         torch.manual_seed(recipe.seed)
-        self._learner = learner = schema.learner(network, data.all_training())
+        self._learner = learner = spec.learner(network, data.all_training())
         if device.type == "cpu":
             keep_freed_memory()
             quicken_dropout(network)
@@ -108,12 +108,12 @@ class Training:
 
     def predictor(self) -> Any:
         """The model as it is now."""
-        return self._schema.predictor(TorchEngine(self._network.eval(), self._device))
+        return self._spec.predictor(TorchEngine(self._network.eval(), self._device))
 
     def _silver_after(self, history: History) -> SilverStream | None:
         if not self._data.silver:
             return None
-        threshold, last = self._schema.abilities.rating_threshold, history[-1] if history else {}
+        threshold, last = self._spec.abilities.rating_threshold, history[-1] if history else {}
         return SilverStream(
             self._recipe, self._data, self._batcher, threshold, self._read_silver, last
         )
@@ -194,7 +194,7 @@ class Training:
             return model(tensors)
 
     def _evaluate(self) -> dict[str, float]:
-        share, abilities = self._data.dev[self._rank :: self._ranks], self._schema.abilities
+        share, abilities = self._data.dev[self._rank :: self._ranks], self._spec.abilities
         own = summed(count_each(self.predictor(), share, dev_given(self._data, abilities)))
         scores = headline(scores_of(summed(self._gather(own)), abilities.rating_threshold))
         # A span model may be chosen on heads, if they are all that dev marks.

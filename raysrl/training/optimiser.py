@@ -3,7 +3,7 @@
 import torch
 
 from raysrl.models.contract import Learner
-from raysrl.models.encoder import layers_of
+from raysrl.models.layers.encoder import layers_of
 from raysrl.training.recipe import Recipe
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import torch
 
-from raysrl.models.feed_forward import FeedForward
+from raysrl.models.layers.feed_forward import FeedForward
 
 # Shares of the run. The model first learns what it needs, and afterwards has time to recover.
 _START, _END = 0.25, 0.6

@@ -10,16 +10,16 @@ import torch
 
 from raysrl.annotation import GoldSentence
 from raysrl.errors import RaysrlError
+from raysrl.export.quantise import load_as_floats
 from raysrl.inference.bundle import WEIGHTS, Bundle
-from raysrl.inference.quantise import load_as_floats
 from raysrl.lexicon import Lexicon
 from raysrl.models.architectures import ARCHITECTURES
-from raysrl.models.contract import Schema
-from raysrl.models.encoder import layers_of
-from raysrl.models.feed_forward import drop_dead_units, feed_forward_blocks
+from raysrl.models.contract import Spec
 from raysrl.models.joint.config import JointConfig
 from raysrl.models.joint.labels import collect_labels
-from raysrl.models.joint.schema import JointSchema
+from raysrl.models.joint.spec import JointSpec
+from raysrl.models.layers.encoder import layers_of
+from raysrl.models.layers.feed_forward import drop_dead_units, feed_forward_blocks
 from raysrl.training.data import TrainingData
 from raysrl.training.recipe import Recipe
 
@@ -29,17 +29,17 @@ _FREE_SETTINGS = ("dropout", "reach", "particle_shift", "argument_floor")
 
 def untrained_model(
     recipe: Recipe, data: TrainingData, lexicon: Lexicon, cache: Path
-) -> tuple[Schema, Any]:
+) -> tuple[Spec, Any]:
     training = data.all_training()
     if not any(gold.sentence.frames or gold.rated_pairs for gold in training):
         raise RaysrlError(f"train: {', '.join(recipe.train)} marks no predicates")
     torch.manual_seed(recipe.seed)
     if data.start:
-        schema, network = _continued(recipe, data.start, training)
+        spec, network = _continued(recipe, data.start, training)
     else:
         architecture = ARCHITECTURES[recipe.architecture]
-        schema, network = architecture.build(recipe.model, lexicon, training, cache)
-    learner = schema.learner(network, training)
+        spec, network = architecture.build(recipe.model, lexicon, training, cache)
+    learner = spec.learner(network, training)
     for measure in learner.measures:
         if not _marks(data.dev, measure):
             raise RaysrlError(f"dev: {recipe.dev} does not mark what {measure} is scored on")
@@ -51,27 +51,25 @@ def untrained_model(
     layers = len(layers_of(learner.encoder)) if learner.encoder else 0
     if recipe.freeze_layers > layers:
         raise RaysrlError(f"freeze_layers: {recipe.model.encoder} has only {layers} to train")
-    return schema, network
+    return spec, network
 
 
-def _continued(
-    recipe: Recipe, start: Bundle, training: Sequence[GoldSentence]
-) -> tuple[Schema, Any]:
+def _continued(recipe: Recipe, start: Bundle, training: Sequence[GoldSentence]) -> tuple[Spec, Any]:
     """The bundle keeps its senses, roles and properties, whatever the data has."""
-    schema, config = start.schema, recipe.model
-    if not isinstance(schema, JointSchema) or not isinstance(config, JointConfig):
+    spec, config = start.spec, recipe.model
+    if not isinstance(spec, JointSpec) or not isinstance(config, JointConfig):
         raise RaysrlError("start_from: only a joint model trains on from a joint bundle")
     if recipe.frames or start.lexicon:
         raise RaysrlError("start_from: cannot go with your own frames, in the recipe or the bundle")
-    for name, value in schema.config:
+    for name, value in spec.config:
         if name not in _FREE_SETTINGS and getattr(config, name) != value:
             raise RaysrlError(f"model.{name}: must be {value}, as in {recipe.start_from}")
     bare = collect_labels(training, config.rating_threshold).bare_senses
-    labels = replace(schema.labels, bare_senses=bare)
-    schema = replace(schema, config=config, labels=labels, confidence=None)
-    network = schema.blank_network()
+    labels = replace(spec.labels, bare_senses=bare)
+    spec = replace(spec, config=config, labels=labels, confidence=None)
+    network = spec.blank_network()
     load_as_floats(network, safetensors.torch.load(start.files[WEIGHTS]))
-    return replace(schema, units=drop_dead_units(network.words.encoder)), network
+    return replace(spec, units=drop_dead_units(network.words.encoder)), network
 
 
 def _marks(dev: Sequence[GoldSentence], measure: str) -> bool:

@@ -4,10 +4,10 @@ import pytest
 
 from raysrl.corpus.splits import load_split
 from raysrl.inference.kernel_engine import KernelEngine, kernels_for
-from raysrl.inference.kernels.builds import INSTRUCTION_SETS
-from raysrl.inference.kernels.structures import load_library
 from raysrl.inference.onnx_engine import OnnxEngine
 from raysrl.inference.torch_engine import TorchEngine
+from raysrl.kernels.builds import INSTRUCTION_SETS
+from raysrl.kernels.structures import load_library
 
 
 def as_on_a_gpu(bundle):
@@ -26,7 +26,7 @@ def assert_engines_agree(bundle):
     expected, *others = (
         [
             frame
-            for each in bundle.schema.predictor(engine).predict(sentences)
+            for each in bundle.spec.predictor(engine).predict(sentences)
             for frame in each.frames
         ]
         for engine in (

@@ -5,7 +5,7 @@ import signal
 import sys
 
 from raysrl.cli.main import main
-from raysrl.silver.job import Job
+from raysrl.labelling.job import Job
 from raysrl.silver.manifest import Lease
 from raysrl.silver.output import Output
 from raysrl.storage.s3 import S3Store

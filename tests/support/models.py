@@ -14,10 +14,10 @@ from tests.support.environment import SCRATCH
 def smoke_training(*overrides, recipe="smoke"):
     recipe = load_recipe(recipe, ["precision=fp32", *overrides])
     data, lexicon = load_data(recipe)
-    schema, network = untrained_model(recipe, data, lexicon, SCRATCH / "cache")
-    assistants = load_assistants(recipe, schema.abilities)
-    training = Training(recipe, schema, network, data, torch.device("cpu"), lambda line: None)
-    return training, lambda last: finished_bundle(recipe, schema, data, last, assistants)
+    spec, network = untrained_model(recipe, data, lexicon, SCRATCH / "cache")
+    assistants = load_assistants(recipe, spec.abilities)
+    training = Training(recipe, spec, network, data, torch.device("cpu"), lambda line: None)
+    return training, lambda last: finished_bundle(recipe, spec, data, last, assistants)
 
 
 def smoke_bundle(*overrides, recipe="smoke"):

@@ -7,9 +7,9 @@ import random
 import pyarrow.parquet as pq
 
 from raysrl.api import locate
-from raysrl.silver.job import Job
+from raysrl.labelling.job import Job
+from raysrl.labelling.worker import ShardLabeler
 from raysrl.silver.output import Output
-from raysrl.silver.worker import ShardLabeler
 from raysrl.storage.addresses import store_of
 
 

@@ -9,21 +9,21 @@ from raysrl.models.contract import Learner
 from raysrl.models.definitions.config import DefinitionsConfig
 from raysrl.models.definitions.examples import CORE_LABELS
 from raysrl.models.definitions.network import DefinitionsLoss, DefinitionsNetwork
-from raysrl.models.definitions.schema import DefinitionsSchema
+from raysrl.models.definitions.spec import DefinitionsSpec
 from raysrl.models.definitions.targets import ExampleBatcher, sense_number
-from raysrl.models.encoder import blank_encoder, describe_encoder, load_encoder
-from raysrl.models.inventories import build_inventory
+from raysrl.models.layers.encoder import blank_encoder, describe_encoder, load_encoder
+from raysrl.models.senses.build import build_inventory
 
 _MEASURES = {"none": "sense_accuracy", "heads": "head_f1", "spans": "span_f1"}
 
 
 def build_model(
     config: DefinitionsConfig, lexicon: Lexicon, training: Sequence[GoldSentence]
-) -> tuple[DefinitionsSchema, DefinitionsNetwork]:
+) -> tuple[DefinitionsSpec, DefinitionsNetwork]:
     frames = [frame for gold in training for frame in gold.sentence.frames]
     _check_learnable(config, lexicon, training, frames)
     encoder = load_encoder(config.encoder)
-    schema = DefinitionsSchema(
+    spec = DefinitionsSpec(
         config,
         _labels(config, frames),
         any(a.head == frame.predicate for frame in frames for a in frame.arguments),
@@ -33,17 +33,17 @@ def build_model(
         encoder.unknown_piece,
         describe_encoder(encoder.module),
     )
-    return schema, DefinitionsNetwork(encoder.module, len(schema.labels), config)
+    return spec, DefinitionsNetwork(encoder.module, len(spec.labels), config)
 
 
-def blank_network(schema: DefinitionsSchema) -> DefinitionsNetwork:
-    return DefinitionsNetwork(blank_encoder(schema.encoder), len(schema.labels), schema.config)
+def blank_network(spec: DefinitionsSpec) -> DefinitionsNetwork:
+    return DefinitionsNetwork(blank_encoder(spec.encoder), len(spec.labels), spec.config)
 
 
-def learner(schema: DefinitionsSchema, network: DefinitionsNetwork) -> Learner:
-    measure = _MEASURES[schema.abilities.arguments]
+def learner(spec: DefinitionsSpec, network: DefinitionsNetwork) -> Learner:
+    measure = _MEASURES[spec.abilities.arguments]
     loss = DefinitionsLoss(network)
-    return Learner(ExampleBatcher(schema), loss, network.classify.encoder, [measure])
+    return Learner(ExampleBatcher(spec), loss, network.classify.encoder, [measure])
 
 
 def _labels(config: DefinitionsConfig, frames: Sequence[Frame]) -> list[str]:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from raysrl.annotation import NUMBERED_ROLES, Argument, Frame, Sentence, base_role, words_of
 from raysrl.lexicon import Lexicon, find_roleset
+from raysrl.models.batching.pieces import PieceCutter, Window
 from raysrl.models.definitions.config import DefinitionsConfig
-from raysrl.models.pieces import PieceCutter, Window
 
 CONTEXTUAL = "contextual"
 CORE_LABELS = ("A", "C-A", "R-A")

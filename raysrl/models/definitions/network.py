@@ -8,8 +8,8 @@ from torch import Tensor, nn
 
 from raysrl.decoding.viterbi import OUTSIDE
 from raysrl.models.definitions.config import DefinitionsConfig
-from raysrl.models.encoder import switch_off_dropout
-from raysrl.models.losses import head_loss, partial_tag_loss, tag_loss
+from raysrl.models.layers.encoder import switch_off_dropout
+from raysrl.models.layers.losses import head_loss, partial_tag_loss, tag_loss
 
 _OUTSIDE_ODDS = 30
 

@@ -14,29 +14,29 @@ from raysrl.lexicon import find_roleset, role_definition
 from raysrl.models.assisted import with_arguments
 from raysrl.models.contract import ProtoRoles
 from raysrl.models.definitions.examples import CORE_LABELS, Example, encode, examples_of
-from raysrl.models.definitions.schema import DefinitionsSchema
+from raysrl.models.definitions.spec import DefinitionsSpec
 from raysrl.models.definitions.targets import sense_number, stack_examples
 from raysrl.models.engine import Engine, length_sorted_batches
-from raysrl.models.senses import Candidate
+from raysrl.models.senses.inventory import Candidate
 from raysrl.scoring.counts import Counts
 
 _SENTENCES_AT_A_TIME = 1000
 
 
 class DefinitionsCompleter:
-    def __init__(self, schema: DefinitionsSchema, engine: Engine) -> None:
-        self.schema, self.engine, self._cutter = schema, engine, schema.piece_cutter()
+    def __init__(self, spec: DefinitionsSpec, engine: Engine) -> None:
+        self.spec, self.engine, self._cutter = spec, engine, spec.piece_cutter()
 
     def complete(self, sentences: Sequence[Sentence]) -> list[Sentence]:
         completed = []
         for start in range(0, len(sentences), _SENTENCES_AT_A_TIME):
             part = sentences[start : start + _SENTENCES_AT_A_TIME]
             groups = [
-                examples_of(sentence, frame, self.schema.config, self.schema.lexicon)
+                examples_of(sentence, frame, self.spec.config, self.spec.lexicon)
                 for sentence in part
                 for frame in sentence.frames
             ]
-            frames = (self._senses if self.schema.config.task == "psd" else self._roles)(groups)
+            frames = (self._senses if self.spec.config.task == "psd" else self._roles)(groups)
             completed += [with_frames(each, [next(frames) for _ in each.frames]) for each in part]
         return completed
 
@@ -61,13 +61,13 @@ class DefinitionsCompleter:
         frames = {}
         for batch, _, (scores,) in self._ask(examples):
             for index, chances in zip(batch, np.exp(scores).tolist(), strict=True):
-                by_number = dict(zip(self.schema.labels, chances, strict=True))
+                by_number = dict(zip(self.spec.labels, chances, strict=True))
                 frames[index] = self._with_sense(examples[index], by_number)
         return (frames[index] for index in range(len(examples)))
 
     def _with_sense(self, example: Example, chances: dict[str, float]) -> Frame:
         """The likeliest number that the word can have. Frequency decides between namesakes."""
-        inventory, frame, words = self.schema.inventory, example.frame, words_of(example.sentence)
+        inventory, frame, words = self.spec.inventory, example.frame, words_of(example.sentence)
 
         def rank(candidate: Candidate) -> tuple[float, int]:
             number = sense_number(inventory.senses[candidate.sense])
@@ -77,7 +77,7 @@ class DefinitionsCompleter:
         if best is None:
             return replace(frame, sense=None, definition=None, particles=(), arguments=())
         sense = inventory.senses[best.sense]
-        roleset = find_roleset(self.schema.lexicon, sense, frame.kind)
+        roleset = find_roleset(self.spec.lexicon, sense, frame.kind)
         return replace(
             frame,
             particles=best.particles,
@@ -94,7 +94,7 @@ class DefinitionsCompleter:
         for batch, seen, (tags, heads) in self._ask(examples):
             for index, words, scores in zip(batch, seen, tags, strict=True):
                 self._rule_out(scores, examples[index], words)
-            decoded = best_spans(tags, heads, self.schema.labels)
+            decoded = best_spans(tags, heads, self.spec.labels)
             for index, words, spans in zip(batch, seen, decoded, strict=True):
                 role_of, shift = examples[index].role_of, words.start
                 answers[index] = [
@@ -112,16 +112,16 @@ class DefinitionsCompleter:
             scores[:, first_modifier:] = -np.inf
         elif example.definition:
             scores[:, begin_tag(0) : first_modifier] = -np.inf
-        if self.schema.config.arguments == "heads":
+        if self.spec.config.arguments == "heads":
             forbid_long_spans(scores)
-        if not self.schema.reflexive:
+        if not self.spec.reflexive:
             scores[example.frame.predicate - words.start, begin_tag(0) :] = -np.inf
         scores[len(words) :] = -np.inf
         scores[len(words) :, OUTSIDE] = 0
 
     def _with_spans(self, example: Example, spans: list[Span]) -> Frame:
         frame, spans = example.frame, first_come(spans)
-        roleset = find_roleset(self.schema.lexicon, frame.sense, frame.kind)
+        roleset = find_roleset(self.spec.lexicon, frame.sense, frame.kind)
         arguments = tuple(
             argument_over(
                 example.sentence,
@@ -129,7 +129,7 @@ class DefinitionsCompleter:
                 definition=role_definition(roleset, span.role),
                 score=span.score,
             )
-            for span in (well_formed(spans) if self.schema.config.well_formed else spans)
+            for span in (well_formed(spans) if self.spec.config.well_formed else spans)
         )
         definition = roleset.definition if roleset else None
         return with_arguments(replace(frame, definition=definition), arguments)

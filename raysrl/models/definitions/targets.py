@@ -8,11 +8,11 @@ import numpy as np
 
 from raysrl.annotation import Frame, GoldSentence
 from raysrl.decoding.viterbi import OUTSIDE, begin_tag, inside_tag
+from raysrl.models.batching.partial_tags import loosen
+from raysrl.models.batching.pieces import stack_windows
 from raysrl.models.contract import UNKNOWN, Arrays
 from raysrl.models.definitions.examples import Encoded, Example, encode, examples_of
-from raysrl.models.definitions.schema import DefinitionsSchema
-from raysrl.models.partial_tags import loosen
-from raysrl.models.pieces import stack_windows
+from raysrl.models.definitions.spec import DefinitionsSpec
 
 
 class Item(NamedTuple):
@@ -21,9 +21,9 @@ class Item(NamedTuple):
 
 
 class ExampleBatcher:
-    def __init__(self, schema: DefinitionsSchema) -> None:
-        self._schema, self._config, self._cutter = schema, schema.config, schema.piece_cutter()
-        self._labels = {label: number for number, label in enumerate(schema.labels)}
+    def __init__(self, spec: DefinitionsSpec) -> None:
+        self._spec, self._config, self._cutter = spec, spec.config, spec.piece_cutter()
+        self._labels = {label: number for number, label in enumerate(spec.labels)}
 
     def items(self, golds: Sequence[GoldSentence]) -> list[Item]:
         return [
@@ -31,7 +31,7 @@ class ExampleBatcher:
             for gold in golds
             for frame in gold.sentence.frames
             if self._teaches(frame)
-            for example in examples_of(gold.sentence, frame, self._config, self._schema.lexicon)
+            for example in examples_of(gold.sentence, frame, self._config, self._spec.lexicon)
         ]
 
     def words_in(self, item: Item) -> int:

@@ -13,24 +13,24 @@ from raysrl.annotation import GoldSentence
 from raysrl.errors import RaysrlError
 from raysrl.lexicon import Lexicon
 from raysrl.models.contract import Arrays, Learner
-from raysrl.models.encoder import TINY_ENCODER, blank_encoder, describe_encoder, load_encoder
-from raysrl.models.feed_forward import feed_forward_blocks
-from raysrl.models.inventories import build_inventory, extend_inventory
 from raysrl.models.joint.config import JointConfig
 from raysrl.models.joint.definition_vectors import encode_definitions, encode_more
 from raysrl.models.joint.labels import collect_labels
 from raysrl.models.joint.loss import JointLoss
 from raysrl.models.joint.network import JointNetwork, TableSizes
-from raysrl.models.joint.schema import DEFINITION_SPACE, JointSchema
+from raysrl.models.joint.spec import DEFINITION_SPACE, JointSpec
 from raysrl.models.joint.tables import STORED_AS, definition_texts, point_at_definitions
 from raysrl.models.joint.targets import BatchMaker, SyntaxLabels
+from raysrl.models.layers.encoder import TINY_ENCODER, blank_encoder, describe_encoder, load_encoder
+from raysrl.models.layers.feed_forward import feed_forward_blocks
+from raysrl.models.senses.build import build_inventory, extend_inventory
 
 _FREQUENT_SENSE_COUNT = 5
 
 
 def build_model(
     config: JointConfig, lexicon: Lexicon, training: Sequence[GoldSentence], cache: Path
-) -> tuple[JointSchema, JointNetwork]:
+) -> tuple[JointSpec, JointNetwork]:
     encoder = load_encoder(config.encoder, config.encoder_layers)
     labels = collect_labels(training, config.rating_threshold)
     inventory = build_inventory(lexicon, training)
@@ -60,7 +60,7 @@ def build_model(
     if all(argument.head is None for frame in frames for argument in frame.arguments):
         # With nothing to learn heads from, a span's first word is at least predictable.
         torch.nn.init.zeros_(network.roles.heads.weight)
-    schema = JointSchema(
+    spec = JointSpec(
         config,
         labels,
         inventory,
@@ -70,23 +70,21 @@ def build_model(
         asdict(sizes),
         space,
     )
-    return schema, network
+    return spec, network
 
 
-def with_rolesets(
-    schema: JointSchema, added: Lexicon, tensors: Arrays
-) -> tuple[JointSchema, Arrays]:
+def with_rolesets(spec: JointSpec, added: Lexicon, tensors: Arrays) -> tuple[JointSpec, Arrays]:
     """New definitions go through the encoder as it was before fine-tuning, as the old ones did."""
-    config, texts = schema.config, definition_texts(added)
+    config, texts = spec.config, definition_texts(added)
     if not config.definitions:
         vectors = np.zeros((len(texts), config.definition_width), np.int8)
-    elif schema.definition_space:
-        space = safetensors.numpy.load(schema.definition_space)
+    elif spec.definition_space:
+        space = safetensors.numpy.load(spec.definition_space)
         encoder = load_encoder(config.definition_encoder or config.encoder)
         vectors = encode_more(texts, encoder, **space)
     else:
         raise RaysrlError(f"frames: this model has no {DEFINITION_SPACE}; train it with frames")
-    inventory, sizes = extend_inventory(schema.inventory, added), TableSizes(**schema.table_sizes)
+    inventory, sizes = extend_inventory(spec.inventory, added), TableSizes(**spec.table_sizes)
     old = {name: tensors[STORED_AS + name] for name in ("of_sense", "of_roles", "learned_row")}
     more = len(inventory.senses) - sizes.senses
     new = {n: np.concatenate([t, np.zeros((more, *t.shape[1:]), t.dtype)]) for n, t in old.items()}
@@ -96,22 +94,20 @@ def with_rolesets(
     new["vectors"] = np.concatenate([tensors[STORED_AS + "vectors"], vectors])
     sizes = replace(sizes, senses=len(inventory.senses), definitions=len(new["vectors"]))
     changed = {STORED_AS + name: table for name, table in new.items()}
-    return replace(schema, inventory=inventory, table_sizes=asdict(sizes)), changed
+    return replace(spec, inventory=inventory, table_sizes=asdict(sizes)), changed
 
 
-def blank_network(schema: JointSchema) -> JointNetwork:
-    """A network of the schema's shape, for weights to be loaded into."""
-    sizes = TableSizes(**schema.table_sizes)
-    encoder = blank_encoder(schema.encoder)
-    for block, units in zip(feed_forward_blocks(encoder), schema.units, strict=False):
+def blank_network(spec: JointSpec) -> JointNetwork:
+    """A network of the spec's shape, for weights to be loaded into."""
+    sizes = TableSizes(**spec.table_sizes)
+    encoder = blank_encoder(spec.encoder)
+    for block, units in zip(feed_forward_blocks(encoder), spec.units, strict=False):
         block.keep(torch.arange(units))
-    return JointNetwork(encoder, schema.labels, sizes, schema.config)
+    return JointNetwork(encoder, spec.labels, sizes, spec.config)
 
 
-def learner(
-    schema: JointSchema, network: JointNetwork, training: Sequence[GoldSentence]
-) -> Learner:
+def learner(spec: JointSpec, network: JointNetwork, training: Sequence[GoldSentence]) -> Learner:
     syntax = SyntaxLabels.of(training)
-    measure = "head_f1" if schema.labels.heads_only else "span_f1"
+    measure = "head_f1" if spec.labels.heads_only else "span_f1"
     loss = JointLoss(network, syntax)
-    return Learner(BatchMaker(schema, syntax), loss, network.words.encoder, [measure])
+    return Learner(BatchMaker(spec, syntax), loss, network.words.encoder, [measure])

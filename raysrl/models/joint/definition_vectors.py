@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from safetensors.numpy import load_file, save_file
 
-from raysrl.models.encoder import Encoder
+from raysrl.models.batching.pieces import PieceCutter, stack_windows
 from raysrl.models.joint.tables import STEPS_PER_UNIT
-from raysrl.models.pieces import PieceCutter, stack_windows
+from raysrl.models.layers.encoder import Encoder
 
 _WINDOW, _BATCH = 48, 128
 

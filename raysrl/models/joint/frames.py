@@ -8,7 +8,7 @@ from raysrl.decoding.spans import PARTICLE, Span
 from raysrl.lexicon import Lexicon, find_roleset, role_definition
 from raysrl.models.contract import ProtoRoles
 from raysrl.models.joint.inputs import Query
-from raysrl.models.joint.schema import JointSchema
+from raysrl.models.joint.spec import JointSpec
 from raysrl.text.inflection import guess_lemma
 
 
@@ -29,11 +29,11 @@ def frame_of(
     found: Predicate,
     sentence: Sentence,
     shift: int,
-    schema: JointSchema,
+    spec: JointSpec,
     lexicon: Lexicon | None,
 ) -> Frame:
     """`shift` is the word of the sentence at which the query starts."""
-    inventory, confidence = schema.inventory, schema.confidence
+    inventory, confidence = spec.inventory, spec.confidence
     word, sense = sentence.tokens[found.word].text, inventory.senses[found.query.sense]
     roleset = find_roleset(lexicon, sense, found.kind) if lexicon else None
     particles: list[int] = []
@@ -45,7 +45,7 @@ def frame_of(
         if confidence:
             score = confidence.argument(score, end - start, found.score)
             has_no_base = role.startswith("C-") and all(a.role != role[2:] for a in arguments)
-            if score < schema.config.argument_floor or has_no_base:
+            if score < spec.config.argument_floor or has_no_base:
                 continue
         chances, ratings = found.proto_roles.get(head, (None, None))
         arguments.append(

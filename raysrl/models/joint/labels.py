@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from raysrl.annotation import NUMBERED_ROLES, GoldSentence, Kind, base_role
 from raysrl.decoding.spans import PARTICLE
-from raysrl.models.ratings import rated_properties
+from raysrl.models.batching.ratings import rated_properties
 
 _MIN_ROLE_COUNT = 8
 _MIN_RATED_COUNT = 20

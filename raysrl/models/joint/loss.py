@@ -7,7 +7,7 @@ from torch.nn import functional
 from raysrl.models.contract import UNKNOWN
 from raysrl.models.joint.network import JointNetwork
 from raysrl.models.joint.targets import SyntaxLabels
-from raysrl.models.losses import head_loss, partial_tag_loss, tag_loss
+from raysrl.models.layers.losses import head_loss, partial_tag_loss, tag_loss
 
 Tensors = dict[str, Tensor]
 

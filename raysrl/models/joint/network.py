@@ -12,13 +12,13 @@ from torch.nn import functional
 
 from raysrl.annotation import KINDS, NUMBERED_ROLES, base_role
 from raysrl.decoding.viterbi import begin_tag, inside_tag
-from raysrl.models.encoder import switch_off_dropout
 from raysrl.models.joint.config import JointConfig
 from raysrl.models.joint.inputs import MARKS, MAX_OFFSET
 from raysrl.models.joint.labels import Labels
 from raysrl.models.joint.tables import EXISTS, LEARNED_GAIN, STEPS_PER_UNIT
-from raysrl.models.recurrent import CELLS, both_ways
-from raysrl.models.senses import FEATURE_COUNT
+from raysrl.models.layers.encoder import switch_off_dropout
+from raysrl.models.layers.recurrent import CELLS, both_ways
+from raysrl.models.senses.inventory import FEATURE_COUNT
 
 _HIDDEN = 256
 _ROLE_SUMMARY = 32

@@ -20,13 +20,13 @@ from raysrl.annotation import (
 from raysrl.decoding.spans import decode_spans
 from raysrl.decoding.viterbi import forbid_long_spans
 from raysrl.lexicon import Lexicon
+from raysrl.models.batching.pieces import Window, stack_windows
 from raysrl.models.contract import ProtoRoles
 from raysrl.models.engine import Engine, length_sorted_batches
 from raysrl.models.joint.frames import Predicate, frame_of
 from raysrl.models.joint.inputs import query_for, role_inputs
-from raysrl.models.joint.schema import JointSchema
-from raysrl.models.pieces import Window, stack_windows
-from raysrl.models.senses import NO_SENSE
+from raysrl.models.joint.spec import JointSpec
+from raysrl.models.senses.inventory import NO_SENSE
 from raysrl.scoring.counts import Counts
 
 _SPECIAL_PIECES = 2
@@ -44,9 +44,9 @@ class _Words(NamedTuple):
 class JointPredictor:
     """The lexicon only supplies the text of definitions: labels are the same without it."""
 
-    def __init__(self, schema: JointSchema, engine: Engine, lexicon: Lexicon | None = None) -> None:
-        self.schema, self.engine, self._lexicon = schema, engine, lexicon
-        self._cutter = schema.piece_cutter()
+    def __init__(self, spec: JointSpec, engine: Engine, lexicon: Lexicon | None = None) -> None:
+        self.spec, self.engine, self._lexicon = spec, engine, lexicon
+        self._cutter = spec.piece_cutter()
 
     def predict(
         self, sentences: Sequence[Sentence], predicates: Sequence[Sequence[int]] | None = None
@@ -76,7 +76,7 @@ class JointPredictor:
             frames: list[list[Frame]] = [[] for _ in chunk]
             for each in found:
                 shift = each.query.start - words.rows[each.sentence].start
-                frame = frame_of(each, chunk[each.sentence], shift, self.schema, self._lexicon)
+                frame = frame_of(each, chunk[each.sentence], shift, self.spec, self._lexicon)
                 frames[each.sentence].append(frame)
             for index, old, new in zip(indices, chunk, frames, strict=True):
                 labelled[index] = with_frames(old, new)
@@ -165,7 +165,7 @@ class JointPredictor:
                 chosen = given[index]
             for word in chosen:
                 places.append((index, word))
-                options.append(self.schema.inventory.candidates(texts, word))
+                options.append(self.spec.inventory.candidates(texts, word))
 
         ambiguous = [index for index, candidates in enumerate(options) if len(candidates) > 1]
         scores: list[float] = []
@@ -192,22 +192,22 @@ class JointPredictor:
                 best = candidates[own.index(top)]
                 score /= sum([math.exp(each - top) for each in own])
             sense, particles = (best.sense, best.particles) if best else (NO_SENSE, ())
-            query = query_for(rows, word, sense, particles, self.schema.config.reach)
+            query = query_for(rows, word, sense, particles, self.spec.config.reach)
             found.append(Predicate(index, word, KINDS[kinds[rows[word]]], score, query))
         return found
 
     def _keep_senses(self, chunk: list[Sentence], words: _Words, found: list[Predicate]) -> None:
-        inventory = self.schema.inventory
+        inventory = self.spec.inventory
         given = [frame for sentence in chunk for frame in sentence.frames]
         for each, frame in zip(found, given, strict=True):
             sense = inventory.numbers.get(frame.sense, NO_SENSE)
             candidates = inventory.candidates(words_of(chunk[each.sentence]), each.word)
             particles = next((c.particles for c in candidates if c.sense == sense), ())
-            rows, reach = words.rows[each.sentence], self.schema.config.reach
+            rows, reach = words.rows[each.sentence], self.spec.config.reach
             each.query, each.score = query_for(rows, each.word, sense, particles, reach), 1.0
 
     def _find_arguments(self, words: _Words, found: list[Predicate]) -> None:
-        labels, senses = self.schema.labels, self.schema.inventory.senses
+        labels, senses = self.spec.labels, self.spec.inventory.senses
         found = [each for each in found if senses[each.query.sense] not in labels.bare_senses]
         lengths = [each.query.end - each.query.start for each in found]
         for indices in length_sorted_batches(lengths, self.engine.role_rows):
@@ -248,7 +248,7 @@ class JointPredictor:
             states=states[queries, places],
         )
         chances = 0.5 + 0.5 * np.tanh(logits / 2)
-        names = self.schema.labels.properties
+        names = self.spec.labels.properties
         return [
             ProtoRoles(
                 dict(zip(names, chance, strict=False)), dict(zip(names, rating, strict=False))

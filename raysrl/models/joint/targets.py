@@ -10,13 +10,13 @@ import numpy as np
 from raysrl.annotation import KINDS, Frame, GoldSentence, RatedPair, words_of
 from raysrl.decoding.spans import PARTICLE
 from raysrl.decoding.viterbi import OUTSIDE, begin_tag, inside_tag
+from raysrl.models.batching.partial_tags import loosen
+from raysrl.models.batching.pieces import stack_windows
 from raysrl.models.contract import UNKNOWN, Arrays
 from raysrl.models.joint.inputs import Query, query_for, role_inputs
 from raysrl.models.joint.particle_shift import with_particle_shifted
-from raysrl.models.joint.schema import JointSchema
-from raysrl.models.partial_tags import loosen
-from raysrl.models.pieces import stack_windows
-from raysrl.models.senses import NO_SENSE, Candidate, held_out_features
+from raysrl.models.joint.spec import JointSpec
+from raysrl.models.senses.inventory import NO_SENSE, Candidate, held_out_features
 
 # A teacher rates ten times as many pairs as people did, which would crowd out the roles.
 _SILVER_PAIR_WEIGHT = 0.4
@@ -53,11 +53,11 @@ class SyntaxLabels:
 class BatchMaker:
     """Makes a group of arrays per part of the loss. A part with no labels has no group."""
 
-    def __init__(self, schema: JointSchema, syntax: SyntaxLabels) -> None:
-        self._schema, self._syntax = schema, syntax
-        self._cutter = schema.piece_cutter()
-        self._senses = schema.inventory.numbers
-        self._roles = {role: number for number, role in enumerate(schema.labels.roles)}
+    def __init__(self, spec: JointSpec, syntax: SyntaxLabels) -> None:
+        self._spec, self._syntax = spec, syntax
+        self._cutter = spec.piece_cutter()
+        self._senses = spec.inventory.numbers
+        self._roles = {role: number for number, role in enumerate(spec.labels.roles)}
 
     def items(self, golds: Sequence[GoldSentence]) -> Sequence[GoldSentence]:
         return golds
@@ -79,7 +79,7 @@ class BatchMaker:
         pairs: list[tuple[int, int, RatedPair, bool]] = []
         spanless: list[int] = []
         for original in golds:
-            gold = with_particle_shifted(original, self._schema.config.particle_shift, generator)
+            gold = with_particle_shifted(original, self._spec.config.particle_shift, generator)
             words = words_of(gold.sentence)
             rows = range(len(kinds), len(kinds) + len(words))
             windows += self._cutter.windows(words)
@@ -90,23 +90,23 @@ class BatchMaker:
             by_predicate |= {frame.predicate: frame for frame in _trusted(gold)}
             for predicate, frame in by_predicate.items():
                 sense = self._senses.get(frame.sense, NO_SENSE) if frame else NO_SENSE
-                candidates = self._schema.inventory.candidates(words, predicate)
+                candidates = self._spec.inventory.candidates(words, predicate)
                 match = next((each for each in candidates if each.sense == sense), None)
                 if frame and match and len(candidates) > 1:
                     choice = _Choice(rows[predicate], candidates, frame, gold.is_silver)
                     if gold.is_silver or not _known_only_here(match, frame):
                         choices.append(choice)
-                if frame and frame.sense in self._schema.labels.bare_senses:
+                if frame and frame.sense in self._spec.labels.bare_senses:
                     continue
                 # Hiding a sense now and then prepares the role stage for words outside the lexicon.
-                shown = NO_SENSE if generator.random() < self._schema.config.dropout / 2 else sense
+                shown = NO_SENSE if generator.random() < self._spec.config.dropout / 2 else sense
                 particles = match.particles if match else ()
-                query = query_for(rows, predicate, shown, particles, self._schema.config.reach)
+                query = query_for(rows, predicate, shown, particles, self._spec.config.reach)
                 for pair in gold.rated_pairs:
                     if pair.predicate == predicate and query.start <= rows[pair.head] < query.end:
                         head = rows[pair.head] - query.start
                         pairs.append((len(queries), head, pair, gold.is_silver))
-                if frame and not gold.marks_spans and not self._schema.labels.heads_only:
+                if frame and not gold.marks_spans and not self._spec.labels.heads_only:
                     spanless.append(len(queries))
                 queries.append(query)
                 shift = rows.start - query.start
@@ -129,7 +129,7 @@ class BatchMaker:
 
     def _proto_role_targets(self, pairs: list[tuple[int, int, RatedPair, bool]]) -> Arrays:
         owners, heads, rated, are_silver = zip(*pairs, strict=True)
-        names, threshold = self._schema.labels.properties, self._schema.config.rating_threshold
+        names, threshold = self._spec.labels.properties, self._spec.config.rating_threshold
         ratings = np.array([[p.ratings.get(n, 0) for n in names] for p in rated], np.float32)
         chances = (ratings >= threshold).astype(np.float32)
         for row, pair in zip(chances, rated, strict=True):

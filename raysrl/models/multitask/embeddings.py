@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from raysrl.errors import RaysrlError
+from raysrl.models.batching.pieces import PieceCutter, stack_windows
 from raysrl.models.engine import length_sorted_batches
 from raysrl.models.multitask.config import MultitaskConfig
 from raysrl.models.multitask.glove import read_glove
-from raysrl.models.pieces import PieceCutter, stack_windows
 
 Words = tuple[str, ...]
 
@@ -46,7 +46,7 @@ class Embeddings:
             words, table = read_glove(config.encoder)
             return cls("glove", {"width": table.shape[1]}, json.dumps(words), {_TABLE: table})
 
-        from raysrl.models.encoder import describe_encoder, load_encoder
+        from raysrl.models.layers.encoder import describe_encoder, load_encoder
 
         encoder = load_encoder(config.encoder)
         table = encoder.module.get_input_embeddings().weight
@@ -157,7 +157,7 @@ class Embeddings:
     def _module(self) -> Any:
         import torch
 
-        from raysrl.models.encoder import blank_encoder
+        from raysrl.models.layers.encoder import blank_encoder
 
         # Whether the cache has a sentence must not change the random numbers that training sees.
         with torch.random.fork_rng(devices=[]):

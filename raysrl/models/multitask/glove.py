@@ -3,9 +3,9 @@
 import numpy as np
 
 from raysrl.errors import RaysrlError
+from raysrl.readers.lines import read_text_lines
+from raysrl.readers.rows import START, Reject, UnreadableError
 from raysrl.storage.addresses import address_of, store_of
-from raysrl.text.lines import read_text_lines
-from raysrl.text.rows import START, Reject, UnreadableError
 
 MAX_NUMBERS = 2**30
 

@@ -11,12 +11,12 @@ from torch.nn import functional
 from raysrl.annotation import GoldSentence, words_of
 from raysrl.decoding.viterbi import OUTSIDE, begin_tag, inside_tag
 from raysrl.models.contract import UNKNOWN, Arrays
-from raysrl.models.losses import tag_loss
+from raysrl.models.layers.losses import tag_loss
 from raysrl.models.multitask.inputs import nameless_marks, pair_inputs, word_inputs
 from raysrl.models.multitask.items import Item, items_of
 from raysrl.models.multitask.located import decode_located
 from raysrl.models.multitask.network import MultitaskNetwork
-from raysrl.models.multitask.schema import MultitaskSchema
+from raysrl.models.multitask.spec import MultitaskSpec
 
 Tensors = dict[str, Tensor]
 
@@ -24,10 +24,10 @@ Tensors = dict[str, Tensor]
 class MultitaskLoss(nn.Module):
     is_locating: Tensor
 
-    def __init__(self, network: MultitaskNetwork, schema: MultitaskSchema) -> None:
+    def __init__(self, network: MultitaskNetwork, spec: MultitaskSpec) -> None:
         super().__init__()
-        self.network, self.config = network, schema.config
-        self.register_buffer("is_locating", torch.tensor(schema.config.locates))
+        self.network, self.config = network, spec.config
+        self.register_buffer("is_locating", torch.tensor(spec.config.locates))
 
     def begin(self, epochs_done: float) -> int:
         """The stage that comes next. Between the two, the locator's weights may be transferred."""
@@ -64,9 +64,9 @@ class MultitaskLoss(nn.Module):
 class MultitaskBatcher:
     """Predicted spans and heads are inputs, so it runs the locator once that has been trained."""
 
-    def __init__(self, schema: MultitaskSchema, loss: MultitaskLoss) -> None:
-        self._schema, self._config, self._loss = schema, schema.config, loss
-        self._roles = {role: number for number, role in enumerate(schema.roles)}
+    def __init__(self, spec: MultitaskSpec, loss: MultitaskLoss) -> None:
+        self._spec, self._config, self._loss = spec, spec.config, loss
+        self._roles = {role: number for number, role in enumerate(spec.roles)}
 
     def items(self, golds: Sequence[GoldSentence]) -> list[Item]:
         config = self._config
@@ -76,9 +76,9 @@ class MultitaskBatcher:
             for item in items_of(gold, config)
             if (config.tags_roles and item.has_roles) or (config.rates and item.pairs)
         ]
-        if self._schema.embeddings.cache:
+        if self._spec.embeddings.cache:
             sentences = [tuple(words_of(item.query.sentence)) for item in items]
-            self._schema.embeddings.of(sentences, self._device)
+            self._spec.embeddings.of(sentences, self._device)
         return items
 
     def words_in(self, item: Item) -> int:
@@ -88,7 +88,7 @@ class MultitaskBatcher:
 
     def __call__(self, items: Sequence[Item], generator: random.Random) -> dict[str, Arrays]:
         config, queries = self._config, [item.query for item in items]
-        words = word_inputs(queries, self._schema.embeddings, self._device)
+        words = word_inputs(queries, self._spec.embeddings, self._device)
         inputs = {"words": words["words"], "mirror": words["mirror"]}
         marks = nameless_marks(queries, [list(item.arguments) for item in items])
         targets = self._targets(items, marks)
@@ -109,7 +109,7 @@ class MultitaskBatcher:
                 ]
         if config.rates and pairs:
             batch["pairs"] = pair_inputs(queries, words, [each[:2] for each in pairs], config)
-            names = self._schema.properties
+            names = self._spec.properties
             ratings = [[pair.ratings.get(name, 0) for name in names] for _, _, pair in pairs]
             targets["ratings"] = np.array(ratings, np.float32)
         return batch

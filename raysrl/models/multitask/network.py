@@ -4,9 +4,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from raysrl.models.layers.recurrent import CELLS, both_ways
 from raysrl.models.multitask.config import MultitaskConfig
 from raysrl.models.multitask.inputs import NAMELESS_TAGS
-from raysrl.models.recurrent import CELLS, both_ways
 
 # The predicate's mark, and the position.
 _MARKS = 2

@@ -33,7 +33,7 @@ from raysrl.models.multitask.inputs import (
 )
 from raysrl.models.multitask.items import Item, items_of
 from raysrl.models.multitask.located import Located, decode_located
-from raysrl.models.multitask.schema import MultitaskSchema
+from raysrl.models.multitask.spec import MultitaskSpec
 from raysrl.scoring.counts import Counts
 
 
@@ -51,9 +51,9 @@ class _Batch(NamedTuple):
 class MultitaskCompleter:
     """The lexicon only supplies the text of definitions."""
 
-    def __init__(self, schema: MultitaskSchema, engine: Engine, lexicon: Lexicon) -> None:
-        self.schema, self.engine, self._lexicon = schema, engine, lexicon
-        self._config = schema.config
+    def __init__(self, spec: MultitaskSpec, engine: Engine, lexicon: Lexicon) -> None:
+        self.spec, self.engine, self._lexicon = spec, engine, lexicon
+        self._config = spec.config
 
     def complete(self, sentences: Sequence[Sentence]) -> list[Sentence]:
         frames = [frame for sentence in sentences for frame in sentence.frames]
@@ -118,7 +118,7 @@ class MultitaskCompleter:
         return next(items_of(alone, self._config))
 
     def _batches(self, items: Sequence[Item]) -> Iterator[_Batch]:
-        embeddings, device = self.schema.embeddings, self.engine.device
+        embeddings, device = self.spec.embeddings, self.engine.device
         if embeddings.cache:
             embeddings.of([tuple(words_of(item.query.sentence)) for item in items], device)
         lengths = [len(item.query.words) for item in items]
@@ -144,7 +144,7 @@ class MultitaskCompleter:
         head_scores = batch.located.odds if batch.located and is_predicted else marks["heads"]
         lengths = np.array([len(query.words) for query in batch.queries])
         predicates = np.array([query.predicate - query.words.start for query in batch.queries])
-        return decode_spans(tags, head_scores, lengths, predicates, self.schema.roles)
+        return decode_spans(tags, head_scores, lengths, predicates, self.spec.roles)
 
     def _argument_for(self, batch: _Batch, row: int, gold: Place, pair: RatedPair) -> Place | None:
         if batch.located and self._config.pair_heads == "predicted":
@@ -159,7 +159,7 @@ class MultitaskCompleter:
         inputs = pair_inputs(batch.queries, batch.words, pairs, self._config)
         (logits,) = self.engine.run("proto_roles", states=states, **inputs)
         chances = (0.5 + 0.5 * np.tanh(logits / 2)).tolist()
-        return [dict(zip(self.schema.properties, each, strict=True)) for each in chances]
+        return [dict(zip(self.spec.properties, each, strict=True)) for each in chances]
 
     def _frame(
         self,

@@ -1,0 +1,100 @@
+"""Scores a model against gold sentences."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
+
+from raysrl.annotation import GoldSentence, Sentence, with_frames
+from raysrl.models.assisted import without_arguments
+from raysrl.models.contract import Completer, Predictor
+from raysrl.pages.mistakes import Compared
+from raysrl.scoring.calibration import count_confidence
+from raysrl.scoring.counts import Counts, summed
+from raysrl.scoring.frames import count_frames
+from raysrl.scoring.official import count_conll09
+from raysrl.scoring.proto_roles import count_found, count_ratings
+from raysrl.scoring.subsets import count_subsets
+from raysrl.scoring.summary import scores_of
+from raysrl.scoring.tags import count_role_tags
+
+# How much of the gold the model is shown. Senses come with their predicates.
+Given = Literal["words", "predicates", "senses"]
+
+_SENTENCES_AT_A_TIME = 5000
+
+
+def evaluate(predictor: Predictor, golds: Sequence[GoldSentence], given: Given) -> dict[str, Any]:
+    counts = summed(count_each(predictor, golds, given))
+    return scores_of(counts, predictor.spec.abilities.rating_threshold)
+
+
+def evaluate_and_compare(
+    predictor: Predictor, golds: Sequence[GoldSentence], given: Given
+) -> tuple[dict[str, Any], list[Compared]]:
+    """The scores, and the predictions behind them."""
+    predictions, abilities = predictions_for(predictor, golds, given), predictor.spec.abilities
+    counts = summed(count_predictions(predictor, golds, predictions))
+    layers = [_comparable_layers(gold, abilities.arguments) for gold in golds]
+    compared: list[Compared] = list(zip(golds, predictions, layers, strict=True))
+    return scores_of(counts, abilities.rating_threshold), compared
+
+
+def count_each(
+    predictor: Predictor, golds: Sequence[GoldSentence], given: Given
+) -> Iterator[Counts]:
+    """Each sentence's counts, in order."""
+    for start in range(0, len(golds), _SENTENCES_AT_A_TIME):
+        part = golds[start : start + _SENTENCES_AT_A_TIME]
+        yield from count_predictions(predictor, part, predictions_for(predictor, part, given))
+
+
+def predictions_for(
+    predictor: Predictor, golds: Sequence[GoldSentence], given: Given
+) -> list[Sentence]:
+    if predictor.spec.abilities.reads_gold:
+        return predictor.complete([gold.sentence for gold in golds])
+    if given == "senses":
+        return predictor.complete([without_arguments(gold.sentence) for gold in golds])
+    marked = [[frame.predicate for frame in gold.sentence.frames] for gold in golds]
+    bare = [with_frames(gold.sentence, ()) for gold in golds]
+    return predictor.predict(bare, marked if given == "predicates" else None)
+
+
+def count_predictions(
+    model: Completer, golds: Sequence[GoldSentence], predictions: Sequence[Sentence]
+) -> list[Counts]:
+    inventory, abilities = model.spec.inventory, model.spec.abilities
+    counts: list[Counts] = [Counter({("sentences", "gold"): 1}) for _ in golds]
+    for own, gold, prediction in zip(counts, golds, predictions, strict=True):
+        wanted = gold.sentence.frames
+        marked = {frame.predicate for frame in wanted}
+        found = [
+            f for f in prediction.frames if gold.marks_every_predicate or f.predicate in marked
+        ]
+        layers = _comparable_layers(gold, abilities.arguments)
+        count_frames(own, wanted, found, layers)
+        if layers:
+            count_confidence(own, gold, found, by_heads="spans" not in layers)
+        if "spans" in layers:
+            count_role_tags(own, len(prediction.tokens), wanted, found)
+        if "heads" in layers:
+            count_conll09(own, wanted, found)
+        count_subsets(own, wanted, found, layers, inventory.framed, inventory.training_counts)
+        count_found(own, gold.rated_pairs, prediction.frames)
+
+    rated = [index for index, gold in enumerate(golds) if gold.rated_pairs and abilities.rates]
+    for index, answers in zip(rated, model.rate([golds[i] for i in rated]), strict=True):
+        for pair, answer in zip(golds[index].rated_pairs, answers, strict=True):
+            count_ratings(
+                counts[index], pair, *answer, abilities.rating_threshold, abilities.usual_properties
+            )
+    if counts:
+        counts[0].update(model.diagnose(golds))
+    return counts
+
+
+def _comparable_layers(gold: GoldSentence, predicted: str) -> list[str]:
+    arguments = [argument for frame in gold.sentence.frames for argument in frame.arguments]
+    has_spans = predicted == "spans" and gold.marks_spans
+    has_heads = predicted != "none" and all(each.head is not None for each in arguments)
+    return ["spans"] * has_spans + ["heads"] * has_heads

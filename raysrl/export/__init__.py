@@ -1,0 +1,3 @@
+"""Networks to int8 weights and ONNX graphs."""
+
+WEIGHTS = "weights.safetensors"

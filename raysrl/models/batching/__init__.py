@@ -1,0 +1,1 @@
+"""The inputs and targets that the models share, as arrays."""

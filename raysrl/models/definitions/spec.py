@@ -1,0 +1,113 @@
+"""Everything about a PSD, AC or ACD model but its weights. Needs no torch."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, ClassVar
+
+from raysrl.annotation import GoldSentence
+from raysrl.lexicon import Lexicon, lexicon_from_json, lexicon_to_json
+from raysrl.models.batching.pieces import PieceCutter
+from raysrl.models.contract import (
+    LEXICON,
+    MODEL,
+    SENSES,
+    TOKENIZER,
+    Abilities,
+    Arrays,
+    Completer,
+    Learner,
+    ModelConfig,
+    shared_files,
+)
+from raysrl.models.definitions.config import DefinitionsConfig
+from raysrl.models.engine import Engine
+from raysrl.models.senses.build import extend_inventory
+from raysrl.models.senses.inventory import SenseInventory
+
+
+@dataclass(frozen=True)
+class DefinitionsSpec:
+    """`labels` are sense numbers for PSD, and otherwise roles as its examples label them.
+
+    `reflexive` says that a predicate may be its own argument, as NomBank's "teacher" is.
+    """
+
+    architecture: ClassVar[str] = "definitions"
+    config_type: ClassVar[type[ModelConfig]] = DefinitionsConfig
+    graphs: ClassVar[tuple[str, ...]] = ()
+
+    config: DefinitionsConfig
+    labels: Sequence[str]
+    reflexive: bool
+    inventory: SenseInventory
+    lexicon: Lexicon
+    tokenizer_json: str
+    unknown_piece: int
+    encoder: dict[str, Any]
+
+    @property
+    def abilities(self) -> Abilities:
+        is_psd = self.config.task == "psd"
+        arguments = "none" if is_psd else self.config.arguments
+        return Abilities(arguments, finds_predicates=False, finds_senses=is_psd)
+
+    def piece_cutter(self) -> PieceCutter:
+        return PieceCutter(self.tokenizer_json, self.unknown_piece, self.config.window)
+
+    @classmethod
+    def build(
+        cls,
+        config: DefinitionsConfig,
+        lexicon: Lexicon,
+        training: Sequence[GoldSentence],
+        cache: Path,
+    ) -> tuple["DefinitionsSpec", Any]:
+        from raysrl.models.definitions.build import build_model
+
+        return build_model(config, lexicon, training)
+
+    @classmethod
+    def from_files(cls, files: Mapping[str, bytes]) -> "DefinitionsSpec":
+        model = json.loads(files[MODEL])
+        return cls(
+            DefinitionsConfig(**model["config"]),
+            model["labels"],
+            model["reflexive"],
+            SenseInventory(**json.loads(files[SENSES])),
+            lexicon_from_json(files[LEXICON]),
+            files[TOKENIZER].decode(),
+            model["unknown_piece"],
+            model["encoder"],
+        )
+
+    def files(self) -> dict[str, bytes]:
+        model = {
+            "config": self.config.model_dump(),
+            "labels": self.labels,
+            "reflexive": self.reflexive,
+            "unknown_piece": self.unknown_piece,
+            "encoder": self.encoder,
+        }
+        lexicon = {LEXICON: lexicon_to_json(self.lexicon).encode()}
+        return shared_files(self, model, self.tokenizer_json) | lexicon
+
+    def with_rolesets(self, added: Lexicon, tensors: Arrays) -> tuple["DefinitionsSpec", Arrays]:
+        inventory = extend_inventory(self.inventory, added)
+        return replace(self, inventory=inventory, lexicon={**self.lexicon, **added}), {}
+
+    def blank_network(self) -> Any:
+        from raysrl.models.definitions.build import blank_network
+
+        return blank_network(self)
+
+    def learner(self, network: Any, training: Sequence[GoldSentence]) -> Learner:
+        from raysrl.models.definitions.build import learner
+
+        return learner(self, network)
+
+    def predictor(self, engine: Engine, lexicon: Lexicon | None = None) -> Completer:
+        from raysrl.models.definitions.predict import DefinitionsCompleter
+
+        return DefinitionsCompleter(self, engine)

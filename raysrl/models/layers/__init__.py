@@ -1,0 +1,1 @@
+"""The torch layers and losses that the models share."""

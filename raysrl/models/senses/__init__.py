@@ -1,0 +1,1 @@
+"""Which senses a word may have."""

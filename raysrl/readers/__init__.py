@@ -1,0 +1,1 @@
+"""Documents from users' files: plain text, JSON and tables."""
