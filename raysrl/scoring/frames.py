@@ -5,6 +5,7 @@ from typing import Any
 
 from raysrl.annotation import NUMBERED_ROLES, Frame, base_role
 from raysrl.scoring.counts import Counts, percent, precision_recall_f1, tally
+from raysrl.scoring.factuality import count_factuality, factuality_scores
 
 WholeArgument = tuple[str, tuple[tuple[int, int], ...]]
 LAYERS = ("spans", "heads")
@@ -22,8 +23,10 @@ def count_frames(
     senses = {frame.predicate: frame.sense for frame in predicted}
     for frame in gold:
         if frame.sense and frame.predicate in senses:
-            counts["senses", "scored"] += 1
-            counts["senses", "correct"] += senses[frame.predicate] == frame.sense
+            for measure in ("senses", "phrasal senses") if "_" in frame.sense else ("senses",):
+                counts[measure, "scored"] += 1
+                counts[measure, "correct"] += senses[frame.predicate] == frame.sense
+    count_factuality(counts, gold, predicted)
 
 
 def count_arguments(
@@ -35,9 +38,18 @@ def count_arguments(
 
 def frame_scores(counts: Counts) -> dict[str, Any]:
     correct, scored = counts["senses", "correct"], counts["senses", "scored"]
+    phrasal = counts["phrasal senses", "scored"]
+    phrasal_accuracy = percent(counts["phrasal senses", "correct"], phrasal) if phrasal else None
     return {
         "predicates": precision_recall_f1(counts, "predicates"),
-        "senses": {"accuracy": percent(correct, scored), "correct": correct, "scored": scored},
+        "senses": {
+            "accuracy": percent(correct, scored),
+            "correct": correct,
+            "scored": scored,
+            "phrasal_accuracy": phrasal_accuracy,
+            "phrasal_scored": phrasal,
+        },
+        "factuality": factuality_scores(counts),
         **{
             layer: precision_recall_f1(counts, layer) if counts[layer, "gold"] else None
             for layer in (*LAYERS, "core_spans")

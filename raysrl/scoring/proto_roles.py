@@ -1,14 +1,14 @@
 """Scores of proto-role properties, beside those of always answering the majority class."""
 
-import math
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
 from raysrl.annotation import Frame, RatedPair
+from raysrl.scoring.correlation import SUMS, pearson, sums_of
 from raysrl.scoring.counts import Counts, f1, micro_and_macro, percent
 
-_SUMS = ("n", "gold", "predicted", "correct", "usual", "x", "y", "xx", "yy", "xy")
+_SUMS = ("gold", "predicted", "correct", "usual", *SUMS)
 
 
 def count_ratings(
@@ -24,7 +24,7 @@ def count_ratings(
     for name, x in gold.ratings.items():
         y = ratings.get(name, 1.0)
         holds, claimed = x >= threshold, probabilities.get(name, 0.0) >= 0.5
-        values = (1, holds, claimed, holds and claimed, name in usual, x, y, x * x, y * y, x * y)
+        values = (holds, claimed, holds and claimed, name in usual, *sums_of(x, y).values())
         counts.update({("property", name, k): v + 0 for k, v in zip(_SUMS, values, strict=True)})
 
 
@@ -41,7 +41,7 @@ def proto_role_scores(counts: Counts, threshold: float) -> dict[str, Any] | None
     sums = {name: {key: counts["property", name, key] for key in _SUMS} for name in names}
     model = [(s["correct"], s["predicted"], s["gold"]) for s in sums.values()]
     majority = [(s["gold"] if s["usual"] else 0, s["usual"], s["gold"]) for s in sums.values()]
-    pearsons = {name: _pearson(sums[name]) for name in names if counts["pairs", "graded"]}
+    pearsons = {name: pearson(sums[name]) for name in names if counts["pairs", "graded"]}
     properties = {
         name: {"f1": f1(*own), "pearson": pearsons.get(name)}
         for name, own in zip(names, model, strict=True)
@@ -55,10 +55,3 @@ def proto_role_scores(counts: Counts, threshold: float) -> dict[str, Any] | None
         "majority_baseline": micro_and_macro(majority),
         "properties": properties,
     }
-
-
-def _pearson(s: Mapping[str, float]) -> float:
-    spreads = (s["n"] * s["xx"] - s["x"] ** 2, s["n"] * s["yy"] - s["y"] ** 2)
-    if min(spreads) < 1e-9 * s["n"] ** 2:
-        return 0.0
-    return (s["n"] * s["xy"] - s["x"] * s["y"]) / math.sqrt(spreads[0] * spreads[1])

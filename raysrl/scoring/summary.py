@@ -18,6 +18,7 @@ MEASURES = {
     "head_f1": "Head F1",
     "proto_role_f1": "Proto-role micro F1",
     "proto_role_pearson": "Proto-role mean Pearson",
+    "factuality_pearson": "Factuality Pearson",
 }
 
 
@@ -50,6 +51,8 @@ def headline(scores: dict[str, Any]) -> dict[str, float]:
         flat["proto_role_f1"] = scores["proto_roles"]["micro_f1"]
     if scores["proto_roles"] and scores["proto_roles"]["mean_pearson"] is not None:
         flat["proto_role_pearson"] = scores["proto_roles"]["mean_pearson"]
+    if scores.get("factuality"):
+        flat["factuality_pearson"] = scores["factuality"]["pearson"]
     return flat
 
 
