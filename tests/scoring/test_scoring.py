@@ -39,7 +39,13 @@ def test_a_split_argument_counts_once_and_a_missed_predicate_loses_its_spans():
     scores = frame_scores(counts)
     assert [scores["spans"][key] for key in ("correct", "predicted", "gold")] == [1, 2, 3]
     assert scores["predicates"]["recall"] == 50
-    assert scores["senses"] == {"accuracy": 0, "correct": 0, "scored": 1}
+    assert scores["senses"] == {
+        "accuracy": 0,
+        "correct": 0,
+        "scored": 1,
+        "phrasal_accuracy": None,
+        "phrasal_scored": 0,
+    }
 
 
 def test_proto_role_scores_agree_with_numpy():
