@@ -16,10 +16,15 @@ class Alias(NamedTuple):
 
 
 class Role(NamedTuple):
-    """What a numbered role means, and PropBank's tag for its function, such as `PAG`."""
+    """What a numbered role means, and PropBank's tag for its function, such as `PAG`.
+
+    `verbnet` and `framenet` are its names there, such as `recipient`, where the frames give them.
+    """
 
     definition: str
     function: str
+    verbnet: str = ""
+    framenet: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,7 +114,8 @@ def lexicon_from_json(data: bytes) -> Lexicon:
 
 def _row(roleset: Roleset) -> list[Any]:
     namesakes = {pos: _row(each) for pos, each in roleset.namesakes.items()}
-    row = [roleset.id, roleset.definition, roleset.aliases, roleset.roles]
+    roles = {label: role if any(role[2:]) else role[:2] for label, role in roleset.roles.items()}
+    row = [roleset.id, roleset.definition, roleset.aliases, roles]
     return [*row, namesakes] if namesakes else row
 
 

@@ -13,11 +13,18 @@ def fetch(
         str | None,
         Option("--from", metavar="URL_OR_FOLDER", help="Where the archives are. Default: GitHub."),
     ] = None,
+    frames_only: Annotated[
+        bool,
+        Option("--frames-only", help="Only definitions and role names: all that labelling uses."),
+    ] = False,
 ) -> None:
     """Download, verify and join the open corpus."""
-    from raysrl.corpus.fetch import fetch_corpus
+    from raysrl.corpus.fetch import fetch_corpus, fetch_frames
     from raysrl.corpus.store import corpus_folder
 
+    if frames_only:
+        show(f"Stored {fetch_frames(mirror, say):,} rolesets in {corpus_folder()}")
+        return
     report = fetch_corpus(mirror, say)
     counts = report["counts"]
     rows = [[split, *(f"{n:,}" for n in each.values())] for split, each in counts.items()]

@@ -1,4 +1,4 @@
-"""Join the English Web Treebank's words and trees with its roles and proto-role ratings."""
+"""Join the English Web Treebank's words and trees with its roles and ratings."""
 
 import hashlib
 import io
@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from raysrl.annotation import Frame, GoldSentence, Kind, RatedPair, argument_over
+from raysrl.annotation import Frame, GoldSentence, Kind, RatedPair, argument_over, corrected_kind
 from raysrl.formats.conllu import Tree, read_trees
 from raysrl.formats.roles import PREDICATE_SPANS
 from raysrl.formats.skeleton import Proposition, Skeleton, read_skeletons
@@ -26,6 +26,7 @@ def join_split(
     treebank: Mapping[str, bytes],
     propositions: Mapping[str, bytes],
     rated_pairs: Mapping[str, list[RatedPair]],
+    factuality: Mapping[str, Mapping[int, float]],
 ) -> tuple[list[GoldSentence], list[dict[str, str]]]:
     """The split's sentences, and the id and reason of each that could not be joined."""
     joined, skipped = [], []
@@ -43,7 +44,8 @@ def join_split(
                 reason = "PropBank and the treebank differ in its length"
                 skipped.append({"document": document, "sentence": tree.id, "reason": reason})
                 continue
-            frames = tuple(_frame(p, skeleton, tree) for p in skeleton.propositions)
+            rated = factuality.get(tree.id, {})
+            frames = tuple(_frame(p, skeleton, tree, rated) for p in skeleton.propositions)
             joined.append(
                 GoldSentence(
                     document=document,
@@ -72,9 +74,12 @@ def gate_documents(train: Sequence[GoldSentence]) -> set[str]:
     return chosen
 
 
-def _frame(proposition: Proposition, skeleton: Skeleton, tree: Tree) -> Frame:
+def _frame(
+    proposition: Proposition, skeleton: Skeleton, tree: Tree, factuality: Mapping[int, float]
+) -> Frame:
     word = proposition.predicate
     fallback: Kind = "noun" if skeleton.tags[word].startswith("NN") else "verb"
+    kind = _KIND_OF_UNIVERSAL_TAG.get(tree.universal_tags[word], fallback)
     return Frame(
         predicate=word,
         particles=tuple(
@@ -85,7 +90,8 @@ def _frame(proposition: Proposition, skeleton: Skeleton, tree: Tree) -> Frame:
         ),
         lemma=tree.lemmas[word].lower(),
         sense=proposition.sense,
-        kind=_KIND_OF_UNIVERSAL_TAG.get(tree.universal_tags[word], fallback),
+        kind=corrected_kind(kind, proposition.sense),
+        factuality=factuality.get(word),
         arguments=tuple(
             argument_over(tree.sentence, role, start, end, tree.head_of(start, end))
             for role, start, end in proposition.spans

@@ -11,30 +11,37 @@ from raysrl.corpus import sources
 from raysrl.corpus.ewt import gate_documents, join_split
 from raysrl.corpus.overlap import HeldOutText
 from raysrl.corpus.splits import is_split, needs_corpus
-from raysrl.corpus.store import is_fetched, write_corpus
+from raysrl.corpus.store import is_fetched, write_corpus, write_lexicon
 from raysrl.errors import RaysrlError
-from raysrl.formats.frames import read_frame_file
-from raysrl.formats.uds import read_rated_pairs
+from raysrl.formats.frames import read_frame_file, read_published_rolesets
+from raysrl.formats.uds import read_factuality, read_rated_pairs
 from raysrl.lexicon import Roleset
 from raysrl.storage.addresses import address_of, store_of
+
+_RATINGS = "decomp/data/2.0/raw/sentence/annotations"
+
+
+def fetch_frames(mirror: str | None, progress: Callable[[str], None]) -> int:
+    """Download and store the lexicon alone. Returns how many rolesets it has."""
+    lexicon: dict[str, Roleset] = {}
+    for _, content in sorted(_download(sources.FRAMES, mirror, progress).items()):
+        for roleset in read_published_rolesets(content):
+            lexicon.setdefault(roleset.id, roleset)
+    write_lexicon(lexicon)
+    return len(lexicon)
 
 
 def fetch_corpus(mirror: str | None, progress: Callable[[str], None]) -> dict[str, Any]:
     """Download, verify, join and store the corpus. Returns what was joined and what was not."""
-    mirror = mirror or os.environ.get("RAYSRL_CORPUS_MIRROR") or None
-    files = {}
-    for source in sources.SOURCES:
-        progress(f"Fetching {source.repository}")
-        files[source] = sources.download(source, mirror)
-    rated_pairs = read_rated_pairs(
-        files[sources.RATINGS]["decomp/data/2.0/raw/sentence/annotations/protoroles.zip"],
-        files[sources.RATINGS]["decomp/data/ud_ids.json"],
-    )
+    files = {source: _download(source, mirror, progress) for source in sources.SOURCES}
+    ratings, ud_ids = files[sources.RATINGS], files[sources.RATINGS]["decomp/data/ud_ids.json"]
+    rated_pairs = read_rated_pairs(ratings[f"{_RATINGS}/protoroles.zip"], ud_ids)
+    factuality = read_factuality(ratings[f"{_RATINGS}/factuality.zip"], ud_ids)
 
     joined, unjoined = {}, []
     for split in ("train", "dev", "test"):
         joined[split], skipped = join_split(
-            split, files[sources.TREEBANK], files[sources.PROPOSITIONS], rated_pairs
+            split, files[sources.TREEBANK], files[sources.PROPOSITIONS], rated_pairs, factuality
         )
         unjoined += skipped
     gate = gate_documents(joined["train"])
@@ -91,6 +98,13 @@ def fetch_if_missing(sources: Collection[str], progress: Callable[[str], None]) 
         fetch_corpus(None, progress)
 
 
+def _download(
+    source: sources.Source, mirror: str | None, progress: Callable[[str], None]
+) -> dict[str, bytes]:
+    progress(f"Fetching {source.repository}")
+    return sources.download(source, mirror or os.environ.get("RAYSRL_CORPUS_MIRROR") or None)
+
+
 def _counts(sentences: Sequence[GoldSentence]) -> dict[str, int]:
     frames = [frame for gold in sentences for frame in gold.sentence.frames]
     landings: Counter[str] = Counter()
@@ -112,4 +126,5 @@ def _counts(sentences: Sequence[GoldSentence]) -> dict[str, int]:
         "on a head": landings["head"],
         "inside a span": landings["inside"],
         "no such argument": landings["none"],
+        "factuality": sum(frame.factuality is not None for frame in frames),
     }

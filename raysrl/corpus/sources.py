@@ -56,8 +56,8 @@ FRAMES = Source(
 RATINGS = Source(
     "decompositional-semantics-initiative/decomp",
     "973705b0c8f0c82701126ac4d8e1e2186bdcab21",
-    r"decomp/data/(ud_ids\.json|2\.0/raw/sentence/annotations/protoroles\.zip)",
-    "b3fd6a6c56022907d33029d15924079245795a63746bc307f1ae1e556d63c19f",
+    r"decomp/data/(ud_ids\.json|2\.0/raw/sentence/annotations/(factuality|protoroles)\.zip)",
+    "8dd494ddf3b3a6379dd721bd97f7b156a3b156d41304dbee798482db5ed86b6e",
 )
 SOURCES = (TREEBANK, PROPOSITIONS, FRAMES, RATINGS)
 

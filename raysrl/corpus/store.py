@@ -16,7 +16,8 @@ from raysrl.errors import RaysrlError
 from raysrl.formats.gold_json import gold_from_json, gold_to_json
 from raysrl.lexicon import Lexicon, lexicon_from_json, lexicon_to_json
 
-FORMAT_VERSION = 1
+# Version 2 added factuality, and the roles' VerbNet and FrameNet names.
+FORMAT_VERSION = 2
 SPLITS = ("ewt:train", "ewt:gate", "ewt:dev", "ewt:test", "frames:examples")
 
 _MANIFEST = "manifest.json"
@@ -34,7 +35,8 @@ def corpus_folder() -> Path:
 
 
 def is_fetched() -> bool:
-    return (corpus_folder() / _MANIFEST).exists()
+    """Whether the sentences are there. `data fetch --frames-only` stores the lexicon without."""
+    return _has_manifest() and any(corpus_folder().glob("*.jsonl.gz"))
 
 
 def write_corpus(
@@ -45,18 +47,13 @@ def write_corpus(
         for split, sentences in splits.items()
     }
     contents[_LEXICON] = lexicon_to_json(lexicon).encode()
-    manifest = {
-        "format_version": FORMAT_VERSION,
-        "sha256": {name: hashlib.sha256(data).hexdigest() for name, data in contents.items()},
-        "report": report,
-    }
-    folder = corpus_folder()
-    folder.mkdir(parents=True, exist_ok=True)
-    # The manifest vouches for the other files, so it goes first and comes back last.
-    (folder / _MANIFEST).unlink(missing_ok=True)
-    for name, data in contents.items():
-        (folder / name).write_bytes(gzip.compress(data, compresslevel=6, mtime=0))
-    (folder / _MANIFEST).write_text(json.dumps(manifest, indent=1))
+    _write(contents, {"sha256": {}, "report": report})
+
+
+def write_lexicon(lexicon: Lexicon) -> None:
+    """Replace the lexicon, and keep any sentences that are there."""
+    manifest = _manifest() if is_fetched() else {"sha256": {}}
+    _write({_LEXICON: lexicon_to_json(lexicon).encode()}, manifest)
 
 
 def read_split(split: str) -> list[GoldSentence]:
@@ -72,7 +69,8 @@ def lexicon_if_fetched() -> Lexicon | None:
     try:
         return read_lexicon()
     except RaysrlError as error:
-        _hint_once(str(error) if is_fetched() else f"{_REMEDY} to get them")
+        remedy = "run `raysrl data fetch --frames-only` to get them"
+        _hint_once(str(error) if _has_manifest() else remedy)
         return None
 
 
@@ -85,18 +83,46 @@ def _file_name(split: str) -> str:
     return f"{split.replace(':', '-')}.jsonl.gz"
 
 
-def _read(name: str) -> bytes:
-    if not is_fetched():
-        raise RaysrlError(f"{corpus_folder()}: the open corpus is not there; {_REMEDY}")
+def _has_manifest() -> bool:
+    return (corpus_folder() / _MANIFEST).exists()
+
+
+def _write(contents: Mapping[str, bytes], manifest: Mapping[str, Any]) -> None:
+    digests = {name: hashlib.sha256(data).hexdigest() for name, data in contents.items()}
+    manifest = {
+        **manifest,
+        "format_version": FORMAT_VERSION,
+        "sha256": {**manifest["sha256"], **digests},
+    }
+    packed = {name: gzip.compress(data, 6, mtime=0) for name, data in contents.items()}
+    folder = corpus_folder()
+    folder.mkdir(parents=True, exist_ok=True)
+    # The manifest vouches for the other files, so it goes first and comes back last.
+    (folder / _MANIFEST).unlink(missing_ok=True)
+    for name, data in packed.items():
+        (folder / name).write_bytes(data)
+    (folder / _MANIFEST).write_text(json.dumps(manifest, indent=1))
+
+
+def _manifest() -> dict[str, Any]:
     path = corpus_folder() / _MANIFEST
     try:
-        manifest = json.loads(path.read_bytes())
+        manifest: dict[str, Any] = json.loads(path.read_bytes())
         if manifest["format_version"] > FORMAT_VERSION:
             raise RaysrlError(f"{path}: written by a newer raysrl; upgrade, or {_REMEDY}")
-        expected = manifest["sha256"][name]
-        path = corpus_folder() / name
+        return {**manifest, "sha256": dict(manifest["sha256"])}
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise RaysrlError(f"{path}: damaged ({error}); {_REMEDY}") from None
+
+
+def _read(name: str) -> bytes:
+    if not (_has_manifest() if name == _LEXICON else is_fetched()):
+        raise RaysrlError(f"{corpus_folder()}: the open corpus is not there; {_REMEDY}")
+    digests, path = _manifest()["sha256"], corpus_folder() / name
+    try:
+        expected = digests[name]
         data = gzip.decompress(path.read_bytes())
-    except (OSError, EOFError, ValueError, KeyError, zlib.error) as error:
+    except (OSError, EOFError, KeyError, zlib.error) as error:
         raise RaysrlError(f"{path}: damaged ({error}); {_REMEDY}") from None
     if hashlib.sha256(data).hexdigest() != expected:
         raise RaysrlError(f"{path}: altered since it was written; {_REMEDY}")

@@ -1,5 +1,6 @@
 """PropBank's and NomBank's frame files: rolesets, and PropBank 3's example sentences."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,6 +12,17 @@ from raysrl.formats.columns import TREEBANK_SPELLINGS, FormatError
 from raysrl.lexicon import Alias, Role, Roleset
 
 _RENAMED_ROLES = {"ARGM-PNC": "ARGM-PRP"}
+# Slips in the published frames. "nm" (no mapping) and "expired" are notes, not names.
+_MENDED_NAMES = {
+    "nm": "",
+    "expired": "",
+    "co_patiet": "co_patient",
+    "cotheme": "co_theme",
+    "intial_location": "initial_location",
+    "intial_state": "initial_state",
+    "ptient": "patient",
+    "theme000": "theme",
+}
 
 
 class FrameFile(NamedTuple):
@@ -48,6 +60,11 @@ def read_rolesets(data: bytes) -> FrameFile:
     return FrameFile(rolesets, any(node.get("source", "").startswith("verb-") for node in nodes))
 
 
+def read_published_rolesets(data: bytes) -> Iterator[Roleset]:
+    """A file of the open corpus, without the time that its examples take."""
+    return map(_roleset, ElementTree.fromstring(data).iter("roleset"))
+
+
 def read_frame_file(data: bytes) -> Iterator[tuple[Roleset, list[GoldSentence | None]]]:
     """Each roleset of the open corpus with its examples; None is one that contradicts itself."""
     for node in ElementTree.fromstring(data).iter("roleset"):
@@ -66,10 +83,32 @@ def _roleset(node: Element) -> Roleset:
             if (words := (alias.text or "").strip())
         ),
         {
-            f"ARG{number}": Role(role.get("descr", "").strip(), role.get("f", "").strip().upper())
+            f"ARG{number}": _role(role)
             for role in node.iter("role")
             if (number := role.get("n", "").strip()).isdigit()
         },
+    )
+
+
+def _role(node: Element) -> Role:
+    """The newest version's name wins. Layouts before PropBank 3.4 give VerbNet's in `vnrole`."""
+    links = sorted(
+        node.iter("rolelink"),
+        key=lambda link: re.findall(r"\d", link.get("version", "")),
+        reverse=True,
+    )
+    names = [(link.get("resource", "").lower(), link.text or "") for link in links]
+    names += [("verbnet", link.get("vntheta", "")) for link in node.iter("vnrole")]
+    first: dict[str, str] = {}
+    for resource, text in names:
+        name = "_".join(re.findall(r"[^\W_]+", text.lower()))
+        if name := _MENDED_NAMES.get(name, name):
+            first.setdefault(resource, name)
+    return Role(
+        node.get("descr", "").strip(),
+        node.get("f", "").strip().upper(),
+        first.get("verbnet", ""),
+        first.get("framenet", ""),
     )
 
 

@@ -9,6 +9,7 @@ from raysrl.annotation import (
     RatedPair,
     Syntax,
     argument_over,
+    corrected_kind,
     sentence_from_words,
     words_of,
 )
@@ -29,6 +30,7 @@ def gold_to_json(gold: GoldSentence) -> str:
                 "sense": frame.sense,
                 "kind": frame.kind,
                 "arguments": [[a.role, a.start, a.end, a.head] for a in frame.arguments],
+                **({} if frame.factuality is None else {"factuality": frame.factuality}),
             }
             for frame in sentence.frames
         ],
@@ -39,6 +41,8 @@ def gold_to_json(gold: GoldSentence) -> str:
     }
     if not gold.marks_spans:
         row["marks_spans"] = False
+    if not gold.marks_every_argument:
+        row["marks_every_argument"] = False
     return json.dumps(row, separators=(",", ":"))
 
 
@@ -51,8 +55,9 @@ def gold_from_json(line: str | bytes) -> GoldSentence:
             particles=tuple(frame["particles"]),
             lemma=frame["lemma"],
             sense=frame["sense"],
-            kind=frame["kind"],
+            kind=corrected_kind(frame["kind"], frame["sense"]),
             arguments=tuple(argument_over(sentence, *span) for span in frame["arguments"]),
+            factuality=frame.get("factuality"),
         )
         for frame in row["frames"]
     )
@@ -61,6 +66,7 @@ def gold_from_json(line: str | bytes) -> GoldSentence:
         sentence=replace(sentence, frames=frames),
         marks_every_predicate=row["marks_every_predicate"],
         marks_spans=row.get("marks_spans", True),
+        marks_every_argument=row.get("marks_every_argument", True),
         rated_pairs=tuple(RatedPair(**pair) for pair in row["rated_pairs"]),
         syntax=row["syntax"] and Syntax(**{k: tuple(v) for k, v in row["syntax"].items()}),
     )

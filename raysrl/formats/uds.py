@@ -1,4 +1,4 @@
-"""Raw proto-role ratings from Universal Decompositional Semantics."""
+"""Raw proto-role and factuality ratings from Universal Decompositional Semantics."""
 
 import io
 import json
@@ -31,3 +31,22 @@ def read_rated_pairs(ratings_zip: bytes, ud_ids_json: bytes) -> dict[str, list[R
                 sentence_id = ud_ids[graph]["sentence_id"]
                 pairs.setdefault(sentence_id, []).append(RatedPair(predicate, head, ratings))
     return pairs
+
+
+def read_factuality(ratings_zip: bytes, ud_ids_json: bytes) -> dict[str, dict[int, float]]:
+    """Each UD sentence id's rated words, with the raters' mean confidence that it happened.
+
+    That runs from -1, where all are sure that it did not, to 1.
+    """
+    ud_ids = json.loads(ud_ids_json)
+    graphs = json.loads(zipfile.ZipFile(io.BytesIO(ratings_zip)).read("factuality.json"))["data"]
+    scores: dict[str, dict[int, float]] = {}
+    for graph, nodes in graphs.items():
+        by_word = scores.setdefault(ud_ids[graph]["sentence_id"], {})
+        for node, annotation in nodes.items():
+            answers = annotation["factuality"]["factual"]
+            by_word[int(node.rpartition("-")[2]) - 1] = fmean(
+                (2 * happened - 1) * answers["confidence"][rater] / 4
+                for rater, happened in answers["value"].items()
+            )
+    return scores
