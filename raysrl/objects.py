@@ -54,7 +54,10 @@ def frames_in(sentences: Sequence[Sentence]) -> Frames:
         column(frames, "predicate"),
         bounds_of(len(frame.particles) for frame in frames),
         np.array([word for frame in frames for word in frame.particles], int),
-        *(coded(frames, name) for name in ("lemma", "sense", "kind", "definition")),  # type: ignore[arg-type]
+        coded(frames, "lemma"),
+        coded(frames, "sense"),
+        coded(frames, "kind"),
+        coded(frames, "definition"),
         scores=column(frames, "score", float),
         argument_bounds=bounds_of(len(frame.arguments) for frame in frames),
         arguments=Arguments(
@@ -123,7 +126,7 @@ def _arguments(tokens: Tokens, frames: Frames) -> list[Argument]:
     )
 
 
-def _instances(kind: type[_T], **columns: Any) -> list[_T]:
+def _instances(kind: type[_T], /, **columns: Any) -> list[_T]:
     """Fills the slots a column at a time: a frozen dataclass's `__init__` is three times slower.
 
     The first column must be a list.

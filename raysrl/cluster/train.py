@@ -22,6 +22,7 @@ from raysrl.corpus.fetch import fetch_if_missing
 from raysrl.corpus.store import home
 from raysrl.errors import RaysrlError
 from raysrl.inference.bundle import StoredBundle, check_replaceable
+from raysrl.models.architectures import blank_network
 from raysrl.registry.pyfunc import log_model
 from raysrl.registry.tracking import Run, tracked_run
 from raysrl.registry.versions import RegisteredModel
@@ -168,7 +169,7 @@ def _work(config: dict[str, Any]) -> None:
     recipe, spec, weights, data = ray.get(config["inputs"])
     torch.set_num_threads(config["threads"])
     leads = ray.train.get_context().get_world_rank() == 0
-    network = spec.blank_network()
+    network = blank_network(spec)
     network.load_state_dict(weights)
 
     def tell(message: str | History) -> None:

@@ -26,6 +26,7 @@ from raysrl.errors import RaysrlError
 from raysrl.evaluation.evaluate import evaluate
 from raysrl.inference.torch_engine import TorchEngine
 from raysrl.lexicon import Lexicon
+from raysrl.models.architectures import predictor_for
 from raysrl.registry.tracking import Run, ending, reopened_run, start_run
 from raysrl.scoring.summary import headline
 from raysrl.sweeps.ledger import Ledger, Record, score_of
@@ -87,7 +88,7 @@ def _check_trainable(space: Space, data: TrainingData, lexicon: Lexicon) -> None
     spec, network = untrained_model(space.recipe_at({}), data, lexicon, home() / "cache")
     if space.metric != CHOSEN_BY:
         some = sorted(data.dev, key=lambda gold: (not gold.rated_pairs, not gold.sentence.frames))
-        model = spec.predictor(TorchEngine(network.eval(), torch.device("cpu")))
+        model = predictor_for(spec, TorchEngine(network.eval(), torch.device("cpu")))
         scores = headline(evaluate(model, some[:_SENTENCES_TO_CHECK], "senses"))
         if space.metric not in (known := [CHOSEN_BY, *(f"dev_{name}" for name in scores)]):
             raise RaysrlError(f"metric: this model and dev give only {', '.join(known)}")

@@ -14,6 +14,7 @@ from raysrl.evaluation.evaluate import count_predictions, predictions_for
 from raysrl.experiments.results import GOLD_SENSES, PREDICTED_SENSES, Result, Senses
 from raysrl.inference.torch_engine import TorchEngine
 from raysrl.lexicon import Lexicon
+from raysrl.models.architectures import predictor_for
 from raysrl.models.contract import Completer
 from raysrl.scoring.counts import summed
 from raysrl.scoring.summary import scores_of
@@ -42,7 +43,7 @@ def run_trial(
         _store(last := checkpoint, checkpoint_address)
     assert last, "a run has at least one round"
     network.load_state_dict(last.best)
-    model = spec.predictor(TorchEngine(network.eval(), device))
+    model = predictor_for(spec, TorchEngine(network.eval(), device))
 
     result = Result(last.history, {GOLD_SENSES: {}, PREDICTED_SENSES: {}}, {})
     for name, golds in tests.items():

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from raysrl.errors import RaysrlError, first_line
+from raysrl.export import WEIGHTS
 from raysrl.lexicon import Lexicon, lexicon_from_json
 from raysrl.models.architectures import ARCHITECTURES, DEFAULT_ARCHITECTURE
 from raysrl.models.contract import LEXICON, MODEL, SENSES, TOKENIZER, Spec
@@ -17,7 +18,6 @@ from raysrl.storage.addresses import store_of
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
-WEIGHTS = "weights.safetensors"
 CARD = "MODEL_CARD.md"
 PROVENANCE = "training.json"
 FINGERPRINTS = "seen_sentences.bin"
@@ -53,7 +53,8 @@ class Bundle:
     @cached_property
     def spec(self) -> Spec:
         name = json.loads(self.files[MODEL]).get("architecture", DEFAULT_ARCHITECTURE)
-        return ARCHITECTURES[name].from_files(self.files)
+        spec: Spec = ARCHITECTURES[name].read_spec(self.files)
+        return spec
 
     @property
     def lexicon(self) -> Lexicon:
@@ -119,8 +120,7 @@ class StoredBundle:
             if (architecture := manifest["architecture"]) not in ARCHITECTURES:
                 raise RaysrlError(f"{place}: a {architecture} model needs a newer raysrl")
             names = manifest["sha256"].keys()
-            graphs = [f"{stage}.onnx" for stage in ARCHITECTURES[architecture].graphs]
-            if not all(map(_PLAIN_NAME.fullmatch, names)) or not {*_REQUIRED, *graphs} <= names:
+            if not all(map(_PLAIN_NAME.fullmatch, names)) or not {*_REQUIRED} <= names:
                 raise ValueError("its list of files is wrong")
             if not isinstance(manifest["digest"], str) or "rating_threshold" not in manifest:
                 raise ValueError("it lacks a digest or a rating threshold")
@@ -139,6 +139,9 @@ class StoredBundle:
             if self.manifest.get(key) != value:
                 fault = f"altered: its {key} does not fit the files"
                 raise RaysrlError(f"{self.address}/{MANIFEST}: {fault}")
+        for name in (f"{stage}.onnx" for stage in bundle.spec.stages):
+            if name not in bundle.files:
+                raise RaysrlError(f"{self.address}/{MANIFEST}: damaged: it does not list {name}")
         return bundle
 
     def _fetch(self, name: str) -> bytes:

@@ -14,6 +14,7 @@ from raysrl.gc_pause import gc_paused
 from raysrl.inference.bundle import PREDICATE_MODEL, SENSE_MODEL, Bundle
 from raysrl.inference.kernel_engine import KernelEngine, kernels_for
 from raysrl.lexicon import Lexicon
+from raysrl.models.architectures import predictor_for
 from raysrl.models.assisted import AssistedPredictor
 from raysrl.models.contract import Predictor
 from raysrl.models.engine import Engine
@@ -97,7 +98,7 @@ def make_predictor(
         lexicon = {**(lexicon or {}), **own}
 
     def run(each: Bundle) -> Any:
-        return each.spec.predictor(_engine(each, device, threads), lexicon)
+        return predictor_for(each.spec, _engine(each, device, threads), lexicon)
 
     if finder := bundle.inner(PREDICATE_MODEL):
         senser = bundle.inner(SENSE_MODEL)
@@ -115,7 +116,7 @@ def check_can_label(bundle: Bundle) -> None:
 
 
 def _engine(bundle: Bundle, device: str, threads: int | None) -> Engine:
-    if device == "cpu" and bundle.spec.graphs:
+    if device == "cpu" and bundle.spec.stages:
         threads = threads or min(usable_cores(), _MOST_THREADS)
         if instruction_set := kernels_for(bundle):
             return KernelEngine(bundle, instruction_set, threads)

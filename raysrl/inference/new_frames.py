@@ -5,6 +5,7 @@ import safetensors.numpy
 from raysrl.export.graph_weights import places_by_content, pointing_at, with_tensors
 from raysrl.inference.bundle import PREDICATE_MODEL, SENSE_MODEL, WEIGHTS, Bundle
 from raysrl.lexicon import Lexicon, lexicon_to_json
+from raysrl.models.architectures import architecture_of
 from raysrl.models.contract import LEXICON
 
 
@@ -12,13 +13,13 @@ def with_rolesets(bundle: Bundle, added: Lexicon) -> Bundle:
     """They replace any of the same id. The digest changes, since the labels may."""
     weights = bundle.files[WEIGHTS]
     tensors = safetensors.numpy.load(weights)
-    spec, changed = bundle.spec.with_rolesets(added, tensors)
+    spec, changed = architecture_of(bundle.spec).builder.with_rolesets(bundle.spec, added, tensors)
     lexicon = lexicon_to_json({**bundle.lexicon, **added}).encode()
     files = {**bundle.files, LEXICON: lexicon, **spec.files()}
     if changed:
         files[WEIGHTS] = safetensors.numpy.save(tensors | changed)
         places = places_by_content(files[WEIGHTS])
-        for name in (f"{stage}.onnx" for stage in spec.graphs):
+        for name in (f"{stage}.onnx" for stage in spec.stages):
             files[name] = pointing_at(with_tensors(files[name], weights, changed), places)
     extended = Bundle(files)
     for name in (PREDICATE_MODEL, SENSE_MODEL):

@@ -30,7 +30,7 @@ class OnnxEngine:
             stage: onnxruntime.InferenceSession(
                 bundle.files[f"{stage}.onnx"], options, providers=["CPUExecutionProvider"]
             )
-            for stage in bundle.spec.graphs
+            for stage in bundle.spec.stages
         }
 
     def run(self, stage: str, **inputs: np.ndarray) -> Sequence[np.ndarray]:

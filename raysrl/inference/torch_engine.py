@@ -9,6 +9,7 @@ import torch
 from raysrl.errors import RaysrlError
 from raysrl.export.quantise import load_as_floats
 from raysrl.inference.bundle import WEIGHTS, Bundle
+from raysrl.models.architectures import blank_network
 
 
 class TorchEngine:
@@ -30,7 +31,7 @@ class TorchEngine:
             raise RaysrlError(f"device: {device} was asked for, but torch finds no GPU")
         if threads and device == "cpu":
             torch.set_num_threads(threads)
-        network = bundle.spec.blank_network()
+        network = blank_network(bundle.spec)
         load_as_floats(network, safetensors.torch.load(bundle.files[WEIGHTS]))
         return cls(network.eval(), torch.device(device))
 

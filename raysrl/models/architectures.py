@@ -1,13 +1,84 @@
-"""The models, by the name that recipes and bundles give them."""
+"""The models, by the name that recipes and bundles give them, and the code behind each.
 
-from raysrl.models.contract import Spec
+A builder is imported only when it is asked for, since it needs torch.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+
+from raysrl.annotation import GoldSentence
+from raysrl.lexicon import Lexicon
+from raysrl.models.contract import Completer, Learner, ModelConfig, Predictor, Spec
+from raysrl.models.definitions.config import DefinitionsConfig
+from raysrl.models.definitions.predict import DefinitionsCompleter
 from raysrl.models.definitions.spec import DefinitionsSpec
+from raysrl.models.engine import Engine
+from raysrl.models.joint.config import JointConfig
+from raysrl.models.joint.predict import JointPredictor
 from raysrl.models.joint.spec import JointSpec
+from raysrl.models.multitask.config import MultitaskConfig
+from raysrl.models.multitask.predict import MultitaskCompleter
 from raysrl.models.multitask.spec import MultitaskSpec
 
-ARCHITECTURES: dict[str, type[Spec]] = {
-    JointSpec.architecture: JointSpec,
-    DefinitionsSpec.architecture: DefinitionsSpec,
-    MultitaskSpec.architecture: MultitaskSpec,
+if TYPE_CHECKING:
+    from torch import nn
+
+    from raysrl.models.builder import Builder
+
+_S = TypeVar("_S", bound=Spec)
+
+
+@dataclass(frozen=True)
+class Architecture(Generic[_S]):
+    """`package` has a module `build`, with a `BUILDER`."""
+
+    config_type: type[ModelConfig]
+    read_spec: Callable[[Mapping[str, bytes]], _S]
+    predictor: Callable[[_S, Engine, Lexicon | None], Completer]
+    package: str
+    learns_from_silver: bool = False
+
+    @property
+    def builder(self) -> "Builder[Any, _S, Any]":
+        return cast("Builder[Any, _S, Any]", import_module(f"{self.package}.build").BUILDER)
+
+
+ARCHITECTURES: dict[str, Architecture[Any]] = {
+    JointSpec.architecture: Architecture(
+        JointConfig,
+        JointSpec.from_files,
+        JointPredictor,
+        "raysrl.models.joint",
+        learns_from_silver=True,
+    ),
+    DefinitionsSpec.architecture: Architecture(
+        DefinitionsConfig,
+        DefinitionsSpec.from_files,
+        DefinitionsCompleter,
+        "raysrl.models.definitions",
+    ),
+    MultitaskSpec.architecture: Architecture(
+        MultitaskConfig, MultitaskSpec.from_files, MultitaskCompleter, "raysrl.models.multitask"
+    ),
 }
 DEFAULT_ARCHITECTURE = JointSpec.architecture
+
+
+def architecture_of(spec: Spec) -> Architecture[Any]:
+    return ARCHITECTURES[spec.architecture]
+
+
+def blank_network(spec: Spec) -> "nn.Module":
+    """A network of the spec's shape, for weights to be loaded into."""
+    return cast("nn.Module", architecture_of(spec).builder.blank_network(spec))
+
+
+def learner_for(spec: Spec, network: "nn.Module", training: Sequence[GoldSentence]) -> Learner:
+    return architecture_of(spec).builder.learner(spec, network, training)
+
+
+def predictor_for(spec: Spec, engine: Engine, lexicon: Lexicon | None = None) -> Predictor:
+    """Unless its spec `finds_predicates`, only the methods of a Completer may be called."""
+    return cast(Predictor, architecture_of(spec).predictor(spec, engine, lexicon))

@@ -3,17 +3,20 @@
 import json
 import random
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from raysrl.annotation import GoldSentence, Sentence
-from raysrl.lexicon import Lexicon
+from raysrl.models.confidence import Confidence
 from raysrl.models.engine import Engine
 from raysrl.models.senses.inventory import SenseInventory
 from raysrl.scoring.counts import Counts
+
+if TYPE_CHECKING:
+    from torch import nn
+    from transformers import PreTrainedModel
 
 # A training target that was not annotated.
 UNKNOWN = -100
@@ -28,6 +31,9 @@ class ModelConfig(BaseModel):
     """A recipe's `model` section, which is saved in its bundle."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    # The fields that only affect decoding, so that changing them needs no training.
+    decoding_settings: ClassVar[tuple[str, ...]] = ()
 
     encoder: str
 
@@ -48,6 +54,7 @@ class Abilities(NamedTuple):
     rates: bool = False
     # Such a model is shown the gold spans or heads, so it can be scored, but cannot label.
     reads_gold: bool = False
+    properties: Sequence[str] = ()
 
 
 class Completer(Protocol):
@@ -96,20 +103,24 @@ class Learner(NamedTuple):
     """
 
     batcher: Batcher
-    loss: Any
-    encoder: Any
+    loss: "nn.Module"
+    encoder: "PreTrainedModel | None"
     measures: Sequence[str]
     preparing_epochs: int = 0
     begin: Callable[[float], int] = lambda epochs_done: 1
 
 
 class Spec(Protocol):
-    """Everything about a model but its weights. Methods that give a network import torch."""
+    """Everything about a model but its weights, as plain data."""
 
     architecture: ClassVar[str]
-    config_type: ClassVar[type[ModelConfig]]
-    # The stages that are exported as int8 graphs. With none, torch runs the model in fp32.
-    graphs: ClassVar[tuple[str, ...]]
+
+    @property
+    def config(self) -> ModelConfig: ...
+
+    @property
+    def stages(self) -> Sequence[str]:
+        """Those that are exported as graphs. With none, torch runs the model in fp32."""
 
     @property
     def inventory(self) -> SenseInventory: ...
@@ -117,31 +128,18 @@ class Spec(Protocol):
     @property
     def abilities(self) -> Abilities: ...
 
-    @classmethod
-    def build(
-        cls, config: Any, lexicon: Lexicon, training: Sequence[GoldSentence], cache: Path
-    ) -> tuple[Self, Any]:
-        """A spec fitted to the data, and its untrained network."""
+    @property
+    def confidence(self) -> Confidence | None: ...
 
-    @classmethod
-    def from_files(cls, files: Mapping[str, bytes]) -> Self: ...
+    def calibrated(self, confidence: Confidence) -> Self: ...
 
     def files(self) -> dict[str, bytes]: ...
-
-    def with_rolesets(self, added: Lexicon, tensors: Arrays) -> tuple[Self, Arrays]:
-        """The spec that also has these, and whichever stored tensors have to change."""
-
-    def blank_network(self) -> Any:
-        """A network of this shape, for weights to be loaded into."""
-
-    def learner(self, network: Any, training: Sequence[GoldSentence]) -> Learner: ...
-
-    def predictor(self, engine: Engine, lexicon: Lexicon | None = None) -> Any:
-        """A Predictor if it finds predicates, and otherwise a Completer."""
 
 
 def shared_files(spec: Spec, model: Mapping[str, Any], tokenizer_json: str) -> dict[str, bytes]:
     described = {"architecture": spec.architecture, **model}
+    if spec.confidence:
+        described["confidence"] = spec.confidence._asdict()
     return {
         MODEL: json.dumps(described, indent=1).encode(),
         SENSES: json.dumps(spec.inventory.to_dict(), separators=(",", ":")).encode(),

@@ -31,7 +31,7 @@ _REQUIREMENTS = (
 
 
 def log_model(run: Run, bundle: Bundle) -> None:
-    needed = _REQUIREMENTS + (() if bundle.spec.graphs else ("torch", "transformers"))
+    needed = _REQUIREMENTS + (() if bundle.spec.stages else ("torch", "transformers"))
     with tempfile.TemporaryDirectory() as scratch, mlflow_client():
         folder = Path(scratch)
         bundle.save(str(folder / "bundle"))

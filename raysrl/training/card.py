@@ -7,7 +7,6 @@ import yaml
 
 from raysrl.corpus.splits import is_split, needs_corpus
 from raysrl.models.contract import LEXICON, Spec
-from raysrl.models.joint.spec import JointSpec
 from raysrl.scoring.summary import MEASURES, headline, shown
 from raysrl.training.silver_stream import silver_summary
 
@@ -42,8 +41,6 @@ _LIMITS = """\
 - A word outside the lexicon gets no sense.
 - An argument far from its predicate is not looked for; see `model` in the recipe."""
 _SILVER = "It also learned from model-labelled text, whose terms bear on it."
-_CALIBRATED = "Scores are fitted to how often labels were right on dev. Other text may differ."
-_UNCALIBRATED = "Scores rank labels well, but are not calibrated probabilities."
 
 
 def model_card(provenance: Mapping[str, Any], spec: Spec) -> str:
@@ -92,7 +89,7 @@ epoch's metrics, the data's digest and the code's version.
 ## Limits
 
 {_LIMITS}
-- {_CALIBRATED if isinstance(spec, JointSpec) else _UNCALIBRATED}
+- Scores are fitted to how often labels were right on dev. Other text may differ.
 
 ## Scores on `{recipe["dev"]}`
 

@@ -4,7 +4,6 @@ import hashlib
 import json
 import random
 from collections.abc import Mapping
-from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
@@ -12,12 +11,11 @@ from raysrl.corpus.overlap import SeenSentences
 from raysrl.corpus.splits import is_split, load_lexicon
 from raysrl.evaluation.evaluate import evaluate, predictions_for
 from raysrl.inference.bundle import CARD, FINGERPRINTS, PROVENANCE, Bundle
-from raysrl.inference.export import export_bundle
 from raysrl.inference.labeler import make_predictor
 from raysrl.lexicon import lexicon_to_json
+from raysrl.models.architectures import architecture_of, blank_network
+from raysrl.models.confidence import fit_confidence
 from raysrl.models.contract import LEXICON, Spec
-from raysrl.models.joint.confidence import fit_confidence
-from raysrl.models.joint.spec import JointSpec
 from raysrl.training.card import model_card
 from raysrl.training.checkpoint import Checkpoint, best_epoch
 from raysrl.training.data import TrainingData, dev_given
@@ -35,24 +33,26 @@ def finished_bundle(
     checkpoint: Checkpoint,
     assistants: Mapping[str, Bundle],
 ) -> Bundle:
-    network = spec.blank_network()
+    network = blank_network(spec)
     network.load_state_dict(checkpoint.best)
     sentences = [gold.sentence for gold in data.all_training()]
     count = min(_CALIBRATION_SENTENCES, len(sentences))
-    bundle = export_bundle(spec, network, random.Random(recipe.seed).sample(sentences, count))
+    typical = random.Random(recipe.seed).sample(sentences, count)
+    bundle = Bundle(architecture_of(spec).builder.export(spec, network, typical))
     given = dev_given(data, spec.abilities)
-    if isinstance(spec, JointSpec):
-        raw = predictions_for(make_predictor(bundle, device="cpu"), data.dev, given)
-        spec = replace(spec, confidence=fit_confidence(data.dev, raw, spec.labels.heads_only))
-        bundle = Bundle({**bundle.files, **spec.files()})
+    # The exported files are what users will run, so they are what is calibrated and scored.
+    device = "cpu" if spec.stages else "auto"
+    raw = predictions_for(make_predictor(bundle, device=device, to_score=True), data.dev, given)
+    spec = spec.calibrated(fit_confidence(data.dev, raw, spec.abilities.arguments == "heads"))
+    bundle = Bundle({**bundle.files, **spec.files()})
     # Other machines can fetch the open lexicon's text, but not the user's own.
-    if own := [source for source in recipe.frames if not is_split(source)]:
-        bundle = Bundle({LEXICON: lexicon_to_json(load_lexicon(own)).encode(), **bundle.files})
+    own = load_lexicon(source for source in recipe.frames if not is_split(source))
+    if own := {**(data.start.lexicon if data.start else {}), **own}:
+        bundle = Bundle({LEXICON: lexicon_to_json(own).encode(), **bundle.files})
     for name, assistant in assistants.items():
         bundle = bundle.holding(name, assistant)
 
-    # These are the scores of the exported files, which are what users will run.
-    predictor = make_predictor(bundle, device="cpu" if spec.graphs else "auto", to_score=True)
+    predictor = make_predictor(bundle, device=device, to_score=True)
     silver = data.silver.records if data.silver else []
     provenance = {
         "name": recipe.name,

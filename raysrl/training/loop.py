@@ -16,6 +16,7 @@ from torch.nn.parallel import DistributedDataParallel
 from raysrl.errors import RaysrlError
 from raysrl.evaluation.evaluate import count_each
 from raysrl.inference.torch_engine import TorchEngine, has_bf16
+from raysrl.models.architectures import learner_for, predictor_for
 from raysrl.models.contract import Spec
 from raysrl.models.layers.encoder import freeze_below, keep_attention_in_float32
 from raysrl.models.layers.feed_forward import feed_forward_blocks
@@ -53,7 +54,7 @@ class Training:
         self._ranks = distributed.get_world_size() if distributed.is_initialized() else 1
         self._bf16 = recipe.precision == "bf16" or (recipe.precision == "auto" and has_bf16(device))
         torch.manual_seed(recipe.seed)
-        self._learner = learner = spec.learner(network, data.all_training())
+        self._learner = learner = learner_for(spec, network, data.all_training())
         if device.type == "cpu":
             keep_freed_memory()
             quicken_dropout(network)
@@ -108,7 +109,7 @@ class Training:
 
     def predictor(self) -> Any:
         """The model as it is now."""
-        return self._spec.predictor(TorchEngine(self._network.eval(), self._device))
+        return predictor_for(self._spec, TorchEngine(self._network.eval(), self._device))
 
     def _silver_after(self, history: History) -> SilverStream | None:
         if not self._data.silver:

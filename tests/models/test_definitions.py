@@ -18,6 +18,7 @@ from raysrl.inference.bundle import StoredBundle
 from raysrl.inference.labeler import make_predictor
 from raysrl.inference.torch_engine import TorchEngine
 from raysrl.lexicon import Role, Roleset
+from raysrl.models.architectures import blank_network, predictor_for
 from raysrl.models.batching.pieces import PieceCutter
 from raysrl.models.definitions.config import DefinitionsConfig
 from raysrl.models.definitions.examples import Example, encode, examples_of
@@ -54,8 +55,8 @@ def trained(*overrides):
     *_, last = training.epochs()
     finish(last).save(folder := str(Path(f"bundle-{len(list(Path().iterdir()))}").absolute()))
     bundle = StoredBundle.at(folder).load()
-    (network := bundle.spec.blank_network()).load_state_dict(last.best)
-    return folder, bundle.spec.predictor(TorchEngine(network.eval(), torch.device("cpu")))
+    (network := blank_network(bundle.spec)).load_state_dict(last.best)
+    return folder, predictor_for(bundle.spec, TorchEngine(network.eval(), torch.device("cpu")))
 
 
 def test_work_yields_an_example_for_each_role_and_one_for_the_modifiers():
@@ -116,7 +117,9 @@ def test_a_clash_goes_to_the_first_role_in_the_frame_file():
     spec = smoke_training("max_steps=1", recipe="zhang-smoke")[0].predictor().spec
     roles = dict(reversed(list(LEXICON["work.01"].roles.items())))
     spec = replace(spec, lexicon={"work.01": replace(LEXICON["work.01"], roles=roles)})
-    (sentence,) = spec.predictor(SaysUsIsEverything()).complete([with_frames(SENTENCE, [WORK])])
+    (sentence,) = predictor_for(spec, SaysUsIsEverything()).complete(
+        [with_frames(SENTENCE, [WORK])]
+    )
     assert [(a.role, a.text) for a in sentence.frames[0].arguments] == [("ARG1", "us")]
 
 

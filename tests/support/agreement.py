@@ -8,6 +8,7 @@ from raysrl.inference.onnx_engine import OnnxEngine
 from raysrl.inference.torch_engine import TorchEngine
 from raysrl.kernels.builds import INSTRUCTION_SETS
 from raysrl.kernels.structures import load_library
+from raysrl.models.architectures import predictor_for
 
 
 def as_on_a_gpu(bundle):
@@ -26,7 +27,7 @@ def assert_engines_agree(bundle):
     expected, *others = (
         [
             frame
-            for each in bundle.spec.predictor(engine).predict(sentences)
+            for each in predictor_for(bundle.spec, engine).predict(sentences)
             for frame in each.frames
         ]
         for engine in (

@@ -19,8 +19,9 @@ from raysrl.decoding.spans import Span
 from raysrl.errors import RaysrlError
 from raysrl.formats.catalogue import written
 from raysrl.inference.bundle import FINGERPRINTS, WEIGHTS, StoredBundle
+from raysrl.models.architectures import learner_for
+from raysrl.models.confidence import Confidence, fit_confidence
 from raysrl.models.contract import UNKNOWN
-from raysrl.models.joint.confidence import Confidence, fit_confidence
 from raysrl.models.joint.frames import Predicate, frame_of
 from raysrl.models.joint.inputs import query_for
 from raysrl.scoring.calibration import calibration_scores, count_confidence
@@ -61,7 +62,7 @@ def batcher(tmp_path_factory):
     recipe = load_recipe("smoke", ["model.dropout=0"])
     data, lexicon = load_data(recipe)
     spec, network = untrained_model(recipe, data, lexicon, tmp_path_factory.mktemp("cache"))
-    return spec.learner(network, data.all_training()).batcher
+    return learner_for(spec, network, data.all_training()).batcher
 
 
 def taught(frame_score, *argument_scores, training=(), **use):

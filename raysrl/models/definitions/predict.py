@@ -10,7 +10,7 @@ from raysrl.annotation import Frame, GoldSentence, Sentence, argument_over, with
 from raysrl.decoding.clashes import first_come, well_formed
 from raysrl.decoding.spans import Span, best_spans
 from raysrl.decoding.viterbi import OUTSIDE, begin_tag, forbid_long_spans
-from raysrl.lexicon import find_roleset, role_definition
+from raysrl.lexicon import Lexicon, find_roleset, role_definition
 from raysrl.models.assisted import with_arguments
 from raysrl.models.contract import ProtoRoles
 from raysrl.models.definitions.examples import CORE_LABELS, Example, encode, examples_of
@@ -24,7 +24,9 @@ _SENTENCES_AT_A_TIME = 1000
 
 
 class DefinitionsCompleter:
-    def __init__(self, spec: DefinitionsSpec, engine: Engine) -> None:
+    """It has its own lexicon, whose definitions it reads."""
+
+    def __init__(self, spec: DefinitionsSpec, engine: Engine, lexicon: Lexicon | None) -> None:
         self.spec, self.engine, self._cutter = spec, engine, spec.piece_cutter()
 
     def complete(self, sentences: Sequence[Sentence]) -> list[Sentence]:

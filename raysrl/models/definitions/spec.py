@@ -3,27 +3,20 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
-from raysrl.annotation import GoldSentence
 from raysrl.lexicon import Lexicon, lexicon_from_json, lexicon_to_json
 from raysrl.models.batching.pieces import PieceCutter
+from raysrl.models.confidence import Confidence
 from raysrl.models.contract import (
     LEXICON,
     MODEL,
     SENSES,
     TOKENIZER,
     Abilities,
-    Arrays,
-    Completer,
-    Learner,
-    ModelConfig,
     shared_files,
 )
 from raysrl.models.definitions.config import DefinitionsConfig
-from raysrl.models.engine import Engine
-from raysrl.models.senses.build import extend_inventory
 from raysrl.models.senses.inventory import SenseInventory
 
 
@@ -35,8 +28,7 @@ class DefinitionsSpec:
     """
 
     architecture: ClassVar[str] = "definitions"
-    config_type: ClassVar[type[ModelConfig]] = DefinitionsConfig
-    graphs: ClassVar[tuple[str, ...]] = ()
+    stages: ClassVar[tuple[str, ...]] = ()
 
     config: DefinitionsConfig
     labels: Sequence[str]
@@ -46,6 +38,7 @@ class DefinitionsSpec:
     tokenizer_json: str
     unknown_piece: int
     encoder: dict[str, Any]
+    confidence: Confidence | None = None
 
     @property
     def abilities(self) -> Abilities:
@@ -56,17 +49,8 @@ class DefinitionsSpec:
     def piece_cutter(self) -> PieceCutter:
         return PieceCutter(self.tokenizer_json, self.unknown_piece, self.config.window)
 
-    @classmethod
-    def build(
-        cls,
-        config: DefinitionsConfig,
-        lexicon: Lexicon,
-        training: Sequence[GoldSentence],
-        cache: Path,
-    ) -> tuple["DefinitionsSpec", Any]:
-        from raysrl.models.definitions.build import build_model
-
-        return build_model(config, lexicon, training)
+    def calibrated(self, confidence: Confidence) -> Self:
+        return replace(self, confidence=confidence)
 
     @classmethod
     def from_files(cls, files: Mapping[str, bytes]) -> "DefinitionsSpec":
@@ -80,6 +64,7 @@ class DefinitionsSpec:
             files[TOKENIZER].decode(),
             model["unknown_piece"],
             model["encoder"],
+            Confidence.read(model),
         )
 
     def files(self) -> dict[str, bytes]:
@@ -92,22 +77,3 @@ class DefinitionsSpec:
         }
         lexicon = {LEXICON: lexicon_to_json(self.lexicon).encode()}
         return shared_files(self, model, self.tokenizer_json) | lexicon
-
-    def with_rolesets(self, added: Lexicon, tensors: Arrays) -> tuple["DefinitionsSpec", Arrays]:
-        inventory = extend_inventory(self.inventory, added)
-        return replace(self, inventory=inventory, lexicon={**self.lexicon, **added}), {}
-
-    def blank_network(self) -> Any:
-        from raysrl.models.definitions.build import blank_network
-
-        return blank_network(self)
-
-    def learner(self, network: Any, training: Sequence[GoldSentence]) -> Learner:
-        from raysrl.models.definitions.build import learner
-
-        return learner(self, network)
-
-    def predictor(self, engine: Engine, lexicon: Lexicon | None = None) -> Completer:
-        from raysrl.models.definitions.predict import DefinitionsCompleter
-
-        return DefinitionsCompleter(self, engine)

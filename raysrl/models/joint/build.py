@@ -1,20 +1,25 @@
 """An untrained `joint` model, fitted to its lexicon and training data."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
+import safetensors.torch
 import torch
 
-from raysrl.annotation import GoldSentence
+from raysrl.annotation import GoldSentence, Sentence
 from raysrl.errors import RaysrlError
+from raysrl.export import WEIGHTS
+from raysrl.export.quantise import load_as_floats
 from raysrl.lexicon import Lexicon
+from raysrl.models.builder import Builder
 from raysrl.models.contract import Arrays, Learner
 from raysrl.models.joint.config import JointConfig
 from raysrl.models.joint.definition_vectors import encode_definitions, encode_more
+from raysrl.models.joint.export import export_files
 from raysrl.models.joint.labels import collect_labels
 from raysrl.models.joint.loss import JointLoss
 from raysrl.models.joint.network import JointNetwork, TableSizes
@@ -22,92 +27,121 @@ from raysrl.models.joint.spec import DEFINITION_SPACE, JointSpec
 from raysrl.models.joint.tables import STORED_AS, definition_texts, point_at_definitions
 from raysrl.models.joint.targets import BatchMaker, SyntaxLabels
 from raysrl.models.layers.encoder import TINY_ENCODER, blank_encoder, describe_encoder, load_encoder
-from raysrl.models.layers.feed_forward import feed_forward_blocks
+from raysrl.models.layers.feed_forward import drop_dead_units, feed_forward_blocks
 from raysrl.models.senses.build import build_inventory, extend_inventory
 
 _FREQUENT_SENSE_COUNT = 5
+_FREE_SETTINGS = ("dropout", "reach", "particle_shift", "argument_floor")
 
 
-def build_model(
-    config: JointConfig, lexicon: Lexicon, training: Sequence[GoldSentence], cache: Path
-) -> tuple[JointSpec, JointNetwork]:
-    encoder = load_encoder(config.encoder, config.encoder_layers)
-    labels = collect_labels(training, config.rating_threshold)
-    inventory = build_inventory(lexicon, training)
-    texts = definition_texts(lexicon)
-    config = config if texts else config.model_copy(update={"definitions": False})
-    counts = Counter(f.sense for gold in training for f in gold.sentence.frames if f.kind)
-    frequent = [
-        number
-        for number, sense in enumerate(inventory.senses)
-        if sense and (counts[sense] >= _FREQUENT_SENSE_COUNT or sense not in lexicon)
-    ]
-    sizes = TableSizes(len(inventory.senses), len(texts) + 1, len(frequent))
-    network = JointNetwork(encoder.module, labels, sizes, config)
-    tables = network.roles.definitions
-    tables.learned_row[frequent] = torch.arange(1, len(frequent) + 1, dtype=torch.int32)
-    point_at_definitions(
-        tables.of_sense.numpy(), tables.of_roles.numpy(), inventory.numbers, lexicon, texts, 1
-    )
-    space = None
-    if config.definitions:
-        name = config.definition_encoder or config.encoder
-        folder = None if name == TINY_ENCODER else cache
-        fitted = encode_definitions(texts, load_encoder(name), config.definition_width, folder)
-        tables.vectors[1:] = torch.from_numpy(fitted.pop("vectors"))
-        space = safetensors.numpy.save(fitted)
-    frames = [frame for gold in training for frame in gold.sentence.frames]
-    if all(argument.head is None for frame in frames for argument in frame.arguments):
-        # With nothing to learn heads from, a span's first word is at least predictable.
-        torch.nn.init.zeros_(network.roles.heads.weight)
-    spec = JointSpec(
-        config,
-        labels,
-        inventory,
-        encoder.tokenizer_json,
-        encoder.unknown_piece,
-        describe_encoder(encoder.module),
-        asdict(sizes),
-        space,
-    )
-    return spec, network
+class JointBuilder(Builder[JointConfig, JointSpec, JointNetwork]):
+    def build(
+        self, config: JointConfig, lexicon: Lexicon, training: Sequence[GoldSentence], cache: Path
+    ) -> tuple[JointSpec, JointNetwork]:
+        encoder = load_encoder(config.encoder, config.encoder_layers)
+        labels = collect_labels(training, config.rating_threshold)
+        inventory = build_inventory(lexicon, training)
+        texts = definition_texts(lexicon)
+        config = config if texts else config.model_copy(update={"definitions": False})
+        counts = Counter(f.sense for gold in training for f in gold.sentence.frames if f.kind)
+        frequent = [
+            number
+            for number, sense in enumerate(inventory.senses)
+            if sense and (counts[sense] >= _FREQUENT_SENSE_COUNT or sense not in lexicon)
+        ]
+        sizes = TableSizes(len(inventory.senses), len(texts) + 1, len(frequent))
+        network = JointNetwork(encoder.module, labels, sizes, config)
+        tables = network.roles.definitions
+        tables.learned_row[frequent] = torch.arange(1, len(frequent) + 1, dtype=torch.int32)
+        point_at_definitions(
+            tables.of_sense.numpy(), tables.of_roles.numpy(), inventory.numbers, lexicon, texts, 1
+        )
+        space = None
+        if config.definitions:
+            name = config.definition_encoder or config.encoder
+            folder = None if name == TINY_ENCODER else cache
+            fitted = encode_definitions(texts, load_encoder(name), config.definition_width, folder)
+            tables.vectors[1:] = torch.from_numpy(fitted.pop("vectors"))
+            space = safetensors.numpy.save(fitted)
+        frames = [frame for gold in training for frame in gold.sentence.frames]
+        if all(argument.head is None for frame in frames for argument in frame.arguments):
+            # With nothing to learn heads from, a span's first word is at least predictable.
+            torch.nn.init.zeros_(network.roles.heads.weight)
+        spec = JointSpec(
+            config,
+            labels,
+            inventory,
+            encoder.tokenizer_json,
+            encoder.unknown_piece,
+            describe_encoder(encoder.module),
+            asdict(sizes),
+            space,
+        )
+        return spec, network
+
+    def with_rolesets(
+        self, spec: JointSpec, added: Lexicon, tensors: Arrays
+    ) -> tuple[JointSpec, Arrays]:
+        """New definitions go through the encoder as it was before fine-tuning, like the old."""
+        config, texts = spec.config, definition_texts(added)
+        if not config.definitions:
+            vectors = np.zeros((len(texts), config.definition_width), np.int8)
+        elif spec.definition_space:
+            space = safetensors.numpy.load(spec.definition_space)
+            encoder = load_encoder(config.definition_encoder or config.encoder)
+            vectors = encode_more(texts, encoder, **space)
+        else:
+            raise RaysrlError(f"frames: this model has no {DEFINITION_SPACE}; train it with frames")
+        inventory, sizes = extend_inventory(spec.inventory, added), TableSizes(**spec.table_sizes)
+        old = {name: tensors[STORED_AS + name] for name in ("of_sense", "of_roles", "learned_row")}
+        more = len(inventory.senses) - sizes.senses
+        new = {
+            n: np.concatenate([t, np.zeros((more, *t.shape[1:]), t.dtype)]) for n, t in old.items()
+        }
+        point_at_definitions(
+            new["of_sense"], new["of_roles"], inventory.numbers, added, texts, sizes.definitions
+        )
+        new["vectors"] = np.concatenate([tensors[STORED_AS + "vectors"], vectors])
+        sizes = replace(sizes, senses=len(inventory.senses), definitions=len(new["vectors"]))
+        changed = {STORED_AS + name: table for name, table in new.items()}
+        return replace(spec, inventory=inventory, table_sizes=asdict(sizes)), changed
+
+    def blank_network(self, spec: JointSpec) -> JointNetwork:
+        """A network of the spec's shape, for weights to be loaded into."""
+        sizes = TableSizes(**spec.table_sizes)
+        encoder = blank_encoder(spec.encoder)
+        for block, units in zip(feed_forward_blocks(encoder), spec.units, strict=False):
+            block.keep(torch.arange(units))
+        return JointNetwork(encoder, spec.labels, sizes, spec.config)
+
+    def learner(
+        self, spec: JointSpec, network: JointNetwork, training: Sequence[GoldSentence]
+    ) -> Learner:
+        syntax = SyntaxLabels.of(training)
+        measure = "head_f1" if spec.labels.heads_only else "span_f1"
+        loss = JointLoss(network, syntax)
+        return Learner(BatchMaker(spec, syntax), loss, network.words.encoder, [measure])
+
+    def warm_start(
+        self,
+        config: JointConfig,
+        spec: JointSpec,
+        files: Mapping[str, bytes],
+        training: Sequence[GoldSentence],
+    ) -> tuple[JointSpec, JointNetwork]:
+        config = spec.config.model_copy(update=config.model_dump(include=set(_FREE_SETTINGS)))
+        bare = collect_labels(training, config.rating_threshold).bare_senses
+        spec = replace(
+            spec, config=config, labels=replace(spec.labels, bare_senses=bare), confidence=None
+        )
+        network = self.blank_network(spec)
+        load_as_floats(network, safetensors.torch.load(files[WEIGHTS]))
+        return replace(spec, units=drop_dead_units(network.words.encoder)), network
+
+    def export(
+        self, spec: JointSpec, network: JointNetwork, typical: Sequence[Sentence]
+    ) -> dict[str, bytes]:
+        return export_files(spec, network, typical)
 
 
-def with_rolesets(spec: JointSpec, added: Lexicon, tensors: Arrays) -> tuple[JointSpec, Arrays]:
-    """New definitions go through the encoder as it was before fine-tuning, as the old ones did."""
-    config, texts = spec.config, definition_texts(added)
-    if not config.definitions:
-        vectors = np.zeros((len(texts), config.definition_width), np.int8)
-    elif spec.definition_space:
-        space = safetensors.numpy.load(spec.definition_space)
-        encoder = load_encoder(config.definition_encoder or config.encoder)
-        vectors = encode_more(texts, encoder, **space)
-    else:
-        raise RaysrlError(f"frames: this model has no {DEFINITION_SPACE}; train it with frames")
-    inventory, sizes = extend_inventory(spec.inventory, added), TableSizes(**spec.table_sizes)
-    old = {name: tensors[STORED_AS + name] for name in ("of_sense", "of_roles", "learned_row")}
-    more = len(inventory.senses) - sizes.senses
-    new = {n: np.concatenate([t, np.zeros((more, *t.shape[1:]), t.dtype)]) for n, t in old.items()}
-    point_at_definitions(
-        new["of_sense"], new["of_roles"], inventory.numbers, added, texts, sizes.definitions
-    )
-    new["vectors"] = np.concatenate([tensors[STORED_AS + "vectors"], vectors])
-    sizes = replace(sizes, senses=len(inventory.senses), definitions=len(new["vectors"]))
-    changed = {STORED_AS + name: table for name, table in new.items()}
-    return replace(spec, inventory=inventory, table_sizes=asdict(sizes)), changed
-
-
-def blank_network(spec: JointSpec) -> JointNetwork:
-    """A network of the spec's shape, for weights to be loaded into."""
-    sizes = TableSizes(**spec.table_sizes)
-    encoder = blank_encoder(spec.encoder)
-    for block, units in zip(feed_forward_blocks(encoder), spec.units, strict=False):
-        block.keep(torch.arange(units))
-    return JointNetwork(encoder, spec.labels, sizes, spec.config)
-
-
-def learner(spec: JointSpec, network: JointNetwork, training: Sequence[GoldSentence]) -> Learner:
-    syntax = SyntaxLabels.of(training)
-    measure = "head_f1" if spec.labels.heads_only else "span_f1"
-    loss = JointLoss(network, syntax)
-    return Learner(BatchMaker(spec, syntax), loss, network.words.encoder, [measure])
+BUILDER = JointBuilder()

@@ -8,6 +8,8 @@ from raysrl.models.contract import ModelConfig
 
 
 class JointConfig(ModelConfig):
+    decoding_settings = ("argument_floor",)
+
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     encoder_layers: int | None = Field(default=None, ge=1)
     definition_encoder: str | None = None

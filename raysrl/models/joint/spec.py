@@ -2,26 +2,18 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import Any, ClassVar
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, ClassVar, NamedTuple, Self
 
-from raysrl.annotation import GoldSentence
-from raysrl.lexicon import Lexicon
 from raysrl.models.batching.pieces import PieceCutter
+from raysrl.models.confidence import Confidence
 from raysrl.models.contract import (
     MODEL,
     SENSES,
     TOKENIZER,
     Abilities,
-    Arrays,
-    Learner,
-    ModelConfig,
-    Predictor,
     shared_files,
 )
-from raysrl.models.engine import Engine
-from raysrl.models.joint.confidence import Confidence
 from raysrl.models.joint.config import JointConfig
 from raysrl.models.joint.labels import Labels
 from raysrl.models.senses.inventory import SenseInventory
@@ -29,13 +21,26 @@ from raysrl.models.senses.inventory import SenseInventory
 DEFINITION_SPACE = "definition_space.safetensors"
 
 
+class Constants(NamedTuple):
+    """The numbers in the network that are not weights. A bundle stores them, for its kernels."""
+
+    # int8 steps per standard deviation of a definition's vector.
+    steps_per_unit: float = 24
+    # Beside vectors of unit scale: the weight of a sense's learned part, and of a role's flag.
+    learned_gain: float = 4
+    role_presence: float = 4
+    # The cells' outputs are small beside their inputs, and would be drowned by the skip connection.
+    cell_gain: float = 3
+    # Words further from the predicate than this share one position.
+    max_offset: int = 24
+
+
 @dataclass(frozen=True)
 class JointSpec:
     """`definition_space` maps the encoder's vector of a new definition to the model's."""
 
     architecture: ClassVar[str] = "joint"
-    config_type: ClassVar[type[ModelConfig]] = JointConfig
-    graphs: ClassVar[tuple[str, ...]] = ("words", "senses", "roles", "proto_roles")
+    stages: ClassVar[tuple[str, ...]] = ("words", "senses", "roles", "proto_roles")
 
     config: JointConfig
     labels: Labels
@@ -48,6 +53,7 @@ class JointSpec:
     confidence: Confidence | None = None
     # The size of each feed-forward block, while a model that was already pruned trains on.
     units: Sequence[int] = ()
+    constants: Constants = field(default_factory=Constants)
 
     @property
     def abilities(self) -> Abilities:
@@ -58,18 +64,14 @@ class JointSpec:
             rating_threshold=self.config.rating_threshold,
             usual_properties=self.labels.usual_properties,
             rates=True,
+            properties=self.labels.properties,
         )
 
     def piece_cutter(self) -> PieceCutter:
         return PieceCutter(self.tokenizer_json, self.unknown_piece, self.config.window)
 
-    @classmethod
-    def build(
-        cls, config: JointConfig, lexicon: Lexicon, training: Sequence[GoldSentence], cache: Path
-    ) -> tuple["JointSpec", Any]:
-        from raysrl.models.joint.build import build_model
-
-        return build_model(config, lexicon, training, cache)
+    def calibrated(self, confidence: Confidence) -> Self:
+        return replace(self, confidence=confidence)
 
     @classmethod
     def from_files(cls, files: Mapping[str, bytes]) -> "JointSpec":
@@ -83,7 +85,7 @@ class JointSpec:
             model["encoder"],
             model["table_sizes"],
             files.get(DEFINITION_SPACE),
-            Confidence(**model["confidence"]) if "confidence" in model else None,
+            Confidence.read(model),
         )
 
     def files(self) -> dict[str, bytes]:
@@ -94,27 +96,5 @@ class JointSpec:
             "encoder": self.encoder,
             "table_sizes": self.table_sizes,
         }
-        if self.confidence:
-            model["confidence"] = self.confidence._asdict()
         space = {DEFINITION_SPACE: self.definition_space} if self.definition_space else {}
         return shared_files(self, model, self.tokenizer_json) | space
-
-    def with_rolesets(self, added: Lexicon, tensors: Arrays) -> tuple["JointSpec", Arrays]:
-        from raysrl.models.joint.build import with_rolesets
-
-        return with_rolesets(self, added, tensors)
-
-    def blank_network(self) -> Any:
-        from raysrl.models.joint.build import blank_network
-
-        return blank_network(self)
-
-    def learner(self, network: Any, training: Sequence[GoldSentence]) -> Learner:
-        from raysrl.models.joint.build import learner
-
-        return learner(self, network, training)
-
-    def predictor(self, engine: Engine, lexicon: Lexicon | None = None) -> Predictor:
-        from raysrl.models.joint.predict import JointPredictor
-
-        return JointPredictor(self, engine, lexicon)

@@ -51,8 +51,8 @@ class _Batch(NamedTuple):
 class MultitaskCompleter:
     """The lexicon only supplies the text of definitions."""
 
-    def __init__(self, spec: MultitaskSpec, engine: Engine, lexicon: Lexicon) -> None:
-        self.spec, self.engine, self._lexicon = spec, engine, lexicon
+    def __init__(self, spec: MultitaskSpec, engine: Engine, lexicon: Lexicon | None) -> None:
+        self.spec, self.engine, self._lexicon = spec, engine, lexicon or {}
         self._config = spec.config
 
     def complete(self, sentences: Sequence[Sentence]) -> list[Sentence]:

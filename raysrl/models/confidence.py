@@ -1,8 +1,8 @@
 """Turns the network's probabilities into the chance that a label is right."""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,10 @@ class Confidence(NamedTuple):
 
     of_frames: Sequence[float]
     of_arguments: Sequence[float]
+
+    @classmethod
+    def read(cls, model: Mapping[str, Any]) -> "Confidence | None":
+        return cls(**model["confidence"]) if "confidence" in model else None
 
     def frame(self, score: float) -> float:
         bias, weight = self.of_frames

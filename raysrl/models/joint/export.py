@@ -1,0 +1,68 @@
+"""A trained `joint` network to int8 weights, and a graph for each of its stages."""
+
+import copy
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from raysrl.annotation import Sentence, words_of
+from raysrl.export import WEIGHTS
+from raysrl.export.graph_weights import places_by_content
+from raysrl.export.graphs import drop_idle_masks, graph_of
+from raysrl.export.quantise import quantise_encoder
+from raysrl.models.batching.pieces import stack_windows
+from raysrl.models.builder import weights_file
+from raysrl.models.engine import length_sorted_batches
+from raysrl.models.joint.inputs import Query, role_inputs
+from raysrl.models.joint.network import JointNetwork
+from raysrl.models.joint.spec import JointSpec
+from raysrl.models.layers.feed_forward import drop_dead_units
+from raysrl.models.senses.inventory import FEATURE_COUNT
+
+Tensors = dict[str, torch.Tensor]
+
+
+def export_files(
+    spec: JointSpec, network: JointNetwork, typical: Sequence[Sentence]
+) -> dict[str, bytes]:
+    network = copy.deepcopy(network).cpu().eval().requires_grad_(False)
+    cutter = spec.piece_cutter()
+    windows = [window for sentence in typical for window in cutter.windows(words_of(sentence))]
+
+    def calibrate() -> None:
+        for batch in length_sorted_batches([len(w.ids) for w in windows], 512, pads=False):
+            network.words(**_tensors(stack_windows([windows[index] for index in batch])))
+
+    drop_dead_units(network.words.encoder)
+    quantise_encoder(network.words.encoder, calibrate)
+    drop_idle_masks(network.words.encoder)
+    weights = weights_file(network)
+    places, inputs = places_by_content(weights), _sample_inputs(spec, network)
+    graphs = {
+        f"{stage}.onnx": graph_of(network.get_submodule(stage), inputs[stage], places)
+        for stage in spec.stages
+    }
+    return {**spec.files(), WEIGHTS: weights, **graphs}
+
+
+def _sample_inputs(spec: JointSpec, network: JointNetwork) -> dict[str, Tensors]:
+    ids = torch.full((2, spec.config.window), spec.unknown_piece)
+    words = {"ids": ids, "picks": torch.arange(9)}
+    vectors, features, _ = network.words(**words)
+    queries = [Query(1, 0, 4, 0, ()), Query(5, 4, 9, 0, ()), Query(6, 4, 9, 0, ())]
+    return {
+        "words": words,
+        "senses": {
+            "vectors": vectors,
+            "owners": torch.arange(3),
+            "senses": torch.zeros(3, dtype=torch.int64),
+            "features": torch.zeros(3, FEATURE_COUNT),
+        },
+        "roles": {"vectors": vectors, "features": features, **_tensors(role_inputs(queries))},
+        "proto_roles": {"predicates": vectors, "heads": vectors.clone(), "states": features},
+    }
+
+
+def _tensors(arrays: dict[str, np.ndarray]) -> Tensors:
+    return {name: torch.from_numpy(array) for name, array in arrays.items()}
