@@ -40,15 +40,21 @@ _TEXT_KEYS = (
     "model.encoder",
     "model.definition_encoder",
 )
-# These say where and on what a run happens, not what it learns.
+# These say where and on what a run happens, and what it reports, not what it learns.
 _PLACEMENT = {
     *("name", "workers", "gpus_per_worker", "accumulation", "retries"),
     *("storage", "output", "register_as", "predicate_model", "sense_model"),
+    *("checkpoint_minutes", "cache_gb", "compare_on"),
 }
+_MIXES = ("train", "rehearse")
 
 
 def _listed(value: Any) -> Any:
     return [str(value)] if isinstance(value, str | int) else value or ()
+
+
+_Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+_Shares = dict[str, Annotated[float, Field(gt=0, le=1)]]
 
 
 class SilverUse(BaseModel):
@@ -56,7 +62,8 @@ class SilverUse(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    data: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
+    data: _Names = ()
+    exclude: _Names = ()
     weight: float = Field(default=1, gt=0, le=1000)
     floor: float = Field(default=0.3, ge=0, le=1)
     schedule: Literal["mixed", "first"] = "mixed"
@@ -71,9 +78,12 @@ class Recipe(BaseModel):
     name: str = Field(pattern=r"^\w[\w.-]{0,99}$")
     architecture: str = DEFAULT_ARCHITECTURE
     model: SerializeAsAny[ModelConfig] = Field({}, validate_default=True)
-    train: dict[str, Annotated[float, Field(gt=0, le=1)]] = Field({"ewt:train": 1}, min_length=1)
-    dev: str = "ewt:dev"
-    frames: Annotated[tuple[str, ...], BeforeValidator(_listed)] = ()
+    train: _Shares = Field({"ewt:train": 1}, min_length=1)
+    rehearse: _Shares = {}
+    dev: str | None = "ewt:dev"
+    hold_out: float = Field(0.25, gt=0, lt=1)
+    compare_on: _Names = ()
+    frames: _Names = ()
     silver: SilverUse = SilverUse()
     start_from: str | None = None
     sample: int | None = Field(None, ge=1)
@@ -102,6 +112,8 @@ class Recipe(BaseModel):
     workers: int | None = Field(None, ge=1)
     gpus_per_worker: Literal[0, 1] | None = None
     accumulation: int = Field(1, ge=1)
+    cache_gb: float = Field(2, ge=0, le=1000)
+    checkpoint_minutes: float = Field(5, ge=0)
     retries: int = Field(2, ge=0)
     storage: str = "runs"
     output: str | None = None
@@ -121,23 +133,30 @@ class Recipe(BaseModel):
             return ModelConfig(encoder="")
         return ARCHITECTURES[info.data["architecture"]].config_type.model_validate(value)
 
-    @field_validator("train", mode="before")
+    @field_validator(*_MIXES, mode="before")
     @classmethod
     def _show_all_by_default(cls, value: Any) -> Any:
-        names = [value] if isinstance(value, str) else value
+        names = [] if value is None else [value] if isinstance(value, str) else value
         return dict.fromkeys(map(str, names), 1) if isinstance(names, list) else value
+
+    @field_validator("dev", mode="before")
+    @classmethod
+    def _read_null(cls, value: Any) -> Any:
+        """An override of `dev` stays text, since a file's name may look like a number."""
+        return None if value == "null" else value
 
     @field_validator("silver")
     @classmethod
     def _check_student(cls, use: SilverUse, info: ValidationInfo) -> SilverUse:
-        if use.data and info.data.get("architecture", DEFAULT_ARCHITECTURE) != DEFAULT_ARCHITECTURE:
-            raise ValueError(f"only a {DEFAULT_ARCHITECTURE} model learns from silver data")
+        students = [name for name, each in ARCHITECTURES.items() if each.learns_from_silver]
+        if use.data and info.data.get("architecture", DEFAULT_ARCHITECTURE) not in students:
+            raise ValueError(f"only a {' or '.join(students)} model learns from silver data")
         return use
 
-    @field_validator("train", "dev")
+    @field_validator(*_MIXES, "dev")
     @classmethod
     def _check_splits(cls, value: Any) -> Any:
-        for name in [value] if isinstance(value, str) else value:
+        for name in _listed(value):
             check_trainable(name)
         return value
 
@@ -147,20 +166,36 @@ class Recipe(BaseModel):
     def learning_settings(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude=_PLACEMENT)
 
+    def training_settings(self, *, exclude_defaults: bool = False) -> dict[str, Any]:
+        """Those that decide the weights. Decoding is settled when they are exported."""
+        left_out: dict[str, Any] = dict.fromkeys(_PLACEMENT, True)
+        left_out["model"] = set(self.model.decoding_settings)
+        settings = self.model_dump(mode="json", exclude=left_out, exclude_defaults=exclude_defaults)
+        return {key: value for key, value in settings.items() if value != {} or key != "model"}
+
     def identity(self) -> dict[str, Any]:
-        """The learning settings that are not defaults, so a new field renames no run."""
-        return self.model_dump(mode="json", exclude=_PLACEMENT, exclude_defaults=True)
+        """What names a run. A changed default keeps the name, and is caught as a mismatch."""
+        return self.training_settings(exclude_defaults=True)
+
+    def shares(self) -> dict[str, float]:
+        """Every split that is learned from, and the share of it that an epoch shows."""
+        return {**self.rehearse, **self.train}
 
     def lexicon_sources(self) -> tuple[str, ...]:
         """The user's frames come first, and then those that the splits were annotated against."""
-        return (*self.frames, *filter(is_split, sorted(self.train)))
+        return (*self.frames, *filter(is_split, sorted(self.shares())))
 
     def sources(self) -> list[str]:
-        return [*self.train, self.dev, *self.frames]
+        return [*self._learned_from(), *self.silver.exclude, *self.compare_on]
 
     def held_out(self) -> list[str]:
-        """The splits, besides `dev`, whose text is kept out of the silver data."""
-        return held_out_beside(self.sources()) if self.silver.data else []
+        """The splits and files, besides `dev`, whose text is kept out of the silver data."""
+        if not self.silver.data:
+            return []
+        return [*held_out_beside(self._learned_from()), *self.silver.exclude]
+
+    def _learned_from(self) -> list[str]:
+        return [*self.shares(), *_listed(self.dev), *self.frames]
 
 
 def load_recipe(name_or_path: str, overrides: Sequence[str] = ()) -> Recipe:
@@ -178,7 +213,7 @@ def recipe_with(name_or_path: str, *changes: Mapping[str, Any]) -> Recipe:
 def _validated(name: str, settings: dict[str, Any], changes: Sequence[Mapping[str, Any]]) -> Recipe:
     for change in changes:
         for key, value in change.items():
-            put(settings, key, copy.deepcopy(value), leaves=["train"])
+            put(settings, key, copy.deepcopy(value), leaves=_MIXES)
     try:
         return Recipe.model_validate(settings)
     except ValidationError as error:
