@@ -1,4 +1,4 @@
-"""Joins the cluster at `RAY_ADDRESS`, or starts a private Ray on this machine."""
+"""Joins the cluster at `RAY_ADDRESS` or starts a private Ray, and waits for its workers."""
 
 import logging
 import os
@@ -6,15 +6,20 @@ import secrets
 import signal
 import tempfile
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import ray
+import ray.exceptions
+from ray.autoscaler.v2.sdk import get_cluster_status
 
 from raysrl.environment import whole_number_setting
-from raysrl.errors import RaysrlError, first_line
+from raysrl.errors import RaysrlError, TryAgainError, first_line
+
+_PATIENCE_SECONDS, _SECONDS_BETWEEN_NOTICES = 1800, 30
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,7 @@ class Capacity:
     """What a cluster has now, and the GPUs that its autoscaler could bring it to.
 
     Nodes may join any cluster that is not private, whether or not it `can_grow` by itself.
+    `gpu_nodes` has the cores and the GPUs of each node that has any.
     """
 
     is_private: bool
@@ -30,6 +36,8 @@ class Capacity:
     gpus: int
     possible_gpus: int
     most_cpus_on_a_node: float
+    gpu_nodes: tuple[tuple[float, int], ...] = ()
+    possible_cpus: float = 0
 
 
 @contextmanager
@@ -49,6 +57,67 @@ def connected() -> Iterator[Capacity]:
         yield _capacity()
 
 
+class Patience:
+    """Limits a wait for workers. Call `check` while there are none, and `reset` while there are."""
+
+    def __init__(self, wanted: str, say: Callable[[str], None]) -> None:
+        self._wanted, self._say = wanted, say
+        self._limit = whole_number_setting("RAYSRL_WORKER_PATIENCE_SECONDS", _PATIENCE_SECONDS)
+        self.reset()
+
+    def reset(self) -> None:
+        self._since = time.monotonic()
+        self._next_notice = min(_SECONDS_BETWEEN_NOTICES, self._limit / 2)
+
+    def check(self) -> None:
+        waited = time.monotonic() - self._since
+        if waited > self._limit:
+            raise TryAgainError(
+                f"gave up waiting for {self._wanted} after {self._limit} s "
+                f"(RAYSRL_WORKER_PATIENCE_SECONDS): {autoscaler_reason()}"
+            )
+        if waited >= self._next_notice:
+            self._next_notice = waited + _SECONDS_BETWEEN_NOTICES
+            self._say(f"Waiting up to {self._limit} s for {self._wanted}: {autoscaler_reason()}")
+
+
+def wait_for_workers(
+    bundles: Sequence[Mapping[str, float]],
+    wanted: str,
+    say: Callable[[str], None],
+    strategy: str = "PACK",
+) -> None:
+    """Return once the cluster has room for all these workers. Asking makes an autoscaler act."""
+    needs = [{name: amount for name, amount in each.items() if amount} for each in bundles]
+    if not any(needs):
+        return
+    patience = Patience(wanted, say)
+    group = ray.util.placement_group([each for each in needs if each], strategy)
+    try:
+        while not group.wait(1):
+            patience.check()
+    finally:
+        ray.util.remove_placement_group(group)
+
+
+def autoscaler_reason() -> str:
+    """Why there is no worker. The autoscaler's own log is on the head, where users do not look."""
+    try:
+        status = get_cluster_status(ray.get_runtime_context().gcs_address)
+    except ray.exceptions.RayError as error:
+        return f"the cluster does not answer: {first_line(error)}"
+    if status.failed_launches:
+        last = max(status.failed_launches, key=lambda launch: launch.failed_ts_s or 0)
+        details = " ".join((last.details or "no reason given").split())
+        return f"the autoscaler could not launch {last.ray_node_type_name}: {details}"
+    if starting := [*status.pending_launches, *status.pending_nodes]:
+        kinds = ", ".join(sorted({each.ray_node_type_name for each in starting}))
+        return f"the autoscaler is starting {kinds}"
+    free, total = status.available_resources(), status.total_resources()
+    room = " and ".join(f"{free.get(x, 0):g} of {total.get(x, 0):g} {x}s" for x in ("CPU", "GPU"))
+    return f"the cluster has {room} free, and no autoscaler is launching more"
+
+
 def _capacity() -> Capacity:
     nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
     cpus = [node.get("CPU", 0) for node in nodes]
@@ -60,6 +129,8 @@ def _capacity() -> Capacity:
         gpus=gpus,
         possible_gpus=max(gpus, _autoscaler_limit("RAYSRL_AUTOSCALE_GPUS")),
         most_cpus_on_a_node=max(cpus),
+        gpu_nodes=tuple((n.get("CPU", 0), int(n["GPU"])) for n in nodes if n.get("GPU")),
+        possible_cpus=max(sum(cpus), _autoscaler_limit("RAYSRL_AUTOSCALE_CPUS")),
     )
 
 

@@ -1,5 +1,7 @@
 """From what users type to addresses, and from addresses to their store."""
 
+import os
+import threading
 from functools import cache
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -8,16 +10,27 @@ from raysrl.errors import RaysrlError
 from raysrl.storage.local import LocalStore
 from raysrl.storage.store import Store
 
+_MAKING_S3 = threading.Lock()
+
 
 def address_of(location: str) -> str:
     """One spelling for each place, so that it is recognised from any working directory."""
+    address = absolute(location)
+    try:
+        return address if is_s3(address) else str(Path(address).resolve())
+    except RuntimeError:
+        raise RaysrlError(f"{location}: a symbolic link that leads back to itself") from None
+
+
+def absolute(location: str) -> str:
+    """The same from any working directory, but with its symbolic links left as they are."""
     scheme, separator, rest = location.partition("://")
     if not location or (separator and not rest.strip("/")):
         raise RaysrlError(f"{location!r} names no file or folder")
     if not separator:
-        return str(Path(location).expanduser().resolve())
+        return str(Path(os.path.expanduser(location)).absolute())  # noqa: PTH111
     if scheme.lower() == "file":
-        return str(Path(unquote(urlsplit(location).path)).resolve())
+        return str(Path(unquote(urlsplit(location).path)).absolute())
     if scheme.lower() == "s3":
         return f"s3://{rest.rstrip('/')}"
     raise RaysrlError(f"{location}: only local paths and s3:// are supported")
@@ -32,7 +45,10 @@ def uri_of(address: str) -> str:
 
 
 def store_of(address: str) -> Store:
-    return _s3() if is_s3(address) else LocalStore()
+    if not is_s3(address):
+        return LocalStore()
+    with _MAKING_S3:
+        return _s3()
 
 
 @cache

@@ -1,18 +1,21 @@
 """Storage on a local or mounted disk."""
 
-import fcntl
+import errno
 import hashlib
+import heapq
 import io
 import os
 import shutil
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 from raysrl.errors import RaysrlError, TryAgainError
 from raysrl.storage.store import StoredFile
+
+_LEADS_NOWHERE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 
 
 class LocalStore:
@@ -20,24 +23,41 @@ class LocalStore:
         with _errors(address):
             try:
                 status = Path(address).stat()
-            except (FileNotFoundError, NotADirectoryError):
-                return None
+            except OSError as error:
+                if error.errno in _LEADS_NOWHERE:
+                    return None
+                raise
         return _stored(address, status) if stat.S_ISREG(status.st_mode) else None
 
-    def walk(self, folder: str) -> Iterator[StoredFile]:
+    def walk(
+        self, folder: str, enter: Callable[[str], bool] = lambda _: True
+    ) -> Iterator[StoredFile]:
         def fail(error: OSError) -> None:
             # Passing over an unreadable folder would make its files look removed.
-            if not isinstance(error, FileNotFoundError | NotADirectoryError):
+            if error.errno not in _LEADS_NOWHERE:
                 raise RaysrlError(f"{error.filename}: {error.strerror}")
 
-        visited = set()
-        for parent, children, names in os.walk(folder, onerror=fail, followlinks=True):
-            children.sort()
-            if (real := os.path.realpath(parent)) in visited:
-                children.clear()
+        # Links to folders come last, and each target once, so that a loop ends.
+        tops, followed = [(0, folder)], set()
+        while tops:
+            _, top = heapq.heappop(tops)
+            if (target := os.path.realpath(top)) in followed:
                 continue
-            visited.add(real)
-            yield from filter(None, (self.find(f"{parent}/{name}") for name in sorted(names)))
+            followed.add(target)
+            for parent, children, names in os.walk(top, onerror=fail):
+                children[:] = sorted(name for name in children if enter(f"{parent}/{name}"))
+                for path in (f"{parent}/{name}" for name in children):
+                    if Path(path).is_symlink():
+                        # Of two links to one folder, a hidden one must not be the one followed.
+                        heapq.heappush(tops, (path.count("/_") + path.count("/."), path))
+                yield from filter(None, (self.find(f"{parent}/{name}") for name in sorted(names)))
+
+    def identity(self, address: str) -> str:
+        # Some mounted file systems make inode numbers up, so only hard links go by them.
+        with suppress(OSError):
+            if (status := Path(address).stat()).st_nlink > 1:
+                return f"{status.st_dev}:{status.st_ino}"
+        return os.path.realpath(address)
 
     def open(self, file: StoredFile) -> io.BufferedReader:
         with _errors(file.address):
@@ -52,6 +72,9 @@ class LocalStore:
         return content, _tag(content)
 
     def swap(self, address: str, content: bytes, tag: str | None) -> str | None:
+        # Windows has no such module, and only labelling and sweeps come here.
+        import fcntl
+
         path = Path(address)
         with _errors(address):
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -120,11 +143,16 @@ def _whole_or_absent(address: str) -> Iterator[IO[bytes]]:
     partial = Path(f"{address}.partial")
     with _errors(address):
         partial.parent.mkdir(parents=True, exist_ok=True)
-        with partial.open("wb") as stream:
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        partial.replace(address)
+        try:
+            with partial.open("wb") as stream:
+                with suppress(FileNotFoundError):
+                    shutil.copymode(address, partial)
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            partial.replace(address)
+        finally:
+            partial.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """What every kind of storage offers."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -19,8 +19,14 @@ class Store(Protocol):
 
     def find(self, address: str) -> StoredFile | None: ...
 
-    def walk(self, folder: str) -> Iterator[StoredFile]:
-        """Every file at any depth. A missing folder has none."""
+    def walk(self, folder: str, enter: Callable[[str], bool] = ...) -> Iterator[StoredFile]:
+        """Every file at any depth. A missing folder has none.
+
+        A store may save time by leaving out the folders for whose address `enter` is false.
+        """
+
+    def identity(self, address: str) -> str:
+        """Equal for two addresses if links make them the same file."""
 
     def open(self, file: StoredFile) -> io.BufferedReader:
         """A seekable stream of that version, or `TryAgainError` if the file has changed."""
