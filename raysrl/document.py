@@ -2,24 +2,42 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from raysrl.annotation import Sentence
+from raysrl.corpus.store import lexicon_if_fetched
+from raysrl.events import Event, events_in
 from raysrl.formats.dictionaries import as_plain, sentence_from_dict
-from raysrl.formats.flat import flat_columns, flat_rows, properties_in
-from raysrl.pages.frames import sentence_blocks
+from raysrl.formats.flat import EVENT_COLUMNS, event_rows, flat_columns, flat_rows, properties_in
+from raysrl.lexicon import Lexicon
+from raysrl.pages.events import sentence_list
 from raysrl.pages.markup import faint, fragment
+
+if TYPE_CHECKING:
+    import pandas
 
 _MOST_IN_A_NOTEBOOK = 100
 
 
+class _WithLexicon:
+    """A slot that is no field, so that comparing, printing and `asdict` leave it out."""
+
+    __slots__ = ("_lexicon",)
+
+
 @dataclass(frozen=True, slots=True)
-class Document:
-    """A text and its sentences. A notebook draws its frames."""
+class Document(_WithLexicon):
+    """A text and its sentences. A notebook draws its events."""
 
     id: str
     text: str
     sentences: tuple[Sentence, ...]
+
+    def events(self) -> list[Event]:
+        """Who did what to whom: an Event for each frame that says something, in order."""
+        lexicon = self._role_names()
+        numbered = enumerate(self.sentences)
+        return [event for index, each in numbered for event in events_in(each, index, lexicon)]
 
     def to_dict(self) -> dict[str, Any]:
         """Dictionaries and lists under the same names, ready for JSON."""
@@ -37,21 +55,51 @@ class Document:
         except (TypeError, AttributeError) as error:
             raise ValueError(f"not a Document: {error}") from None
 
-    def to_dataframe(self) -> Any:
-        """A pandas DataFrame with a row for each argument."""
+    def to_dataframe(self, rows: Literal["arguments", "events"] = "arguments") -> "pandas.DataFrame":
+        """A pandas DataFrame with a row for each argument, or for each event."""
         import pandas
 
-        properties = properties_in(self.sentences)
-        rows = [
+        if rows not in ("arguments", "events"):
+            raise ValueError(f"rows must be 'arguments' or 'events', not {rows!r}")
+        lexicon, properties = self._role_names(), properties_in(self.sentences)
+        columns = EVENT_COLUMNS if rows == "events" else flat_columns(properties)
+        listed = [
             [self.id, index, *row]
-            for index, sentence in enumerate(self.sentences)
-            for row in flat_rows(sentence, properties)
+            for index, each in enumerate(self.sentences)
+            for row in (
+                event_rows(each, events_in(each, index, lexicon))
+                if rows == "events"
+                else flat_rows(each, properties, lexicon)
+            )
         ]
-        columns = flat_columns(properties)
-        table = pandas.DataFrame(rows, columns=["doc_id", "sentence_index", *columns])
-        return table.astype({name: kind for name, kind in columns.items() if kind is float})
+        table = pandas.DataFrame(listed, columns=["doc_id", "sentence_index", *columns])
+        return table.astype({name: kind for name, kind in columns.items() if kind in (float, bool)})
+
+    def _role_names(self) -> Lexicon:
+        """The labeler's lexicon, or for a Document made in another way, the fetched one."""
+        lexicon: Lexicon | None = getattr(self, "_lexicon", None)
+        return (lexicon_if_fetched() or {}) if lexicon is None else lexicon
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The whole lexicon would add megabytes to each pickle.
+        lexicon = getattr(self, "_lexicon", None)
+        if lexicon:
+            senses = {frame.sense for each in self.sentences for frame in each.frames}
+            lexicon = {sense: lexicon[sense] for sense in sorted(senses & lexicon.keys())}
+        return document_with, (self.id, self.text, self.sentences, lexicon)
 
     def _repr_html_(self) -> str:
         hidden = len(self.sentences) - _MOST_IN_A_NOTEBOOK
         note = [f"<p>{faint(f'{hidden:,} more sentences are not shown.')}</p>"] * (hidden > 0)
-        return fragment([*sentence_blocks(self.sentences[:_MOST_IN_A_NOTEBOOK]), *note])
+        lexicon = self._role_names()
+        shown = [(s, events_in(s, 0, lexicon)) for s in self.sentences[:_MOST_IN_A_NOTEBOOK]]
+        return fragment([sentence_list(shown, lexicon), *note])
+
+
+def document_with(
+    id: str, text: str, sentences: tuple[Sentence, ...], lexicon: Lexicon | None
+) -> Document:
+    """A Document whose events name their roles from that lexicon."""
+    document = Document(id, text, sentences)
+    object.__setattr__(document, "_lexicon", lexicon)
+    return document

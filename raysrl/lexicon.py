@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from raysrl.annotation import Kind, base_role
+from raysrl.annotation import Argument, Kind, base_role
 
 
 class Alias(NamedTuple):
@@ -65,6 +65,47 @@ _MODIFIER_DEFINITIONS = {
     "ARGM-REC": "refers back to another argument",
     "ARGM-TMP": "when",
 }
+# PropBank's function tags, which modifiers share: ARGM-MNR is a manner.
+_FUNCTION_NAMES = {
+    "ADJ": "description",
+    "ADV": "circumstance",
+    "CAU": "cause",
+    "COM": "companion",
+    "CXN": "construction",
+    "DIR": "direction",
+    "DIS": "discourse",
+    "EXT": "extent",
+    "GOL": "goal",
+    "LOC": "location",
+    "LVB": "light_verb",
+    "MNR": "manner",
+    "MOD": "modal",
+    "NEG": "negation",
+    "PAG": "agent",
+    "PNC": "purpose",
+    "PPT": "patient",
+    "PRD": "attribute",
+    "PRP": "purpose",
+    "PRR": "predicate",
+    "REC": "reciprocal",
+    "SRC": "source",
+    "TMP": "time",
+}
+
+
+def role_of(roleset: Roleset | None, argument: Argument) -> Role | None:
+    """None too if the argument was labelled under another definition, as from a user's frames."""
+    role = roleset.roles.get(base_role(argument.role)) if roleset else None
+    return role if role and argument.definition in (None, role.definition) else None
+
+
+def role_name(roleset: Roleset | None, argument: Argument) -> str:
+    """VerbNet's name, else the function tag's or the modifier's, else the label: `arg2`."""
+    label = base_role(argument.role)
+    if label.startswith("ARGM-"):
+        return _FUNCTION_NAMES.get(label[5:]) or label.lower()
+    role = role_of(roleset, argument)
+    return (role and (role.verbnet or _FUNCTION_NAMES.get(role.function))) or label.lower()
 
 
 def role_definition(roleset: Roleset | None, label: str) -> str | None:

@@ -32,16 +32,24 @@ Roles = Annotated[
     Option("--role", metavar="ROLE", help="Keep only this role, and frames with it. Repeatable."),
 ]
 MinScore = Annotated[float, Option(help="Drop frames and arguments that score under this.")]
+MinFactuality = Annotated[
+    float | None, Option(help="Keep only what is rated this or more, from -1 (did not happen) to 1.")
+]
 
 
 def selection_of(
-    kinds: list[str] | None, senses: list[str] | None, roles: list[str] | None, min_score: float
+    kinds: list[str] | None,
+    senses: list[str] | None,
+    roles: list[str] | None,
+    min_score: float,
+    min_factuality: float | None = None,
 ) -> Selection:
     selection = Selection(
         {kind.lower() for kind in kinds or ()},
         {sense.lower() for sense in senses or ()},
         set(map(long_role, roles or ())),
         min_score,
+        min_factuality,
     )
     if not set(selection.kinds) <= set(KINDS):
         raise BadParameter(f"choose from {', '.join(KINDS)}", param_hint="--kind")
@@ -49,4 +57,6 @@ def selection_of(
         raise BadParameter("give one role, such as ARG0 or ARGM-TMP", param_hint="--role")
     if not 0 <= min_score <= 1:
         raise BadParameter("must be from 0 to 1", param_hint="--min-score")
+    if min_factuality is not None and not -1 <= min_factuality <= 1:
+        raise BadParameter("must be from -1 to 1", param_hint="--min-factuality")
     return selection

@@ -7,7 +7,7 @@ import logging
 import os
 import zlib
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -64,10 +64,17 @@ def read_lexicon() -> Lexicon:
     return lexicon_from_json(_read(_LEXICON))
 
 
+@lru_cache(maxsize=1)
+def _lexicon_at(folder: Path, written: int | None) -> Lexicon:
+    """Keeps it for the next Document that asks, until a fetch or another home changes it."""
+    return read_lexicon()
+
+
 def lexicon_if_fetched() -> Lexicon | None:
     """Labels do not depend on the lexicon, so its absence gets a hint and no error."""
+    path = corpus_folder() / _LEXICON
     try:
-        return read_lexicon()
+        return _lexicon_at(path.parent, path.stat().st_mtime_ns if path.exists() else None)
     except RaysrlError as error:
         remedy = "run `raysrl data fetch --frames-only` to get them"
         _hint_once(str(error) if _has_manifest() else remedy)

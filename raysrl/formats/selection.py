@@ -1,9 +1,11 @@
-"""Filters on frames and their arguments."""
+"""Filters on frames, their arguments and their events."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from raysrl.annotation import Argument, Frame, Sentence, base_role, with_frames
+from raysrl.annotation import Argument, Frame, GoldSentence, Sentence, base_role, corrected_kind, with_frames
+from raysrl.events import Event, events_in
+from raysrl.lexicon import Lexicon
 
 
 @dataclass(frozen=True)
@@ -14,9 +16,11 @@ class Selection:
     senses: Collection[str] = ()
     roles: Collection[str] = ()
     min_score: float = 0
+    min_factuality: float | None = None
 
     def __bool__(self) -> bool:
-        return bool(self.kinds or self.senses or self.roles or self.min_score)
+        filters = (self.kinds, self.senses, self.roles, self.min_score)
+        return any(filters) or self.min_factuality is not None
 
     def apply(self, sentence: Sentence) -> Sentence:
         frames = (
@@ -24,11 +28,35 @@ class Selection:
         )
         return with_frames(sentence, (f for f in frames if f.arguments or not self.roles))
 
+    def as_gold(self, document: str, selected: Sentence, has_spans: bool) -> GoldSentence:
+        """Marked so that no model learns from it that what was dropped is not there."""
+        return GoldSentence(
+            document=document,
+            sentence=selected,
+            marks_every_predicate=not self,
+            marks_every_argument=not (self.roles or self.min_score),
+            marks_spans=has_spans,
+        )
+
+    def events(self, sentence: Sentence, index: int, lexicon: Lexicon | None) -> list[Event]:
+        """Worked out from every frame, so that no filter changes what an event means."""
+        events = events_in(sentence, index, lexicon, self.min_score)
+        return list(filter(self._wants_event, events)) if self else events
+
+    def _wants_event(self, event: Event) -> bool:
+        frame = replace(event.frame, factuality=event.factuality)
+        has_light_verb = any(each.role == "ARGM-LVB" for each in frame.arguments)
+        if has_light_verb and "verb" in self.kinds:
+            frame = replace(frame, kind="verb")
+        has_agent = event.agent is not None and "ARG0" in self.roles
+        return self._wants(frame) and bool(not self.roles or has_agent or self._arguments(frame))
+
     def _wants(self, frame: Frame) -> bool:
-        sense = (frame.sense or frame.lemma).lower()
+        sense, least = (frame.sense or frame.lemma).lower(), self.min_factuality
         return (
             frame.score >= self.min_score
-            and (not self.kinds or frame.kind in self.kinds)
+            and (least is None or (frame.factuality is not None and frame.factuality >= least))
+            and (not self.kinds or corrected_kind(frame.kind, frame.sense) in self.kinds)
             and (not self.senses or sense in self.senses or sense.rpartition(".")[0] in self.senses)
         )
 

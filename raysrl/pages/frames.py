@@ -1,20 +1,18 @@
 """Frames drawn over their sentence. Every span is labelled in words, so colour is never needed."""
 
-from collections.abc import Iterator, Sequence
-
 from raysrl.annotation import NUMBERED_ROLES, Argument, Frame, Sentence, base_role
-from raysrl.pages.markup import direction_of, faint, inert, isolated
+from raysrl.lexicon import Lexicon, Roleset, find_roleset, role_of
+from raysrl.pages.markup import direction_of, faint, inert, isolated, shortened
 
-_KEY = "Predicates are in solid boxes, heads are underlined, and numbers are confidences."
+# A label that scores under this is shown as doubtful.
+SURE = 0.6
+_KEY = (
+    "Predicates are in solid boxes, heads are underlined, and numbers are confidences. "
+    f"A question mark flags one under {SURE}."
+)
 LEGEND = f"<p>{faint(_KEY)}</p>"
 # Words shown around a frame's spans. Repeating a long sentence for each frame would bury them.
 _CONTEXT = 12
-
-
-def sentence_blocks(sentences: Sequence[Sentence]) -> Iterator[str]:
-    for sentence in sentences:
-        frames = "".join(frame_block(sentence, frame) for frame in sentence.frames)
-        yield sentence_block(sentence, frames or f"<p>{faint('No predicates.')}</p>")
 
 
 def sentence_block(sentence: Sentence, content: str, origin: str = "") -> str:
@@ -22,20 +20,45 @@ def sentence_block(sentence: Sentence, content: str, origin: str = "") -> str:
     return f'<section class="sentence">{text}{faint(origin) if origin else ""}{content}</section>'
 
 
-def frame_block(sentence: Sentence, frame: Frame, *, scored: bool = True) -> str:
+def frame_block(
+    sentence: Sentence, frame: Frame, lexicon: Lexicon | None = None, *, scored: bool = True
+) -> str:
+    heading, content = frame_heading(frame, scored), frame_detail(sentence, frame, lexicon, scored)
+    return f'<details class="frame" open><summary>{heading}</summary>{content}</details>'
+
+
+def frame_heading(frame: Frame, scored: bool = True) -> str:
     facts = [frame.kind or "", f"{frame.score:.2f}" * scored]
-    heading = (
+    if frame.factuality is not None:
+        facts.append(f"factuality {frame.factuality:+.2f}")
+    return (
         f"<b>{isolated(frame.sense or frame.lemma)}</b> {isolated(frame.definition or '')} "
         f"{faint(', '.join(filter(None, facts)))}"
     )
+
+
+def frame_detail(
+    sentence: Sentence, frame: Frame, lexicon: Lexicon | None, scored: bool = True
+) -> str:
+    roleset = find_roleset(lexicon or {}, frame.sense, frame.kind)
     arguments = "".join(
-        _argument_item(a, scored) for a in frame.arguments if scored or a.definition
+        _argument_item(a, roleset, scored) for a in frame.arguments if scored or a.definition
     )
     return (
-        f'<details class="frame" open><summary>{heading}</summary>'
         f'<p class="line" dir="{direction_of(sentence.text)}">{_line(sentence, frame)}</p>'
-        f'<ul class="arguments">{arguments}</ul></details>'
+        f'<ul class="arguments">{arguments}</ul>'
     )
+
+
+def marked_role(role: str, label: str, content: str = "", *, is_sure: bool = True) -> str:
+    base = base_role(role)
+    style = (
+        base if base in NUMBERED_ROLES[:2] else "numbered" if base in NUMBERED_ROLES else "modifier"
+    )
+    label, style = (label, style) if is_sure else (f"{label}?", f"{style} doubtful")
+    # The space is within the label, where no line can break.
+    label = f'<span class="role">{isolated(label)}{" " * bool(content)}</span>'
+    return f'<mark class="{style}">{label}{content}</mark>'
 
 
 def _line(sentence: Sentence, frame: Frame) -> str:
@@ -50,7 +73,8 @@ def _line(sentence: Sentence, frame: Frame) -> str:
             head = tokens[argument.head]
             before, after = text(argument.char_start, head.start), text(head.end, argument.char_end)
             words = f"{before}<u>{inert(head.text)}</u>{after}"
-        return _mark(argument.role, f"<bdi>{words}</bdi>")
+        role, is_sure = argument.role, argument.score >= SURE
+        return marked_role(role, role, f"<bdi>{words}</bdi>", is_sure=is_sure)
 
     spans = [(a.start, a.end, marked(a)) for a in frame.arguments] + [
         (word, word + 1, f'<mark class="predicate">{isolated(tokens[word].text)}</mark>')
@@ -66,20 +90,15 @@ def _line(sentence: Sentence, frame: Frame) -> str:
     return "".join([*parts, text(offset, tokens[last - 1].end), " …" * (last < len(tokens))])
 
 
-def _mark(role: str, content: str = "") -> str:
-    base = base_role(role)
-    style = (
-        base if base in NUMBERED_ROLES[:2] else "numbered" if base in NUMBERED_ROLES else "modifier"
-    )
-    # The space is within the label, where no line can break.
-    label = f'<span class="role">{isolated(role)}{" " * bool(content)}</span>'
-    return f'<mark class="{style}">{label}{content}</mark>'
-
-
-def _argument_item(argument: Argument, scored: bool) -> str:
-    score = faint(f"{argument.score:.2f}") if scored else ""
-    meaning = f"{_mark(argument.role)} {isolated(argument.definition or '')} {score}"
-    return f"<li>{meaning}{_profile(argument)}</li>"
+def _argument_item(argument: Argument, roleset: Roleset | None, scored: bool) -> str:
+    role = role_of(roleset, argument)
+    names = {"VerbNet": role.verbnet, "FrameNet": role.framenet} if role else {}
+    facts = [f"{source} {name}" for source, name in names.items() if name]
+    facts += [f"{argument.score:.2f}"] * scored
+    words, is_sure = isolated(shortened(argument.text, 60)), argument.score >= SURE
+    mark = marked_role(argument.role, argument.role, words, is_sure=is_sure)
+    meaning = f"{isolated(argument.definition or '')} {faint(', '.join(facts))}"
+    return f"<li>{mark} {meaning}{_profile(argument)}</li>"
 
 
 def _profile(argument: Argument) -> str:

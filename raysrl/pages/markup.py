@@ -28,6 +28,12 @@ def direction_of(text: str) -> str:
     return "rtl" if kinds["R"] + kinds["AL"] > kinds["L"] else "ltr"
 
 
+def shortened(text: str, most: int) -> str:
+    """On one line, and cut between words where that is possible."""
+    text = " ".join(text[: 4 * most].split())
+    return text if len(text) <= most else f"{text[:most].rsplit(' ', 1)[0]} …"
+
+
 def faint(text: str) -> str:
     return f'<span class="faint">{isolated(text)}</span>'
 

@@ -27,7 +27,7 @@ def mistakes_page(title: str, compared: Iterable[Compared], lexicon: Lexicon) ->
         wrong, total = wrong + bool(differing), total + 1
         if differing and wrong <= MOST_SENTENCES:
             content = "".join(
-                _pair(gold.sentence, ours and _defined(ours, lexicon), theirs)
+                _pair(gold.sentence, ours and _defined(ours, lexicon), theirs, lexicon)
                 for ours, theirs in differing
             )
             blocks.append(sentence_block(gold.sentence, content, gold.document))
@@ -54,10 +54,10 @@ def _defined(gold: Frame, lexicon: Lexicon) -> Frame:
     return replace(gold, definition=definition, arguments=tuple(arguments))
 
 
-def _pair(sentence: Sentence, gold: Frame | None, predicted: Frame | None) -> str:
+def _pair(sentence: Sentence, gold: Frame | None, predicted: Frame | None, lexicon: Lexicon) -> str:
     sides = [
         f"<div><b>{name}</b>"
-        + (frame_block(sentence, frame, scored=scored) if frame else f"<p>{faint('No frame.')}</p>")
+        + (frame_block(sentence, frame, lexicon, scored=scored) if frame else f"<p>{faint('No frame.')}</p>")
         + "</div>"
         for name, frame, scored in (("Gold", gold, False), ("Predicted", predicted, True))
     ]

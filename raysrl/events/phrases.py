@@ -1,0 +1,131 @@
+"""An argument as a participant: its text without grammatical marking, and its head or name."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from raysrl.annotation import Argument, Sentence, Token, argument_over
+
+_RELATIVE = frozenset("who whom which that".split())
+_PART_OF = re.compile(r"(.* of) (?:whom|which)", re.IGNORECASE)
+_POSSESSIVE = re.compile(r"\s?['’]s$|(?<=s)\s?['’]$", re.IGNORECASE)
+_PREPOSITIONS = frozenset(
+    "about after against among as at before between by during for from in into like of on over "
+    "through to under with without".split()
+)
+# Capitalised at the start of a sentence, yet no part of a name.
+_CLOSED_CLASS = _PREPOSITIONS | frozenset(
+    "a all an and another any both but each either even every few he her his how i if it its "
+    "just many more most my neither no nor one only or other our several she so some such that "
+    "the their these they this those three two we what when which who you your".split()
+)
+# "Bank of America" is one name, but "Ed Wong of the Times" is two.
+_BEFORE_OF = frozenset(
+    "academy act archbishop association bank battle bay board book bureau cape chamber church city "
+    "college commission committee congress council court declaration department duchess duke "
+    "earl federation gulf house institute island isle king kingdom league library lord minister "
+    "ministry museum office order organisation organization prince queen republic school sea "
+    "secretary society state states statue treaty union university".split()
+)
+_NAME_LINKS = frozenset("- & al bin da de del der di du el la le van von".split())
+_ENDS_A_HEAD = _PREPOSITIONS | _RELATIVE | {",", "(", "'s", "’s"}
+
+
+def referent(sentence: Sentence, pieces: Sequence[Argument]) -> tuple[str, Argument]:
+    """The text of one role's spans, with "who" resolved, and the span that has its head."""
+    first = pieces[0]
+    if len(pieces) == 1 and first.role[0] != "R" and first.text.lower() not in _RELATIVE:
+        return first.text, first
+    relative = next((each for each in pieces if each.role[0] == "R"), None)
+    named = [each for each in pieces if each.role[0] != "R" and each.text.lower() not in _RELATIVE]
+    if not named:
+        pronoun = next((each for each in pieces if each.role[0] != "R"), first)
+        marked = _antecedent(sentence, relative or pronoun) or pronoun
+        if marked is relative:
+            return marked.text, marked
+        if relative and relative.text.lower() not in _RELATIVE and marked is pronoun:
+            return relative.text, relative
+        named = [marked]
+    text = named[0].text
+    for before, piece in pairwise(named):
+        text += " " * (piece.char_start != before.char_end) + piece.text
+    if relative and relative.text.lower().startswith("whose "):
+        return f"{text.rstrip(', ')}'s {relative.text[6:]}", relative
+    if relative and (part := _PART_OF.fullmatch(relative.text)):
+        return f"{part[1]} {text}", named[0]
+    return text, named[0]
+
+
+def participant(sentence: Sentence, pieces: Sequence[Argument], is_verb: bool) -> tuple[str, str]:
+    """The text and head of an agent or a patient."""
+    text, argument = referent(sentence, pieces)
+    start, end = argument.start, argument.end
+    opening = text[:3].lower().rstrip()
+    if (opening == "by" or (opening == "of" and not is_verb)) and len(text) > 3:
+        text, start = text[3:].lstrip(), min(start + 1, end - 1)
+    head = _head(sentence, start, end, argument.head)
+    if not is_verb:
+        text, head = (_POSSESSIVE.sub("", each) or each for each in (text, head))
+    return text.strip(", ") or text, head
+
+
+def _antecedent(sentence: Sentence, pronoun: Argument) -> Argument | None:
+    """What another frame marks for the same pronoun, or else the phrase that it is attached to."""
+    for frame in sentence.frames:
+        for each in frame.arguments:
+            if each.role[0] == "R" and each.start == pronoun.start:
+                for base in frame.arguments:
+                    if base.role == each.role[2:] and base.text.lower() not in _RELATIVE:
+                        return base
+    # Unless it is marked as relative, "that" is a demonstrative.
+    if pronoun.role[0] != "R" and pronoun.text.lower() == "that":
+        return None
+    end = pronoun.start - (pronoun.start > 0 and sentence.tokens[pronoun.start - 1].text == ",")
+    attached = [
+        each
+        for frame in sentence.frames
+        for each in frame.arguments
+        if each.head == end - 1 and each.end >= end and each.head != frame.predicate
+    ]
+    if not attached:
+        return None
+    start = max(each.start for each in attached)
+    start += start < end - 1 and sentence.tokens[start].text.lower() in _PREPOSITIONS
+    return argument_over(sentence, pronoun.role.removeprefix("R-"), start, end, end - 1)
+
+
+def _head(sentence: Sentence, start: int, end: int, head: int | None) -> str:
+    tokens = sentence.tokens
+    if head is None or not start <= head < end:
+        after = (i for i in range(start + 1, end) if tokens[i].text.lower() in _ENDS_A_HEAD)
+        head = next(after, end) - 1
+    word = tokens[head].text
+    if end - start == 1 or not _is_name(word):
+        return word
+    first, last = _name_end(tokens, head, start - 1, -1), _name_end(tokens, head, end, 1)
+    last += last + 1 < end and tokens[last + 1].text.isdigit()
+    return sentence.text[tokens[first].start - sentence.start : tokens[last].end - sentence.start]
+
+
+def _name_end(tokens: Sequence[Token], head: int, stop: int, step: int) -> int:
+    """The farthest capitalised word that is joined to the head by others, or by "van" or "of"."""
+    reached = head
+    for index in range(head + step, stop, step):
+        word = tokens[index].text
+        if _is_name(word):
+            reached = index
+            continue
+        previous = tokens[index - 1].text if index else ""
+        is_link = (
+            word in _NAME_LINKS
+            or (word == "." and len(previous) <= 4)
+            or (word == "of" and previous.lower() in _BEFORE_OF)
+            or (word == "the" and previous == "of")
+        )
+        if not is_link or abs(index - reached) > 2:
+            break
+    return reached
+
+
+def _is_name(word: str) -> bool:
+    return word[:1].isupper() and word.lower() not in _CLOSED_CLASS
