@@ -55,7 +55,9 @@ class Document(_WithLexicon):
         except (TypeError, AttributeError) as error:
             raise ValueError(f"not a Document: {error}") from None
 
-    def to_dataframe(self, rows: Literal["arguments", "events"] = "arguments") -> "pandas.DataFrame":
+    def to_dataframe(
+        self, rows: Literal["arguments", "events"] = "arguments"
+    ) -> "pandas.DataFrame":
         """A pandas DataFrame with a row for each argument, or for each event."""
         import pandas
 

@@ -33,7 +33,8 @@ Roles = Annotated[
 ]
 MinScore = Annotated[float, Option(help="Drop frames and arguments that score under this.")]
 MinFactuality = Annotated[
-    float | None, Option(help="Keep only what is rated this or more, from -1 (did not happen) to 1.")
+    float | None,
+    Option(help="Keep only what is rated this or more, from -1 (did not happen) to 1."),
 ]
 
 

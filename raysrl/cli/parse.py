@@ -17,7 +17,7 @@ from raysrl.corpus.store import lexicon_if_fetched
 from raysrl.errors import RaysrlError
 from raysrl.formats.catalogue import FormatName, written
 from raysrl.inference.labeler import Labeler, make_predictor
-from raysrl.pages.frames import LEGEND, sentence_blocks
+from raysrl.pages.events import EVENTS_LEGEND, sentence_list
 from raysrl.pages.markup import page
 from raysrl.readers.lines import read_whole_text
 from raysrl.readers.rows import TOO_LONG, Reject
@@ -43,7 +43,11 @@ def parse(
     if format == "json":
         print(json.dumps(document.to_dict()))
     elif format == "html":
-        print(page("Who did what to whom", [LEGEND, *sentence_blocks(document.sentences)]), end="")
+        lexicon = lexicon_if_fetched() or {}
+        shown = sentence_list(
+            ((s, selection.events(s, 0, lexicon)) for s in document.sentences), lexicon
+        )
+        print(page("Who did what to whom", [EVENTS_LEGEND, shown]), end="")
     elif format != "table":
         has_spans = bundle.spec.abilities.arguments == "spans"
         golds = (

@@ -76,7 +76,9 @@ def events_in(
                 semi_modals[frame.predicate] = polarity.SEMI_MODALS[frame.sense]
             continue
         predicate = _predicate(sentence, frame)
-        clauses.append(_Clause(frame, predicate, frame.arguments, frame.factuality, frame.predicate))
+        clauses.append(
+            _Clause(frame, predicate, frame.arguments, frame.factuality, frame.predicate)
+        )
     if len(clauses) > 1:
         clauses = _with_light_verbs_merged(clauses)
         _find_holders(clauses)

@@ -3,7 +3,15 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from raysrl.annotation import Argument, Frame, GoldSentence, Sentence, base_role, corrected_kind, with_frames
+from raysrl.annotation import (
+    Argument,
+    Frame,
+    GoldSentence,
+    Sentence,
+    base_role,
+    corrected_kind,
+    with_frames,
+)
 from raysrl.events import Event, events_in
 from raysrl.lexicon import Lexicon
 

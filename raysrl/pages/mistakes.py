@@ -57,7 +57,11 @@ def _defined(gold: Frame, lexicon: Lexicon) -> Frame:
 def _pair(sentence: Sentence, gold: Frame | None, predicted: Frame | None, lexicon: Lexicon) -> str:
     sides = [
         f"<div><b>{name}</b>"
-        + (frame_block(sentence, frame, lexicon, scored=scored) if frame else f"<p>{faint('No frame.')}</p>")
+        + (
+            frame_block(sentence, frame, lexicon, scored=scored)
+            if frame
+            else f"<p>{faint('No frame.')}</p>"
+        )
         + "</div>"
         for name, frame, scored in (("Gold", gold, False), ("Predicted", predicted, True))
     ]

@@ -12,7 +12,7 @@ import pyarrow as pa
 from raysrl.annotation import GoldSentence
 from raysrl.formats.catalogue import FormatName, written
 from raysrl.formats.dictionaries import as_plain
-from raysrl.formats.flat import flat_columns, flat_rows, properties_in, spreadsheet_cell
+from raysrl.formats.flat import flat_columns, flat_rows, properties_in
 from raysrl.formats.selection import Selection
 from raysrl.silver.reading import Silver, SilverRow
 from raysrl.silver.schema import silver_writer
@@ -57,9 +57,15 @@ def _flat(silver: Silver, rows: Iterator[SilverRow]) -> tuple[dict[str, type], I
     flat = (
         [*row.origin.values(), *each]
         for row in rows
-        for each in flat_rows(row.sentence, properties)
+        for each in flat_rows(row.sentence, properties, {})
     )
     return columns | own, flat
+
+
+def spreadsheet_cell(value: Any) -> Any:
+    if isinstance(value, str):
+        return f"'{value}" if value.lstrip().startswith(tuple("=+-@")) else value
+    return value
 
 
 def _write_csv(columns: dict[str, type], rows: Iterator[list[Any]], stream: IO[bytes]) -> None:
