@@ -19,7 +19,8 @@ def sentence_from_dict(row: Mapping[str, Any]) -> Sentence:
     """Other keys, such as those of a row of silver data, are ignored."""
     tokens = tuple(Token(**token) for token in row["tokens"])
     frames = tuple(map(frame_from_dict, row["frames"]))
-    return Sentence(row["text"], row["start"], row["end"], tokens, frames)
+    english = row.get("english") is not False
+    return Sentence(row["text"], row["start"], row["end"], tokens, frames, english)
 
 
 def frame_from_dict(frame: Mapping[str, Any]) -> Frame:
@@ -28,7 +29,7 @@ def frame_from_dict(frame: Mapping[str, Any]) -> Frame:
 
 
 def _argument(argument: Mapping[str, Any]) -> Argument:
-    # Arrow gives a map as a list of pairs.
+    # Arrow gives the maps of version 1 as lists of pairs.
     names = ("proto_roles", "proto_ratings")
     maps: dict[str, Any] = {n: dict(argument[n]) for n in names if argument.get(n) is not None}
     return Argument(**{**argument, **maps})

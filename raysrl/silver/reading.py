@@ -3,28 +3,31 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from raysrl.annotation import Sentence
 from raysrl.errors import RaysrlError, first_line
-from raysrl.formats.dictionaries import sentence_from_dict
 from raysrl.silver.manifest import existing_manifest
 from raysrl.silver.output import Output
-from raysrl.silver.schema import SENTENCE_FIELDS
+from raysrl.silver.schema import kept_names, properties_of
+from raysrl.silver.sentences import sentences_in
 from raysrl.silver.shards import Settings
+from raysrl.silver.upgrading import is_version_1, rated_properties, upgraded
 from raysrl.storage.addresses import store_of
 from raysrl.storage.store import StoredFile
 
-_ROWS_AT_A_TIME = 256
+_ROWS_AT_A_TIME, _BYTES_AT_A_TIME = 2048, 2**24
+_ARGUMENT = "frames.list.element.arguments.list.element"
 
 
 class SilverRow(NamedTuple):
     """`origin` has the columns that say where the sentence came from, the user's own included."""
 
-    origin: dict[str, Any]
+    origin: dict[str, str | int | None]
     sentence: Sentence
 
 
@@ -35,22 +38,47 @@ class Silver:
         self.output, self.manifest = output, existing_manifest(output.address)
         settings = self.manifest.settings
         kept = Settings.from_dict(settings).options.keep_columns if settings else ()
-        self.origin_columns: dict[str, type] = {"doc_id": str, "sentence_index": int}
-        self.origin_columns |= dict.fromkeys(["source", "model", *kept], str)
+        self.origin_columns: dict[str, type] = {"doc_id": str, "doc_key": str}
+        self.origin_columns["sentence_index"] = int
+        self.origin_columns |= dict.fromkeys(["source", "model", *kept_names(kept)], str)
 
-    def rows(self) -> Iterator[SilverRow]:
+    @cached_property
+    def properties(self) -> list[str]:
+        """The proto-role properties. Version 1 names them only in its rated arguments."""
         for name in self.manifest.shards:
-            columns = [*self.origin_columns, *SENTENCE_FIELDS]
             with opened_shard(self.shard(name)) as shard:
-                for batch in shard.iter_batches(_ROWS_AT_A_TIME, columns=columns):
-                    for row in batch.to_pylist():
-                        origin = {column: row[column] for column in self.origin_columns}
-                        yield SilverRow(origin, sentence_from_dict(row))
+                if not is_version_1(shard.schema_arrow):
+                    return properties_of(shard.schema_arrow)
+                for batch in shard.iter_batches(columns=[f"{_ARGUMENT}.proto_roles"]):
+                    if found := rated_properties(batch["frames"]):
+                        return found
+        return []
+
+    def rows(self, proto_roles: bool = True) -> Iterator[SilverRow]:
+        for table in self.tables(proto_roles):
+            origins = table.select(list(self.origin_columns)).to_pylist()
+            yield from map(SilverRow, origins, sentences_in(table))
+
+    def tables(self, proto_roles: bool = True) -> Iterator[pa.Table]:
+        """The rows in version 2, without distributions. Leaving out proto-roles is much quicker."""
+        left_out = () if proto_roles else (f"{_ARGUMENT}.proto_roles", f"{_ARGUMENT}.proto_ratings")
+        for name in self.manifest.shards:
+            with opened_shard(self.shard(name)) as shard:
+                is_old = is_version_1(shard.schema_arrow)
+                properties = self.properties if is_old and proto_roles else []
+                unread = left_out if is_old else (*left_out, "distributions.")
+                columns = [each.path for each in shard.schema if not each.path.startswith(unread)]
+                row = 0
+                for group in range(shard.num_row_groups):
+                    size = _batch_size(shard.metadata.row_group(group))
+                    for batch in shard.iter_batches(size, [group], columns, use_threads=False):
+                        yield upgraded(pa.table(batch), properties, name, row)
+                        row += len(batch)
 
     def shard(self, name: str) -> StoredFile:
         return self._find(self.output.part(name))
 
-    def rejects(self) -> Iterator[dict[str, Any]]:
+    def rejects(self) -> Iterator[dict[str, str | int]]:
         for name, counts in self.manifest.shards.items():
             if counts.get("rejects"):
                 file = self._find(self.output.rejects(name))
@@ -64,6 +92,11 @@ class Silver:
         if (file := self.output.store.find(address)) is None:
             raise RaysrlError(f"{address}: missing; `raysrl label` makes it again")
         return file
+
+
+def _batch_size(group: pq.RowGroupMetaData) -> int:
+    """Every row repeats its document's kept columns, which may be long."""
+    return max(1, min(_ROWS_AT_A_TIME, _BYTES_AT_A_TIME * group.num_rows // group.total_byte_size))
 
 
 @contextmanager

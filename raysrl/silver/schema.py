@@ -1,102 +1,271 @@
-"""The Parquet schema of silver data, declared once: a row per sentence."""
+"""The table of silver data, a row per sentence: its schema, and its rows from a batch's columns."""
 
-from collections.abc import Sequence
-from operator import attrgetter
+import sys
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from raysrl.annotation import Sentence
+from raysrl.annotation import FRAME_OUTPUTS
+from raysrl.columns import Arguments, Coded, Labelled, bounds_of, owners_of, ranges
 from raysrl.errors import RaysrlError
+from raysrl.silver import released_schema
+from raysrl.silver.released_schema import SENTENCE, sentence_row  # noqa: F401
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
+SENTENCE_FIELDS = ("text", "start", "end", "english", "tokens", "frames")
 
-_TOKEN = pa.struct({"text": pa.string(), "start": pa.int32(), "end": pa.int32()})
-_ARGUMENT = pa.struct(
-    {
-        "role": pa.string(),
-        "definition": pa.string(),
-        "start": pa.int32(),
-        "end": pa.int32(),
-        "head": pa.int32(),
-        "text": pa.string(),
-        "char_start": pa.int32(),
-        "char_end": pa.int32(),
-        "score": pa.float32(),
-        "proto_roles": pa.map_(pa.string(), pa.float32()),
-        "proto_ratings": pa.map_(pa.string(), pa.float32()),
-    }
-)
-_FRAME = pa.struct(
-    {
-        "predicate": pa.int32(),
-        "particles": pa.list_(pa.int32()),
-        "lemma": pa.string(),
-        "sense": pa.string(),
-        "kind": pa.string(),
-        "definition": pa.string(),
-        "score": pa.float32(),
-        "arguments": pa.list_(_ARGUMENT),
-    }
-)
-_COLUMNS = {
-    "doc_id": pa.string(),
-    "sentence_index": pa.int32(),
-    "source": pa.string(),
-    "model": pa.string(),
-    "text": pa.string(),
-    "start": pa.int32(),
-    "end": pa.int32(),
-    "tokens": pa.list_(_TOKEN),
-    "frames": pa.list_(_FRAME),
+_INT, _FLOAT, _STRING = pa.int32(), pa.float32(), pa.string()
+_ORIGIN = {
+    "doc_id": _STRING,
+    "doc_key": _STRING,
+    "sentence_index": _INT,
+    "source": _STRING,
+    "model": _STRING,
 }
-SENTENCE_FIELDS = ("text", "start", "end", "tokens", "frames")
-SENTENCE = pa.struct({name: _COLUMNS[name] for name in SENTENCE_FIELDS})
-_token_fields = attrgetter(*_TOKEN.names)
-_argument_fields = attrgetter(*_ARGUMENT.names)
-_frame_fields_before_arguments = attrgetter(*_FRAME.names[:-1])
+_SCORED_LABELS = {
+    "kinds": {"word": _INT, "kind": _STRING},
+    "senses": {"predicate": _INT, "sense": _STRING},
+    "spans": {"predicate": _INT, "role": _STRING, "start": _INT, "end": _INT},
+}
+_DISTRIBUTIONS = pa.struct(
+    {
+        name: pa.list_(pa.struct(fields | {"probability": _FLOAT}))
+        for name, fields in _SCORED_LABELS.items()
+    }
+)
+# Outputs of version 1 may keep columns with these names, which version 2 needs for its own.
+_RENAMED_WHEN_KEPT = ("doc_key", "english", "distributions")
+# Above this, a document's values are shared among its rows instead of copied into each.
+_MOST_COPIED_BYTES = 2**24
 
 
 class Origin(NamedTuple):
-    """Where a sentence came from, and the values of the user's own columns."""
+    """Where a document came from, and the values of the user's own columns."""
 
     doc_id: str
-    sentence_index: int
+    doc_key: str
     source: str
-    kept: Sequence[str | None]
+    kept: Sequence[str | None] = ()
 
 
-def silver_schema(keep_columns: Sequence[str] = ()) -> pa.Schema:
-    # DuckDB and Athena ignore the letter case of column names.
-    taken = set(_COLUMNS)
-    for name in keep_columns:
-        if name.casefold() in taken:
-            raise RaysrlError(f"--keep-column {name}: the output already has a column of that name")
-        taken.add(name.casefold())
-    columns = _COLUMNS | dict.fromkeys(keep_columns, pa.string())
+def sentence_type(properties: Sequence[str]) -> pa.StructType:
+    # Parquet has no struct without fields.
+    by_property = pa.struct(dict.fromkeys(properties, _FLOAT)) if properties else pa.null()
+    argument = {
+        "role": _STRING,
+        "definition": _STRING,
+        "start": _INT,
+        "end": _INT,
+        "head": _INT,
+        "text": _STRING,
+        "char_start": _INT,
+        "char_end": _INT,
+        "score": _FLOAT,
+        "proto_roles": by_property,
+        "proto_ratings": by_property,
+    }
+    frame = {
+        "predicate": _INT,
+        "particles": pa.list_(_INT),
+        "lemma": _STRING,
+        "sense": _STRING,
+        "kind": _STRING,
+        "definition": _STRING,
+        "score": _FLOAT,
+        "arguments": pa.list_(pa.struct(argument)),
+        **dict.fromkeys(FRAME_OUTPUTS, _FLOAT),
+    }
+    tokens = pa.list_(pa.struct({"text": _STRING, "start": _INT, "end": _INT}))
+    types = _STRING, _INT, _INT, pa.bool_(), tokens, pa.list_(pa.struct(frame))
+    return pa.struct(zip(SENTENCE_FIELDS, types, strict=True))
+
+
+def silver_schema(
+    properties: Sequence[str],
+    keep_columns: Sequence[str] | None = None,
+    distributions: bool = False,
+) -> pa.Schema:
+    caller = sys._getframe(1).f_code.co_filename  # Until the callers of version 1 have moved.
+    if keep_columns is None and caller.endswith(("/worker.py", "/job.py", "/stages.py")):
+        return released_schema.silver_schema(properties)
+    columns = _ORIGIN | {field.name: field.type for field in sentence_type(properties)}
+    columns |= {"distributions": _DISTRIBUTIONS} if distributions else {}
+    columns |= dict.fromkeys(kept_names(keep_columns or ()), _STRING)
     return pa.schema(columns, metadata={"raysrl.format_version": str(SCHEMA_VERSION)})
 
 
+def kept_names(keep_columns: Sequence[str]) -> list[str]:
+    """What the user's own columns are called in the table."""
+    # DuckDB and Athena ignore the letter case of column names.
+    taken, names = {*_ORIGIN, *SENTENCE_FIELDS}, []
+    wanted = {name.casefold() for name in keep_columns}
+    for name in keep_columns:
+        if name.casefold() in _RENAMED_WHEN_KEPT:
+            while name.casefold() in wanted:
+                name = f"input_{name}"
+        if name.casefold() in taken:
+            raise RaysrlError(f"--keep-column {name}: the output already has a column of that name")
+        taken.add(name.casefold())
+        names.append(name)
+    return names
+
+
 def silver_writer(path: Path | IO[bytes], schema: pa.Schema) -> pq.ParquetWriter:
-    return pq.ParquetWriter(path, schema, compression="zstd")
+    """Dictionaries pay only for labels, and statistics only for columns that queries filter on."""
+    leaves = [leaf for field in schema for leaf in _leaves(field.name, field.type)]
+    labels = [name for name, kind in leaves if kind == _STRING and name.split(".")[-1] != "text"]
+    return pq.ParquetWriter(
+        path,
+        schema,
+        compression="zstd",
+        use_dictionary=labels,
+        write_statistics=[name for name, _ in leaves if name in schema.names and name != "text"],
+        write_batch_size=2**14,
+    )
 
 
 def silver_table(
-    schema: pa.Schema, model: str, origins: Sequence[Origin], sentences: Sequence[Sentence]
+    schema: pa.Schema,
+    model: str,
+    origins: Sequence[Origin] | Mapping[int, Origin],
+    labelled: Labelled,
 ) -> pa.Table:
-    rows = [
-        (*origin[:3], model, *sentence_row(sentence), *origin.kept)
-        for origin, sentence in zip(origins, sentences, strict=True)
-    ]
-    return pa.Table.from_struct_array(pa.array(rows, pa.struct(schema))).cast(schema)
+    """`origins` has an item at each number in `labelled.tokens.documents`."""
+    if isinstance(labelled, list):  # Until the callers of version 1 have moved.
+        return released_schema.silver_table(schema, model, origins, labelled)
+    documents, places = np.unique(labelled.tokens.documents, return_inverse=True)
+    rows = [(*each[:3], *each.kept) for each in map(origins.__getitem__, documents.tolist())]
+    if not rows:
+        return schema.empty_table()
+    doc_id, doc_key, source, *kept = (_repeated(each, places) for each in zip(*rows, strict=True))
+    columns = [doc_id, doc_key, _ints(labelled.tokens.indices), source]
+    columns.append(pa.repeat(pa.scalar(model, _STRING), len(places)))
+    columns += sentence_array(labelled, properties_of(schema)).flatten()
+    if "distributions" in schema.names:
+        columns.append(
+            pa.array(labelled.frames.distributions or [None] * len(places), _DISTRIBUTIONS)
+        )
+    return pa.Table.from_arrays(columns + kept, schema=schema)
 
 
-def sentence_row(sentence: Sentence) -> tuple[Any, ...]:
-    frames = [
-        (*_frame_fields_before_arguments(frame), list(map(_argument_fields, frame.arguments)))
-        for frame in sentence.frames
+def properties_of(schema: pa.Schema) -> list[str]:
+    """The proto-role properties of a table of version 2."""
+    argument = schema.field("frames").type.value_type.field("arguments").type.value_type
+    by_property = argument.field("proto_roles").type if "proto_roles" in argument.names else None
+    return list(by_property.names) if isinstance(by_property, pa.StructType) else []
+
+
+def sentence_array(labelled: Labelled, properties: Sequence[str]) -> pa.StructArray:
+    """An item of `sentence_type(properties)` for each sentence."""
+    tokens, frames = labelled
+    arguments, text = frames.arguments, _Utf8(tokens.text)
+
+    def spans(starts: np.ndarray, ends: np.ndarray, shifts: np.ndarray) -> list[pa.Array]:
+        return [text.slices(starts, ends), _ints(starts + shifts), _ints(ends + shifts)]
+
+    sentences = owners_of(frames.bounds)[owners_of(frames.argument_bounds)]
+    firsts = tokens.bounds[sentences]
+    argument_fields = [
+        *map(_strings, (arguments.roles, arguments.definitions)),
+        *map(_ints, (arguments.starts, arguments.ends, arguments.heads)),
+        *spans(
+            tokens.starts[firsts + arguments.starts],
+            tokens.ends[firsts + arguments.ends - 1],
+            tokens.shifts[sentences],
+        ),
+        _floats(arguments.scores),
+        _by_property(arguments, arguments.proto_roles, properties),
+        _by_property(arguments, arguments.proto_ratings, properties),
     ]
-    tokens = list(map(_token_fields, sentence.tokens))
-    return sentence.text, sentence.start, sentence.end, tokens, frames
+    kind = sentence_type(properties)
+    frame_list, absent = kind.field("frames").type, np.full(len(frames.scores), np.nan)
+    argument_list = frame_list.value_type.field("arguments").type
+    frame_fields = [
+        _ints(frames.predicates),
+        pa.ListArray.from_arrays(_ints(frames.particle_bounds), _ints(frames.particles)),
+        *map(_strings, (frames.lemmas, frames.senses, frames.kinds, frames.definitions)),
+        _floats(frames.scores),
+        _lists(argument_list, frames.argument_bounds, argument_fields),
+        *(_floats(frames.outputs.get(name, absent)) for name in FRAME_OUTPUTS),
+    ]
+    token_fields = spans(tokens.starts, tokens.ends, tokens.shifts[owners_of(tokens.bounds)])
+    starts, ends = tokens.starts[tokens.bounds[:-1]], tokens.ends[tokens.bounds[1:] - 1]
+    fields = [
+        *spans(starts, ends, tokens.shifts),
+        pa.array(tokens.english, pa.bool_()),
+        _lists(kind.field("tokens").type, tokens.bounds, token_fields),
+        _lists(frame_list, frames.bounds, frame_fields),
+    ]
+    return pa.StructArray.from_arrays(fields, type=kind)
+
+
+class _Utf8:
+    """A text's bytes, from which many slices are gathered at once."""
+
+    def __init__(self, text: str) -> None:
+        self._bytes = np.frombuffer(text.encode(errors="replace"), np.uint8)
+        self._offsets = None
+        if not text.isascii():
+            self._offsets = np.append(np.flatnonzero(self._bytes >> 6 != 2), len(self._bytes))
+
+    def slices(self, starts: np.ndarray, ends: np.ndarray) -> pa.Array:
+        if self._offsets is not None:
+            starts, ends = self._offsets[starts], self._offsets[ends]
+        sizes = ends - starts
+        buffers = bounds_of(sizes).astype(np.int32), self._bytes.take(ranges(starts, sizes))
+        return pa.StringArray.from_buffers(len(sizes), *map(pa.py_buffer, buffers))
+
+
+def _by_property(
+    arguments: Arguments, table: np.ndarray | None, properties: Sequence[str]
+) -> pa.Array:
+    count = len(arguments.is_rated)
+    if not properties:
+        return pa.nulls(count)
+    columns, is_null = np.zeros((len(properties), count), np.float32), np.ones(count, bool)
+    if table is not None and table.size:
+        order = [arguments.properties.index(name) for name in properties]
+        columns[:, arguments.is_rated], is_null = table.T[order], ~arguments.is_rated
+    # Arrow's readers see a field of a null struct as null only if the field itself is.
+    validity = pa.py_buffer(np.packbits(~is_null, bitorder="little"))
+    fields = [pa.Array.from_buffers(_FLOAT, count, [validity, pa.py_buffer(c)]) for c in columns]
+    return pa.StructArray.from_arrays(fields, list(properties), mask=pa.array(is_null))
+
+
+def _repeated(values: Sequence[str | None], places: np.ndarray) -> pa.Array | pa.ChunkedArray:
+    distinct = pa.array(values, _STRING)
+    if max(len(each or "") for each in values) * len(places) <= _MOST_COPIED_BYTES:
+        return distinct.take(places)
+    return pa.chunked_array(distinct.slice(place, 1) for place in places.tolist())
+
+
+def _lists(kind: pa.ListType, bounds: np.ndarray, fields: list[pa.Array]) -> pa.ListArray:
+    items = pa.StructArray.from_arrays(fields, type=kind.value_type)
+    return pa.ListArray.from_arrays(_ints(bounds), items, kind)
+
+
+def _strings(coded: Coded) -> pa.Array:
+    return pa.array(coded.values, _STRING).take(_ints(coded.codes))
+
+
+def _ints(values: np.ndarray) -> pa.Array:
+    return pa.array(values.astype(np.int32))
+
+
+def _floats(values: np.ndarray) -> pa.Array:
+    return pa.array(values.astype(np.float32), mask=np.isnan(values))
+
+
+def _leaves(path: str, kind: pa.DataType) -> Iterator[tuple[str, pa.DataType]]:
+    """The Parquet columns that a field is stored as."""
+    if pa.types.is_list(kind):
+        yield from _leaves(f"{path}.list.element", kind.value_type)
+    elif pa.types.is_struct(kind):
+        for field in kind:
+            yield from _leaves(f"{path}.{field.name}", field.type)
+    else:
+        yield path, kind

@@ -1,0 +1,112 @@
+"""From rows of either version of the table to a batch's columns, and to Sentences."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from raysrl.annotation import FRAME_OUTPUTS, Distributions, Sentence
+from raysrl.columns import Arguments, Coded, Frames, Labelled, Tokens, bounds_of, owners_of
+from raysrl.gc_pause import gc_paused
+from raysrl.objects import sentences_of
+from raysrl.silver.upgrading import fields_of, rated_properties, upgraded_frames
+
+
+@gc_paused()
+def sentences_in(table: pa.Table) -> list[Sentence]:
+    """`table` needs the columns of `SENTENCE_FIELDS` that its version has."""
+    return sentences_of(*labelled_in(table)) if len(table) else []
+
+
+def distributions_in(table: pa.Table) -> list[Distributions | None]:
+    """The teacher's likeliest answers in each row, or None where none were stored."""
+    if "distributions" not in table.column_names or not pa.types.is_struct(
+        table["distributions"].type
+    ):
+        return [None] * len(table)
+    column = table["distributions"].combine_chunks()
+    parts = []
+    for lists in column.flatten():
+        items = list(zip(*(each.to_pylist() for each in fields_of(lists).values()), strict=True))
+        bounds = _bounds(lists).tolist()
+        parts.append(map(items.__getitem__, map(slice, bounds, bounds[1:])))
+    rows = zip(column.is_valid().to_pylist(), *parts, strict=True)
+    return [Distributions(*row) if is_valid else None for is_valid, *row in rows]
+
+
+def labelled_in(table: pa.Table) -> Labelled:
+    """Each row as a document of its own. The model's word forms are not stored, so are absent."""
+    texts, lists, frames = (table[name].combine_chunks() for name in ("text", "tokens", "frames"))
+    english = np.ones(len(table), bool)
+    if FRAME_OUTPUTS[0] in frames.type.value_type.names:
+        english = table["english"].to_numpy()
+    else:
+        frames = upgraded_frames(frames, rated_properties(frames))
+    token, bounds = fields_of(lists), _bounds(lists)
+    shifts = table["start"].to_numpy() - bounds_of(pc.utf8_length(texts).to_numpy())[:-1]
+    starts, ends = (token[name].to_numpy() - shifts[owners_of(bounds)] for name in ("start", "end"))
+    tokens = Tokens(
+        text="".join(texts.to_pylist()),
+        starts=starts,
+        ends=ends,
+        forms=[""],
+        form_ids=np.zeros(len(starts), int),
+        bounds=bounds,
+        documents=np.arange(len(table)),
+        indices=np.zeros(len(table), int),
+        shifts=shifts,
+        english=english,
+    )
+    return Labelled(tokens, _frames(frames))
+
+
+def _frames(lists: pa.ListArray) -> Frames:
+    frame = fields_of(lists)
+    return Frames(
+        bounds=_bounds(lists),
+        predicates=frame["predicate"].to_numpy(),
+        particle_bounds=_bounds(frame["particles"]),
+        particles=frame["particles"].flatten().to_numpy(),
+        lemmas=_coded(frame["lemma"]),
+        senses=_coded(frame["sense"]),
+        kinds=_coded(frame["kind"]),
+        definitions=_coded(frame["definition"]),
+        scores=frame["score"].to_numpy(),
+        argument_bounds=_bounds(frame["arguments"]),
+        arguments=_arguments(fields_of(frame["arguments"])),
+        outputs={name: frame[name].to_numpy(zero_copy_only=False) for name in FRAME_OUTPUTS},
+    )
+
+
+def _arguments(argument: dict[str, pa.Array]) -> Arguments:
+    absent = pa.nulls(len(argument["role"]))
+    roles, ratings = (argument.get(name, absent) for name in ("proto_roles", "proto_ratings"))
+    is_rated = roles.is_valid().to_numpy(zero_copy_only=False)
+    properties = roles.type.names if is_rated.any() else []
+
+    def rows_of(column: pa.Array) -> np.ndarray | None:
+        if column.null_count == len(column):
+            return None
+        return np.stack([f.to_numpy(zero_copy_only=False)[is_rated] for f in column.flatten()], 1)
+
+    probabilities = rows_of(roles)
+    return Arguments(
+        roles=_coded(argument["role"]),
+        definitions=_coded(argument["definition"]),
+        starts=argument["start"].to_numpy(),
+        ends=argument["end"].to_numpy(),
+        heads=argument["head"].to_numpy(),
+        scores=argument["score"].to_numpy(),
+        properties=properties,
+        is_rated=is_rated,
+        proto_roles=np.zeros((0, 0)) if probabilities is None else probabilities,
+        proto_ratings=rows_of(ratings),
+    )
+
+
+def _bounds(lists: pa.ListArray) -> np.ndarray:
+    return bounds_of(lists.value_lengths().fill_null(0).to_numpy())
+
+
+def _coded(strings: pa.Array) -> Coded:
+    encoded = strings.dictionary_encode(null_encoding="encode")
+    return Coded(encoded.dictionary.to_pylist(), encoded.indices.to_numpy())
