@@ -30,15 +30,15 @@ class SeenSentences:
 
     @staticmethod
     def pack(sentences: Iterable[Sentence], earlier: bytes = b"") -> bytes:
-        checksums = {*map(_checksum, sentences), *SeenSentences(earlier)._checksums}
+        checksums = {*map(checksum, sentences), *SeenSentences(earlier)._checksums}
         return np.array(sorted(checksums), "<u4").tobytes()
 
     def __contains__(self, sentence: Sentence) -> bool:
         is_telling = len(sentence.tokens) >= _FEWEST_TELLING_WORDS
-        return is_telling and _checksum(sentence) in self._checksums
+        return is_telling and checksum(sentence) in self._checksums
 
 
-def _checksum(sentence: Sentence) -> int:
+def checksum(sentence: Sentence) -> int:
     return zlib.crc32(_bare_text(sentence).encode())
 
 

@@ -1,10 +1,11 @@
-"""Some of a corpus's predicates: a random few, or those with ratings."""
+"""Parts of a corpus: a few predicates, some sentences, or those to hold out."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from raysrl.annotation import GoldSentence, with_frames
+from raysrl.corpus.overlap import checksum
 
 
 def sample_predicates(golds: Sequence[GoldSentence], count: int, seed: int) -> list[GoldSentence]:
@@ -24,6 +25,33 @@ def rated_predicates(golds: Sequence[GoldSentence]) -> list[GoldSentence]:
     return _only(
         golds, {(i, p.predicate) for i, gold in enumerate(golds) for p in gold.rated_pairs}
     )
+
+
+def sample_words(
+    golds: Sequence[GoldSentence],
+    words: float,
+    seed: int,
+    is_usable: Callable[[GoldSentence], bool],
+) -> list[GoldSentence]:
+    """Random sentences that have about that many words in all, or as many as there are."""
+    sample = []
+    for gold in filter(is_usable, random.Random(seed).sample(golds, len(golds))):
+        sample.append(gold)
+        if (words := words - len(gold.sentence.tokens)) <= 0:
+            break
+    return sample
+
+
+def held_out_share(golds: Sequence[GoldSentence], share: float) -> list[GoldSentence]:
+    """Chosen by their text, so that repeats stay together and a file's order changes nothing."""
+    checksums = [checksum(gold.sentence) for gold in golds]
+    distinct = sorted(set(checksums))
+    held = set(distinct[: max(1, round(share * len(distinct)))])
+    return [gold for gold, own in zip(golds, checksums, strict=True) if own in held]
+
+
+def words_in(golds: Iterable[GoldSentence]) -> int:
+    return sum(len(gold.sentence.tokens) for gold in golds)
 
 
 def _only(golds: Sequence[GoldSentence], chosen: set[tuple[int, int]]) -> list[GoldSentence]:

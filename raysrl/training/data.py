@@ -2,21 +2,26 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
-from raysrl.annotation import GoldSentence, with_frames
+from raysrl.annotation import GoldSentence
 from raysrl.corpus.overlap import HeldOutText
-from raysrl.corpus.sampling import sample_predicates
-from raysrl.corpus.splits import load_gold, load_lexicon
+from raysrl.corpus.sampling import held_out_share, sample_predicates, sample_words, words_in
+from raysrl.corpus.splits import is_split, load_gold, load_lexicon
+from raysrl.errors import RaysrlError
 from raysrl.evaluation.evaluate import Given
 from raysrl.formats.gold_json import gold_to_json
 from raysrl.inference.bundle import Bundle, StoredBundle
+from raysrl.inference.locating import locate_bundle
 from raysrl.lexicon import Lexicon, lexicon_to_json
 from raysrl.models.contract import Abilities
 from raysrl.silver.parts import Part, list_parts
-from raysrl.storage.addresses import address_of
+from raysrl.training.imputation import imputed
 from raysrl.training.recipe import Recipe
+
+Splits = dict[str, list[GoldSentence]]
 
 # Runs with different seeds are chosen on the same sample of dev.
 _DEV_SEED = 0
@@ -33,40 +38,65 @@ class SilverData:
 
 @dataclass(frozen=True)
 class TrainingData:
-    train: dict[str, list[GoldSentence]]
+    """`shares` says how much of each of `train` an epoch shows. `general` is from `compare_on`."""
+
+    train: Splits
     dev: list[GoldSentence]
     digest: str
     silver: SilverData | None
     start: Bundle | None
+    shares: dict[str, float] = field(default_factory=dict)
+    dev_name: str = "dev"
+    general: Splits = field(default_factory=dict)
 
     def all_training(self) -> list[GoldSentence]:
-        return [gold for split in self.train.values() for gold in split]
+        return list(chain(*self.train.values()))
+
+    def calibration(self) -> list[GoldSentence]:
+        """A user's dev alone may be too small to fit the scores on."""
+        return list(chain(self.dev, *self.general.values()))
 
 
 def load_data(
     recipe: Recipe,
     read_gold: Callable[[str], list[GoldSentence]] = load_gold,
     read_lexicon: Callable[[tuple[str, ...]], Lexicon] = load_lexicon,
+    locate: Callable[[str], StoredBundle] = locate_bundle,
 ) -> tuple[TrainingData, Lexicon]:
-    train = {name: list(map(_with_kinds, read_gold(name))) for name in sorted(recipe.train)}
-    dev, lexicon = read_gold(recipe.dev), read_lexicon(recipe.lexicon_sources())
+    train, shares = {name: read_gold(name) for name in sorted(recipe.train)}, dict(recipe.train)
+    train, dev = (train, read_gold(recipe.dev)) if recipe.dev else _held_out(train, recipe.hold_out)
+    lexicon = read_lexicon(recipe.lexicon_sources())
+    start = locate(recipe.start_from).load() if recipe.start_from else None
+    general = {name: read_gold(name) for name in recipe.compare_on}
+    excluded = list(chain(*map(read_gold, recipe.held_out())))
+    scored = list(chain(dev, excluded, *general.values()))
     silver = None
     if recipe.silver.data:
-        splits = map(read_gold, recipe.held_out())
-        held_out = HeldOutText(gold.sentence for golds in (dev, *splits) for gold in golds)
-        silver = SilverData(*list_parts(recipe.silver.data), held_out)
+        silver = SilverData(*list_parts(recipe.silver.data), _text_of(scored))
     if recipe.sample:
         train = _sampled(train, recipe.sample, recipe.seed)
     if recipe.dev_sample:
         dev = sample_predicates(dev, recipe.dev_sample, _DEV_SEED)
+    shown = sum(shares[name] * words_in(golds) for name, golds in train.items())
+    for name in sorted(recipe.rehearse.keys() - train.keys()):
+        words = recipe.rehearse[name] * shown
+        train[name] = _rehearsed(read_gold(name), words * recipe.epochs, scored, recipe.seed)
+        shares[name] = min(1, words / max(1, words_in(train[name])))
+
+    # Taken before imputing, since the starter's answers may differ a little between CPUs.
     digest = hashlib.sha256(lexicon_to_json(lexicon).encode())
     for golds in (*train.values(), dev):
         digest.update("".join(map(gold_to_json, golds)).encode())
     for record in silver.records if silver else ():
         digest.update(record["digest"].encode())
-    start = StoredBundle.at(address_of(recipe.start_from)).load() if recipe.start_from else None
+    for gold in scored if silver else ():
+        digest.update(gold.sentence.text.encode(errors="replace"))
     digest.update(start.digest.encode() if start else b"")
-    return TrainingData(train, dev, digest.hexdigest(), silver, start), lexicon
+    dev_name = recipe.dev or f"{len(dev):,} sentences held out of {', '.join(recipe.train)}"
+    data = TrainingData(
+        imputed(train), dev, digest.hexdigest(), silver, start, shares, dev_name, general
+    )
+    return data, lexicon
 
 
 def dev_given(data: TrainingData, abilities: Abilities) -> Given:
@@ -76,18 +106,32 @@ def dev_given(data: TrainingData, abilities: Abilities) -> Given:
     return "words" if any(g.marks_every_predicate for g in data.all_training()) else "predicates"
 
 
-def _with_kinds(gold: GoldSentence) -> GoldSentence:
-    """Running text whose file does not say which kind a predicate is counts it as a verb."""
-    frames = gold.sentence.frames
-    if not gold.marks_every_predicate or all(frame.kind for frame in frames):
-        return gold
-    kinded = [replace(frame, kind=frame.kind or "verb") for frame in frames]
-    return replace(gold, sentence=with_frames(gold.sentence, kinded))
+def _held_out(train: Splits, share: float) -> tuple[Splits, list[GoldSentence]]:
+    """What is left to train on, and a dev set from the user's own files, if there are any."""
+    names = [name for name in train if not is_split(name)] or list(train)
+    dev = held_out_share([gold for name in names for gold in train[name]], share)
+    held = {id(gold) for gold in dev}
+    left = {name: [gold for gold in golds if id(gold) not in held] for name, golds in train.items()}
+    if not all(any(g.sentence.frames for g in golds) for golds in (dev, chain(*left.values()))):
+        cause = f"{', '.join(names)} has too few different sentences with frames to hold any out"
+        raise RaysrlError(f"train: {cause}; add sentences, or give dev=FILE")
+    return left, dev
 
 
-def _sampled(
-    train: dict[str, list[GoldSentence]], count: int, seed: int
-) -> dict[str, list[GoldSentence]]:
+def _rehearsed(
+    golds: Sequence[GoldSentence], words: float, scored: Sequence[GoldSentence], seed: int
+) -> list[GoldSentence]:
+    """Without trees: a bundle has no layer for them, and a new one would disturb the encoder."""
+    held_out = _text_of(scored)
+    sample = sample_words(golds, words, seed, lambda gold: not held_out.overlaps(gold.sentence))
+    return [replace(gold, syntax=None) for gold in sample]
+
+
+def _text_of(golds: Sequence[GoldSentence]) -> HeldOutText:
+    return HeldOutText(gold.sentence for gold in golds)
+
+
+def _sampled(train: Splits, count: int, seed: int) -> Splits:
     """Each split gives its share of the predicates."""
     sampled, left = {}, sum(map(_predicates_in, train.values()))
     for name, golds in train.items():

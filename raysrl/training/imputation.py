@@ -1,0 +1,94 @@
+"""Fills in what training cannot do without, where the user's files leave it unsaid."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+
+from raysrl.annotation import Argument, Frame, GoldSentence, with_frames
+from raysrl.corpus.splits import is_split
+from raysrl.inference.bundle import STARTER, StoredBundle
+from raysrl.inference.labeler import make_predictor
+from raysrl.models.contract import Predictor
+from raysrl.text.inflection import base_forms
+
+_SENTENCES_AT_A_TIME = 2000
+
+
+def imputed(train: Mapping[str, list[GoldSentence]]) -> dict[str, list[GoldSentence]]:
+    """The starter gives heads if no source has any, and word classes to a source that has none.
+
+    What is only missing here and there stays unknown, and the loss masks it.
+    """
+    # A one-word span says nothing about where a longer one has its head.
+    long_spans = [
+        argument
+        for golds in train.values()
+        for frame in _frames_in(golds)
+        for argument in frame.arguments
+        if argument.end - argument.start > 1
+    ]
+    needs_heads = bool(long_spans) and all(each.head is None for each in long_spans)
+    filled = dict(train)
+    for name, golds in train.items():
+        if is_split(name) or not (frames := list(_frames_in(golds))):
+            continue
+        needs_kinds = not any(frame.kind for frame in frames)
+        if needs_heads or needs_kinds:
+            golds = list(_with_starters_answers(golds, needs_heads, needs_kinds))
+        filled[name] = list(map(_with_lemmas, golds))
+    return filled
+
+
+def _frames_in(golds: Sequence[GoldSentence]) -> Iterator[Frame]:
+    return (frame for gold in golds for frame in gold.sentence.frames)
+
+
+@cache
+def _starter() -> Predictor:
+    return make_predictor(StoredBundle.at(str(STARTER)).load(), device="cpu")
+
+
+def _with_starters_answers(
+    golds: Sequence[GoldSentence], heads: bool, kinds: bool
+) -> Iterator[GoldSentence]:
+    for start in range(0, len(golds), _SENTENCES_AT_A_TIME):
+        part = golds[start : start + _SENTENCES_AT_A_TIME]
+        predicates = [[frame.predicate for frame in gold.sentence.frames] for gold in part]
+        labelled = _starter().predict([with_frames(g.sentence, ()) for g in part], predicates)
+        for gold, sentence in zip(part, labelled, strict=True):
+            answers = {frame.predicate: frame for frame in sentence.frames}
+            frames = [
+                replace(
+                    frame,
+                    kind=answer.kind if kinds else frame.kind,
+                    arguments=tuple(_headed(a, answer) if heads else a for a in frame.arguments),
+                )
+                for frame in gold.sentence.frames
+                for answer in [answers.get(frame.predicate, frame)]
+            ]
+            yield replace(gold, sentence=with_frames(gold.sentence, frames))
+
+
+def _headed(argument: Argument, answer: Frame) -> Argument:
+    """The head stays unknown unless exactly one of the starter's lies in the span."""
+    span = range(argument.start, argument.end)
+    heads = span if len(span) == 1 else [a.head for a in answer.arguments if a.head in span]
+    return replace(argument, head=heads[0]) if len(heads) == 1 else argument
+
+
+def _with_lemmas(gold: GoldSentence) -> GoldSentence:
+    """The sense inventory is keyed by lemma. A guess affects only which words may have a sense."""
+    if all(frame.lemma for frame in gold.sentence.frames):
+        return gold
+    frames = [
+        replace(
+            frame, lemma=frame.lemma or _lemma(gold.sentence.tokens[frame.predicate].text, frame)
+        )
+        for frame in gold.sentence.frames
+    ]
+    return replace(gold, sentence=with_frames(gold.sentence, frames))
+
+
+def _lemma(word: str, frame: Frame) -> str:
+    name = (frame.sense or "").rpartition(".")[0].partition("_")[0].lower()
+    return name if name in dict(base_forms(word.lower())) else word.lower()
