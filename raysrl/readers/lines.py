@@ -34,7 +34,7 @@ def read_lines(stream: IO[bytes], start: Position) -> Iterator[Line]:
     # Latin-1 maps bytes to characters one to one, so that lengths are byte counts and a bad byte
     # spoils only its own line.
     source = io.TextIOWrapper(stream, encoding="latin-1", newline="")
-    offset, number = start
+    offset, number, _ = start
     try:
         while raw := source.readline(MAX_DOCUMENT_BYTES + 2):
             position = Position(offset, number)

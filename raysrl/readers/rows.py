@@ -25,10 +25,20 @@ class ReadOptions:
 
 
 class Position(NamedTuple):
-    """Where a row starts: its byte and its line from 1. In Parquet, both count rows."""
+    """Where a row starts. `offset` grows with each row, and is its byte in a file of lines.
+
+    `line` counts from 1, and counts rows in Parquet and Arrow. `item` is how many rows start
+    before this one on its line, as in a JSON array.
+    """
 
     offset: int
     line: int
+    item: int = 0
+
+    @property
+    def place(self) -> str:
+        """`7` for the first row on line 7, and `7#2` for the second."""
+        return f"{self.line}#{self.item + 1}" if self.item else str(self.line)
 
 
 START = Position(0, 1)
