@@ -9,7 +9,8 @@ MAX_DOCUMENT_BYTES = 32 * 2**20
 TOO_LONG = f"longer than the limit of {MAX_DOCUMENT_BYTES // 2**20} MiB"
 NOT_UTF8 = "not UTF-8 text; save the file as UTF-8"
 
-Format = Literal["text", "jsonl", "csv", "tsv", "parquet"]
+Format = Literal["text", "jsonl", "json", "csv", "tsv", "parquet", "arrow"]
+Quoting = Literal["double", "backslash", "none"]
 _DEFAULT_ID_COLUMN = "id"
 
 
@@ -22,6 +23,9 @@ class ReadOptions:
     id_column: str | None = None
     keep_columns: tuple[str, ...] = ()
     text_unit: Literal["file", "line"] = "file"
+    encoding: str | None = None
+    quoting: Quoting | None = None
+    header_line: int | None = None
 
 
 class Position(NamedTuple):
@@ -49,6 +53,7 @@ class Row(NamedTuple):
     text: str
     id: str | None = None
     kept: tuple[str | None, ...] = ()
+    size: int = 0
 
 
 class Reject(NamedTuple):
@@ -57,6 +62,7 @@ class Reject(NamedTuple):
     position: Position
     reason: str
     ends_file: bool = False
+    size: int = 0
 
 
 class UnreadableError(Exception):
