@@ -8,14 +8,15 @@ from typer import Argument, Option
 
 from raysrl.cli.options import AsJson
 from raysrl.cli.terminal import aligned, say, show
-from raysrl.formats.catalogue import FORMATS, FormatName
+from raysrl.errors import RaysrlError
+from raysrl.formats.catalogue import FormatName
 
 
 def score(
     gold: Annotated[str, Argument(help="The annotated file.")],
     system: Annotated[str, Argument(help="A system's labels for the same sentences.")],
     format: Annotated[
-        FormatName | None, Option(help="Both files' format. Default: the one that GOLD is in.")
+        FormatName | None, Option(help="Both files' format. Default: the one that each is in.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -23,12 +24,18 @@ def score(
     from raysrl.corpus.alignment import aligned_sentences
     from raysrl.corpus.own_files import format_of
     from raysrl.scoring import official
+    from raysrl.scoring.masking import judgeable
 
-    format = format or format_of(gold)
-    by_spans, counts = FORMATS[format].marks_spans, Counter[Any]()
-    count = official.count_conll05 if by_spans else official.count_conll09
-    for wanted, found in aligned_sentences(gold, system, format):
-        count(counts, wanted.frames, found.frames)
+    counts, by_spans = Counter[Any](), None
+    formats = (format or format_of(gold), format or format_of(system))
+    for wanted, found in aligned_sentences(gold, system, *formats):
+        have_spans = wanted.marks_spans and found.marks_spans
+        by_spans = have_spans if by_spans is None else by_spans
+        frames = wanted.sentence.frames, judgeable(wanted, found.sentence.frames)
+        heads = (a.head for each in frames for frame in each for a in frame.arguments)
+        if not (have_spans if by_spans else None not in heads):
+            raise RaysrlError(f"{gold} and {system} do not both mark spans, or heads, throughout")
+        (official.count_conll05 if by_spans else official.count_conll09)(counts, *frames)
     if missing := counts["targets", "missing"]:
         say(f"{system} lacks {missing:,} gold predicates, whose arguments count as missed")
     if skipped := counts["targets", "skipped"]:

@@ -1,21 +1,24 @@
 """Pairs the sentences of a gold file with a system's."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import zip_longest
 
-from raysrl.annotation import Sentence, words_of
-from raysrl.corpus.own_files import read_sentences
+from raysrl.annotation import GoldSentence, with_frames, words_of
+from raysrl.corpus.own_files import no_predicates, read_sentences
 from raysrl.errors import RaysrlError
 from raysrl.formats.catalogue import FormatName
 from raysrl.formats.columns import ReadSentence
 
 
 def aligned_sentences(
-    gold: str, system: str, format_name: FormatName
-) -> Iterator[tuple[Sentence, Sentence]]:
+    gold: str, system: str, gold_format: FormatName, system_format: FormatName
+) -> Iterator[tuple[GoldSentence, GoldSentence]]:
     """Refuses at the first line where the two have different words."""
-    ours = None
-    for ours, theirs in zip_longest(*(read_sentences(n, format_name) for n in (gold, system))):
+    ours, without_frames = None, {gold, system}
+    for ours, theirs in zip_longest(
+        read_sentences(gold, gold_format), read_sentences(system, system_format)
+    ):
         if ours is None or theirs is None:
             longer, extra, shorter = (gold, ours, system) if ours else (system, theirs, gold)
             raise RaysrlError(f"{longer}:{extra.lines[0]}: {shorter} ends before this sentence")
@@ -25,9 +28,21 @@ def aligned_sentences(
             if word != its_word:
                 fault = f"has {its_word} where {gold}:{line} has {word}"
                 raise RaysrlError(f"{system}:{its_line}: {fault}, so the files do not align")
-        yield ours.gold.sentence, theirs.gold.sentence
+        without_frames -= {n for n, s in ((gold, ours), (system, theirs)) if s.gold.sentence.frames}
+        # One format's lemma is the word's own, and another's is its roleset's.
+        yield ours.gold, theirs.gold if gold_format == system_format else _no_lemmas(theirs.gold)
     if ours is None:
         raise RaysrlError(f"{gold}: holds no sentences")
+    if without_frames:
+        name, format_name = (
+            (gold, gold_format) if gold in without_frames else (system, system_format)
+        )
+        raise no_predicates(name, format_name)
+
+
+def _no_lemmas(gold: GoldSentence) -> GoldSentence:
+    frames = (replace(frame, lemma="") for frame in gold.sentence.frames)
+    return replace(gold, sentence=with_frames(gold.sentence, frames))
 
 
 def _places(read: ReadSentence, with_words: bool) -> list[tuple[int, str]]:

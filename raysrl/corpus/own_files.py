@@ -1,74 +1,105 @@
 """The user's own annotated files, local or on S3."""
 
-import gzip
-import zlib
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import IO, cast
+from typing import IO
 
 from raysrl.annotation import GoldSentence, argument_over, sentence_from_words, with_frames
-from raysrl.errors import RaysrlError, first_line
-from raysrl.formats.catalogue import FORMATS, FormatName, format_by_content, format_by_ending
+from raysrl.errors import RaysrlError
+from raysrl.formats import catalogue, hub_rows
+from raysrl.formats.catalogue import FORMATS, FormatName
 from raysrl.formats.columns import TREEBANK_SPELLINGS, FormatError, ReadSentence, read_blocks
-from raysrl.storage.addresses import address_of, store_of
+from raysrl.storage import opening
+from raysrl.storage.compression import split_codec
 
 _START_BYTES = 2**16
+_TABLE_ENDINGS = (".parquet", ".arrow")
+# What `save_to_disk` leaves beside its tables.
+_SIDE_FILES = ("/dataset_info.json", "/dataset_dict.json", "/state.json")
+_ENDINGS = ", ".join(each.endings[0] for each in FORMATS.values())
+
+_log = logging.getLogger(__name__)
 
 
 def read_gold_files(location: str) -> list[GoldSentence]:
     """A file, or those in a folder whose endings name a format."""
-    address = address_of(location)
-    names = [location]
-    if store_of(address).find(address) is None:
-        files = [file.address for file in store_of(address).walk(address)]
-        if not files:
-            raise RaysrlError(f"{location}: no such file, and not a split such as ewt:dev")
-        names = [
-            location.rstrip("/") + f.removeprefix(address) for f in files if format_by_ending(f)
-        ]
-        if not names:
-            endings = ", ".join(each.endings[0] for each in FORMATS.values())
-            raise RaysrlError(f"{location}: holds no file that ends in {endings}")
-    golds = [gold for name in names for gold in _with_words(name)]
-    if not golds:
+    is_file = opening.is_file(location)
+    files = {name: _with_words(name) for name in ([location] if is_file else _gold_in(location))}
+    if not any(files.values()):
         raise RaysrlError(f"{location}: holds no sentences")
-    return golds
+    unannotated = [name for name, golds in files.items() if not any(map(_is_annotated, golds))]
+    if len(unannotated) == len(files):
+        raise no_predicates(location, format_of(location) if is_file else None)
+    if unannotated:
+        # OntoNotes has such files. Their verbs must not be learned as words with no frame.
+        _log.warning(
+            f"No predicate is marked in {len(unannotated):,} of the {len(files):,} files of "
+            f"{location}, such as {unannotated[0]}: left out"
+        )
+    left_out = set(unannotated)
+    return [gold for name, golds in files.items() if name not in left_out for gold in golds]
+
+
+def no_predicates(location: str, format_name: FormatName | None) -> RaysrlError:
+    read_as = f", read as {format_name}" if format_name else ""
+    return RaysrlError(f"{location}: no predicate is marked in any of its sentences{read_as}")
 
 
 def read_sentences(location: str, format_name: FormatName | None = None) -> Iterator[ReadSentence]:
-    format_ = FORMATS[format_name or format_of(location)]
+    read = FORMATS[format_name or format_of(location)].read
     with opened(location) as stream:
         # The name alone, so that moving a corpus does not make it new data.
-        yield from format_.read(stream, location.rpartition("/")[2])
+        name = location.rpartition("/")[2]
+        yield from (hub_rows.read_table if _is_table(location) else read)(stream, name)
 
 
 def format_of(location: str) -> FormatName:
-    if name := format_by_ending(location):
-        return name
+    """A table of the Hub's rows holds what its JSONL does."""
+    if _is_table(location):
+        return "jsonl"
     with opened(location) as stream:
-        name = format_by_content(stream.read(_START_BYTES).decode("utf-8-sig", "replace"))
-    if name is None:
-        endings = ", ".join(each.endings[0] for each in FORMATS.values())
+        start = stream.read(_START_BYTES).decode("utf-8-sig", "replace")
+    name = split_codec(location)[0]
+    if layout := catalogue.unread_layout(name, start):
+        raise RaysrlError(f"{location}: its layout is {layout}, which raysrl does not read")
+    if (format_name := catalogue.format_of_file(name, start)) is None:
         cause = "its first row is in no format that we read, as UTF-8"
-        raise RaysrlError(f"{location}: {cause}; to name one, end the file's name in {endings}")
-    return name
+        raise RaysrlError(f"{location}: {cause}; to name one, end the file's name in {_ENDINGS}")
+    return format_name
 
 
 @contextmanager
 def opened(location: str) -> Iterator[IO[bytes]]:
     """A `FormatError` raised while it is open gets the file's name."""
-    address = address_of(location)
-    if (file := store_of(address).find(address)) is None:
-        raise RaysrlError(f"{location}: no such file")
     try:
-        with store_of(address).open(file) as stream:
-            is_packed = location.lower().endswith(".gz")
-            yield cast(IO[bytes], gzip.GzipFile(fileobj=stream)) if is_packed else stream
+        with opening.opened(location) as stream:
+            yield stream
     except FormatError as error:
         raise RaysrlError(f"{location}:{error.line}: {error}") from None
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise RaysrlError(f"{location}: not a whole gzip file: {first_line(error)}") from None
+
+
+def _gold_in(folder: str) -> list[str]:
+    if not (files := opening.files_in(folder)):
+        raise RaysrlError(f"{folder}: no such file, and not a split such as ewt:dev")
+    names = [
+        name
+        for name in files
+        if _is_table(name) or catalogue.has_known_ending(split_codec(name)[0])
+        if not name.endswith(_SIDE_FILES)
+    ]
+    if not names:
+        raise RaysrlError(f"{folder}: holds no file that ends in {_ENDINGS}")
+    return names
+
+
+def _is_table(location: str) -> bool:
+    return location.lower().endswith(_TABLE_ENDINGS)
+
+
+def _is_annotated(gold: GoldSentence) -> bool:
+    return bool(gold.sentence.frames or gold.rated_pairs)
 
 
 def _with_words(location: str) -> list[GoldSentence]:
@@ -77,9 +108,9 @@ def _with_words(location: str) -> list[GoldSentence]:
     wordless = next((each for each in sentences if not each.has_words), None)
     if wordless is None:
         return [each.gold for each in sentences]
-    plain = location.removesuffix(".gz")
+    plain = split_codec(location)[0]
     beside = f"{plain.rpartition('.')[0]}.words{location.removeprefix(plain)}"
-    if not store_of(address := address_of(beside)).find(address):
+    if not opening.is_file(beside):
         remedy = f"put them in {beside}, one to a line, or in a first column"
         raise RaysrlError(f"{location}:{wordless.lines[0]}: has roles but no words; {remedy}")
     with opened(beside) as stream:

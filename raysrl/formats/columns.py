@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import IO, NamedTuple
+from dataclasses import replace
+from typing import IO, Any, NamedTuple
 
-from raysrl.annotation import Frame, GoldSentence, Kind
+from pydantic import ValidationError
+
+from raysrl.annotation import HELPER_SENSES, Frame, GoldSentence, Kind
 from raysrl.formats.roles import long_role
 from raysrl.readers.lines import read_lines
 from raysrl.readers.rows import START, UnreadableError
@@ -21,6 +24,13 @@ _UNIVERSAL_TAGS: dict[Kind | None, str] = {
     "noun": "NOUN",
     "adjective": "ADJ",
 }
+# The layers that a sentence may mark only in part, and the field of GoldSentence that says so.
+_FLAGS = {
+    "predicates": "marks_every_predicate",
+    "arguments": "marks_every_argument",
+    "spans": "marks_spans",
+}
+_UNMARKED = re.compile(r"(?:# )?unmarked=([a-z,]+)")
 _LABEL = re.compile(r"[A-Z][A-Z0-9-]*")
 
 
@@ -50,29 +60,40 @@ class ReadSentence(NamedTuple):
     has_words: bool = True
 
 
-def read_blocks(stream: IO[bytes], *, tabbed: bool, comments: bool) -> Iterator[Block]:
-    """Cells are separated by white space, or by tabs alone if `tabbed` and the row has any."""
-    block = Block([], [])
+def text_lines(stream: IO[bytes]) -> Iterator[tuple[int, str]]:
+    """Each line's number and its text, stripped."""
     try:
         for (_, line, _), text, fault in read_lines(stream, START):
             if fault:
                 raise FormatError(line, fault)
-            if not (text := text.strip()):
-                if block.rows:
-                    yield block
-                    block = Block([], [])
-            elif comments and text.startswith("#"):
-                block.comments.append(text)
-            elif len(block.rows) == MAX_SENTENCE_ROWS:
-                cause = f"a sentence may have {MAX_SENTENCE_ROWS:,} rows; a blank line ends each"
-                raise FormatError(line, cause)
-            else:
-                cells = text.split("\t" if tabbed and "\t" in text else None)
-                block.rows.append(Row(line, [cell.strip() for cell in cells]))
+            yield line, text.strip()
     except UnreadableError as error:
         raise FormatError(1, str(error)) from None
+
+
+def read_blocks(stream: IO[bytes], *, tabbed: bool, comments: bool) -> Iterator[Block]:
+    """Cells are separated by white space, or by tabs alone if `tabbed` and the row has any."""
+    block = Block([], [])
+    for line, text in text_lines(stream):
+        if not text:
+            if block.rows:
+                yield block
+                block = Block([], [])
+        elif comments and text.startswith("#"):
+            block.comments.append(text)
+        elif len(block.rows) == MAX_SENTENCE_ROWS:
+            cause = f"a sentence may have {MAX_SENTENCE_ROWS:,} rows; a blank line ends each"
+            raise FormatError(line, cause)
+        else:
+            cells = text.split("\t" if tabbed and "\t" in text else None)
+            block.rows.append(Row(line, [cell.strip() for cell in cells]))
     if block.rows:
         yield block
+
+
+def first_fault(error: ValidationError) -> str:
+    fault = error.errors()[0]
+    return f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
 
 
 def check_at_least(rows: Sequence[Row], fewest: int, format_name: str) -> None:
@@ -102,14 +123,20 @@ def role_in(label: str, line: int) -> str:
     return role
 
 
-def kind_of_tag(tag: str) -> Kind | None:
-    """From a Penn Treebank or a universal tag."""
+def kind_of_tag(tag: str, sense: str | None = None) -> Kind | None:
+    """From a universal tag, or a Penn Treebank one, where only the sense tells a helper."""
     tag = tag.upper()
     if tag.startswith(("NN", "NOUN", "PROPN")):
         return "noun"
     if tag.startswith(("JJ", "ADJ")):
         return "adjective"
-    return None if tag in ("_", "-") else "auxiliary" if tag == "AUX" else "verb"
+    if tag == "AUX" or (tag.startswith("VB") and sense in HELPER_SENSES):
+        return "auxiliary"
+    return None if tag in ("_", "-", "X", "XX") else "verb"
+
+
+def lemma_in(cell: str) -> str:
+    return "" if cell in ("_", "-") else cell
 
 
 def sense_in(roleset: str) -> str | None:
@@ -117,7 +144,21 @@ def sense_in(roleset: str) -> str | None:
 
 
 def roleset_of(frame: Frame) -> str:
-    return one_cell(frame.sense or f"{frame.lemma}.{UNKNOWN_SENSE}")
+    return one_cell(frame.sense or f"{one_cell(frame.lemma)}.{UNKNOWN_SENSE}")
+
+
+def unmarked_note(gold: GoldSentence, *, spans: bool) -> str:
+    """Such as `unmarked=predicates`, so that a filtered file does not pass for a whole one."""
+    layers = [
+        k for k, flag in _FLAGS.items() if not getattr(gold, flag) and (spans or k != "spans")
+    ]
+    return f"unmarked={','.join(layers)}" if layers else ""
+
+
+def with_notes(gold: GoldSentence, notes: Iterable[str]) -> GoldSentence:
+    layers = [layer for n in notes if (m := _UNMARKED.fullmatch(n)) for layer in m[1].split(",")]
+    flags: dict[str, Any] = {flag: False for layer, flag in _FLAGS.items() if layer in layers}
+    return replace(gold, **flags) if flags else gold
 
 
 def one_cell(text: str) -> str:

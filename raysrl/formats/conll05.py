@@ -33,7 +33,7 @@ def read(stream: IO[bytes], name: str) -> Iterator[ReadSentence]:
             Frame(
                 predicate=word,
                 particles=particles_among(spans, word),
-                lemma=rows[word].cells[target],
+                lemma=columns.lemma_in(rows[word].cells[target]),
                 sense=_sense(rows[word].cells, target),
                 kind=None,
                 arguments=arguments_among(spans, sentence, are_heads=False),

@@ -9,7 +9,7 @@ from raysrl.formats.columns import ReadSentence
 from raysrl.formats.role_columns import arguments_among, heads_column, read_heads
 from raysrl.formats.roles import short_role
 
-_WORD, _LEMMA, _TAG, _RELATION, _SENSE, _FIRST_ROLE = 1, 2, 4, 10, 13, 14
+_WORD, _LEMMA, _TAG, _FEATURES, _RELATION, _SENSE, _FIRST_ROLE = 1, 2, 4, 6, 10, 13, 14
 _AUXILIARY_RELATIONS = ("aux", "aux:pass", "cop")
 
 
@@ -24,10 +24,11 @@ def read(stream: IO[bytes], name: str) -> Iterator[ReadSentence]:
         frames = [
             Frame(
                 predicate=word,
-                lemma=cells[_SENSE].rpartition(".")[0] if cells[_LEMMA] == "_" else cells[_LEMMA],
+                lemma=columns.lemma_in(cells[_LEMMA]),
                 sense=columns.sense_in(cells[_SENSE]),
                 kind=columns.kind_of_tag(
-                    "AUX" if cells[_RELATION] in _AUXILIARY_RELATIONS else cells[_TAG]
+                    "AUX" if cells[_RELATION] in _AUXILIARY_RELATIONS else cells[_TAG],
+                    cells[_SENSE],
                 ),
                 arguments=arguments_among(read_heads(rows, column), sentence, are_heads=True),
             )
@@ -39,6 +40,7 @@ def read(stream: IO[bytes], name: str) -> Iterator[ReadSentence]:
             sentence=with_frames(sentence, frames),
             marks_spans=False,
         )
+        gold = columns.with_notes(gold, [rows[0].cells[_FEATURES]])
         yield ReadSentence(gold, [row.line for row in rows])
 
 
@@ -50,10 +52,25 @@ def write(gold: GoldSentence) -> str:
         lemmas[word], tags[word] = columns.one_cell(frame.lemma), columns.tag_of(frame)
         marks[word], senses[word] = "Y", columns.roleset_of(frame)
     roots = ["0"] * len(words)
+    # The official scorer takes no comments, and does not read the features.
+    features = [columns.unmarked_note(gold, spans=False) or "_", *blank[1:]]
     return columns.block_text(
         [
             *([str(n) for n in range(1, len(words) + 1)], list(map(columns.one_cell, words))),
-            *(lemmas, lemmas, tags, tags, blank, blank, roots, roots, blank, blank, marks, senses),
+            *(
+                lemmas,
+                lemmas,
+                tags,
+                tags,
+                features,
+                blank,
+                roots,
+                roots,
+                blank,
+                blank,
+                marks,
+                senses,
+            ),
             *(heads_column(frame, len(words), short_role) for frame in frames.values()),
         ]
     )

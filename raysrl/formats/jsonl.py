@@ -1,10 +1,10 @@
-"""Our own JSONL: on each line a Sentence, or a Document as `raysrl parse` prints it."""
+"""JSONL: on each line a Sentence, a Document as `raysrl parse` prints it, or a row of the Hub's."""
 
 import json
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from itertools import pairwise
-from typing import IO, Annotated
+from typing import IO, Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field, StrictInt, StrictStr, ValidationError
 
@@ -17,11 +17,12 @@ from raysrl.annotation import (
     argument_over,
     sentence_from_words,
 )
-from raysrl.formats.columns import FormatError, ReadSentence
+from raysrl.formats import hub_rows
+from raysrl.formats.columns import FormatError, ReadSentence, first_fault, text_lines
 from raysrl.formats.roles import long_role
-from raysrl.readers.lines import read_text_lines
-from raysrl.readers.rows import START, Reject, UnreadableError
+from raysrl.readers.rows import UnreadableError
 
+_FLAGS = ("marks_every_predicate", "marks_every_argument", "marks_spans")
 _Word = Annotated[StrictStr, BeforeValidator(lambda x: x.get("text") if isinstance(x, dict) else x)]
 _Ratings = dict[str, Annotated[float, Field(ge=1, le=5)]]
 _Role = Annotated[
@@ -45,6 +46,7 @@ class _Frame(BaseModel):
     lemma: str | None = None
     sense: str | None = None
     kind: Kind | None = None
+    factuality: float | None = Field(None, ge=-1, le=1)
     arguments: list[_Argument]
 
 
@@ -57,10 +59,12 @@ class _Pair(BaseModel):
 
 class _Sentence(BaseModel):
     doc_id: str | int | None = None
+    doc_key: str | None = None
     tokens: list[_Word] = Field(min_length=1)
     frames: list[_Frame]
     rated_pairs: list[_Pair] = []
     marks_every_predicate: bool = True
+    marks_every_argument: bool = True
     marks_spans: bool = True
 
 
@@ -69,44 +73,52 @@ class _Document(BaseModel):
 
 
 def read(stream: IO[bytes], name: str) -> Iterator[ReadSentence]:
-    number = 1
-    try:
-        for line in read_text_lines(stream, START):
-            number = line.position.line
-            if isinstance(line, Reject):
-                raise UnreadableError(line.reason)
-            for row in _rows(line.text):
-                gold = _gold(row, f"{name}:{number}" if row.doc_id is None else str(row.doc_id))
-                yield ReadSentence(gold, [number] * len(row.tokens))
-    except UnreadableError as error:
-        raise FormatError(number, str(error)) from None
+    first_keys: dict[str, str] = {}
+    for line, text in text_lines(stream):
+        if not text:
+            continue
+        try:
+            if hub_rows.is_hub_row(values := _object(text)):
+                yield from hub_rows.read_row(values, name, line)
+                continue
+            for row in _rows(values):
+                document = f"{name}:{line}" if row.doc_id is None else str(row.doc_id)
+                # Documents that share an id stay apart, the later ones under their keys too.
+                if row.doc_key and first_keys.setdefault(document, row.doc_key) != row.doc_key:
+                    document += f" ({row.doc_key})"
+                gold = _gold(row, document)
+                yield ReadSentence(gold, [line] * len(row.tokens))
+        except UnreadableError as error:
+            raise FormatError(line, str(error)) from None
 
 
 def write(gold: GoldSentence) -> str:
     """The Sentence's own fields, any rated pairs, and a flag for each layer that it lacks."""
-    flags = {
-        key: False for key in ("marks_every_predicate", "marks_spans") if not getattr(gold, key)
-    }
+    flags = {key: False for key in _FLAGS if not getattr(gold, key)}
     pairs = {"rated_pairs": list(map(asdict, gold.rated_pairs))} if gold.rated_pairs else {}
     return json.dumps({"doc_id": gold.document, **asdict(gold.sentence), **pairs, **flags}) + "\n"
 
 
-def _rows(line: str) -> list[_Sentence]:
+def _object(line: str) -> dict[str, Any]:
     try:
         values = json.loads(line)
-        if not isinstance(values, dict):
-            raise UnreadableError("not a JSON object; JSONL has one object on each line")
-        if "sentences" in values:
-            return _Document.model_validate(values).sentences
-        return [_Sentence.model_validate(values)]
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise UnreadableError(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
     except RecursionError:
         raise UnreadableError("JSON nested past the limit of about 900 levels") from None
     except ValueError as error:
         cause = getattr(error, "msg", error)
         raise UnreadableError(f"not one whole JSON object, as JSONL has ({cause})") from None
+    if not isinstance(values, dict):
+        raise UnreadableError("not a JSON object; JSONL has one object on each line")
+    return values
+
+
+def _rows(values: dict[str, Any]) -> list[_Sentence]:
+    try:
+        if "sentences" in values:
+            return _Document.model_validate(values).sentences
+        return [_Sentence.model_validate(values)]
+    except ValidationError as error:
+        raise UnreadableError(first_fault(error)) from None
 
 
 def _gold(row: _Sentence, document: str) -> GoldSentence:
@@ -132,6 +144,7 @@ def _gold(row: _Sentence, document: str) -> GoldSentence:
         document=document,
         sentence=replace(sentence, frames=frames),
         marks_every_predicate=row.marks_every_predicate,
+        marks_every_argument=row.marks_every_argument,
         marks_spans=row.marks_spans,
         rated_pairs=(*pairs, *(RatedPair(**each.model_dump()) for each in row.rated_pairs)),
     )
@@ -158,8 +171,9 @@ def _frame(sentence: Sentence, frame: _Frame, key: str) -> Frame:
     return Frame(
         predicate=frame.predicate,
         particles=frame.particles,
-        lemma=frame.lemma or sentence.tokens[frame.predicate].text.lower(),
+        lemma=frame.lemma or "",
         sense=frame.sense,
         kind=frame.kind,
+        factuality=frame.factuality,
         arguments=tuple(argument_over(sentence, a.role, a.start, a.end, a.head) for a in ordered),
     )

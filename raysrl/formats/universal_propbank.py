@@ -19,6 +19,9 @@ def read(stream: IO[bytes], name: str) -> Iterator[ReadSentence]:
         document = notes.get("newdoc id", document)
         # The corpus says so where PropBank's annotation could not be matched to the sentence.
         is_annotated = "propbank" not in notes
+        if is_annotated and all(len(row.cells) == conllu.COLUMNS for row in rows):
+            cause = "is plain CoNLL-U, with no senses or roles after its ten columns"
+            raise columns.FormatError(rows[0].line, f"{cause}, as Universal PropBank 1.0 has")
         if is_annotated:
             columns.check_at_least(rows, _FIRST_ROLE, "Universal PropBank")
         predicates = [w for w, row in enumerate(rows) if is_annotated and row.cells[_SENSE] != "_"]
@@ -29,7 +32,7 @@ def read(stream: IO[bytes], name: str) -> Iterator[ReadSentence]:
             Frame(
                 predicate=word,
                 particles=particles_among(spans, word),
-                lemma=rows[word].cells[conllu.LEMMA].lower(),
+                lemma=columns.lemma_in(rows[word].cells[conllu.LEMMA].lower()),
                 sense=columns.sense_in(rows[word].cells[_SENSE]),
                 kind=columns.kind_of_tag(rows[word].cells[conllu.UNIVERSAL_TAG]),
                 arguments=arguments_among(spans, sentence, are_heads=True),
@@ -44,7 +47,7 @@ def read(stream: IO[bytes], name: str) -> Iterator[ReadSentence]:
             marks_spans=False,
             syntax=conllu.syntax_of(rows),
         )
-        yield ReadSentence(gold, [row.line for row in rows])
+        yield ReadSentence(columns.with_notes(gold, block.comments), [row.line for row in rows])
 
 
 def begin(document: str) -> str:
@@ -65,4 +68,8 @@ def write(gold: GoldSentence) -> str:
     numbers = [str(number) for number in range(1, len(tokens) + 1)]
     words = [" ".join(token.text.split()) or "_" for token in tokens]
     table = [numbers, words, lemmas, tags, *[blank] * 5, misc, senses, *roles]
-    return f"# text = {' '.join(gold.sentence.text.split())}\n{columns.block_text(table)}"
+    notes = (
+        f"text = {' '.join(gold.sentence.text.split())}",
+        columns.unmarked_note(gold, spans=False),
+    )
+    return "".join(f"# {note}\n" for note in notes if note) + columns.block_text(table)

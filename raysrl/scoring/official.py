@@ -11,7 +11,11 @@ from raysrl.scoring.frames import whole_arguments
 
 def count_conll09(counts: Counts, gold: Sequence[Frame], system: Sequence[Frame]) -> None:
     """Each sense counts as one more dependency, and only its number is compared."""
-    senses = ([(f.predicate, _sense_number(f)) for f in frames] for frames in (gold, system))
+    unknown = {frame.predicate for frame in gold if frame.sense is None}
+    senses = (
+        [(f.predicate, _sense_number(f)) for f in frames if f.predicate not in unknown]
+        for frames in (gold, system)
+    )
     tally(counts, "sense numbers", *senses)
     heads = (
         [(a.role, f.predicate, a.head) for f in frames for a in f.arguments]
@@ -21,9 +25,14 @@ def count_conll09(counts: Counts, gold: Sequence[Frame], system: Sequence[Frame]
 
 
 def count_conll05(counts: Counts, gold: Sequence[Frame], system: Sequence[Frame]) -> None:
-    """A system's predicate is left out unless the gold has the same lemma at the same place."""
-    targets = {(frame.predicate, frame.lemma) for frame in gold}
-    matched = [frame for frame in system if (frame.predicate, frame.lemma) in targets]
+    """A system's predicate is left out unless the gold has one there, of no other lemma."""
+    lemmas = {frame.predicate: frame.lemma for frame in gold}
+    matched = [
+        frame
+        for frame in system
+        if (lemma := lemmas.get(frame.predicate)) is not None
+        if lemma == frame.lemma or "" in (lemma, frame.lemma)
+    ]
     counts["targets", "skipped"] += len(system) - len(matched)
     counts["targets", "missing"] += len(gold) - len(matched)
     spans = (

@@ -21,9 +21,11 @@ KEEPS = {
     "conll09": {"words", "sense", "kind", "heads"},
     "conllu": {"words", "sense", "kind", "particles", "heads"},
     "conll2012": {"words", "sense", "kind", "particles", "spans"},
+    "propbank": {"words", "sense", "kind", "particles", "spans"},
+    "frames": {"words", "sense", "kind", "particles", "spans", "heads"},
     "conll05": {"particles", "spans"},
 }
-COLUMN_FORMATS = [name for name in FORMATS if name != "jsonl"]
+COLUMN_FORMATS = [name for name in FORMATS if name not in ("jsonl", "frames")]
 PROPS = "-  (A0*\n-  *)\nsing  (V*)\n\n-\n"
 
 

@@ -23,8 +23,8 @@ def frame(predicate, *spans, sense="go.01"):
 def test_span_counts_match_the_official_scorer(public_data):
     folder, counts = public_data / "scoring", Counter()
     files = (str(folder / f"{name}.conll05") for name in ("gold", "system"))
-    for gold, system in aligned_sentences(*files, "conll05"):
-        count_frames(counts, gold.frames, system.frames, ["spans"])
+    for gold, system in aligned_sentences(*files, "conll05", "conll05"):
+        count_frames(counts, gold.sentence.frames, system.sentence.frames, ["spans"])
     ours = precision_recall_f1(counts, "spans")
     official = json.loads((folder / "expected.json").read_text())["conll05"]
     assert ours["correct"] == official["correct"]
