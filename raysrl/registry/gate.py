@@ -4,13 +4,15 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from raysrl.annotation import GoldSentence
 from raysrl.corpus.overlap import SeenSentences
 from raysrl.errors import RaysrlError, RefusedError
 from raysrl.evaluation.evaluate import count_each
 from raysrl.inference.bundle import FINGERPRINTS, Bundle
 from raysrl.inference.labeler import make_predictor
-from raysrl.scoring.bootstrap import chance_of_no_gain
+from raysrl.scoring.bootstrap import resampled_gains
 from raysrl.scoring.counts import Counts, summed
 from raysrl.scoring.summary import MEASURES, headline, scores_of, shown
 
@@ -22,6 +24,7 @@ TOLERANCES = {
     "span_f1": 0.5,
     "proto_role_f1": 1.0,
     "proto_role_pearson": 0.03,
+    "factuality_pearson": 0.03,
     "speed": 0.25,
 }
 # Separate documents share some lines, such as signatures. Past this share it is no accident.
@@ -53,10 +56,20 @@ class Comparison:
     rules: Rules
     candidate: dict[str, float]
     champion: dict[str, float]
-    p_value: float
+    # For each measure, the candidate's score less the champion's in every resample.
+    gains: Mapping[str, np.ndarray]
     speed_ratio: float
     sentences: int
     left_out: int
+
+    @property
+    def p_value(self) -> float:
+        """The share of resamples in which the main metric is no better."""
+        return float(np.mean(self.gains[self.rules.metric] <= 0))
+
+    def guard_p_value(self, name: str) -> float:
+        """The share of resamples in which a measure falls by no more than its tolerance."""
+        return float(np.mean(self.gains[name] >= -self.rules.tolerance(name)))
 
     def objections(self) -> list[str]:
         metric, found = self.rules.metric, []
@@ -69,9 +82,11 @@ class Comparison:
                 f"(p = {self.p_value:.3f}, and must be under {SIGNIFICANCE})"
             )
         for name in filter(TOLERANCES.__contains__, self.champion):
-            fall = self.champion[name] - self.candidate[name]
-            if fall > (tolerance := self.rules.tolerance(name)):
-                found.append(f"{name} falls by {fall:.3g}, past its --tolerance of {tolerance:g}")
+            if (p_value := self.guard_p_value(name)) < SIGNIFICANCE:
+                found.append(
+                    f"{name} falls by {self.champion[name] - self.candidate[name]:.3g}, past its "
+                    f"--tolerance of {self.rules.tolerance(name):g} (p = {p_value:.3f})"
+                )
         if self.speed_ratio < (floor := 1 - self.rules.tolerance("speed")):
             found.append(
                 f"speed is {self.speed_ratio:.2f} of the champion's, "
@@ -80,15 +95,17 @@ class Comparison:
         return found
 
     def table(self) -> str:
-        rows = [("Measure", "Champion", "Candidate", "Change", "May fall")]
+        rows = [("Measure", "Champion", "Candidate", "Change", "May fall", "90% interval")]
         for name, theirs in self.champion.items():
             ours, sign = self.candidate[name], "+" * (self.candidate[name] >= theirs)
             limit = f"{self.rules.tolerance(name):g}" if name in TOLERANCES else ""
             change = sign + shown(name, ours - theirs)
-            rows.append((name, shown(name, theirs), shown(name, ours), change, limit))
+            ends = np.quantile(self.gains[name], [SIGNIFICANCE, 1 - SIGNIFICANCE])
+            interval = " to ".join(shown(name, end) for end in ends)
+            rows.append((name, shown(name, theirs), shown(name, ours), change, limit, interval))
         change, limit = f"{self.speed_ratio - 1:+.2f}", f"{self.rules.tolerance('speed'):g}"
-        rows.append(("speed", "1.00", f"{self.speed_ratio:.2f}", change, limit))
-        lines = [("{:<20}" + "{:>11}" * 4).format(*row).rstrip() for row in rows]
+        rows.append(("speed", "1.00", f"{self.speed_ratio:.2f}", change, limit, ""))
+        lines = [("{:<20}" + "{:>11}" * 4 + "{:>19}").format(*row).rstrip() for row in rows]
         lines.append(
             f"Paired bootstrap of {self.rules.metric} on {self.sentences:,} sentences: "
             f"p = {self.p_value:.3f}"
@@ -117,9 +134,9 @@ def compare(
         raise RefusedError(f"the candidate has no {' or '.join(lost)}, which the champion has")
     if rules.metric not in scores[1]:
         raise RaysrlError(f"--metric {rules.metric}: these models cannot be so compared on {data}")
-    p_value = chance_of_no_gain(ours, theirs, lambda counts: measures(counts).get(rules.metric, 0))
+    gains = resampled_gains(ours, theirs, measures)
     speed = _speed_ratio(candidate, champion, unseen)
-    return Comparison(rules, *scores, p_value, speed, len(unseen), len(golds) - len(unseen))
+    return Comparison(rules, *scores, gains, speed, len(unseen), len(golds) - len(unseen))
 
 
 def _unseen(

@@ -1,6 +1,6 @@
 """Registering a bundle, promoting a version to champion, and going back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from raysrl.corpus.fetch import fetch_if_missing
 from raysrl.corpus.splits import load_gold
@@ -8,6 +8,7 @@ from raysrl.errors import RaysrlError, RefusedError, TryAgainError, first_line
 from raysrl.inference.bundle import Bundle, StoredBundle
 from raysrl.inference.labeler import Labeler, make_predictor
 from raysrl.registry.gate import Rules, compare
+from raysrl.registry.lock import locked
 from raysrl.registry.pyfunc import log_model
 from raysrl.registry.tracking import Run, tracked_run
 from raysrl.registry.versions import CHAMPION, RegisteredModel
@@ -60,8 +61,7 @@ def promote(
         for name, value in tags.items():
             run.set_tag(name, value)
         if not is_refused and not dry_run:
-            model.tag(version, tags | {"raysrl.promotion_run": run.id})
-            _replace_champion(model, champion, version)
+            _replace_champion(model, champion, version, tags | {"raysrl.promotion_run": run.id})
         decision = "refused" if is_refused else "would promote" if dry_run else "promoted"
         run.set_tag("raysrl.decision", decision)
 
@@ -80,8 +80,14 @@ def roll_back(model: RegisteredModel, *, dry_run: bool, say: Say) -> None:
     _working_bundle(model, earlier[-1])
     if not dry_run:
         parameters = {"model": model.name, "champion": champion, "restored": earlier[-1]}
-        with tracked_run(_EXPERIMENT, f"rollback-to-{earlier[-1]}", parameters):
+        with (
+            tracked_run(_EXPERIMENT, f"rollback-to-{earlier[-1]}", parameters),
+            locked(model.name) as check_held,
+        ):
             _check_unchanged(model, champion)
+            if model.earlier_champions() != earlier:
+                raise TryAgainError("the earlier champions changed meanwhile; run this again")
+            check_held()
             # In this order, a rollback that stops halfway can simply be run again.
             model.record_champions(earlier)
             model.set_champion(earlier[-1])
@@ -118,15 +124,20 @@ def _working_bundle(model: RegisteredModel, version: int) -> Bundle:
     return bundle
 
 
-def _replace_champion(model: RegisteredModel, champion: int | None, version: int) -> None:
-    earlier = model.earlier_champions()
-    _check_unchanged(model, champion)
-    model.set_champion(version)
-    model.record_champions([*earlier, *([] if champion is None else [champion]), version])
+def _replace_champion(
+    model: RegisteredModel, champion: int | None, version: int, tags: Mapping[str, str]
+) -> None:
+    """Only if `champion`, which `version` was compared with, is still the champion."""
+    with locked(model.name) as check_held:
+        _check_unchanged(model, champion)
+        earlier = model.earlier_champions()
+        model.tag(version, tags)
+        check_held()
+        model.set_champion(version)
+        model.record_champions([*earlier, *([] if champion is None else [champion]), version])
 
 
 def _check_unchanged(model: RegisteredModel, champion: int | None) -> None:
-    # MLflow has no conditional write, so this narrows the race to one request and cannot end it.
     if (now := model.aliased(CHAMPION)) != champion:
         raise TryAgainError(
             f"the champion changed from version {champion} to {now} meanwhile; run this again"

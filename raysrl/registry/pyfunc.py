@@ -3,18 +3,20 @@
 import shutil
 import tempfile
 import warnings
+from collections.abc import Sequence
+from dataclasses import is_dataclass
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from types import UnionType
+from typing import get_args, get_origin, get_type_hints
 
 import mlflow.pyfunc
-import pyarrow as pa
 from mlflow.models import ModelSignature
 from mlflow.types import schema
 
+from raysrl.annotation import Sentence
 from raysrl.inference.bundle import Bundle
-from raysrl.registry.tracking import Run, mlflow_client
-from raysrl.silver.schema import SENTENCE
+from raysrl.registry.tracking import Run, mlflow_client, registry_uri, tracking_uri
 
 MODEL_FOLDER, BUNDLE_FOLDER = "model", "artifacts/bundle"
 _PACKAGE = Path(__file__).parent.parent
@@ -24,14 +26,15 @@ _REQUIREMENTS = (
     "numpy",
     "onnxruntime",
     "pandas",
+    "pycld2",
     "pydantic",
     "safetensors",
     "tokenizers",
 )
+_SCALARS = {str: "string", int: "long", float: "double", bool: "boolean"}
 
 
 def log_model(run: Run, bundle: Bundle) -> None:
-    needed = _REQUIREMENTS + (() if bundle.spec.stages else ("torch", "transformers"))
     with tempfile.TemporaryDirectory() as scratch, mlflow_client():
         folder = Path(scratch)
         bundle.save(str(folder / "bundle"))
@@ -43,28 +46,46 @@ def log_model(run: Run, bundle: Bundle) -> None:
                 str(folder / MODEL_FOLDER),
                 python_model=str(_PACKAGE / "registry" / "served.py"),
                 artifacts={name: str(folder / name) for name in ("bundle", "code")},
-                signature=_signature(),
-                pip_requirements=[f"{name}=={metadata.version(name)}" for name in needed],
+                signature=_signature(bundle.spec.abilities.properties),
+                pip_requirements=_requirements(bundle),
             )
         run.log_folder(folder / MODEL_FOLDER, MODEL_FOLDER)
 
 
-def _signature() -> Any:
-    outputs = {"id": pa.string(), "text": pa.string(), "sentences": pa.list_(SENTENCE)}
-    # An unnamed column takes a list of strings as well as a table.
+def _requirements(bundle: Bundle) -> list[str]:
+    names = _REQUIREMENTS + (() if bundle.spec.stages else ("torch", "transformers"))
+    # PyPI has no local versions, such as the `+cpu` of a build of torch.
+    return [f"{name}=={metadata.version(name).partition('+')[0]}" for name in names]
+
+
+def _signature(properties: Sequence[str]) -> ModelSignature:
+    """Inputs are left undeclared: MLflow drops every column that a declaration does not name.
+
+    Unity Catalog insists on one, so there the column has to be called `text`.
+    """
+    is_unity_catalog = (registry_uri() or tracking_uri()).startswith(("databricks", "uc:"))
+    named = [schema.ColSpec("string", "text"), schema.ColSpec("string", "id", required=False)]
+    outputs = {"id": str, "text": str, "sentences": tuple[Sentence, ...]}
     return ModelSignature(
-        schema.Schema([schema.ColSpec("string")]),
-        schema.Schema([schema.ColSpec(_type_of(kind), name) for name, kind in outputs.items()]),
+        schema.Schema(named) if is_unity_catalog else None,
+        schema.Schema(
+            [schema.ColSpec(_type_of(hint, properties), name) for name, hint in outputs.items()]
+        ),
     )
 
 
-def _type_of(kind: pa.DataType) -> Any:
-    if pa.types.is_map(kind):
-        return schema.Map(_type_of(kind.item_type))
-    if pa.types.is_list(kind):
-        return schema.Array(_type_of(kind.value_type))
-    if pa.types.is_struct(kind):
-        return schema.Object([schema.Property(f.name, _type_of(f.type), False) for f in kind])
-    if pa.types.is_string(kind):
-        return schema.DataType.string
-    return schema.DataType.long if pa.types.is_integer(kind) else schema.DataType.double
+def _type_of(hint: object, properties: Sequence[str]) -> schema.BaseType | schema.DataType:
+    if isinstance(hint, type) and is_dataclass(hint):
+        fields = get_type_hints(hint).items()
+        return schema.Object(
+            [schema.Property(n, _type_of(h, properties), False) for n, h in fields]
+        )
+    if hint in _SCALARS:
+        return schema.DataType[_SCALARS[hint]]
+    if isinstance(hint, UnionType):
+        return _type_of(get_args(hint)[0], properties)
+    if get_origin(hint) is tuple:
+        return schema.Array(_type_of(get_args(hint)[0], properties))
+    # What is left is a number for each proto-role property. MLflow has no empty object.
+    numbers = [schema.Property(name, schema.DataType.double, False) for name in properties]
+    return schema.Object(numbers) if numbers else schema.Map(schema.DataType.double)

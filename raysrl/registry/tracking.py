@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
@@ -19,17 +18,26 @@ _LONGEST_NAME, _LONGEST_PARAMETER = 250, 6000
 
 def tracking_uri() -> str:
     """`MLFLOW_TRACKING_URI`, or `mlflow.db` here."""
-    uri = os.environ.get("MLFLOW_TRACKING_URI") or "sqlite:///mlflow.db"
+    return _absolute(os.environ.get("MLFLOW_TRACKING_URI") or "sqlite:///mlflow.db")
+
+
+def registry_uri() -> str | None:
+    """`MLFLOW_REGISTRY_URI`, or None for the registry that goes with the tracking server."""
+    uri = os.environ.get("MLFLOW_REGISTRY_URI")
+    return _absolute(uri) if uri else None
+
+
+def _absolute(uri: str) -> str:
     if uri.startswith("sqlite:///"):
         return f"sqlite:///{Path(uri.removeprefix('sqlite:///')).absolute()}"
     return uri
 
 
 @contextmanager
-def mlflow_client() -> Iterator[Any]:
+def mlflow_client() -> Iterator[MlflowClient]:
     """A client, whose failures become our errors."""
     try:
-        yield MlflowClient(tracking_uri(), tracking_uri())
+        yield MlflowClient(tracking_uri(), registry_uri())
     except RaysrlError:
         raise
     except Exception as error:
@@ -76,8 +84,9 @@ class Run:
 
 
 def start_run(
-    experiment: str, name: str, parameters: Mapping[str, Any], seconds_ago: float = 0
+    experiment: str, name: str, parameters: Mapping[str, object], seconds_ago: float = 0
 ) -> Run:
+    experiment = os.environ.get("RAYSRL_EXPERIMENT_PREFIX", "") + experiment
     with mlflow_client() as client:
         if not client.get_experiment_by_name(experiment):
             # Another job may be creating it too.
@@ -102,7 +111,7 @@ def reopened_run(run_id: str | None) -> Run | None:
 
 
 def tracked_run(
-    experiment: str, name: str, parameters: Mapping[str, Any]
+    experiment: str, name: str, parameters: Mapping[str, object]
 ) -> AbstractContextManager[Run]:
     return ending(start_run(experiment, name, parameters))
 
@@ -118,7 +127,7 @@ def ending(run: Run) -> Iterator[Run]:
     run.end(failed=False)
 
 
-def _flat(parameters: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+def _flat(parameters: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, str]]:
     for key, value in parameters.items():
         if isinstance(value, Mapping):
             yield from _flat(value, f"{prefix}{key}.")

@@ -6,15 +6,15 @@ import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from mlflow.artifacts import download_artifacts
+from mlflow.entities import model_registry
 from mlflow.exceptions import MlflowException
 
 from raysrl.errors import RaysrlError
 from raysrl.inference.bundle import CARD, Bundle, StoredBundle
 from raysrl.registry.pyfunc import BUNDLE_FOLDER, MODEL_FOLDER
-from raysrl.registry.tracking import Run, mlflow_client, tracking_uri
+from raysrl.registry.tracking import Run, mlflow_client, registry_uri, tracking_uri
 
 CHAMPION = "champion"
 _CHAMPIONS_TAG, _REMEMBERED_CHAMPIONS = "raysrl.champions", 200
@@ -96,7 +96,12 @@ class RegisteredModel:
             try:
                 with tempfile.TemporaryDirectory() as folder, mlflow_client():
                     uri = f"{root}/{BUNDLE_FOLDER}/{name}"
-                    path = download_artifacts(uri, dst_path=folder, tracking_uri=tracking_uri())
+                    path = download_artifacts(
+                        uri,
+                        dst_path=folder,
+                        tracking_uri=tracking_uri(),
+                        registry_uri=registry_uri(),
+                    )
                     return Path(path).read_bytes()
             except RaysrlError as error:
                 raise type(error)(f"{self.uri(version)}/{name}: {error}") from None
@@ -126,14 +131,15 @@ class RegisteredModel:
         with mlflow_client() as client:
             client.set_registered_model_alias(self.name, CHAMPION, str(version))
 
-    def _details(self) -> Any:
+    def _details(self) -> model_registry.RegisteredModel:
         with mlflow_client() as client:
             try:
                 return client.get_registered_model(self.name)
             except MlflowException as error:
                 if error.error_code != "RESOURCE_DOES_NOT_EXIST":
                     raise
+        setting = "MLFLOW_REGISTRY_URI" if registry_uri() else "MLFLOW_TRACKING_URI"
         raise RaysrlError(
-            f"models:/{self.name} is not registered; check MLFLOW_TRACKING_URI, "
+            f"models:/{self.name} is not registered; check {setting}, "
             "or run `raysrl train` or `raysrl register`"
         )

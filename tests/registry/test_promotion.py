@@ -1,18 +1,22 @@
 import json
+import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import asdict
 
-import mlflow.pyfunc
-import pandas as pd
 import pytest
+from mlflow import MlflowClient
 
 import raysrl
 from raysrl.corpus.splits import load_split
-from raysrl.registry import promotion
-from raysrl.registry.gate import Comparison, Rules
+from raysrl.errors import TryAgainError
+from raysrl.registry import lock, promotion
+from raysrl.registry.versions import RegisteredModel
 from tests.support.commands import cli
 
 ON_TOY = ["--data=toy:gate", "--tolerance=speed=1"]
-TEXTS = ["The pilot pushed the gate.", "Nothing but fog."]
+pytestmark = pytest.mark.integration
 
 
 @pytest.fixture
@@ -109,29 +113,48 @@ def test_mistakes_are_named(registry, toy_model):
     assert "expected models:/NAME" in cli("parse", "x", "--model=models:/raysrl", code=1)
 
 
-@pytest.mark.parametrize(
-    ("changes", "p_value", "speed", "objection"),
-    [
-        ({"span_f1": 81, "sense_accuracy": 89.6}, 0.01, 0.8, None),
-        ({}, 1, 1, "no better"),
-        ({"span_f1": 80.1}, 0.3, 1, "may be chance"),
-        ({"span_f1": 81, "sense_accuracy": 89}, 0, 1, "sense_accuracy falls by 1"),
-        ({"span_f1": 81, "predicate_f1": 94}, 0, 1, "predicate_f1 falls by 1"),
-        ({"span_f1": 81, "proto_role_f1": 78}, 0, 1, "proto_role_f1 falls by 2"),
-        ({"span_f1": 81}, 0, 0.5, "speed is 0.50"),
-    ],
-)
-def test_each_rule_of_the_gate_can_refuse(changes, p_value, speed, objection):
-    scores = {"predicate_f1": 95, "sense_accuracy": 90, "span_f1": 80, "proto_role_f1": 80}
-    found = Comparison(Rules(), scores | changes, scores, p_value, speed, 100, 0).objections()
-    assert [objection in each for each in found] == [True] * bool(objection)
-
-
-def test_a_version_is_a_pyfunc_with_a_signature_and_no_pickle(registry, toy_model, tmp_path):
+def test_of_two_promotions_at_once_only_one_wins(champion, toy_model, monkeypatch):
     cli("register", toy_model)
-    assert not list(tmp_path.glob("mlruns/**/*.pkl"))
-    model = mlflow.pyfunc.load_model("models:/raysrl/1")
-    assert model.metadata.signature.outputs.input_names() == ["id", "text", "sentences"]
-    expected = [asdict(document) for document in raysrl.load(toy_model)(TEXTS)]
-    for texts in (TEXTS, pd.DataFrame({"text": TEXTS})):
-        assert model.predict(texts).to_dict("records") == expected
+    model, both = RegisteredModel("raysrl"), threading.Barrier(2)
+    set_champion = RegisteredModel.set_champion
+
+    def once_the_other_is_here_too(self, version):
+        # Without a lock, both have found version 1 in place by now.
+        with suppress(threading.BrokenBarrierError):
+            both.wait(timeout=1)
+        set_champion(self, version)
+
+    monkeypatch.setattr(RegisteredModel, "set_champion", once_the_other_is_here_too)
+    with ThreadPoolExecutor(2) as pool:
+        tried = {n: pool.submit(promotion._replace_champion, model, 1, n, {}) for n in (2, 3)}
+    (winner,) = (version for version, each in tried.items() if not each.exception())
+    assert isinstance(tried[5 - winner].exception(), TryAgainError)
+    assert (champion(), model.earlier_champions()) == (winner, [1])
+
+
+def test_the_lock_of_a_dead_process_is_taken_over(champion, registry, monkeypatch):
+    monkeypatch.setattr(lock, "_ABANDONED_AFTER_SECONDS", 0.1)
+    with lock.locked("raysrl") as check_held:
+        cli("promote", "2", *ON_TOY)
+        with pytest.raises(TryAgainError, match="took the lock"):
+            check_held()
+    assert champion() == 2
+    assert list(registry.get_registered_model("raysrl").tags) == ["raysrl.champions"]
+
+
+def test_a_site_may_keep_its_registry_apart_and_prefix_its_experiments(
+    registry, toy_model, tmp_path, monkeypatch
+):
+    shutil.copy("mlflow.db", "registry.db")
+    monkeypatch.setenv("MLFLOW_REGISTRY_URI", "sqlite:///registry.db")
+    monkeypatch.setenv("RAYSRL_EXPERIMENT_PREFIX", "/Shared/nlp/")
+    assert "check MLFLOW_REGISTRY_URI" in cli("promote", "1", code=1)
+    cli("register", toy_model)
+    cli("promote", "1")
+    assert raysrl.load("models:/raysrl@champion").digest == raysrl.load(toy_model).digest
+
+    apart = MlflowClient(registry_uri=f"sqlite:///{tmp_path}/registry.db")
+    assert [each.name for each in apart.search_registered_models()] == ["raysrl"]
+    assert not registry.search_registered_models()
+    names = {each.name for each in registry.search_experiments()}
+    assert names == {"Default", "/Shared/nlp/raysrl-training", "/Shared/nlp/raysrl-promotion"}

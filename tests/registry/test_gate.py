@@ -1,0 +1,58 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from raysrl.registry.gate import Comparison, Rules
+from raysrl.scoring.bootstrap import chance_of_no_gain, resampled_gains
+
+SCORES = {"predicate_f1": 95, "sense_accuracy": 90, "span_f1": 80, "proto_role_f1": 80}
+SCORES |= {"factuality_pearson": 0.8}
+
+
+def objections(changes, spread, speed=1):
+    noise = np.linspace(-spread, spread, 101)
+    gains = {name: changes.get(name, 0) + noise for name in SCORES}
+    candidate = {name: score + changes.get(name, 0) for name, score in SCORES.items()}
+    return Comparison(Rules(), candidate, SCORES, gains, speed, 100, 0).objections()
+
+
+@pytest.mark.parametrize(
+    ("changes", "spread", "speed", "objection"),
+    [
+        ({"span_f1": 1, "sense_accuracy": -0.4}, 0, 0.8, None),
+        ({}, 0, 1, "no better"),
+        ({"span_f1": 0.1}, 0.3, 1, "may be chance"),
+        ({"span_f1": 1, "sense_accuracy": -1}, 0.3, 1, "sense_accuracy falls by 1"),
+        ({"span_f1": 1, "sense_accuracy": -1}, 0.8, 1, None),
+        ({"span_f1": 1, "predicate_f1": -1}, 0, 1, "predicate_f1 falls by 1"),
+        ({"span_f1": 1, "proto_role_f1": -2}, 0, 1, "proto_role_f1 falls by 2"),
+        ({"span_f1": 1, "factuality_pearson": -0.1}, 0.01, 1, "factuality_pearson falls by 0.1"),
+        ({"span_f1": 1}, 0, 0.5, "speed is 0.50"),
+    ],
+)
+def test_each_rule_of_the_gate_can_refuse(changes, spread, speed, objection):
+    found = objections(changes, spread, speed)
+    assert [objection in each for each in found] == [True] * bool(objection)
+
+
+def accuracy(counts):
+    return 100 * counts["right"] / counts["all"]
+
+
+@pytest.mark.parametrize(("lost", "won", "is_refused"), [(42, 30, False), (60, 10, True)])
+def test_a_guard_does_not_turn_on_a_dozen_of_2000_predicates(lost, won, is_refused):
+    def documents(right):
+        return [Counter(right=right + change, all=10) for change in changes]
+
+    changes = [0] * 200
+    champion = documents(9)
+    changes = [-1] * lost + [1] * won + [0] * (200 - lost - won)
+    candidate = documents(9)
+    gains = resampled_gains(candidate, champion, lambda c: {"sense_accuracy": accuracy(c)})
+    ours = {"span_f1": 81, "sense_accuracy": accuracy(sum(candidate, Counter()))}
+    theirs = {"span_f1": 80, "sense_accuracy": 90}
+    assert theirs["sense_accuracy"] - ours["sense_accuracy"] > Rules().tolerance("sense_accuracy")
+    comparison = Comparison(Rules(), ours, theirs, gains | {"span_f1": np.ones(9)}, 1, 200, 0)
+    assert bool(comparison.objections()) == is_refused
+    assert chance_of_no_gain(candidate, champion, accuracy) > 0.85
