@@ -2,11 +2,14 @@ PYTHON ?= python3.11
 TORCH ?= $(shell nvidia-smi >/dev/null 2>&1 && echo cuda || echo cpu)
 BIN := .venv/bin
 
-.PHONY: run test test-full lint
+.PHONY: run test-quick test test-full lint
 
 run: .venv/.installed
 	$(BIN)/raysrl label examples/sample --output out/sample --relabel
 	$(BIN)/python examples/read_silver.py out/sample
+
+test-quick: .venv/.installed
+	$(BIN)/pytest -m "not slow and not integration"
 
 test: lint
 	$(BIN)/pytest -m "not slow"

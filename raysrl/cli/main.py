@@ -22,7 +22,7 @@ from raysrl.cli import (
     tune,
 )
 from raysrl.cli.terminal import say
-from raysrl.errors import RaysrlError
+from raysrl.errors import RaysrlError, naming_missing_packages
 
 _STYLE: dict[str, Any] = {
     "no_args_is_help": True,
@@ -67,7 +67,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     logging.getLogger("raysrl").propagate = False
     sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)  # type: ignore[union-attr]
     try:
-        _app(arguments, prog_name="raysrl")
+        with naming_missing_packages():
+            _app(arguments, prog_name="raysrl")
     except RaysrlError as error:
         say(f"raysrl: {error}")
         sys.exit(error.exit_code)
