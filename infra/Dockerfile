@@ -22,4 +22,5 @@ COPY pyproject.toml hatch_build.py README.md LICENSE ./
 COPY raysrl raysrl
 COPY jobs jobs
 COPY tune_spaces tune_spaces
-RUN /opt/venv/bin/pip install '.[postgres]'
+# MLflow's server refuses a database of another version, so raising this needs the runbook's migration.
+RUN /opt/venv/bin/pip install '.[postgres]' mlflow==3.19.0

@@ -30,11 +30,11 @@ def first_line(error: BaseException) -> str:
 
 # What raysrl-lite leaves out, but can use: each import name's package.
 _ADD_ONS = {
+    "backports": "backports.zstd",
     "boto3": "boto3 tenacity",
     "botocore": "boto3 tenacity",
     "onnxruntime": "onnxruntime",
     "tenacity": "boto3 tenacity",
-    "zstandard": "zstandard",
 }
 
 

@@ -4,6 +4,12 @@ locals {
     cpu            = "${module.storage.repository_url}:${var.image_tag}-cpu"
     cuda           = "${module.storage.repository_url}:${var.image_tag}-cuda"
   }
+
+  input = var.corpus == null ? "s3://${module.storage.bucket}/input" : trimsuffix(var.corpus, "/")
+  corpus = var.corpus == null ? null : merge(
+    regex("^s3://(?P<bucket>[^/]+)/?(?P<prefix>.*)$", trimsuffix(var.corpus, "/")),
+    { kms_key_arn = var.corpus_kms_key_arn },
+  )
 }
 
 module "network" {
@@ -38,6 +44,14 @@ module "mlflow" {
   protect_data    = var.protect_data
 }
 
+module "quotas" {
+  source             = "./modules/quotas"
+  region             = var.region
+  head_instance_type = var.head_instance_type
+  workers            = var.workers
+  known              = var.vcpu_quotas
+}
+
 module "ray" {
   source             = "./modules/ray"
   name               = var.name
@@ -47,7 +61,9 @@ module "ray" {
   subnet_ids         = module.network.private_subnet_ids
   security_group_id  = module.network.security_groups.ray
   head_instance_type = var.head_instance_type
-  workers            = var.workers
+  workers            = module.quotas.workers
+  corpus             = local.corpus
+  experiment_prefix  = var.experiment_prefix
   mlflow_uri         = module.mlflow.uri
 }
 
@@ -63,6 +79,8 @@ module "nightly" {
   ray_url           = module.ray.url
   token_secret_arn  = module.ray.token_secret_arn
   schedule          = var.nightly_schedule
+  input             = local.input
+  device            = var.nightly_device
   options           = var.nightly_options
   alarm_email       = var.alarm_email
 }

@@ -29,6 +29,23 @@ variable "bucket" {
   type        = string
 }
 
+variable "corpus" {
+  description = "An existing corpus to label each night, as s3://BUCKET/PREFIX. Default: input/ in `bucket`."
+  type        = string
+  default     = null
+
+  validation {
+    condition     = var.corpus == null || can(regex("^s3://[a-z0-9][a-z0-9.-]+(/[^*?$]*)?$", var.corpus))
+    error_message = "Give a bucket or a folder, as s3://BUCKET/PREFIX."
+  }
+}
+
+variable "corpus_kms_key_arn" {
+  description = "The KMS key that encrypts `corpus`, if one does."
+  type        = string
+  default     = null
+}
+
 variable "alarm_email" {
   description = "Who is told when the nightly job fails."
   type        = string
@@ -53,11 +70,35 @@ variable "head_instance_type" {
 }
 
 variable "workers" {
-  description = "The kinds of worker. Each scales from none to `max`."
+  description = "The kinds of worker. Each scales from none to `max`, or to what the quota allows."
   type        = map(object({ instance_type = string, cpus = number, gpus = number, max = number }))
   default = {
     cpu = { instance_type = "m7a.4xlarge", cpus = 16, gpus = 0, max = 8 }
-    gpu = { instance_type = "g6.xlarge", cpus = 4, gpus = 1, max = 4 }
+    gpu = { instance_type = "g6.xlarge", cpus = 4, gpus = 1, max = 1 }
+    # Several GPUs share one machine: across machines, training waits for the network.
+    gpu4 = { instance_type = "g6.12xlarge", cpus = 48, gpus = 4, max = 1 }
+  }
+}
+
+variable "vcpu_quotas" {
+  description = "The vCPUs to use of the `standard`, `g` and `p` families. Default: the account's quotas."
+  type        = map(number)
+  default     = {}
+
+  validation {
+    condition     = length(setsubtract(keys(var.vcpu_quotas), ["standard", "g", "p"])) == 0
+    error_message = "The families are standard, g and p."
+  }
+}
+
+variable "experiment_prefix" {
+  description = "Put before the name of each MLflow experiment that a job makes."
+  type        = string
+  default     = ""
+
+  validation {
+    condition     = can(regex("^[\\w ./@:-]*$", var.experiment_prefix))
+    error_message = "Use letters, digits, spaces and _ . / @ : - only."
   }
 }
 
@@ -67,10 +108,21 @@ variable "nightly_schedule" {
   default     = "cron(0 2 * * ? *)"
 }
 
+variable "nightly_device" {
+  description = "Where the nightly job labels, whatever machines happen to be up."
+  type        = string
+  default     = "cpu"
+
+  validation {
+    condition     = contains(["cpu", "cuda"], var.nightly_device)
+    error_message = "Choose cpu or cuda."
+  }
+}
+
 variable "nightly_options" {
-  description = "Options for jobs/label_corpus.py, besides its input, output and model."
+  description = "Options for jobs/label_corpus.py, besides its input, output, model and device."
   type        = list(string)
-  default     = ["--relabel", "--device", "cpu"]
+  default     = ["--relabel"]
 }
 
 variable "protect_data" {

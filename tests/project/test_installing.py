@@ -14,6 +14,7 @@ from tests.support.commands import run
 from tests.support.environment import ROOT
 
 
+@pytest.mark.integration
 def test_make_runs_commands_label_the_sample(tmp_path, registry):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     recipe = run("make", "--dry-run", "--silent", "--old-file=.venv/.installed", "run", cwd=ROOT)

@@ -11,6 +11,7 @@ from tests.support.environment import ROOT
 from tests.support.servers import MlflowServer, RayHead, Server, answers, free_port
 from tests.support.silver import jsonl, names_in, put, rows
 
+pytestmark = pytest.mark.integration
 ON_TOY = ["--data=toy:gate", "--tolerance=speed=1"]
 
 

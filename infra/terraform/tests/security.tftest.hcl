@@ -111,6 +111,8 @@ run "ray_is_private_and_has_least_privilege" {
     subnet_ids         = ["subnet-1", "subnet-2"]
     security_group_id  = "sg-1"
     head_instance_type = "m7a.xlarge"
+    experiment_prefix  = ""
+    corpus             = null
     mlflow_uri         = "http://mlflow.raysrl.internal:5000"
     workers = {
       cpu = { instance_type = "m7a.4xlarge", cpus = 16, gpus = 0, max = 8 }
@@ -133,7 +135,7 @@ run "ray_is_private_and_has_least_privilege" {
   assert {
     condition = alltrue([
       for script in concat([aws_instance.head.user_data], [for each in aws_launch_template.worker : base64decode(each.user_data)]) :
-      strcontains(script, "RAY_AUTH_MODE=token") && strcontains(script, "get-secret-value --secret-id ${aws_secretsmanager_secret.token.arn}")
+      strcontains(script, "RAY_AUTH_MODE='token'") && strcontains(script, "get-secret-value --secret-id ${aws_secretsmanager_secret.token.arn}")
     ])
     error_message = "Every node must require the token from Secrets Manager."
   }
@@ -179,6 +181,8 @@ run "the_nightly_job_is_private_and_its_failure_is_heard" {
     token_secret_arn  = "token-secret"
     schedule          = "cron(0 2 * * ? *)"
     options           = []
+    input             = "s3://corpus/input"
+    device            = "cpu"
   }
 
   assert {

@@ -14,6 +14,8 @@ locals {
   name   = "${var.name}-mlflow"
   domain = "${var.name}.internal"
   host   = "mlflow.${local.domain}"
+
+  database = "postgresql+psycopg2://mlflow@${aws_db_instance.this.endpoint}/mlflow?sslmode=require"
 }
 
 resource "aws_db_subnet_group" "this" {
@@ -65,7 +67,7 @@ module "task" {
   command = [
     "mlflow", "server", "--host=0.0.0.0", "--port=5000", "--workers=2",
     "--allowed-hosts=${local.host}:*,localhost:*,127.0.0.1:*",
-    "--backend-store-uri=postgresql+psycopg2://mlflow@${aws_db_instance.this.endpoint}/mlflow?sslmode=require",
+    "--backend-store-uri=${local.database}",
     "--artifacts-destination=s3://${var.bucket}/mlflow",
   ]
 
@@ -114,3 +116,13 @@ resource "aws_ecs_service" "this" {
 
 output "host" { value = local.host }
 output "uri" { value = "http://${local.host}:5000" }
+output "service" { value = aws_ecs_service.this.name }
+
+output "upgrade_task" {
+  description = "The options of `aws ecs run-task` that migrate the database."
+  value = join(" ", [
+    "--launch-type FARGATE --task-definition ${module.task.arn}",
+    "--network-configuration '${jsonencode({ awsvpcConfiguration = { subnets = var.subnet_ids, securityGroups = [var.security_groups.mlflow] } })}'",
+    "--overrides '${jsonencode({ containerOverrides = [{ name = local.name, command = ["mlflow", "db", "upgrade", local.database] }] })}'",
+  ])
+}

@@ -82,3 +82,31 @@ resource "aws_cloudwatch_metric_alarm" "missed" {
   treat_missing_data  = "breaching"
   alarm_actions       = [aws_sns_topic.alarms.arn]
 }
+
+# An alarm notifies only when its state changes, and this one is in ALARM from the start, before the
+# subscription is confirmed. Reset each day, it notifies on each day that follows no success.
+resource "aws_scheduler_schedule" "reset" {
+  name                = "${local.name}-reset"
+  schedule_expression = "rate(1 day)"
+
+  flexible_time_window {
+    mode = "OFF"
+  }
+
+  target {
+    arn      = "arn:aws:scheduler:::aws-sdk:cloudwatch:setAlarmState"
+    role_arn = module.reset_role.arn
+    input = jsonencode({
+      AlarmName   = aws_cloudwatch_metric_alarm.missed.alarm_name
+      StateValue  = "OK"
+      StateReason = "The daily reset, so that a missed run notifies again."
+    })
+  }
+}
+
+module "reset_role" {
+  source  = "../role"
+  name    = "${local.name}-reset"
+  service = "scheduler.amazonaws.com"
+  grants  = [{ Action = ["cloudwatch:SetAlarmState"], Resource = [aws_cloudwatch_metric_alarm.missed.arn] }]
+}

@@ -10,6 +10,8 @@ variable "security_group_id" { type = string }
 variable "ray_url" { type = string }
 variable "token_secret_arn" { type = string }
 variable "schedule" { type = string }
+variable "input" { type = string }
+variable "device" { type = string }
 variable "options" { type = list(string) }
 variable "alarm_email" { type = string }
 
@@ -17,7 +19,7 @@ locals {
   name = "${var.name}-nightly"
   command = concat(
     ["ray", "job", "submit", "--address=${var.ray_url}", "--", "jobs/label_corpus.py"],
-    ["s3://${var.bucket}/input", "--output=s3://${var.bucket}/silver", "--model=models:/raysrl@champion"],
+    [var.input, "--output=s3://${var.bucket}/silver", "--model=models:/raysrl@champion", "--device=${var.device}"],
     var.options,
   )
 }

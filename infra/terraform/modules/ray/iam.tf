@@ -4,12 +4,28 @@ locals {
   container  = { repository_arn = var.image.repository_arn, log_group_arn = aws_cloudwatch_log_group.this.arn }
 
   # Inputs are read-only, and models are reached through MLflow alone.
-  node_grants = [
+  own_grants = [
     { Action = ["s3:ListBucket"], Resource = [local.bucket_arn] },
     { Action = ["s3:GetObject"], Resource = ["${local.bucket_arn}/input", "${local.bucket_arn}/input/*", "${local.bucket_arn}/silver", "${local.bucket_arn}/runs"] },
     { Action = ["s3:GetObject", "s3:PutObject", "s3:DeleteObject", "s3:AbortMultipartUpload"], Resource = ["${local.bucket_arn}/silver/*", "${local.bucket_arn}/runs/*"] },
     { Action = ["secretsmanager:GetSecretValue"], Resource = [aws_secretsmanager_secret.token.arn] },
   ]
+
+  # Without ListBucket, S3 answers a request for a missing key with 403 instead of 404.
+  corpus_grants = flatten([for corpus in var.corpus[*] : [
+    { Action = ["s3:ListBucket"], Resource = ["arn:aws:s3:::${corpus.bucket}"] },
+    {
+      Action   = ["s3:GetObject"]
+      Resource = [for key in corpus.prefix == "" ? ["*"] : [corpus.prefix, "${corpus.prefix}/*"] : "arn:aws:s3:::${corpus.bucket}/${key}"]
+    },
+    [for arn in corpus.kms_key_arn[*] : { Action = ["kms:Decrypt"], Resource = [arn] }],
+  ]])
+
+  node_grants = flatten([
+    local.own_grants,
+    local.corpus_grants,
+    { Action = ["logs:DescribeLogStreams"], Resource = ["${aws_cloudwatch_log_group.this.arn}:*"] },
+  ])
 
   template_arns = [for template in aws_launch_template.worker : template.arn]
   autoscaler_grants = [

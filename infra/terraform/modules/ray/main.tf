@@ -28,19 +28,49 @@ locals {
     )
   })
 
+  # Ray drops a request that it cannot meet in full, and meets one for more CPUs than the CPU machines
+  # have by launching GPU machines. Jobs therefore ask for no more than these.
+  launchable  = [for worker in values(var.workers) : worker if worker.max > 0]
+  cpu_workers = coalescelist([for worker in local.launchable : worker if worker.gpus == 0], local.launchable)
+
+  # Docker sends only the container's output. These would go with a worker when it terminates.
+  log_files = merge(
+    { boot = "/var/log/cloud-init-output.log" },
+    { for name, file in {
+      autoscaler = "monitor.log", autoscaler-errors = "monitor.err", gcs = "gcs_server.out",
+      raylet     = "raylet.out", raylet-errors = "raylet.err", worker-errors = "worker-*.err", job = "job-driver-*.log",
+    } : name => "/var/lib/ray/session_2*/logs/${file}" },
+  )
+  log_agent_config = jsonencode({
+    agent = { run_as_user = "root" }
+    logs = { logs_collected = { files = { collect_list = [for name, path in local.log_files : {
+      file_path          = path
+      log_group_name     = aws_cloudwatch_log_group.this.name
+      log_stream_name    = "{instance_id}/${name}"
+      publish_multi_logs = name != "boot"
+    }] } } }
+  })
+
   node = {
+    log_agent_config = local.log_agent_config
     region           = var.region
     head_ip          = aws_network_interface.head.private_ip
     token_secret_arn = aws_secretsmanager_secret.token.arn
     log_group        = aws_cloudwatch_log_group.this.name
     environment = {
-      AWS_DEFAULT_REGION       = var.region
-      MLFLOW_TRACKING_URI      = var.mlflow_uri
-      RAYSRL_AUTOSCALE_CPUS    = sum([for worker in values(var.workers) : worker.max * worker.cpus])
-      RAYSRL_AUTOSCALE_GPUS    = sum([for worker in values(var.workers) : worker.max * worker.gpus])
-      RAYSRL_TRAIN_OVERRIDES   = "storage=s3://${var.bucket}/runs"
-      RAY_AUTH_MODE            = "token"
-      RAY_enable_autoscaler_v2 = "1"
+      AWS_DEFAULT_REGION         = var.region
+      MLFLOW_TRACKING_URI        = var.mlflow_uri
+      RAYSRL_AUTOSCALE_CPUS      = sum([for worker in local.cpu_workers : worker.max * worker.cpus])
+      RAYSRL_AUTOSCALE_GPUS      = sum([for worker in values(var.workers) : worker.max * worker.gpus])
+      RAYSRL_AUTOSCALE_NODE_GPUS = max(local.launchable[*].gpus...)
+      RAYSRL_EXPERIMENT_PREFIX   = var.experiment_prefix
+      RAYSRL_TRAIN_OVERRIDES     = "storage=s3://${var.bucket}/runs"
+      RAY_AUTH_MODE              = "token"
+      RAY_enable_autoscaler_v2   = "1"
+
+      # By default botocore asks for credentials once, for a second, and then goes without for good.
+      AWS_METADATA_SERVICE_NUM_ATTEMPTS = 10
+      AWS_METADATA_SERVICE_TIMEOUT      = 5
     }
   }
 }

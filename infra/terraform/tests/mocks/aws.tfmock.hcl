@@ -29,3 +29,9 @@ mock_resource "aws_db_instance" {
 mock_resource "aws_network_interface" {
   defaults = { private_ip = "10.42.16.10" }
 }
+mock_data "aws_servicequotas_service_quota" {
+  defaults = { value = 512 }
+}
+mock_data "aws_ec2_instance_type" {
+  defaults = { default_vcpus = 4 }
+}
