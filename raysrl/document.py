@@ -35,7 +35,7 @@ class Document(_WithLexicon):
 
     def events(self) -> list[Event]:
         """Who did what to whom: an Event for each frame that says something, in order."""
-        lexicon = self._role_names()
+        lexicon = lexicon_of(self)
         numbered = enumerate(self.sentences)
         return [event for index, each in numbered for event in events_in(each, index, lexicon)]
 
@@ -63,7 +63,7 @@ class Document(_WithLexicon):
 
         if rows not in ("arguments", "events"):
             raise ValueError(f"rows must be 'arguments' or 'events', not {rows!r}")
-        lexicon, properties = self._role_names(), properties_in(self.sentences)
+        lexicon, properties = lexicon_of(self), properties_in(self.sentences)
         columns = EVENT_COLUMNS if rows == "events" else flat_columns(properties)
         listed = [
             [self.id, index, *row]
@@ -77,11 +77,6 @@ class Document(_WithLexicon):
         table = pandas.DataFrame(listed, columns=["doc_id", "sentence_index", *columns])
         return table.astype({name: kind for name, kind in columns.items() if kind in (float, bool)})
 
-    def _role_names(self) -> Lexicon:
-        """The labeler's lexicon, or for a Document made in another way, the fetched one."""
-        lexicon: Lexicon | None = getattr(self, "_lexicon", None)
-        return (lexicon_if_fetched() or {}) if lexicon is None else lexicon
-
     def __reduce__(self) -> tuple[Any, ...]:
         # The whole lexicon would add megabytes to each pickle.
         lexicon = getattr(self, "_lexicon", None)
@@ -93,7 +88,7 @@ class Document(_WithLexicon):
     def _repr_html_(self) -> str:
         hidden = len(self.sentences) - _MOST_IN_A_NOTEBOOK
         note = [f"<p>{faint(f'{hidden:,} more sentences are not shown.')}</p>"] * (hidden > 0)
-        lexicon = self._role_names()
+        lexicon = lexicon_of(self)
         shown = [(s, events_in(s, 0, lexicon)) for s in self.sentences[:_MOST_IN_A_NOTEBOOK]]
         return fragment([sentence_list(shown, lexicon), *note])
 
@@ -105,3 +100,9 @@ def document_with(
     document = Document(id, text, sentences)
     object.__setattr__(document, "_lexicon", lexicon)
     return document
+
+
+def lexicon_of(document: Document) -> Lexicon:
+    """Its labeler's lexicon, or for a Document made in another way, the fetched one."""
+    lexicon: Lexicon | None = getattr(document, "_lexicon", None)
+    return (lexicon_if_fetched() or {}) if lexicon is None else lexicon

@@ -1,16 +1,19 @@
 """`raysrl export` and `raysrl report`."""
 
+import re
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, BadParameter, Option
 
-from raysrl.cli.options import Kinds, MinScore, Roles, Senses, selection_of
-from raysrl.cli.terminal import result_stream
-from raysrl.errors import RaysrlError
+from raysrl.cli.options import Kinds, MinFactuality, MinScore, Roles, Senses, selection_of
+from raysrl.cli.terminal import result_stream, say
+from raysrl.corpus.store import lexicon_if_fetched
+from raysrl.errors import RaysrlError, RefusedError
 from raysrl.formats.catalogue import FormatName
-from raysrl.storage.addresses import address_of
+from raysrl.storage.addresses import address_of, store_of
 
 if TYPE_CHECKING:
+    from raysrl.silver.contents import Contents
     from raysrl.silver.reading import Silver
 
 _Source = Annotated[str, Argument(metavar="OUT", help="What `raysrl label` wrote.")]
@@ -20,39 +23,80 @@ _Target = Annotated[str | None, Option(metavar="FILE", help="Local or s3://. Def
 def export(
     source: _Source,
     format: Annotated[
-        Literal[FormatName, "csv", "parquet"],
-        Option(help="csv and parquet have a row per argument."),
+        Literal[FormatName, "csv", "parquet"], Option(help="csv and parquet are flat tables.")
     ],
+    rows: Annotated[
+        Literal["arguments", "events"], Option(help="What a flat table has a row for.")
+    ] = "arguments",
     output: _Target = None,
     kind: Kinds = None,
     sense: Senses = None,
     role: Roles = None,
     min_score: MinScore = 0,
+    min_factuality: MinFactuality = None,
+    partial: Annotated[
+        bool, Option("--partial", help="Export what an unfinished output holds so far.")
+    ] = False,
 ) -> None:
-    """Write labelled sentences in another format."""
-    from raysrl.silver.export import export as write
+    """Write labelled sentences, or their events, in another format."""
+    from raysrl.silver.export import export_annotations
+    from raysrl.silver.flat_tables import export_table
 
-    selection = selection_of(kind, sense, role, min_score)
+    selection = selection_of(kind, sense, role, min_score, min_factuality)
     if format == "parquet" and not output:
         raise BadParameter("parquet needs a file", param_hint="--output")
-    silver = _opened(source, output)
+    if rows == "events" and format not in ("csv", "parquet"):
+        raise BadParameter("events need --format csv or parquet", param_hint="--rows")
+    contents, silver = _opened(source, output)
+    if contents.missing:
+        unfinished = f"{source} is not whole: {'; '.join(contents.missing)}"
+        if not partial:
+            remedy = "Run `raysrl label` again to finish it, or pass --partial for what is there"
+            raise RefusedError(f"{unfinished}. {remedy}")
+        say(unfinished)
+    selection.check_rated(row.sentence for row in silver.rows(proto_roles=False))
+    # The other formats show no role names, and should not ask for them to be fetched.
+    lexicon = (format in ("csv", "parquet", "frames") and lexicon_if_fetched()) or {}
     with result_stream(output) as stream:
-        write(silver, format, selection, stream)
+        if format == "csv" or format == "parquet":
+            export_table(silver, format, rows, selection, lexicon, stream)
+        else:
+            export_annotations(silver, format, selection, lexicon, stream)
 
 
 def report(source: _Source, output: _Target = None) -> None:
     """Write an HTML page about a labelled corpus."""
     from raysrl.silver.overview import overview_page
 
-    page = overview_page(_opened(source, output))
+    page = overview_page(*_opened(source, output), lexicon_if_fetched() or {})
     with result_stream(output) as stream:
         stream.write(page.encode())
 
 
-def _opened(source: str, output: str | None) -> "Silver":
+def _opened(source: str, output: str | None) -> tuple["Contents", "Silver"]:
+    from raysrl.silver.contents import Contents
     from raysrl.silver.output import Output
     from raysrl.silver.reading import Silver
 
-    if output and f"{address_of(output)}/".startswith(f"{address_of(source)}/"):
-        raise RaysrlError(f"--output: within {source}, it would be read as silver data")
-    return Silver(Output(address_of(source)))
+    contents = Contents(address_of(source))
+    if output:
+        check_target(contents, output)
+    return contents, Silver(Output(contents.address))
+
+
+def check_target(contents: "Contents", output: str) -> None:
+    """Refuses a file that would spoil the output, or overwrite what it was labelled from."""
+    from fsspec.utils import glob_translate
+
+    address = address_of(output)
+    if f"{address}/".startswith(f"{contents.address}/"):
+        raise RaysrlError(f"--output: within {contents.address}, it would be read as silver data")
+    # An input that was rejected, skipped or not yet reached is no source of any row.
+    is_among_inputs = any(
+        f"{address}/".startswith(f"{each}/") or re.match(glob_translate(each), address)
+        for each in contents.inputs
+    )
+    if store_of(address).find(address) and (is_among_inputs or contents.has_source(address)):
+        raise RaysrlError(
+            f"--output: {output} is among the inputs of {contents.address}; choose another name"
+        )

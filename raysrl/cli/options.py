@@ -7,6 +7,7 @@ from typer import BadParameter, Option
 from raysrl.annotation import KINDS
 from raysrl.formats.roles import is_role, long_role
 from raysrl.formats.selection import Selection
+from raysrl.text.segmenting import Split
 
 MODEL_HELP = "A bundle folder, s3://..., hf://... or models:/raysrl@champion. Default: starter."
 
@@ -16,6 +17,10 @@ Frames = Annotated[
     Option(metavar="PATH", help="Frame files whose senses the model is to know too. Repeatable."),
 ]
 Device = Annotated[Literal["auto", "cpu", "cuda"], Option(help="auto uses a GPU if there is one.")]
+Splitting = Annotated[
+    Split,
+    Option("--split", help="auto finds sentences; lines: a line is one; none: a text is one."),
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Say what would happen, and change nothing.")]
 

@@ -37,6 +37,11 @@ def result_stream(location: str | None) -> Iterator[IO[bytes]]:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return
+    if location is not None and (Path(location).is_fifo() or Path(location).is_char_device()):
+        # Such as /dev/stdout, which must be written to and not replaced.
+        with Path(location).open("wb") as device:
+            yield device
+        return
     address = address_of(location) if location is not None else None
     with tempfile.TemporaryDirectory() as folder:
         with (path := Path(folder, "result")).open("wb") as stream:

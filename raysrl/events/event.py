@@ -12,7 +12,7 @@ from raysrl.annotation import (
     corrected_kind,
 )
 from raysrl.events import polarity
-from raysrl.events.phrases import participant, referent
+from raysrl.events.phrases import is_relative, participant, referent
 from raysrl.lexicon import Lexicon, find_roleset, role_name
 
 _NUMBERED = frozenset({*NUMBERED_ROLES, "ARGA", "ARG1-DSP"})
@@ -129,7 +129,7 @@ def _lend(verb: _Clause, noun: _Clause) -> None:
         each
         for each in verb.arguments
         if (each.role.endswith("ARG0") or "ARGM" in each.role)
-        and each.role not in roles
+        and each.role not in (*roles, *_LIGHT_VERB_LINKS)
         and each.start not in spans
     ]
     noun.arguments, noun.anchor = [*noun.arguments, *lent], verb.frame.predicate
@@ -141,19 +141,19 @@ def _find_holders(clauses: list[_Clause]) -> None:
     """Each clause's holder has the smallest numbered argument that holds it."""
     spans = [(a.start, a.end, a, c) for c in clauses for a in c.arguments if a.role in _HOLDING]
     for clause in clauses:
-        word = clause.frame.predicate
+        word, is_verb = clause.frame.predicate, clause.frame.kind not in ("noun", "adjective")
         around = [span for span in spans if span[0] <= word < span[1] and span[3] is not clause]
         if len(around) > 1:
             around.sort(key=lambda span: span[1] - span[0])
         for _, _, argument, holder in around:
-            is_complement = argument.role == "ARG2" and argument.head in (word, None)
-            if is_complement and holder.frame.sense == "be.01" and clause.frame.kind != "verb":
-                clause.copula = holder
+            if holder.frame.sense == "be.01" and not is_verb:
+                if argument.role == "ARG2" and argument.head in (word, None):
+                    clause.copula = holder
             elif _modifies(clause, argument):
                 clause.describes_a_noun = True
             else:
                 clause.holder = holder
-                if clause.frame.kind not in ("noun", "adjective") or clause.anchor != word:
+                if is_verb or clause.anchor != word:
                     holder.clausal += (argument.start,)
                 break
 
@@ -163,13 +163,14 @@ def _modifies(clause: _Clause, phrase: Argument) -> bool:
     head = phrase.start if phrase.head is None else phrase.head
     if head == clause.frame.predicate:
         return False
-    own = next((each for each in clause.arguments if each.start <= head < each.end), None)
-    if own is None:
-        return False
-    if phrase.head is None:
-        return any(each.role[0] == "R" for each in clause.arguments)
-    # The head of a clause with a copula is the word after it.
-    return own.role != "ARG2" or clause.predicate != "be"
+    for own in clause.arguments:
+        if own.role[0] == "R" or (head < own.start <= head + 2 and is_relative(own)):
+            return True
+        # The head of a clause with a copula is the word after it.
+        is_complement = own.role == "ARG2" and clause.predicate == "be"
+        if phrase.head is not None and own.start <= head < own.end and not is_complement:
+            return True
+    return False
 
 
 def _event(
@@ -203,9 +204,9 @@ def _event(
         elif role != "ARGM-LVB":
             if role in _NUMBERED and polarity.is_negative_phrase(each):
                 # Neither "said no one came" nor "nobody who signed" denies its verb.
-                is_relative = clause.describes_a_noun and each.end <= anchor
-                is_relative = is_relative or any(other.role == f"R-{role}" for other in arguments)
-                negated = negated or not (is_relative or each.start in clause.clausal)
+                is_described = clause.describes_a_noun and each.end <= anchor
+                is_described |= any(other.role == f"R-{role}" for other in arguments)
+                negated = negated or not (is_described or each.start in clause.clausal)
             if each.score >= min_score:
                 roles.setdefault(role[2:] if role[1] == "-" else role, []).append(each)
 

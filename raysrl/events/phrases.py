@@ -31,26 +31,30 @@ _NAME_LINKS = frozenset("- & al bin da de del der di du el la le van von".split(
 _ENDS_A_HEAD = _PREPOSITIONS | _RELATIVE | {",", "(", "'s", "’s"}
 
 
+def is_relative(argument: Argument) -> bool:
+    return argument.role[0] == "R" or argument.text.lower() in _RELATIVE
+
+
 def referent(sentence: Sentence, pieces: Sequence[Argument]) -> tuple[str, Argument]:
     """The text of one role's spans, with "who" resolved, and the span that has its head."""
     first = pieces[0]
-    if len(pieces) == 1 and first.role[0] != "R" and first.text.lower() not in _RELATIVE:
+    if len(pieces) == 1 and not is_relative(first):
         return first.text, first
     relative = next((each for each in pieces if each.role[0] == "R"), None)
-    named = [each for each in pieces if each.role[0] != "R" and each.text.lower() not in _RELATIVE]
+    named = [each for each in pieces if not is_relative(each)]
     if not named:
-        pronoun = next((each for each in pieces if each.role[0] != "R"), first)
-        marked = _antecedent(sentence, relative or pronoun) or pronoun
-        if marked is relative:
-            return marked.text, marked
-        if relative and relative.text.lower() not in _RELATIVE and marked is pronoun:
-            return relative.text, relative
-        named = [marked]
+        pronoun = relative or first
+        named = [_antecedent(sentence, pronoun) or pronoun]
+        if named[0] is pronoun:
+            return pronoun.text, pronoun
     text = named[0].text
     for before, piece in pairwise(named):
-        text += " " * (piece.char_start != before.char_end) + piece.text
+        # The "to" of "the law was referred to" is a piece of its own.
+        if piece.text not in _PREPOSITIONS:
+            text += " " * (piece.char_start != before.char_end) + piece.text
     if relative and relative.text.lower().startswith("whose "):
-        return f"{text.rstrip(', ')}'s {relative.text[6:]}", relative
+        owner = text.rstrip(", ")
+        return f"{owner}'{'s' * (not owner.endswith('s'))} {relative.text[6:]}", relative
     if relative and (part := _PART_OF.fullmatch(relative.text)):
         return f"{part[1]} {text}", named[0]
     return text, named[0]
@@ -104,7 +108,8 @@ def _head(sentence: Sentence, start: int, end: int, head: int | None) -> str:
         return word
     first, last = _name_end(tokens, head, start - 1, -1), _name_end(tokens, head, end, 1)
     last += last + 1 < end and tokens[last + 1].text.isdigit()
-    return sentence.text[tokens[first].start - sentence.start : tokens[last].end - sentence.start]
+    name = sentence.text[tokens[first].start - sentence.start : tokens[last].end - sentence.start]
+    return " ".join(name.split())
 
 
 def _name_end(tokens: Sequence[Token], head: int, stop: int, step: int) -> int:

@@ -1,19 +1,26 @@
 """Filters on frames, their arguments and their events."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
+from typing import TypedDict
 
 from raysrl.annotation import (
     Argument,
     Frame,
-    GoldSentence,
     Sentence,
     base_role,
     corrected_kind,
     with_frames,
 )
+from raysrl.errors import RaysrlError
 from raysrl.events import Event, events_in
 from raysrl.lexicon import Lexicon
+
+
+class Marks(TypedDict, total=False):
+    marks_every_predicate: bool
+    marks_every_argument: bool
+    marks_spans: bool
 
 
 @dataclass(frozen=True)
@@ -36,15 +43,30 @@ class Selection:
         )
         return with_frames(sentence, (f for f in frames if f.arguments or not self.roles))
 
-    def as_gold(self, document: str, selected: Sentence, has_spans: bool) -> GoldSentence:
-        """Marked so that no model learns from it that what was dropped is not there."""
-        return GoldSentence(
-            document=document,
-            sentence=selected,
-            marks_every_predicate=not self,
-            marks_every_argument=not (self.roles or self.min_score),
-            marks_spans=has_spans,
-        )
+    def missing_marks(self, has_spans: bool) -> Marks:
+        """The flags of a GoldSentence that keep a model from learning a dropped label's absence."""
+        marks = Marks()
+        if self:
+            marks["marks_every_predicate"] = False
+        if self.roles or self.min_score:
+            marks["marks_every_argument"] = False
+        if not has_spans:
+            marks["marks_spans"] = False
+        return marks
+
+    def check_rated(self, sentences: Iterable[Sentence]) -> None:
+        """Without any ratings, `min_factuality` would keep nothing, as if nothing had happened."""
+        has_verb = False
+        for sentence in sentences if self.min_factuality is not None else ():
+            for frame in sentence.frames:
+                if frame.factuality is not None:
+                    return
+                has_verb = has_verb or (frame.kind == "verb" and frame.lemma != "be")
+        if has_verb:
+            raise RaysrlError(
+                "--min-factuality: these labels are from a model that gives no factuality; "
+                "label with one that does, such as the starter, or go by events' `negated`"
+            )
 
     def events(self, sentence: Sentence, index: int, lexicon: Lexicon | None) -> list[Event]:
         """Worked out from every frame, so that no filter changes what an event means."""

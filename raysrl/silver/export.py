@@ -1,82 +1,62 @@
-"""Streams silver data out in other formats."""
+"""Streams silver data out in the annotation formats."""
 
-import codecs
-import csv
 import json
+import zlib
 from collections.abc import Iterator
-from itertools import islice
-from typing import IO, Any, Literal
-
-import pyarrow as pa
+from itertools import groupby
+from typing import IO
 
 from raysrl.annotation import GoldSentence
 from raysrl.formats.catalogue import FormatName, written
+from raysrl.formats.columns import one_cell
 from raysrl.formats.dictionaries import as_plain
-from raysrl.formats.flat import flat_columns, flat_rows, properties_in
-from raysrl.formats.selection import Selection
+from raysrl.formats.selection import Marks, Selection
+from raysrl.lexicon import Lexicon
 from raysrl.silver.reading import Silver, SilverRow
-from raysrl.silver.schema import silver_writer
 
-_ROWS_PER_GROUP = 20_000
-_ARROW_TYPES = {str: pa.string(), int: pa.int32(), float: pa.float32()}
+_ID_BITS = 2**27
 
 
-def export(
-    silver: Silver,
-    format_name: FormatName | Literal["csv", "parquet"],
-    selection: Selection,
-    stream: IO[bytes],
+def export_annotations(
+    silver: Silver, name: FormatName, selection: Selection, lexicon: Lexicon, stream: IO[bytes]
 ) -> None:
     """With a selection, a sentence that is left with no frames is left out."""
-    rows = silver.rows()
+    rows, has_spans = silver.rows(proto_roles=name == "jsonl"), _has_spans(silver)
     if selection:
         selected = (SilverRow(origin, selection.apply(sentence)) for origin, sentence in rows)
         rows = (row for row in selected if row.sentence.frames)
-    if format_name == "csv":
-        _write_csv(*_flat(silver, rows), stream)
-    elif format_name == "parquet":
-        _write_parquet(*_flat(silver, rows), stream)
-    elif format_name == "jsonl":
-        # A filtered sentence must not teach a model that its other words are no predicates.
-        flags = {"marks_every_predicate": False} if selection else {}
+    if name == "jsonl":
+        marks = selection.missing_marks(has_spans)
         for origin, sentence in rows:
-            stream.write(json.dumps(origin | as_plain(sentence) | flags).encode() + b"\n")
+            stream.write(json.dumps(origin | as_plain(sentence) | marks).encode() + b"\n")
     else:
-        golds = (GoldSentence(document=origin["doc_id"], sentence=each) for origin, each in rows)
-        stream.writelines(part.encode() for part in written(golds, format_name))
+        golds = _golds(rows, selection.missing_marks(has_spans))
+        stream.writelines(part.encode() for part in written(golds, name, lexicon))
 
 
-def _flat(silver: Silver, rows: Iterator[SilverRow]) -> tuple[dict[str, type], Iterator[list[Any]]]:
-    properties = properties_in(row.sentence for row in silver.rows())
-    own, columns = flat_columns(properties), {}
-    for name, kind in silver.origin_columns.items():
-        # A user's column may be called `score` or `role` too.
-        while name.casefold() in own or name in columns:
-            name = f"input_{name}"
-        columns[name] = kind
-    flat = (
-        [*row.origin.values(), *each]
-        for row in rows
-        for each in flat_rows(row.sentence, properties, {})
-    )
-    return columns | own, flat
+def _golds(rows: Iterator[SilverRow], marks: Marks) -> Iterator[GoldSentence]:
+    """A document is named by its id, with its key added if an earlier one has that id.
+
+    A Bloom filter keeps memory flat. Its rare false alarm only adds a key that was not needed.
+    """
+    seen = bytearray(_ID_BITS // 8)
+    by_document = groupby(rows, lambda row: (str(row.origin["doc_id"]), row.origin["doc_key"]))
+    for (name, key), its_rows in by_document:
+        # Some formats have no room for a space or a leading "#", so ids can merge there.
+        byte, bit = divmod(zlib.crc32(one_cell(name.lstrip("#")).encode()) % _ID_BITS, 8)
+        document = f"{name}@{key}" if seen[byte] >> bit & 1 else name
+        seen[byte] |= 1 << bit
+        for row in its_rows:
+            yield GoldSentence(document=document, sentence=row.sentence, **marks)
 
 
-def spreadsheet_cell(value: Any) -> Any:
-    if isinstance(value, str):
-        return f"'{value}" if value.lstrip().startswith(tuple("=+-@")) else value
-    return value
-
-
-def _write_csv(columns: dict[str, type], rows: Iterator[list[Any]], stream: IO[bytes]) -> None:
-    # Excel needs the byte order mark to read UTF-8. Quotes keep a semicolon from starting a cell.
-    writer = csv.writer(codecs.getwriter("utf-8-sig")(stream), quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(map(spreadsheet_cell, columns))
-    writer.writerows(map(spreadsheet_cell, row) for row in rows)
-
-
-def _write_parquet(columns: dict[str, type], rows: Iterator[list[Any]], stream: IO[bytes]) -> None:
-    schema = pa.schema({name: _ARROW_TYPES[kind] for name, kind in columns.items()})
-    with silver_writer(stream, schema) as writer:
-        while group := list(islice(rows, _ROWS_PER_GROUP)):
-            writer.write_table(pa.Table.from_arrays(list(zip(*group, strict=True)), schema=schema))
+def _has_spans(silver: Silver) -> bool:
+    """A model of heads alone never gives two words, not even "the" with its noun."""
+    has_bare_head = False
+    for _, sentence in silver.rows(proto_roles=False):
+        for each in (argument for frame in sentence.frames for argument in frame.arguments):
+            if each.end - each.start > 1:
+                return True
+            before = sentence.tokens[each.start - 1].text.lower() if each.start else ""
+            has_bare_head = has_bare_head or (before == "the" and each.role in ("ARG0", "ARG1"))
+    return not has_bare_head

@@ -1,16 +1,16 @@
-"""One page about a labelled corpus: counts, distributions, rejects and sample frames."""
+"""One page about a labelled corpus: commonest events, counts, rejects and sample frames."""
 
 import heapq
 from collections import Counter
 from itertools import islice
-from typing import Any
 
 from raysrl.annotation import Frame
+from raysrl.lexicon import Lexicon
 from raysrl.pages.frames import LEGEND, frame_block, sentence_block
 from raysrl.pages.markup import faint, page, table
+from raysrl.silver.commonest import Commonest
+from raysrl.silver.contents import Contents
 from raysrl.silver.distributions import count_labels, empty_distributions
-from raysrl.silver.manifest import state_of
-from raysrl.silver.output import total
 from raysrl.silver.reading import Silver, SilverRow
 
 _SAMPLED_FRAMES, _COMMONEST, _QUOTED_REJECTS = 10, 25, 100
@@ -19,11 +19,13 @@ _SAMPLED_FRAMES, _COMMONEST, _QUOTED_REJECTS = 10, 25, 100
 Ranked = tuple[float, int, SilverRow, Frame]
 
 
-def overview_page(silver: Silver) -> str:
+def overview_page(contents: Contents, silver: Silver, lexicon: Lexicon) -> str:
+    commonest = Commonest(lexicon)
     distributions, kinds, seen = empty_distributions(), Counter[str](), 0
     surest: list[Ranked] = []
     least_sure: list[Ranked] = []
     for row in silver.rows():
+        commonest.count(row)
         count_labels(distributions, [row.sentence])
         for frame in row.sentence.frames:
             kinds[frame.kind or "none"] += 1
@@ -32,13 +34,13 @@ def overview_page(silver: Silver) -> str:
                 _keep(surest, (confidence, -seen, row, frame))
                 _keep(least_sure, (-confidence, -seen, row, frame))
 
-    manifest, totals = silver.manifest, total(silver.manifest.shards.values())
-    counts = {name: totals[name] for name in ("documents", "sentences", "words", "rejects")}
+    counts = {n: contents.totals[n] for n in ("documents", "sentences", "words", "rejects")}
     counts |= {"frames": kinds.total(), "arguments": distributions["roles"].total()}
+    counts["events"] = commonest.events
     bands = {
         f"{band} to {float(band) + 0.1:.1f}": n for band, n in distributions["confidence"].items()
     }
-    model = manifest.settings["model"][:12] if manifest.settings else "none yet"
+    model = contents.model[:12] if contents.model else "none yet"
     rejects = [
         (r["file"], r["line"], r["reason"]) for r in islice(silver.rejects(), _QUOTED_REJECTS)
     ]
@@ -49,25 +51,27 @@ def overview_page(silver: Silver) -> str:
         "Commonest senses": _shares("Sense", distributions["senses"].most_common()),
         "Confidence of arguments": _shares("Score", sorted(bands.items())),
         "First rejects": table(["File", "Line", "Reason"], rejects) if rejects else "<p>None.</p>",
-        "Most confident frames": LEGEND + _sample(surest),
-        "Least confident frames": _sample(least_sure),
+        "Most confident frames": LEGEND + _sample(surest, lexicon),
+        "Least confident frames": _sample(least_sure, lexicon),
     }
-    about = f"<p>{faint(f'Model {model}. The last run is {state_of(manifest)}.')}</p>"
-    parts = [f"<h2>{heading}</h2>{content}" for heading, content in sections.items()]
-    return page(silver.output.address, [about, *parts])
+    about = [f"Model {model}. The last run is {contents.state}.", *contents.missing]
+    parts = [f"<p>{faint(line)}</p>" for line in about] + [commonest.html(silver.rows())]
+    parts += [f"<h2>{heading}</h2>{content}" for heading, content in sections.items()]
+    return page(contents.address, parts)
 
 
 def _keep(heap: list[Ranked], ranked: Ranked) -> None:
     (heapq.heappush if len(heap) < _SAMPLED_FRAMES else heapq.heappushpop)(heap, ranked)
 
 
-def _shares(heading: str, counts: list[tuple[Any, int]]) -> str:
+def _shares(heading: str, counts: list[tuple[str, int]]) -> str:
     whole = sum(count for _, count in counts)
     return table([heading, "Count", "Share"], ((n, c, c / whole) for n, c in counts[:_COMMONEST]))
 
 
-def _sample(heap: list[Ranked]) -> str:
-    return "".join(
-        sentence_block(row.sentence, frame_block(row.sentence, frame), row.origin["doc_id"])
-        for _, _, row, frame in sorted(heap, reverse=True)
+def _sample(heap: list[Ranked], lexicon: Lexicon) -> str:
+    blocks = (
+        sentence_block(sentence, frame_block(sentence, frame, lexicon), str(origin["doc_id"]))
+        for _, _, (origin, sentence), frame in sorted(heap, reverse=True)
     )
+    return f'<div class="sentences">{"".join(blocks)}</div>'

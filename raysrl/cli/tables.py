@@ -1,0 +1,73 @@
+"""Frames and events as text in columns, for `raysrl parse`."""
+
+from collections.abc import Iterable
+
+from raysrl.annotation import Argument, Frame, Sentence
+from raysrl.cli.terminal import aligned, inert
+from raysrl.events import Event
+
+_ALWAYS_SHOWN = ("sentence", "agent", "predicate", "patient")
+
+
+def event_table(events: Iterable[Event]) -> str:
+    """A column that would be empty throughout is left out."""
+    rows = list(map(_event_cells, events))
+    if not rows:
+        return "(no events)"
+    names = [name for name in rows[0] if name in _ALWAYS_SHOWN or any(row[name] for row in rows)]
+    cells = [[_one_line(row[name] or "-") for name in names] for row in rows]
+    return "\n".join(aligned([names, *cells]))
+
+
+def _event_cells(event: Event) -> dict[str, str | None]:
+    return {
+        "sentence": str(event.sentence_index),
+        "agent": event.agent,
+        "predicate": event.predicate,
+        "patient": event.patient,
+        "negated": "yes" if event.negated else None,
+        "modal": event.modal,
+        "factuality": None if event.factuality is None else f"{event.factuality:+.2f}",
+        "under": event.under,
+        "time": event.time,
+        "place": event.place,
+        "others": "; ".join(f"{name}: {text}" for name, text in event.others.items()),
+    }
+
+
+def frame_table(sentence: Sentence) -> str:
+    lines = [_one_line(sentence.text)]
+    for frame in sentence.frames:
+        lines.append(f"  {_heading(sentence, frame)}")
+        rows = [_row(sentence, argument) for argument in frame.arguments]
+        lines += [f"    {line}" for line in aligned(rows)]
+    reason = "  (no predicates)" if sentence.english else "  (not English)"
+    return "\n".join(lines if sentence.frames else [*lines, reason])
+
+
+def _heading(sentence: Sentence, frame: Frame) -> str:
+    words = " ".join(sentence.tokens[i].text for i in (frame.predicate, *frame.particles))
+    definition = f": {frame.definition}" if frame.definition else ""
+    sense = frame.sense or "no sense"
+    rating = "" if frame.factuality is None else f", factuality {frame.factuality:+.2f}"
+    return _one_line(f"{words} = {sense}{definition} ({frame.kind}, {frame.score:.2f}{rating})")
+
+
+def _row(sentence: Sentence, argument: Argument) -> list[str]:
+    """The head is in brackets, and the proto-roles that probably hold come last."""
+    assert argument.head is not None, "predictions have heads"
+    head, text = sentence.tokens[argument.head], argument.text
+    start, end = head.start - argument.char_start, head.end - argument.char_start
+    held = [name for name, chance in (argument.proto_roles or {}).items() if chance >= 0.5]
+    cells = [
+        argument.role,
+        f"{text[:start]}[{head.text}]{text[end:]}",
+        f"{argument.score:.2f}",
+        argument.definition or "",
+        " ".join(f"+{name}" for name in held),
+    ]
+    return list(map(_one_line, cells))
+
+
+def _one_line(text: str) -> str:
+    return inert(" ".join(text.split()))

@@ -1,0 +1,105 @@
+"""Streams silver data out as a table with a row for each argument, or for each event."""
+
+import codecs
+from collections.abc import Iterable, Iterator, Mapping
+from json.encoder import encode_basestring
+from typing import IO, Any, Literal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet as pq
+
+from raysrl.annotation import Sentence
+from raysrl.formats.flat import EVENT_COLUMNS, event_rows, flat_columns, flat_rows
+from raysrl.formats.selection import Selection
+from raysrl.gc_pause import gc_paused
+from raysrl.lexicon import Lexicon
+from raysrl.silver.reading import Silver
+from raysrl.silver.sentences import sentences_in
+
+Rows = Literal["arguments", "events"]
+
+# A dictionary is written as JSON, which every reader opens. Not all of them open Parquet's maps.
+_ARROW_TYPES = {
+    str: pa.string(),
+    dict: pa.string(),
+    int: pa.int32(),
+    float: pa.float32(),
+    bool: pa.bool_(),
+}
+_FORMULA_START = r"^([\t\r\n]|[\pZ\x00-\x1f\x85]*[-=+@＝＋－＠])"
+
+
+def export_table(
+    silver: Silver,
+    format_name: Literal["csv", "parquet"],
+    rows: Rows,
+    selection: Selection,
+    lexicon: Lexicon,
+    stream: IO[bytes],
+) -> None:
+    properties = silver.properties if rows == "arguments" else []
+    own = EVENT_COLUMNS if rows == "events" else flat_columns(properties)
+    origin: dict[str, type] = {}
+    for name, kind in silver.origin_columns.items():
+        # A user's column may be called `score` or `time` too.
+        while name.casefold() in own or name.casefold() in map(str.casefold, origin):
+            name = f"input_{name}"
+        origin[name] = kind
+    schema = pa.schema({name: _ARROW_TYPES[kind] for name, kind in (origin | own).items()})
+
+    def rows_of(sentence: Sentence) -> Iterator[tuple[Any, ...]]:
+        if rows == "events":
+            return event_rows(sentence, selection.events(sentence, 0, lexicon))
+        return flat_rows(selection.apply(sentence) if selection else sentence, properties, lexicon)
+
+    @gc_paused()
+    def flattened(table: pa.Table) -> pa.Table:
+        by_sentence = [list(rows_of(sentence)) for sentence in sentences_in(table)]
+        owners = [index for index, its_rows in enumerate(by_sentence) for _ in its_rows]
+        if not owners:
+            return schema.empty_table()
+        columns = zip(*(row for its_rows in by_sentence for row in its_rows), strict=True)
+        arrays = [
+            pa.array(list(map(_as_json, values)) if kind is dict else values, _ARROW_TYPES[kind])
+            for kind, values in zip(own.values(), columns, strict=True)
+        ]
+        origins = table.select(list(silver.origin_columns)).take(owners).columns
+        return pa.Table.from_arrays([*origins, *arrays], schema=schema)
+
+    tables = map(flattened, silver.tables(proto_roles=rows == "arguments"))
+    (_write_csv if format_name == "csv" else _write_parquet)(schema, filter(len, tables), stream)
+
+
+def _as_json(texts: Mapping[str, str]) -> str:
+    """Takes a fifth of the time of `json.dumps`."""
+    if not texts:
+        return "{}"
+    pairs = [f"{encode_basestring(key)}: {encode_basestring(text)}" for key, text in texts.items()]
+    return f"{{{', '.join(pairs)}}}"
+
+
+def _write_csv(schema: pa.Schema, tables: Iterable[pa.Table], stream: IO[bytes]) -> None:
+    """Excel needs the byte order mark to read UTF-8. Quotes keep a semicolon within its cell."""
+    names = _spreadsheet_cells(pa.array(schema.names)).to_pylist()
+    schema = pa.schema(zip(names, schema.types, strict=True))
+    stream.write(codecs.BOM_UTF8)
+    options = pyarrow.csv.WriteOptions(eol="\r\n")
+    with pyarrow.csv.CSVWriter(stream, schema, write_options=options) as writer:
+        for table in tables:
+            writer.write(pa.table(list(map(_spreadsheet_cells, table.columns)), schema=schema))
+
+
+def _spreadsheet_cells(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    is_text = column.type == pa.string()
+    if is_text and pc.any(pc.match_substring_regex(column, _FORMULA_START)).as_py():
+        return pc.replace_substring_regex(column, _FORMULA_START, r"'\1", max_replacements=1)
+    return column
+
+
+def _write_parquet(schema: pa.Schema, tables: Iterable[pa.Table], stream: IO[bytes]) -> None:
+    with pq.ParquetWriter(stream, schema, compression="zstd") as writer:
+        for table in tables:
+            writer.write_table(table)
