@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -32,6 +33,34 @@ def test_parse_prints_a_table_and_one_hint(toy_model):
     ]
     assert "+volition" in rows[0]
     assert "+volition" not in rows[1]
+
+
+def test_parse_prints_a_row_for_each_event(toy_model):
+    options = ["parse", f"{TEXT} The nurse lifted \x1b the lamp.", "--model", toy_model]
+    printed = cli(*options, "--format=events")
+    header, first, second = (re.split("  +", line) for line in printed.splitlines())
+    row = dict(zip(header, first, strict=True))
+    assert [row[name] for name in ("agent", "predicate", "time")] == [
+        "The pilot",
+        "turn over",
+        "at dawn",
+    ]
+    assert second[:3] == ["1", "The nurse", "lift"]
+    assert "\x1b" not in printed
+    assert cli(*options, "--format=events", "--kind=noun") == "(no events)\n"
+
+
+@pytest.mark.parametrize(("split", "count"), [("auto", 2), ("lines", 3), ("none", 1)])
+def test_parse_splits_as_told(toy_model, split, count):
+    text = "The nurse lifted\nthe lamp.\nThe wind pushed the gate."
+    printed = cli("parse", text, "--model", toy_model, "--format=json", "--split", split)
+    assert len(json.loads(printed)["sentences"]) == count
+
+
+def test_filtered_json_says_that_it_is_not_whole(toy_model):
+    printed = cli("parse", TEXT, "--model", toy_model, "--format=json", "--role=ARG0")
+    (sentence,) = json.loads(printed)["sentences"]
+    assert sentence["marks_every_predicate"] is sentence["marks_every_argument"] is False
 
 
 def test_standard_input_with_a_bom_and_crlf_gives_the_same_json(toy_model):

@@ -9,7 +9,9 @@ import raysrl
 from raysrl.corpus.overlap import HeldOutText
 from raysrl.corpus.sources import TREEBANK
 from raysrl.corpus.splits import load_split
+from raysrl.corpus.store import is_fetched, read_lexicon, read_split
 from tests.support.commands import cli
+from tests.support.environment import ROOT
 
 COUNTS = {
     "ewt:train + gate": [12542, 204550, 40482, 81383, 4870, 4602, 135, 133, 21351],
@@ -64,6 +66,33 @@ def test_the_lexicon_adds_definitions_and_changes_no_label(fetched, monkeypatch)
     ]
     assert [each.definition for each in (bare, *bare.arguments)] == [None] * 3
     assert all(each.definition for each in (defined, *defined.arguments))
+
+
+def test_lexical_verbs_are_rated_and_copulas_are_verbs(corpus):
+    frames = [frame for gold in load_split("ewt:dev") for frame in gold.sentence.frames]
+    assert {frame.kind for frame in frames if frame.sense == "be.01"} <= {"verb", "noun"}
+    rated = [frame for frame in frames if frame.factuality is not None]
+    assert all(-1 <= frame.factuality <= 1 for frame in rated)
+    negated = [f.factuality for f in rated if any(a.role == "ARGM-NEG" for a in f.arguments)]
+    assert sum(negated) / len(negated) < -0.5 < 0 < sum(frame.factuality for frame in rated)
+
+
+@pytest.mark.integration
+def test_the_frames_alone_give_role_names_and_keep_any_sentences(
+    public_data, tmp_path, monkeypatch
+):
+    fetch = ["data", "fetch", "--frames-only", "--from", public_data / "upstream"]
+    monkeypatch.setenv("RAYSRL_HOME", str(tmp_path / "new"))
+    assert "11,205 rolesets" in cli(*fetch)
+    assert read_lexicon()["sell.01"].roles["ARG2"][1:] == ("GOL", "recipient", "buyer")
+    assert not is_fetched()
+    assert "raysrl data fetch" in cli("evaluate", "ewt:dev", code=1)
+
+    shutil.copytree(ROOT / "tests/stored/1/corpus", tmp_path / "old/corpus")
+    monkeypatch.setenv("RAYSRL_HOME", str(tmp_path / "old"))
+    before = read_split("ewt:dev")
+    cli(*fetch)
+    assert (read_split("ewt:dev"), len(read_lexicon())) == (before, 11205)
 
 
 def test_a_damaged_corpus_names_the_file(fetched, tmp_path, monkeypatch):

@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import raysrl
+from tests.events.given import document, frame
 from tests.support.annotations import write_split
 from tests.support.commands import cli
 from tests.support.environment import need
@@ -18,7 +19,19 @@ HOSTILE = f"The boy broke the {MARKUP} window & \u202eleft."
 LONG = "The clerk said that " + "the nurse lifted the old lamp and " * 42 + "left."
 HEBREW = "שלום עולם said the pilot to مرحبا بالعالم yesterday."
 WIDE = "The pilot pushed " + "x" * 500 + "."
+ORDINARY = """The council closed the old bridge on Monday after engineers found cracks in two beams.
+Drivers have complained about the detour, which adds twenty minutes to their journey.
+The mayor said that repairs would begin in the spring.
+A local firm won the contract but has not hired any workers yet.
+Shops near the river lost a third of their customers last month.
+The baker, who opened his shop in 1990, may sell it to a cousin.
+Nobody expected the work to cost so much.
+The county will pay for half of it, and a new toll should cover the rest.
+Children now take a ferry to school.
+Residents plan to meet at the library on Friday to discuss the delays."""
 QUIET = "--disable-quic --disable-background-networking --disable-component-update --disable-sync"
+
+pytestmark = pytest.mark.integration
 
 
 @pytest.fixture(scope="module")
@@ -55,14 +68,43 @@ def test_markup_in_the_text_stays_text(opened):
 
 def test_a_frame_can_be_read_without_colour_and_opened_by_keyboard(opened):
     page = opened(cli("parse", "The boy broke the window.", "--format=html"))
+    assert page.locator(".event > summary").inner_text().split() == (
+        "agent The boy break patient the window".split()
+    )
+    assert not page.locator(".line").is_visible()
+    for key in ("Tab", "Enter"):
+        page.keyboard.press(key)
     assert page.locator(".line").inner_text() == "ARG0 The boy broke ARG1 the window."
     assert page.locator(".line u").all_inner_texts() == ["boy", "window"]
+    assert page.locator(".arguments > li").first.inner_text().startswith("ARG0 The boy")
     assert "volition" in page.locator(".profile summary").first.inner_text()
     bar = page.get_by_label("volition").first
     assert not bar.is_visible()
-    for key in ("Tab", "Tab", "Enter"):
+    for key in ("Tab", "Enter"):
         page.keyboard.press(key)
     assert bar.is_visible()
+
+
+def test_doubt_and_what_did_not_happen_are_said_in_words(opened):
+    given = document(
+        "He denied stealing the van, and may flee.",
+        frame("denied", "deny.01", "ARG0 He", factuality=0.9, score=0.5),
+        frame("stealing", "steal.01", "ARG0@0.4 He", "ARG1 the van", factuality=-0.6),
+        frame("flee", "flee.05", "ARGM-MOD may", factuality=-0.1),
+    )
+    page = opened(f'<meta charset="utf-8">{given._repr_html_()}')
+    assert [" ".join(x.split()) for x in page.locator(".event > summary").all_inner_texts()] == [
+        "agent He deny?",
+        "agent? He steal patient the van ✗ did not happen",
+        "may flee ? may not have happened",
+    ]
+
+
+def test_ten_ordinary_sentences_fit_a_laptops_screen(opened):
+    page = opened(cli("parse", ORDINARY, "--format=html"))
+    page.set_viewport_size({"width": 1366, "height": 650})
+    assert (page.locator(".sentence").count(), page.locator(".event").count() > 20) == (10, True)
+    assert page.evaluate("document.documentElement.scrollHeight") <= 650
 
 
 def test_a_long_sentence_and_a_huge_word_fit_the_screen(opened):
@@ -75,6 +117,7 @@ def test_right_to_left_words_keep_their_order(opened):
     page = opened(cli("parse", f"{HEBREW}\n\nשלום עולם, OK?", "--format=html"))
     directions = "all => all.map(each => getComputedStyle(each).direction)"
     assert page.locator(".text").evaluate_all(directions) == ["ltr", "rtl"]
+    page.locator(".event > summary").first.click()
     line = page.locator(".line").first
     labels = [each.strip() for each in line.locator(".role").all_inner_texts()]
     assert labels
@@ -82,8 +125,8 @@ def test_right_to_left_words_keep_their_order(opened):
 
 
 def test_a_notebook_draws_a_document_and_styles_nothing_else(opened):
-    (document,) = raysrl.load()([HOSTILE + " It rained." * 120])
-    page = opened(f'<meta charset="utf-8"><mark id="theirs">x</mark>{document._repr_html_()}')
+    (labelled,) = raysrl.load()([HOSTILE + " It rained." * 120])
+    page = opened(f'<meta charset="utf-8"><mark id="theirs">x</mark>{labelled._repr_html_()}')
     assert page.locator(".sentence").count() == 100
     assert "more sentences are not shown" in page.locator(".raysrl").inner_text()
     assert page.locator("#theirs").evaluate("each => getComputedStyle(each).borderWidth") == "0px"
@@ -99,8 +142,14 @@ def test_the_report_has_counts_rejects_and_the_extremes(opened, tmp_path):
     assert ["Documents", "32"] in rows
     assert ["sell.01", "30"] in [row[:2] for row in rows]
     assert any(row[1] == "33" and "not valid JSON" in row[2] for row in rows if len(row) > 2)
-    assert page.locator(".sentence").count() == 20
-    assert MARKUP in page.locator(".sentence").first.inner_text()
+    assert page.locator(".sentences .sentence").count() == 20
+    assert MARKUP in page.locator(".sentences .sentence").first.inner_text()
+    lists = [each.locator(".commonest").first for each in page.locator(".columns > *").all()]
+    assert [each.inner_text().split() for each in lists] == [
+        [w, "30"] for w in ("sell", "baker", "loaves")
+    ]
+    lists[1].click()
+    assert lists[1].locator(".text").all_inner_texts() == texts[2:5]
 
 
 def test_errors_are_shown_gold_beside_predicted(opened, toy_model):

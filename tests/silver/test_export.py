@@ -2,6 +2,9 @@
 
 import csv
 import json
+import os
+import shutil
+import stat
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -12,7 +15,8 @@ from raysrl.corpus.own_files import read_sentences
 from raysrl.formats.catalogue import FORMATS
 from raysrl.readers.rows import ReadOptions
 from tests.support.commands import cli
-from tests.support.silver import label, put, rows
+from tests.support.environment import ROOT
+from tests.support.silver import in_this_process, job, jsonl, label, put, rows
 
 TEXT = "The pilot turned the gate over at dawn. The wind and the lamp. The nurse lifted the cart."
 FORMULA = "=HYPERLINK(1);@x"
@@ -93,12 +97,112 @@ def test_mistakes_are_refused_and_leave_no_file(silver):
     export = ["export", silver, "--format=csv"]
     assert "choose from verb" in cli(*export, "--kind=verbs", code=2)
     assert "such as ARG0" in cli(*export, "--role=agent", code=2)
+    assert "from -1 to 1" in cli(*export, "--min-factuality=2", code=2)
+    assert "csv or parquet" in cli("export", silver, "--format=conllu", "--rows=events", code=2)
     assert "would be read as silver data" in cli(*export, f"--output={silver}/flat.csv", code=1)
     assert "nothing was labelled into it" in cli("report", "in", code=1)
     (part,) = Path(silver).glob("*.parquet")
     part.write_bytes(part.read_bytes()[:-30])
-    assert f"{part.name}: damaged" in cli(*export, "--output=flat.csv", code=1)
+    assert part.name in cli(*export, "--output=flat.csv", "--partial", code=1)
     assert not Path("flat.csv").exists()
+
+
+def csv_rows(printed):
+    return list(csv.DictReader(printed.removeprefix("\ufeff").splitlines()))
+
+
+@local
+def test_events_are_the_same_in_every_table(silver, toy_model):
+    options = ["export", silver, "--rows=events"]
+    cli(*options, "--format=parquet", "--output=events.parquet")
+    lines, stored = csv_rows(cli(*options, "--format=csv")), pq.read_table("events.parquet")
+    frame = raysrl.load(toy_model)([TEXT])[0].to_dataframe(rows="events")
+    expected = [["turn over", "The pilot", "gate"], ["lift", "The nurse", "cart"]]
+    for table in (lines, stored.to_pylist(), frame.to_dict("records")):
+        assert [
+            [row[n] for n in ("predicate", "agent", "patient_head")] for row in table
+        ] == expected
+        assert (table[0]["time"], int(table[1]["sentence_index"])) == ("at dawn", 2)
+    assert (lines[0]["doc_id"], json.loads(lines[0]["others"])) == (f"'{FORMULA}", {})
+    (lifted,) = csv_rows(cli(*options, "--format=csv", "--sense=lift", "--role=ARG0"))
+    assert lifted == lines[1]
+    assert csv_rows(cli(*options, "--format=csv", "--kind=noun")) == []
+
+
+def test_an_output_of_the_release_has_events_but_no_factuality():
+    options = ["export", ROOT / "tests/stored/1/silver", "--format=csv", "--rows=events"]
+    lines = csv_rows(cli(*options))
+    assert {line["factuality"] for line in lines} == {""}
+    assert ["lift", "The child"] in [[line["predicate"], line["agent"]] for line in lines]
+    assert "gives no factuality" in cli(*options, "--min-factuality=0", code=1)
+
+
+@local
+@pytest.mark.parametrize("name", [name for name in FORMATS if name != "conll05"])
+def test_what_a_filter_drops_is_read_back_as_unknown(silver, toy_model, name):
+    for options, marks in (
+        ([], (True, True)),
+        (["--sense=lift"], (False, True)),
+        (["--role=ARG0"], (False, False)),
+        (["--min-score=0.1"], (False, False)),
+    ):
+        for command in (["export", silver], ["parse", TEXT, "--model", toy_model]):
+            Path("gold").write_text(cli(*command, "--format", name, *options))
+            golds = [each.gold for each in read_sentences("gold", name)]
+            assert {(g.marks_every_predicate, g.marks_every_argument) for g in golds} == {marks}
+
+
+def test_documents_with_one_id_stay_apart_in_every_export(tmp_path, toy_model):
+    text = "The nurse lifted the cart. The wind pushed the gate."
+    rows = [{"id": name, "text": text} for name in ("a b", "a b", "a_b")]
+    put(tmp_path / "in/a.jsonl", "\n".join(map(json.dumps, rows)))
+    label(tmp_path / "in", tmp_path / "out", toy_model)
+    for name in FORMATS:
+        Path("gold").write_text(cli("export", "out", "--format", name))
+        documents = [each.gold.document for each in read_sentences("gold", name)]
+        # CoNLL-2005 and CoNLL-2009 have no documents, so each sentence stands alone.
+        assert len(set(documents)) == (6 if name in ("conll05", "conll09") else 3), name
+    for kind in ("arguments", "events"):
+        lines = csv_rows(cli("export", "out", "--format=csv", "--rows", kind))
+        assert len({line["doc_key"] for line in lines}) == 3
+
+
+def test_an_interrupted_output_is_exported_only_on_request(tmp_path, toy_model):
+    def interrupted(assignment, shards):
+        yield next(in_this_process(assignment, shards))
+        raise KeyboardInterrupt
+
+    put(tmp_path / "in/a.jsonl", jsonl("a", 3))
+    with pytest.raises(KeyboardInterrupt):
+        job(tmp_path / "in", tmp_path / "out", toy_model).run(interrupted)
+    export = ["export", "out", "--format=csv", "--output=flat.csv"]
+    complaint = cli(*export, code=3)
+    assert "out is not whole" in complaint
+    assert "--partial" in complaint
+    assert not Path("flat.csv").exists()
+    cli(*export, "--partial")
+    assert "sentence_index" in Path("flat.csv").read_text()
+
+
+@local
+def test_an_export_overwrites_no_input_and_keeps_a_files_mode(silver):
+    original = Path("in/a.jsonl").read_bytes()
+    Path("link.jsonl").symlink_to("in/a.jsonl")
+    os.link("in/a.jsonl", "hard.jsonl")
+    shutil.copy("in/a.jsonl", "in/unlabelled.jsonl")
+    for target in (
+        "in/a.jsonl",
+        "in/../in/a.jsonl",
+        "link.jsonl",
+        "hard.jsonl",
+        "in/unlabelled.jsonl",
+    ):
+        for command in (["export", silver, "--format=jsonl"], ["report", silver]):
+            assert "among the inputs" in cli(*command, "--output", target, code=1)
+        assert Path(target).read_bytes() == original
+    (private := Path("private.csv")).touch(0o600)
+    cli("export", silver, "--format=csv", "--output", private)
+    assert (stat.S_IMODE(private.stat().st_mode), len(csv_rows(private.read_text()))) == (0o600, 5)
 
 
 def test_a_document_survives_json(toy_model):
