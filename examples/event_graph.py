@@ -13,7 +13,7 @@ import raysrl
 PRONOUNS = {"he", "him", "she", "her", "it", "they", "them", "this", "that", "who", "what", "which"}
 
 
-def happened(event: raysrl.Event) -> bool:
+def happened(event: "raysrl.Event") -> bool:
     """Nouns, adjectives and "be" have no rating: trust those only where they stand alone."""
     is_asserted = event.under is None if event.factuality is None else event.factuality > 0
     return is_asserted and not event.negated and event.modal is None

@@ -31,7 +31,6 @@ def parse(
     format: Annotated[
         Literal["table", "events", "json", "html", FormatName], typer.Option()
     ] = "table",
-    split: options.Splitting = "auto",
     device: options.Device = "cpu",
     kind: options.Kinds = None,
     sense: options.Senses = None,
@@ -43,7 +42,7 @@ def parse(
     selection = options.selection_of(kind, sense, role, min_score, min_factuality)
     bundle, fetched = locate(model, frames).load(), lexicon_if_fetched()
     labeler = Labeler(make_predictor(bundle, fetched, device), bundle.digest)
-    (document,) = labeler([_checked(text)], split=split)
+    (document,) = labeler([_checked(text)])
     selection.check_rated(document.sentences)
     lexicon = {**(fetched or {}), **bundle.lexicon}
     if format == "events" or format == "html":

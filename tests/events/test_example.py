@@ -10,8 +10,9 @@ from tests.support.environment import ROOT
 def test_the_graph_example_leaves_out_what_did_not_happen(tmp_path):
     shutil.copytree(ROOT / "examples/speeches", tmp_path / "speeches")
     (tmp_path / "speeches/rumours.txt").write_text(
-        "The clerk did not forge the deed. Nobody signed the contract. The mayor may sell the ferry. "
-        "The driver denied stealing the van. The guard failed to open the safe."
+        "The clerk did not forge the deed. Nobody signed the contract. "
+        "The mayor may sell the ferry. The driver denied stealing the van. "
+        "The guard failed to open the safe."
     )
     printed = run("python", ROOT / "examples/event_graph.py", tmp_path / "speeches")
     assert '"flood" -> "bridge" [label="damage"' in printed

@@ -133,7 +133,7 @@ def test_a_notebook_draws_a_document_and_styles_nothing_else(opened):
 
 
 def test_the_report_has_counts_rejects_and_the_extremes(opened, tmp_path):
-    texts = [HOSTILE, HEBREW, *(f"The baker sold {n} loaves." for n in range(30))]
+    texts = [HOSTILE, HEBREW, *(f"The baker sold the loaves on day {n}." for n in range(30))]
     lines = [json.dumps({"id": MARKUP, "text": text}) for text in texts]
     put(tmp_path / "in/<b>.jsonl", "\n".join([*lines, MARKUP]))
     label(tmp_path / "in", tmp_path / "out", None)
