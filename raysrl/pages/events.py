@@ -41,15 +41,19 @@ def _parts(event: Event, lexicon: Lexicon) -> Iterator[str]:
 
     def mark(role: str, name: str, text: str) -> str:
         words = isolated(shortened(text, _MOST_CHARACTERS))
-        return marked_role(role, name.replace("_", " "), words, is_sure=role not in doubtful)
+        return marked_role(
+            role, name.replace("co_", "co-").replace("_", " "), words, is_sure=role not in doubtful
+        )
 
     if event.agent:
         yield mark("ARG0", "agent", event.agent)
     # With no agent, the patient is usually the subject, and reads best first.
     elif event.patient:
         yield mark("ARG1", "patient", event.patient)
+    # After "nobody", a "not" would read as a double negative.
     verdict = _verdict(event)
-    words = isolated(" ".join(filter(None, [event.modal, "not" * event.negated, event.predicate])))
+    has_not = event.negated and any(each.role == "ARGM-NEG" for each in frame.arguments)
+    words = isolated(" ".join(filter(None, [event.modal, "not" * has_not, event.predicate])))
     style, query = ("", "") if frame.score >= SURE else (" doubtful", "?")
     yield f'<mark class="predicate{style}">{words}{query}</mark>'
     if event.agent and event.patient:
@@ -69,10 +73,8 @@ def _parts(event: Event, lexicon: Lexicon) -> Iterator[str]:
 
 def _verdict(event: Event) -> str:
     """Without a rating, only a negation says so. A rating is of the past: the future is low too."""
-    if event.factuality is None:
-        return "✗ not so" * event.negated
-    if event.factuality > _UNDECIDED:
-        return ""
-    if event.factuality >= -_UNDECIDED:
+    if event.factuality is None or event.factuality > _UNDECIDED:
+        return "✗ negated" * event.negated
+    if event.factuality >= -_UNDECIDED and not event.negated:
         return "? may not have happened"
     return "✗ has not happened" if event.modal else "✗ did not happen"

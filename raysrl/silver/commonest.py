@@ -6,11 +6,16 @@ from collections.abc import Iterable
 from raysrl.events import Event, events_in
 from raysrl.lexicon import Lexicon
 from raysrl.pages.events import events_block
-from raysrl.pages.markup import isolated
+from raysrl.pages.markup import faint, isolated
 from raysrl.silver.reading import SilverRow
 
 _COMMONEST, _EXAMPLES = 15, 3
 _FIELDS = {"events": "predicate", "agents": "agent_head", "patients": "patient_head"}
+# They would fill every corpus's lists, and stand for someone else in each sentence.
+_PRONOUNS = frozenset(
+    "he her him his i it its me my one our she that their them these they this those us we what "
+    "which who you your".split()
+)
 
 
 class Commonest:
@@ -46,7 +51,8 @@ class Commonest:
             + "</section>"
             for kind in _FIELDS
         )
-        return f'<div class="columns">{"".join(sections)}</div>'
+        note = faint("Open one for examples. Pronouns are left out.")
+        return f'<div class="columns">{"".join(sections)}</div><p>{note}</p>'
 
     def _examples(
         self, rows: Iterable[SilverRow], counts: dict[tuple[str, str], int]
@@ -75,4 +81,6 @@ class Commonest:
 def _keys(event: Event) -> dict[tuple[str, str], str]:
     """Its name in each list, under a key that ignores letter case."""
     names = ((kind, getattr(event, field)) for kind, field in _FIELDS.items())
-    return {(kind, name.lower()): name for kind, name in names if name}
+    return {
+        (kind, name.lower()): name for kind, name in names if name and name.lower() not in _PRONOUNS
+    }
