@@ -12,7 +12,7 @@ from raysrl.document import Document
 from raysrl.errors import RaysrlError
 from raysrl.gc_pause import gc_paused
 from raysrl.inference.bundle import PREDICATE_MODEL, SENSE_MODEL, Bundle
-from raysrl.inference.kernel_engine import KernelEngine, kernels_for
+from raysrl.inference.cpu_engine import cpu_engine
 from raysrl.lexicon import Lexicon
 from raysrl.models.architectures import predictor_for
 from raysrl.models.assisted import AssistedPredictor
@@ -117,12 +117,7 @@ def check_can_label(bundle: Bundle) -> None:
 
 def _engine(bundle: Bundle, device: str, threads: int | None) -> Engine:
     if device == "cpu" and bundle.spec.stages:
-        threads = threads or min(usable_cores(), _MOST_THREADS)
-        if instruction_set := kernels_for(bundle):
-            return KernelEngine(bundle, instruction_set, threads)
-        from raysrl.inference.onnx_engine import OnnxEngine
-
-        return OnnxEngine(bundle, threads)
+        return cpu_engine(bundle, threads or min(usable_cores(), _MOST_THREADS))
     from raysrl.inference.torch_engine import TorchEngine
 
     return TorchEngine.from_bundle(bundle, device, threads)

@@ -1,13 +1,23 @@
-/* `joint` for x86-64 CPUs, built once for each instruction set that builds.py lists.
+/* Two stages of `joint` for x86-64 CPUs, built once for each instruction set that builds.py lists.
    Each stage is one call, so that a thread takes Python's lock back only when it ends.
-   structures.py mirrors the structs, and kernel_engine.py checks every index first. */
+   structures.py mirrors the structs, and models/joint/kernels.py checks every index first. */
 
 // clang-format off: each of these needs those before it.
 #include "vectors.h"
+#include "functions.h"
+#include "scratch.h"
 #include "products.h"
+#include "float_products.h"
+#include "attention.h"
 #include "words.h"
 #include "roles.h"
 // clang-format on
+
+EXPORTED const int64_t size_of_Linear = sizeof(Linear), size_of_Norm = sizeof(Norm),
+                       size_of_EncoderLayer = sizeof(EncoderLayer),
+                       size_of_WordStage = sizeof(WordStage), size_of_Cell = sizeof(Cell),
+                       size_of_Definitions = sizeof(Definitions),
+                       size_of_RoleStage = sizeof(RoleStage), size_of_Queries = sizeof(Queries);
 
 EXPORTED __attribute__((target("arch=x86-64"))) int suits_this_cpu(void) {
     __builtin_cpu_init();

@@ -1,7 +1,7 @@
 /* Products of rows of bytes with int8 weights. No row's result depends on any other row. */
 
 /* Both sizes are multiples of 16, and `weights` is [outputs / 16][inputs / 4][16][4].
-   With `input_scales`, inputs have fixed scales; without, each row gets a scale of its own. */
+   `quantise` needs `input_scales`, the steps in a unit of each input. */
 typedef struct {
     int64_t inputs, outputs, input_zero;
     const int8_t *weights;
@@ -9,163 +9,174 @@ typedef struct {
     const float *scales, *biases, *input_scales;
 } Linear;
 
-/* A quantised row is its bytes, and then the float that scales them back. */
+/* Inputs that may be of either sign lie within SIGNED_STEPS of SIGNED_ZERO. */
+enum { SIGNED_ZERO = 128, SIGNED_STEPS = 127, TILE_COLUMNS = TILE_VECTORS * LANES };
+
+/* A quantised row is its bytes, and then room for a float that scales them back. */
 INLINE int64_t row_bytes(int64_t width) { return width + 16; }
 
-static void quantise(const Linear *to, const float *from, int64_t stride, int64_t rows,
-                     uint8_t *out) {
+/* One row, by the layer's fixed scales. */
+INLINE void quantise(const Linear *to, const float *row, uint8_t *out) {
     const int64_t width = to->inputs;
-    const int32_t zero = to->input_zero;
     const float *scales = to->input_scales;
-    for (; rows--; from += stride, out += row_bytes(width)) {
-        float back = 1;
-        if (scales) {
-            for (int64_t i = 0; i < width; i += LANES)
-                store_bytes(out + i, rounded(AT(from + i) * AT(scales + i)) + zero);
-        } else {
-            floats reach = all(1e-20f);
-            for (int64_t i = 0; i < width; i += LANES)
-                reach = larger(reach, larger(AT(from + i), -AT(from + i)));
-            back = largest_of(reach) / 127;
-            const float steps = 1 / back;
-            for (int64_t i = 0; i < width; i += LANES)
-                store_bytes(out + i, rounded(AT(from + i) * steps) + zero);
-        }
-        memcpy(out + width, &back, sizeof back);
+    const floats zero = all(to->input_zero);
+    int64_t i = 0;
+    for (; i + TILE_COLUMNS <= width; i += TILE_COLUMNS) {
+        floats steps[TILE_VECTORS];
+        UNROLLED for (int v = 0; v < TILE_VECTORS; v++)
+            steps[v] = multiply_add(AT(row + i + v * LANES), AT(scales + i + v * LANES), zero);
+        store_tile_bytes(out + i, steps);
+    }
+    for (; i < width; i += LANES)
+        store_bytes(out + i, multiply_add(AT(row + i), AT(scales + i), zero));
+}
+
+/* Each row by a scale of its own. */
+static void quantise_dynamically(const float *row, int64_t rows, int64_t width, uint8_t *out,
+                                 int64_t stride) {
+    for (int64_t r = 0; r < rows; r++) {
+        floats high = all(1e-20f), low = all(0);
+        for (const float *x = row + r * width; x < row + (r + 1) * width; x += LANES)
+            high = larger(high, AT(x)), low = smaller(low, AT(x));
+        const float back = largest_of(larger(high, -low)) * (1.0f / SIGNED_STEPS);
+        memcpy(out + r * stride + width, &back, sizeof back);
+    }
+    for (; rows--; row += width, out += stride) {
+        float back;
+        memcpy(&back, out + width, sizeof back);
+        for (int64_t i = 0; i < width; i += LANES)
+            store_bytes(out + i, multiply_add(AT(row + i), all(1 / back), all(SIGNED_ZERO)));
     }
 }
 
-/* What becomes of a product. The last is quantised at once, as the input of `next`. */
-typedef enum { STORED, ADDED, ADDED_THEN_RELU, STORED_WITH_RELU, GELU_INTO_BYTES } Finish;
+/* What becomes of a product. RESCALED stores that of rows with their own scales. The last is
+   quantised at once, as the input of `next`. */
+typedef enum { STORED, ADDED, RESCALED, GELU_INTO_BYTES } Epilogue;
 
+/* `stride` counts bytes for `in` and elements for `out`, which starts at column `first`.
+   `upcoming` are the weights that will be needed afterwards, if they may not be in the cache. */
 typedef struct {
-    Finish finish;
+    const Linear *layer;
+    const uint8_t *in;
+    int64_t in_stride, rows;
     void *out;
-    int64_t stride;
+    int64_t out_stride, first, end;
     const Linear *next;
-} Target;
+    const int8_t *upcoming;
+} Product;
 
-INLINE void finish_row(Target to, int64_t row, int64_t column, floats x) {
-    if (to.finish == GELU_INTO_BYTES) {
-        ints steps = rounded(gelu(x) * AT(to.next->input_scales + column));
-        store_bytes((uint8_t *)to.out + row * to.stride + column,
-                    steps + (int32_t)to.next->input_zero);
-        return;
+INLINE void finish_row(const Product *p, Epilogue epilogue, int64_t row, int64_t column,
+                       const int vectors, const ints *sums) {
+    const Linear *layer = p->layer;
+    const int64_t at = row * p->out_stride + column - p->first;
+    float back = 1;
+    if (epilogue == RESCALED) memcpy(&back, p->in + row * p->in_stride + layer->inputs, 4);
+    floats x[TILE_VECTORS];
+    UNROLLED for (int v = 0; v < vectors; v++) {
+        const int64_t i = column + v * LANES;
+        x[v] = __builtin_convertvector(sums[v], floats);
+        if (epilogue == RESCALED) x[v] *= back;
+        x[v] = multiply_add(x[v], AT(layer->scales + i), AT(layer->biases + i));
+        if (epilogue == GELU_INTO_BYTES) {
+            x[v] = multiply_add(gelu(x[v]), AT(p->next->input_scales + i),
+                                all(p->next->input_zero));
+            if (vectors < TILE_VECTORS) store_bytes((uint8_t *)p->out + at + v * LANES, x[v]);
+        } else {
+            float *out = (float *)p->out + at + v * LANES;
+            if (epilogue == ADDED) x[v] += AT(out);
+            AT(out) = x[v];
+        }
     }
-    float *out = (float *)to.out + row * to.stride + column;
-    if (to.finish == ADDED || to.finish == ADDED_THEN_RELU) x += AT(out);
-    AT(out) = to.finish == ADDED_THEN_RELU || to.finish == STORED_WITH_RELU ? larger(x, all(0)) : x;
+    if (epilogue == GELU_INTO_BYTES && vectors == TILE_VECTORS)
+        store_tile_bytes((uint8_t *)p->out + at, x);
 }
 
 /* Hides the step from the compiler, which would work each pointer out afresh from a common one. */
 #define ADVANCE(pointer, bytes) __asm__("" : "=r"(pointer) : "0"(pointer + (bytes)))
 
-INLINE void multiply_tile(const Linear *layer, const uint8_t *in, int64_t stride, int64_t rows,
-                          int64_t column, const int vectors, const int8_t *soon,
-                          ints totals[TILE_ROWS][TILE_VECTORS]) {
-    const int64_t inputs = layer->inputs;
-    const int8_t *weights = layer->weights + column * inputs;
+/* `height` rows from `row`, of which `kept` exist. It prefetches four columns' worth of `soon`. */
+INLINE void multiply_tile(const Product *p, Epilogue epilogue, int64_t row, const int height,
+                          int64_t kept, int64_t column, const int vectors, uintptr_t soon) {
+    const int64_t inputs = p->layer->inputs;
     const uint8_t *starts[TILE_ROWS];
-    ints sums[TILE_ROWS][TILE_VECTORS];
-    UNROLLED for (int r = 0; r < TILE_ROWS; r++) {
-        /* A short tile does its last row again. */
-        starts[r] = in + LEAST(r, rows - 1) * stride;
-        UNROLLED for (int v = 0; v < vectors; v++)
-            sums[r][v] = *(const ints *)(layer->offsets + column + v * LANES);
-    }
     const int8_t *columns[TILE_VECTORS];
-    UNROLLED for (int v = 0; v < vectors; v++)
-        columns[v] = weights + v * LANES / 16 * 16 * inputs + v * LANES % 16 * 4;
-    for (int64_t left = inputs; left; left -= 16, soon += 64) {
-        __builtin_prefetch(soon, 0, 2);
-        UNROLLED for (int k = 0; k < 16; k += 4) {
-            ints block[TILE_VECTORS];
-            UNROLLED for (int v = 0; v < vectors; v++)
-                block[v] = *(const ints *)(columns[v] + 16 * k);
-            UNROLLED for (int r = 0; r < TILE_ROWS; r++) {
-                int32_t four;
-                memcpy(&four, starts[r] + k, sizeof four);
-                UNROLLED for (int v = 0; v < vectors; v++)
-                    sums[r][v] = add_byte_products(sums[r][v], four + (ints){0}, block[v]);
-            }
-        }
+    ints sums[TILE_ROWS][TILE_VECTORS];
+    UNROLLED for (int r = 0; r < height; r++) {
+        starts[r] = p->in + (row + MIN(r, kept - 1)) * p->in_stride;
         UNROLLED for (int v = 0; v < vectors; v++)
-            ADVANCE(columns[v], 256);
-        UNROLLED for (int r = 0; r < TILE_ROWS; r++)
-            ADVANCE(starts[r], 16);
+            sums[r][v] = *(const ints *)(p->layer->offsets + column + v * LANES);
     }
-    UNROLLED for (int r = 0; r < TILE_ROWS; r++) UNROLLED
-        for (int v = 0; v < vectors; v++) totals[r][v] = sums[r][v];
-}
-
-INLINE void multiply_columns(const Linear *layer, const uint8_t *in, int64_t stride, int64_t rows,
-                             int64_t column, const int vectors, Target to) {
-    const int64_t inputs = layer->inputs;
-    floats scales[TILE_VECTORS], biases[TILE_VECTORS];
-    for (int v = 0; v < vectors; v++) {
-        scales[v] = AT(layer->scales + column + v * LANES);
-        biases[v] = AT(layer->biases + column + v * LANES);
-    }
-    for (int64_t first = 0; first < rows; first += TILE_ROWS) {
-        /* The weights outgrow the cache, so each tile fetches a little of the next columns'. */
-        int64_t ahead = vectors * LANES + first / TILE_ROWS * 4 % (vectors * LANES);
-        const int8_t *soon = layer->weights + LEAST(column + ahead, layer->outputs - 4) * inputs;
-        ints totals[TILE_ROWS][TILE_VECTORS];
-        multiply_tile(layer, in + first * stride, stride, rows - first, column, vectors, soon,
-                      totals);
-        for (int64_t r = 0; r < LEAST(TILE_ROWS, rows - first); r++) {
-            float back;
-            memcpy(&back, in + (first + r) * stride + inputs, sizeof back);
-            UNROLLED for (int v = 0; v < vectors; v++) {
-                floats total = __builtin_convertvector(totals[r][v], floats);
-                finish_row(to, first + r, column + v * LANES, total * back * scales[v] + biases[v]);
+    UNROLLED for (int v = 0; v < vectors; v++)
+        columns[v] = p->layer->weights + (column + v * LANES / 16 * 16) * inputs + v * LANES % 16 * 4;
+    int64_t left = inputs;
+    do {
+        __builtin_prefetch((const void *)soon, 0, 2);
+        UNROLLED for (int k = 0; k < 4; k += TILE_DEPTH) {
+            ints weights[TILE_VECTORS][TILE_DEPTH], bytes[TILE_DEPTH];
+            UNROLLED for (int v = 0; v < vectors; v++) UNROLLED
+                for (int d = 0; d < TILE_DEPTH; d++)
+                    weights[v][d] = *(const ints *)(columns[v] + 64 * (k + d));
+            UNROLLED for (int r = 0; r < height; r++) {
+                UNROLLED for (int d = 0; d < TILE_DEPTH; d++) {
+                    int32_t four;
+                    memcpy(&four, starts[r] + 4 * (k + d), sizeof four);
+                    bytes[d] = four + (ints){0};
+                }
+                UNROLLED for (int v = 0; v < vectors; v++)
+                    sums[r][v] = add_byte_products(sums[r][v], bytes, weights[v]);
             }
         }
-    }
+        UNROLLED for (int v = 0; v < vectors; v++) ADVANCE(columns[v], 256);
+        UNROLLED for (int r = 0; r < height; r++) ADVANCE(starts[r], 16);
+        soon += 64;
+    } while (left -= 16);
+    UNROLLED for (int r = 0; r < height; r++)
+        if (r < kept) finish_row(p, epilogue, row + r, column, vectors, sums[r]);
 }
 
-static void multiply(const Linear *layer, const uint8_t *in, int64_t stride, int64_t rows,
-                     Target to) {
-    int64_t column = 0;
-    for (; column + TILE_VECTORS * LANES <= layer->outputs; column += TILE_VECTORS * LANES)
-        multiply_columns(layer, in, stride, rows, column, TILE_VECTORS, to);
-    for (; column + 2 * LANES <= layer->outputs; column += 2 * LANES)
-        multiply_columns(layer, in, stride, rows, column, 2, to);
-    if (LANES == 16 && column < layer->outputs)
-        multiply_columns(layer, in, stride, rows, column, 1, to);
+INLINE void multiply_columns(const Product *p, Epilogue epilogue, int64_t column,
+                             const int vectors) {
+    /* The weights outgrow the cache, so each tile fetches a little of the next columns'. */
+    const int64_t inputs = p->layer->inputs, after = column + vectors * LANES;
+    const uintptr_t ahead =
+        (uintptr_t)(after < p->end || !p->upcoming ? p->layer->weights + after * inputs
+                                                   : p->upcoming);
+    int64_t row = 0;
+    for (; row + TILE_ROWS <= p->rows; row += TILE_ROWS)
+        multiply_tile(p, epilogue, row, TILE_ROWS, TILE_ROWS, column, vectors,
+                      ahead + row / TILE_ROWS * 4 % TILE_COLUMNS * inputs);
+    for (; row < p->rows; row += 2)
+        multiply_tile(p, epilogue, row, 2, p->rows - row, column, vectors, ahead);
+}
+
+INLINE void multiply_with(Product p, Epilogue epilogue) {
+    /* Copies, which the compiler knows that no store changes. */
+    const Linear layer = *p.layer, next = epilogue == GELU_INTO_BYTES ? *p.next : layer;
+    p.layer = &layer, p.next = &next;
+    int64_t column = p.first;
+    for (; column + TILE_COLUMNS <= p.end; column += TILE_COLUMNS)
+        multiply_columns(&p, epilogue, column, TILE_VECTORS);
+    if (LANES == 8) return;
+    if (column + 2 * LANES <= p.end) multiply_columns(&p, epilogue, column, 2), column += 2 * LANES;
+    if (column < p.end) multiply_columns(&p, epilogue, column, 1);
+}
+
+static __attribute__((noinline)) void multiply(Product p, Epilogue epilogue) {
+    if (epilogue == STORED) multiply_with(p, STORED);
+    if (epilogue == ADDED) multiply_with(p, ADDED);
+    if (epilogue == RESCALED) multiply_with(p, RESCALED);
+    if (epilogue == GELU_INTO_BYTES) multiply_with(p, GELU_INTO_BYTES);
+}
+
+/* The product with all of a layer's columns, into dense rows. */
+INLINE Product whole(const Linear *layer, const uint8_t *in, int64_t stride, int64_t rows,
+                     void *out) {
+    return (Product){layer, in, stride, rows, out, layer->outputs, 0, layer->outputs, 0, 0};
 }
 
 /* From dense floats to dense floats. `bytes` has room for the quantised rows. */
-static void apply(const Linear *layer, const float *in, int64_t rows, uint8_t *bytes, Finish finish,
-                  float *out) {
-    quantise(layer, in, layer->inputs, rows, bytes);
-    multiply(layer, bytes, row_bytes(layer->inputs), rows,
-             (Target){finish, out, layer->outputs, 0});
-}
-
-typedef struct {
-    Linear hidden, output;
-} Perceptron;
-
-EXPORTED int run_perceptron(const Perceptron *layers, const float *in, int64_t rows, float *out) {
-    Scratch scratch = {0};
-    uint8_t *bytes =
-        borrow(&scratch, rows * row_bytes(layers->hidden.inputs + layers->output.inputs));
-    float *hidden = borrow(&scratch, 4 * rows * layers->hidden.outputs);
-    if (!scratch.failed) {
-        apply(&layers->hidden, in, rows, bytes, STORED_WITH_RELU, hidden);
-        apply(&layers->output, hidden, rows, bytes, STORED, out);
-    }
-    return give_back(&scratch);
-}
-
-/* In place, over the first `count` of `width` values. */
-static void log_softmax(float *row, int64_t count, int64_t width) {
-    for (int64_t i = count; i < width; i++) row[i] = -1e30f;
-    floats top = AT(row), total = all(0);
-    for (int64_t i = LANES; i < width; i += LANES) top = larger(top, AT(row + i));
-    float shift = largest_of(top);
-    for (int64_t i = 0; i < width; i += LANES) total += exponential(AT(row + i) - shift);
-    shift += __builtin_logf(sum_of(total));
-    for (int64_t i = 0; i < width; i += LANES) AT(row + i) -= shift;
+static void apply(const Linear *layer, const float *in, int64_t rows, uint8_t *bytes, float *out) {
+    const int64_t stride = row_bytes(layer->inputs);
+    quantise_dynamically(in, rows, layer->inputs, bytes, stride);
+    multiply(whole(layer, bytes, stride, rows, out), RESCALED);
 }

@@ -1,139 +1,237 @@
 /* The role stage: a two-way LSTM over each predicate's words, and their tags' scores. */
 
-enum { NUMBERED_ROLES = 7 };
-
+/* `input` has both biases. A cell's outputs lie within 1, so they are quantised at a fixed scale. */
 typedef struct {
     Linear input, recurrent;
 } Cell;
 
-/* `cells` has each layer's rightward cell and then its leftward one. `tags` has one output more
-   than there are tags, for the head score. */
+/* `of_sense` and `of_roles` give rows of `vectors`, where 0 means none; `learned_row` one of
+   `learned`. Rows have `width` values. */
+typedef struct {
+    int64_t width, role_count;
+    const int8_t *vectors;
+    const int32_t *of_sense, *of_roles, *learned_row;
+    const float *learned;
+    float step, learned_gain;
+} Definitions;
+
+/* `cells` has each layer's rightward cell and then its leftward one. The last output of `tags`
+   is the head score. `summary` and `key_hidden` read a role's vector, and then its presence. */
 typedef struct {
     int64_t layer_count, tag_count;
     const float *positions, *numbered_tags;
     const Cell *cells;
-    Linear from_vector, from_sense, from_inputs, from_cells, tags;
+    Definitions definitions;
+    Linear summary, key_hidden, key_output, from_vector, from_sense, from_roles, from_inputs,
+        from_cells, tags;
 } RoleStage;
 
-/* Per query: its predicate's vector, its sense's share of the context, its roles' keys, and its
-   length. `rows` and `positions` are [queries][longest]. */
+/* `order` lists the queries from the longest down. `rows` and `positions` are [count][longest];
+   `predicates` and `rows` are rows of `vectors` and `features`. */
 typedef struct {
     int64_t count, longest;
-    const float *features, *vectors, *lexical, *keys;
-    const int64_t *lengths, *rows, *positions;
+    const float *vectors, *features;
+    const int64_t *order, *lengths, *predicates, *senses, *rows, *positions;
 } Queries;
 
+enum { BLOCK_QUERIES = 24 };
+
+/* Queries that step through their words together. `inputs` and each of `hidden` are quantised
+   rows, laid out as [word][BLOCK_QUERIES]. Those still running at a word come first. */
 typedef struct {
-    float *gates, *memory;
-    uint8_t *recent;
-} CellState;
+    int64_t count, lengths[BLOCK_QUERIES];
+    const int64_t *members;
+    uint8_t *inputs, *hidden[2], *role_bytes, *bytes;
+    float *context, *keys, *gates, *memory, *rows, *more_rows;
+} QueryBlock;
 
-/* All queries step together. Sorted by length, those that have a word at a step come last. */
-static void run_cell(const Cell *cell, int leftward, const Queries *queries, const uint8_t *in,
-                     CellState state, float *out) {
-    const int64_t size = cell->recurrent.inputs, count = queries->count, longest = queries->longest;
-    const int64_t in_row = row_bytes(cell->input.inputs), recent_row = row_bytes(size);
-    memset(state.memory, 0, 4 * count * size);
-    quantise(&cell->recurrent, state.memory, size, count, state.recent);
-    for (int64_t step = 0; step < longest; step++) {
-        int64_t word = leftward ? longest - 1 - step : step, first = 0;
-        while (first < count && queries->lengths[first] <= word) first++;
-        multiply(&cell->input, in + (first * longest + word) * in_row, longest * in_row,
-                 count - first, (Target){STORED, state.gates, 4 * size, 0});
-        multiply(&cell->recurrent, state.recent + first * recent_row, recent_row, count - first,
-                 (Target){ADDED, state.gates, 4 * size, 0});
-        for (int64_t q = first; q < count; q++) {
-            if (queries->lengths[q] <= word) continue;
-            const float *gates = state.gates + (q - first) * 4 * size;
-            float *memory = state.memory + q * size;
-            float *shown = out + (2 * (q * longest + word) + leftward) * size;
-            for (int64_t i = 0; i < size; i += LANES) {
-                floats added =
-                    sigmoid(AT(gates + i)) * hyperbolic_tangent(AT(gates + 2 * size + i));
-                floats kept = AT(memory + i) =
-                    sigmoid(AT(gates + size + i)) * AT(memory + i) + added;
-                AT(shown + i) = sigmoid(AT(gates + 3 * size + i)) * hyperbolic_tangent(kept);
-            }
+static void add_context(const Linear *layer, QueryBlock *b) {
+    apply(layer, b->rows, b->count, b->bytes, b->more_rows);
+    for (int64_t i = 0; i < b->count * layer->outputs; i += LANES)
+        AT(b->context + i) += AT(b->more_rows + i);
+}
+
+/* From each query's predicate and sense: its shift and gate, and a key for each numbered role. */
+static void read_predicates(const RoleStage *stage, const Queries *queries, QueryBlock *b) {
+    const Definitions *table = &stage->definitions;
+    const int64_t size = table->width, roles = b->count * table->role_count;
+    const int64_t stride = row_bytes(stage->summary.inputs), width = stage->from_vector.inputs;
+    memset(b->role_bytes, SIGNED_ZERO, roles * stride);
+    memset(b->rows, 0, 4 * b->count * stage->from_sense.inputs);
+    memset(b->context, 0, 4 * b->count * stage->from_vector.outputs);
+    for (int64_t q = 0; q < b->count; q++) {
+        const int64_t sense = queries->senses[b->members[q]];
+        const int8_t *fixed = table->vectors + table->of_sense[sense] * size;
+        const float *learned = table->learned + table->learned_row[sense] * size;
+        float *restrict vector = b->rows + q * stage->from_sense.inputs;
+        for (int64_t i = 0; i < size; i++)
+            vector[i] = fixed[i] * table->step + table->learned_gain * learned[i];
+        for (int64_t r = 0; r < table->role_count; r++) {
+            const int64_t row = table->of_roles[sense * table->role_count + r];
+            uint8_t *restrict bytes = b->role_bytes + (q * table->role_count + r) * stride;
+            for (int64_t i = 0; i < size; i++) bytes[i] += table->vectors[row * size + i];
+            bytes[size] += row ? SIGNED_STEPS : 0;
         }
-        for (int64_t q = first; q < count; q++)
-            if (queries->lengths[q] > word)
-                quantise(&cell->recurrent, out + (2 * (q * longest + word) + leftward) * size, size,
-                         1, state.recent + q * recent_row);
+    }
+    add_context(&stage->from_sense, b);
+
+    multiply(whole(&stage->summary, b->role_bytes, stride, roles, b->rows), STORED);
+    relu(b->rows, roles * stage->summary.outputs);
+    add_context(&stage->from_roles, b);
+
+    for (int64_t q = 0; q < b->count; q++)
+        memcpy(b->rows + q * width, queries->vectors + queries->predicates[b->members[q]] * width,
+               4 * width);
+    add_context(&stage->from_vector, b);
+
+    multiply(whole(&stage->key_hidden, b->role_bytes, stride, roles, b->rows), STORED);
+    relu(b->rows, roles * stage->key_hidden.outputs);
+    apply(&stage->key_output, b->rows, roles, b->bytes, b->keys);
+}
+
+static void shift_and_gate(const RoleStage *stage, const Queries *queries, QueryBlock *b) {
+    const int64_t width = stage->from_inputs.inputs, stride = row_bytes(width);
+    for (int64_t q = 0; q < b->count; q++) {
+        const float *shift = b->context + q * 2 * width, *gate = shift + width;
+        float *out = b->rows;
+        for (int64_t word = 0; word < b->lengths[q]; word++, out += width) {
+            const int64_t at = b->members[q] * queries->longest + word;
+            const float *features = queries->features + queries->rows[at] * width;
+            const float *position = stage->positions + queries->positions[at] * width;
+            for (int64_t i = 0; i < width; i += LANES)
+                AT(out + i) = multiply_add(AT(features + i), 1 + AT(gate + i),
+                                           AT(shift + i) + AT(position + i));
+        }
+        quantise_dynamically(b->rows, b->lengths[q], width, b->inputs + q * stride,
+                             BLOCK_QUERIES * stride);
     }
 }
 
-static void shift_and_gate(const RoleStage *stage, const Queries *queries, const float *context,
-                           float *out) {
-    const int64_t width = stage->from_inputs.inputs;
-    for (int64_t at = 0; at < queries->count * queries->longest; at++) {
-        const float *word = queries->features + queries->rows[at] * width;
-        const float *position = stage->positions + queries->positions[at] * width;
-        const float *shift = context + at / queries->longest * 2 * width, *gate = shift + width;
-        for (int64_t i = 0; i < width; i += LANES)
-            AT(out + at * width + i) =
-                AT(word + i) * (1 + AT(gate + i)) + AT(shift + i) + AT(position + i);
+/* Two passes, since each is a long chain of steps and the CPU overlaps only short ones. */
+static void step_cells(float *gates, float *memory, int64_t rows, int64_t size, uint8_t *out) {
+    for (int64_t q = 0; q < rows; q++)
+        for (int64_t i = 0; i < size; i += LANES) {
+            const float *gate = gates + q * 4 * size + i;
+            floats added = sigmoid(AT(gate)) * hyperbolic_tangent(AT(gate + 2 * size));
+            AT(memory + q * size + i) =
+                multiply_add(sigmoid(AT(gate + size)), AT(memory + q * size + i), added);
+        }
+    for (int64_t q = 0; q < rows; q++)
+        for (int64_t i = 0; i < size; i += LANES) {
+            floats shown = sigmoid(AT(gates + (q * 4 + 3) * size + i)) *
+                           hyperbolic_tangent(AT(memory + q * size + i));
+            store_bytes(out + q * row_bytes(2 * size) + i,
+                        multiply_add(shown, all(SIGNED_STEPS), all(SIGNED_ZERO)));
+        }
+}
+
+static void run_cell(const RoleStage *stage, int64_t layer, int leftward, QueryBlock *b) {
+    const Cell *cell = stage->cells + 2 * layer + leftward;
+    const int64_t size = cell->recurrent.inputs, longest = b->lengths[0];
+    const int64_t in_stride = row_bytes(cell->input.inputs), out_stride = row_bytes(2 * size);
+    const uint8_t *in = layer ? b->hidden[(layer - 1) % 2] : b->inputs, *previous = 0;
+    memset(b->memory, 0, 4 * b->count * size);
+    for (int64_t step = 0, begun = 0; step < longest; step++) {
+        int64_t word = leftward ? longest - 1 - step : step, running = b->count;
+        while (b->lengths[running - 1] <= word) running--;
+        multiply(whole(&cell->input, in + word * BLOCK_QUERIES * in_stride, in_stride, running,
+                       b->gates),
+                 layer ? STORED : RESCALED);
+        multiply(whole(&cell->recurrent, previous, out_stride, MIN(begun, running), b->gates),
+                 ADDED);
+        uint8_t *out = b->hidden[layer % 2] + word * BLOCK_QUERIES * out_stride + leftward * size;
+        step_cells(b->gates, b->memory, running, size, out);
+        previous = out, begun = running;
     }
 }
 
-static void add_definition_scores(const RoleStage *stage, const float *state, const float *keys,
-                                  float *scores) {
+enum { WORDS_AT_ONCE = 4 };
+
+/* Each numbered role's tags gain the product of the word's state with that role's key. */
+static void add_definition_scores(const RoleStage *stage, const float *states, int64_t words,
+                                  const float *keys, float *scores) {
     const int64_t width = stage->tags.inputs, outputs = stage->tags.outputs;
-    floats products[NUMBERED_ROLES] = {0};
-    for (int64_t i = 0; i < width; i += LANES) UNROLLED
-        for (int r = 0; r < NUMBERED_ROLES; r++)
-            products[r] += AT(state + i) * AT(keys + r * width + i);
-    UNROLLED for (int r = 0; r < NUMBERED_ROLES; r++)
-        products[r] = all(sum_of(products[r]));
-    for (int64_t i = 0; i < outputs; i += LANES) {
-        floats total = AT(scores + i);
-        UNROLLED for (int r = 0; r < NUMBERED_ROLES; r++)
-            total += products[r] * AT(stage->numbered_tags + r * outputs + i);
-        AT(scores + i) = total;
-    }
+    for (int64_t first = 0; first < words; first += WORDS_AT_ONCE)
+        for (int64_t role = 0; role < stage->definitions.role_count; role++) {
+            floats products[WORDS_AT_ONCE] = {0};
+            for (int64_t i = 0; i < width; i += LANES) UNROLLED
+                for (int w = 0; w < WORDS_AT_ONCE; w++)
+                    products[w] = multiply_add(AT(states + MIN(first + w, words - 1) * width + i),
+                                               AT(keys + role * width + i), products[w]);
+            UNROLLED for (int w = 0; w < WORDS_AT_ONCE; w++)
+                products[w] = all(sum_of(products[w]));
+            const float *tags = stage->numbered_tags + role * outputs;
+            for (int64_t i = 0; i < outputs; i += LANES) UNROLLED
+                for (int w = 0; w < WORDS_AT_ONCE; w++) {
+                    float *own = scores + (first + w) * outputs + i;
+                    if (first + w < words)
+                        AT(own) = multiply_add(products[w], AT(tags + i), AT(own));
+                }
+        }
 }
 
+/* The outputs of the block's query `q`, with zeros where it is padded. */
+static void score_words(const RoleStage *stage, QueryBlock *b, int64_t q, int64_t longest,
+                        float *tags, float *heads, float *states) {
+    const int64_t width = stage->tags.inputs, outputs = stage->tags.outputs, words = b->lengths[q];
+    const int64_t in_stride = row_bytes(width), stride = row_bytes(stage->from_cells.inputs);
+    const uint8_t *hidden = b->hidden[(stage->layer_count - 1) % 2] + q * stride;
+    float *scores = b->rows;
+    multiply(whole(&stage->from_inputs, b->inputs + q * in_stride, BLOCK_QUERIES * in_stride, words,
+                   states),
+             RESCALED);
+    multiply(whole(&stage->from_cells, hidden, BLOCK_QUERIES * stride, words, states), ADDED);
+    relu(states, words * width);
+    apply(&stage->tags, states, words, b->bytes, scores);
+    for (float *head = heads, *last = scores + outputs - 1; head < heads + words; last += outputs)
+        *head++ = *last, *last = -1e30f;
+    add_definition_scores(stage, states, words,
+                          b->keys + q * stage->definitions.role_count * width, scores);
+    log_softmax(scores, words, outputs);
+    for (int64_t word = 0; word < words; word++)
+        memcpy(tags + word * stage->tag_count, scores + word * outputs, 4 * stage->tag_count);
+    memset(tags + words * stage->tag_count, 0, 4 * (longest - words) * stage->tag_count);
+    memset(heads + words, 0, 4 * (longest - words));
+    memset(states + words * width, 0, 4 * (longest - words) * width);
+}
+
+/* No query is empty. */
 EXPORTED int run_roles(const RoleStage *stage, const Queries *queries, float *tags, float *heads,
                        float *states) {
-    const int64_t count = queries->count, longest = queries->longest, rows = count * longest;
-    const int64_t width = stage->from_inputs.inputs, size = stage->cells->recurrent.inputs;
-    const int64_t outputs = stage->tags.outputs;
-    const int64_t context_width = stage->from_vector.inputs + stage->from_sense.inputs;
+    const int64_t longest = queries->longest, cells = BLOCK_QUERIES * longest;
+    const int64_t width = stage->tags.inputs, size = stage->cells->recurrent.inputs;
+    const int64_t roles = BLOCK_QUERIES * stage->definitions.role_count;
+    /* The most that `rows` holds, and so `bytes`, whichever layer reads it. */
+    const int64_t context = MAX(MAX(stage->from_vector.inputs, stage->from_sense.inputs),
+                                stage->from_roles.inputs);
+    const int64_t most = MAX(MAX(BLOCK_QUERIES * row_bytes(context),
+                                 roles * row_bytes(stage->key_hidden.outputs)),
+                             longest * row_bytes(MAX(width, stage->tags.outputs)));
     Scratch scratch = {0};
-    uint8_t *bytes =
-        borrow(&scratch, rows * row_bytes(width + 2 * size) + count * row_bytes(context_width));
-    float *context = borrow(&scratch, 4 * count * 2 * width);
-    float *hidden = borrow(&scratch, 4 * rows * 2 * size);
-    float *scores = borrow(&scratch, 4 * longest * outputs);
-    CellState state;
-    state.gates = borrow(&scratch, 4 * count * 4 * size);
-    state.memory = borrow(&scratch, 4 * count * size);
-    state.recent = borrow(&scratch, count * row_bytes(size));
-    if (scratch.failed) return give_back(&scratch);
+    QueryBlock b;
+    b.inputs = allocate(&scratch, cells * row_bytes(width));
+    for (int n = 0; n < 2; n++) b.hidden[n] = allocate(&scratch, cells * row_bytes(2 * size));
+    b.role_bytes = allocate(&scratch, roles * row_bytes(stage->summary.inputs));
+    b.bytes = allocate(&scratch, most);
+    b.rows = allocate(&scratch, 4 * most);
+    b.more_rows = allocate(&scratch, 4 * BLOCK_QUERIES * 2 * width);
+    b.context = allocate(&scratch, 4 * BLOCK_QUERIES * 2 * width);
+    b.keys = allocate(&scratch, 4 * roles * width);
+    b.gates = allocate(&scratch, 4 * BLOCK_QUERIES * 4 * size);
+    b.memory = allocate(&scratch, 4 * BLOCK_QUERIES * size);
 
-    apply(&stage->from_vector, queries->vectors, count, bytes, STORED, context);
-    apply(&stage->from_sense, queries->lexical, count, bytes, ADDED, context);
-    shift_and_gate(stage, queries, context, states);
-    apply(&stage->from_inputs, states, rows, bytes, STORED, states);
-    memset(hidden, 0, 4 * rows * 2 * size);
-    for (int64_t layer = 0; layer < stage->layer_count; layer++) {
-        /* `bytes` holds what this layer reads, so its outputs can overwrite the last one's. */
-        run_cell(stage->cells + 2 * layer, 0, queries, bytes, state, hidden);
-        run_cell(stage->cells + 2 * layer + 1, 1, queries, bytes, state, hidden);
-        quantise(&stage->from_cells, hidden, 2 * size, rows, bytes);
-    }
-    multiply(&stage->from_cells, bytes, row_bytes(2 * size), rows,
-             (Target){ADDED_THEN_RELU, states, width, 0});
-
-    for (int64_t q = 0; q < count; q++) {
-        apply(&stage->tags, states + q * longest * width, longest, bytes, STORED, scores);
-        for (int64_t at = q * longest; at < (q + 1) * longest; at++) {
-            float *own = scores + (at - q * longest) * outputs;
-            heads[at] = own[stage->tag_count];
-            add_definition_scores(stage, states + at * width,
-                                  queries->keys + q * NUMBERED_ROLES * width, own);
-            log_softmax(own, stage->tag_count, outputs);
-            memcpy(tags + at * stage->tag_count, own, 4 * stage->tag_count);
+    for (int64_t first = 0; first < queries->count && !scratch.failed; first += BLOCK_QUERIES) {
+        b.members = queries->order + first, b.count = MIN(BLOCK_QUERIES, queries->count - first);
+        for (int64_t q = 0; q < b.count; q++) b.lengths[q] = queries->lengths[b.members[q]];
+        read_predicates(stage, queries, &b);
+        shift_and_gate(stage, queries, &b);
+        for (int64_t layer = 0; layer < stage->layer_count; layer++)
+            for (int leftward = 0; leftward < 2; leftward++) run_cell(stage, layer, leftward, &b);
+        for (int64_t q = 0; q < b.count; q++) {
+            const int64_t at = b.members[q] * longest;
+            score_words(stage, &b, q, longest, tags + at * stage->tag_count, heads + at,
+                        states + at * width);
         }
     }
-    return give_back(&scratch);
+    return free_all(&scratch);
 }

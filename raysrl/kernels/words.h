@@ -5,161 +5,192 @@ typedef struct {
     float epsilon;
 } Norm;
 
+enum { QUERY, KEY, VALUE, PROJECTIONS };
+
 typedef struct {
-    Linear query, key, value, mix, widen, narrow;
+    Linear projections[PROJECTIONS], mix, widen, narrow;
     Norm mixed, narrowed;
 } EncoderLayer;
 
-/* `places` has each position's embedding, with the token type's added. */
+/* `positions` has each position's embedding, with the token type's added. */
 typedef struct {
-    int64_t width, heads, layer_count, widest, kind_count;
+    int64_t width, heads, layer_count, widest;
     const int8_t *pieces;
-    const float *piece_scales, *places;
+    const float *piece_scales, *positions;
     const EncoderLayer *layers;
     Norm embedded, picked;
     Linear features, kinds;
 } WordStage;
 
 /* Few enough that a layer's activations stay in the second cache. */
-enum { BLOCK_PIECES = 128, AT_ONCE = 8 };
+#ifndef BLOCK_PIECES
+#define BLOCK_PIECES 128
+#endif
+enum { NORM_ROWS = 4 };
 
-static void normalise(const Norm *norm, const float *in, int64_t rows, int64_t width, float *out) {
-    const float *weights = norm->weights, *biases = norm->biases;
-    for (; rows--; in += width, out += width) {
-        floats total = all(0), squares = all(0);
-        for (int64_t i = 0; i < width; i += LANES) total += AT(in + i);
-        float mean = sum_of(total) / width;
-        for (int64_t i = 0; i < width; i += LANES)
-            squares += (AT(in + i) - mean) * (AT(in + i) - mean);
-        float scale = 1 / __builtin_sqrtf(sum_of(squares) / width + norm->epsilon);
-        for (int64_t i = 0; i < width; i += LANES)
-            AT(out + i) = (AT(in + i) - mean) * scale * AT(weights + i) + AT(biases + i);
-    }
-}
-
-/* One head of one window, for a vector's worth of queries, whose results overwrite them.
-   A lane is a query, so the softmax needs no sums across lanes. */
-static void attend(float *queries, int64_t count, const float *keys, const float *values,
-                   int64_t length, int64_t size, int64_t stride, floats *turned, floats *shares) {
-    const float scale = 1 / __builtin_sqrtf(size);
-    for (int64_t d = 0; d < size; d++) turned[d] = all(0);
-    for (int64_t q = 0; q < count; q++)
-        for (int64_t d = 0; d < size; d++)
-            ((float *)turned)[d * LANES + q] = queries[q * stride + d];
-
-    floats top = all(-1e30f), total = all(0);
-    for (int64_t first = 0; first < length; first += AT_ONCE) {
-        floats scores[AT_ONCE] = {0};
-        const float *rows[AT_ONCE];
-        UNROLLED for (int k = 0; k < AT_ONCE; k++)
-            rows[k] = keys + LEAST(first + k, length - 1) * stride;
-        for (int64_t d = 0; d < size; d++) UNROLLED
-            for (int k = 0; k < AT_ONCE; k++) scores[k] += turned[d] * rows[k][d];
-        UNROLLED for (int k = 0; k < AT_ONCE; k++)
-            top = larger(top, shares[first + k] = scores[k]);
-    }
-    for (int64_t k = 0; k < length; k++)
-        total += shares[k] = exponential((shares[k] - top) * scale);
-    total = 1 / total;
-
-    for (int64_t first = 0; first < count; first += AT_ONCE)
-        for (int64_t d = 0; d < size; d += LANES) {
-            floats mixed[AT_ONCE] = {0};
-            for (int64_t k = 0; k < length; k++) UNROLLED
-                for (int q = 0; q < AT_ONCE; q++)
-                    mixed[q] += AT(values + k * stride + d) * ((float *)(shares + k))[first + q];
-            UNROLLED for (int q = 0; q < AT_ONCE; q++)
-                if (first + q < count)
-                    AT(queries + (first + q) * stride + d) = mixed[q] * total[first + q];
-        }
-}
-
+/* Whole windows that go through the encoder together. `bytes` are the inputs of the projections,
+   and `projected` their outputs for `group` columns, which is a head or a few. */
 typedef struct {
-    float *states, *queries, *keys, *values;
-    uint8_t *bytes, *wide;
-    floats *turned, *shares;
-} Activations;
+    int64_t windows, rows, query_rows, group;
+    const int64_t *lengths, *query_counts;
+    float *states, *projected[PROJECTIONS];
+    uint8_t *bytes[PROJECTIONS], *mixed, *wide;
+    floats *transposed, *weights;
+} Block;
 
-/* Leaves its result in `queries`. */
-static void run_attention(const WordStage *stage, const EncoderLayer *layer, const int64_t *lengths,
-                          int64_t windows, int64_t rows, Activations a) {
-    const int64_t width = stage->width, size = width / stage->heads;
-    apply(&layer->query, a.states, rows, a.bytes, STORED, a.queries);
-    apply(&layer->key, a.states, rows, a.bytes, STORED, a.keys);
-    apply(&layer->value, a.states, rows, a.bytes, STORED, a.values);
-    for (int64_t w = 0, start = 0; w < windows; start += lengths[w++] * width)
-        for (int64_t at = start; at < start + width; at += size)
-            for (int64_t q = 0; q < lengths[w]; q += LANES)
-                attend(a.queries + at + q * width, LEAST(LANES, lengths[w] - q), a.keys + at,
-                       a.values + at, lengths[w], size, width, a.turned, a.shares);
-}
-
-/* The rest of a layer, in which no row reads another. */
-static void finish_layer(const EncoderLayer *layer, int64_t rows, int64_t width, Activations a) {
-    apply(&layer->mix, a.queries, rows, a.bytes, ADDED, a.states);
-    normalise(&layer->mixed, a.states, rows, width, a.states);
-
-    const int64_t stride = row_bytes(layer->narrow.inputs);
-    const float one = 1;
-    for (int64_t r = 0; r < rows; r++)
-        memcpy(a.wide + r * stride + layer->narrow.inputs, &one, sizeof one);
-    quantise(&layer->widen, a.states, width, rows, a.bytes);
-    multiply(&layer->widen, a.bytes, row_bytes(width), rows,
-             (Target){GELU_INTO_BYTES, a.wide, stride, &layer->narrow});
-    multiply(&layer->narrow, a.wide, stride, rows, (Target){ADDED, a.states, width, 0});
-    normalise(&layer->narrowed, a.states, rows, width, a.states);
-}
-
-static void embed(const WordStage *stage, const int64_t *ids, int64_t length, float *restrict out) {
-    const int64_t width = stage->width;
-    for (int64_t place = 0; place < length; place++) {
-        const int8_t *piece = stage->pieces + ids[place] * width;
-        const float scale = stage->piece_scales[ids[place]], *added = stage->places + place * width;
-        for (int64_t i = 0; i < width; i++) out[place * width + i] = piece[i] * scale + added[i];
+/* Layer normalisation. While a row is in the cache, it is quantised for each of `readers`. */
+static void normalise(const Norm *norm, const float *in, int64_t rows, int64_t width, float *out,
+                      const Linear *readers, int reader_count, uint8_t *const *bytes) {
+    const float *weights = norm->weights, *biases = norm->biases, share = 1.0f / width;
+    for (int64_t first = 0; first < rows; first += NORM_ROWS) {
+        /* Sums are taken about each row's first value, so that a large mean costs no precision. */
+        const float *row[NORM_ROWS];
+        floats totals[NORM_ROWS], squares[NORM_ROWS];
+        UNROLLED for (int r = 0; r < NORM_ROWS; r++)
+            row[r] = in + MIN(first + r, rows - 1) * width, totals[r] = squares[r] = all(0);
+        for (int64_t i = 0; i < width; i += LANES) UNROLLED
+            for (int r = 0; r < NORM_ROWS; r++) {
+                floats x = AT(row[r] + i) - row[r][0];
+                totals[r] += x, squares[r] = multiply_add(x, x, squares[r]);
+            }
+        float means[NORM_ROWS], scales[NORM_ROWS];
+        UNROLLED for (int r = 0; r < NORM_ROWS; r++) {
+            float mean = sum_of(totals[r]) * share, square = sum_of(squares[r]) * share;
+            scales[r] = 1 / __builtin_sqrtf(MAX(square - mean * mean, 0) + norm->epsilon);
+            means[r] = mean + row[r][0];
+        }
+        for (int64_t r = first; r < MIN(rows, first + NORM_ROWS); r++) {
+            const float mean = means[r - first], scale = scales[r - first];
+            for (int64_t i = 0; i < width; i += LANES)
+                AT(out + r * width + i) = multiply_add((AT(in + r * width + i) - mean) * scale,
+                                                       AT(weights + i), AT(biases + i));
+            for (int n = 0; n < reader_count; n++)
+                quantise(readers + n, out + r * width, bytes[n] + r * row_bytes(width));
+        }
     }
-    normalise(&stage->embedded, out, length, width, out);
 }
 
-/* `ids` is [windows][longest], and `picks` are rising indices into it. */
+/* A group of heads at a time, so that their queries, keys and values never leave the cache. */
+static void run_attention(const WordStage *stage, const EncoderLayer *layer, const Block *b) {
+    const int64_t width = stage->width, size = width / stage->heads, stride = row_bytes(width);
+    for (int64_t first = 0, end; first < width; first = end) {
+        end = MIN(width, first + b->group);
+        for (int n = QUERY; n < PROJECTIONS; n++) {
+            const int8_t *upcoming = n < VALUE     ? layer->projections[n + 1].weights + first * width
+                                     : end < width ? layer->projections->weights + end * width
+                                                   : layer->mix.weights;
+            multiply((Product){layer->projections + n, b->bytes[n], stride,
+                               n == QUERY ? b->query_rows : b->rows, b->projected[n], b->group,
+                               first, end, 0, upcoming},
+                     STORED);
+        }
+        for (int64_t w = 0, query = 0, key = 0; w < b->windows; w++) {
+            const int64_t count = b->query_counts[w];
+            for (int64_t d = 0; d < end - first; d += size)
+                for (int64_t q = query; q < query + count; q += LANES)
+                    attend((Head){b->projected[QUERY] + q * b->group + d,
+                                  b->projected[KEY] + key * b->group + d,
+                                  b->projected[VALUE] + key * b->group + d,
+                                  MIN(LANES, query + count - q), b->lengths[w], size, b->group,
+                                  &layer->mix, first + d, b->mixed + q * stride, b->transposed,
+                                  b->weights});
+            query += count, key += b->lengths[w];
+        }
+    }
+}
+
+/* The rest of a layer, in which no row reads another. `next` is null after the last. */
+static void finish_layer(const EncoderLayer *layer, const EncoderLayer *next, int64_t width,
+                         const Block *b) {
+    const int64_t rows = b->query_rows, wide_stride = row_bytes(layer->narrow.inputs);
+    Product mix = whole(&layer->mix, b->mixed, row_bytes(width), rows, b->states);
+    mix.upcoming = layer->widen.weights;
+    multiply(mix, ADDED);
+    normalise(&layer->mixed, b->states, rows, width, b->states, &layer->widen, 1, &b->mixed);
+
+    Product widen = whole(&layer->widen, b->mixed, row_bytes(width), rows, b->wide);
+    widen.out_stride = wide_stride, widen.next = &layer->narrow;
+    widen.upcoming = layer->narrow.weights;
+    multiply(widen, GELU_INTO_BYTES);
+    Product narrow = whole(&layer->narrow, b->wide, wide_stride, rows, b->states);
+    narrow.upcoming = next ? next->projections->weights : 0;
+    multiply(narrow, ADDED);
+    normalise(&layer->narrowed, b->states, rows, width, b->states, next ? next->projections : 0,
+              next ? PROJECTIONS : 0, b->bytes);
+}
+
+static void embed(const WordStage *stage, const int64_t *ids, int64_t length, float *out) {
+    const int64_t width = stage->width;
+    for (int64_t at = 0; at < length; at++) {
+        const int8_t *piece = stage->pieces + ids[at] * width;
+        const floats scale = all(stage->piece_scales[ids[at]]);
+        if (at + 2 < length)
+            for (int64_t i = 0; i < width; i += 64)
+                __builtin_prefetch(stage->pieces + ids[at + 2] * width + i);
+        for (int64_t i = 0; i < width; i += LANES)
+            AT(out + at * width + i) =
+                multiply_add(widened(piece + i), scale, AT(stage->positions + at * width + i));
+    }
+}
+
+/* The last layer needs queries only for the picked pieces, so those rows move to the front. */
+static void keep_picks(Block *b, int64_t width, const int64_t *picks, int64_t most,
+                       int64_t first_piece, int64_t longest, int64_t *counts) {
+    const int64_t stride = row_bytes(width);
+    int64_t kept = 0;
+    for (int64_t w = 0, start = 0; w < b->windows; start += b->lengths[w++], first_piece += longest)
+        for (counts[w] = 0; kept < most && picks[kept] < first_piece + longest; kept++) {
+            const int64_t from = start + picks[kept] - first_piece;
+            memmove(b->states + kept * width, b->states + from * width, 4 * width);
+            memmove(b->bytes[QUERY] + kept * stride, b->bytes[QUERY] + from * stride, width);
+            counts[w]++;
+        }
+    b->query_rows = kept, b->query_counts = counts;
+}
+
+/* `ids` is [windows][longest], and `picks` are rising indices into it. No window is empty. */
 EXPORTED int run_words(const WordStage *stage, const int64_t *ids, const int64_t *lengths,
                        int64_t windows, int64_t longest, const int64_t *picks, int64_t words,
                        float *vectors, float *features, float *kinds) {
-    const int64_t width = stage->width, room = BLOCK_PIECES + longest, table = 4 * room * width;
+    const int64_t width = stage->width, size = width / stage->heads, room = BLOCK_PIECES + longest;
     Scratch scratch = {0};
-    Activations a;
-    a.states = borrow(&scratch, table), a.queries = borrow(&scratch, table);
-    a.keys = borrow(&scratch, table), a.values = borrow(&scratch, table);
-    a.bytes = borrow(&scratch, room * row_bytes(width));
-    a.wide = borrow(&scratch, room * row_bytes(stage->widest));
-    a.turned = borrow(&scratch, sizeof(floats) * width);
-    a.shares = borrow(&scratch, sizeof(floats) * (longest + AT_ONCE));
-
-    for (int64_t first = 0, end, word = 0; first < windows && !scratch.failed; first = end) {
-        int64_t rows = 0, first_word = word;
-        for (end = first; end < windows && rows < BLOCK_PIECES; rows += lengths[end++])
-            embed(stage, ids + end * longest, lengths[end], a.states + rows * width);
-        const EncoderLayer *layer = stage->layers, *last = layer + stage->layer_count - 1;
-        for (;; finish_layer(layer++, rows, width, a)) {
-            run_attention(stage, layer, lengths + first, end - first, rows, a);
-            if (layer == last) break;
-        }
-        /* From here on only the words' first pieces matter, so they close ranks. */
-        for (int64_t w = first, start = 0; w < end; start += lengths[w++])
-            for (; word < words && picks[word] < (w + 1) * longest; word++) {
-                int64_t from = (start + picks[word] - w * longest) * width;
-                memmove(a.states + (word - first_word) * width, a.states + from, 4 * width);
-                memmove(a.queries + (word - first_word) * width, a.queries + from, 4 * width);
-            }
-        rows = word - first_word;
-        finish_layer(last, rows, width, a);
-        float *picked = vectors + first_word * width;
-        normalise(&stage->picked, a.states, rows, width, picked);
-        const Linear *of_features = &stage->features, *of_kinds = &stage->kinds;
-        apply(of_features, picked, rows, a.bytes, STORED,
-              features + first_word * of_features->outputs);
-        apply(of_kinds, picked, rows, a.bytes, STORED, kinds + first_word * of_kinds->outputs);
-        for (int64_t i = first_word; i < word; i++)
-            log_softmax(kinds + i * of_kinds->outputs, stage->kind_count, of_kinds->outputs);
+    Block b = {.group = size * MAX(1, 64 / size)};
+    b.states = allocate(&scratch, 4 * room * width);
+    for (int n = QUERY; n < PROJECTIONS; n++) {
+        b.bytes[n] = allocate(&scratch, room * row_bytes(width));
+        b.projected[n] = allocate(&scratch, 4 * room * b.group);
     }
-    return give_back(&scratch);
+    b.mixed = allocate(&scratch, room * row_bytes(width));
+    b.wide = allocate(&scratch, room * row_bytes(stage->widest));
+    b.transposed = allocate(&scratch, sizeof(floats) * size);
+    b.weights = allocate(&scratch, sizeof(floats) * (longest + KEYS_AT_ONCE));
+    int64_t pick_counts[BLOCK_PIECES];
+
+    for (int64_t first = 0, word = 0; first < windows && !scratch.failed; first += b.windows) {
+        b.query_counts = b.lengths = lengths + first;
+        for (b.windows = b.rows = 0; first + b.windows < windows && b.rows < BLOCK_PIECES;) {
+            embed(stage, ids + (first + b.windows) * longest, b.lengths[b.windows],
+                  b.states + b.rows * width);
+            b.query_rows = b.rows += b.lengths[b.windows++];
+        }
+        const EncoderLayer *layer = stage->layers, *last = layer + stage->layer_count - 1;
+        normalise(&stage->embedded, b.states, b.rows, width, b.states, layer->projections,
+                  PROJECTIONS, b.bytes);
+        for (; layer <= last; layer++) {
+            if (layer == last)
+                keep_picks(&b, width, picks + word, words - word, first * longest, longest,
+                           pick_counts);
+            run_attention(stage, layer, &b);
+            finish_layer(layer, layer == last ? 0 : layer + 1, width, &b);
+        }
+
+        const int64_t rows = b.query_rows, stride = row_bytes(width);
+        float *picked = vectors + word * width, *own_kinds = kinds + word * stage->kinds.outputs;
+        normalise(&stage->picked, b.states, rows, width, picked, 0, 0, 0);
+        apply(&stage->features, picked, rows, b.mixed, features + word * stage->features.outputs);
+        multiply(whole(&stage->kinds, b.mixed, stride, rows, own_kinds), RESCALED);
+        log_softmax(own_kinds, rows, stage->kinds.outputs);
+        word += rows;
+    }
+    return free_all(&scratch);
 }

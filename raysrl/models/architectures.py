@@ -8,7 +8,11 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
+import numpy as np
+
 from raysrl.annotation import GoldSentence
+from raysrl.kernels.contract import Claims
+from raysrl.kernels.library import Library
 from raysrl.lexicon import Lexicon
 from raysrl.models.contract import Completer, Learner, ModelConfig, Predictor, Spec
 from raysrl.models.definitions.config import DefinitionsConfig
@@ -16,6 +20,7 @@ from raysrl.models.definitions.predict import DefinitionsCompleter
 from raysrl.models.definitions.spec import DefinitionsSpec
 from raysrl.models.engine import Engine
 from raysrl.models.joint.config import JointConfig
+from raysrl.models.joint.kernels import joint_kernels
 from raysrl.models.joint.predict import JointPredictor
 from raysrl.models.joint.spec import JointSpec
 from raysrl.models.multitask.config import MultitaskConfig
@@ -39,6 +44,7 @@ class Architecture(Generic[_S]):
     predictor: Callable[[_S, Engine, Lexicon | None], Completer]
     package: str
     learns_from_silver: bool = False
+    kernels: Callable[[_S, Mapping[str, np.ndarray], Library], Claims] | None = None
 
     @property
     def builder(self) -> "Builder[Any, _S, Any]":
@@ -52,6 +58,7 @@ ARCHITECTURES: dict[str, Architecture[Any]] = {
         JointPredictor,
         "raysrl.models.joint",
         learns_from_silver=True,
+        kernels=joint_kernels,
     ),
     DefinitionsSpec.architecture: Architecture(
         DefinitionsConfig,

@@ -3,11 +3,10 @@
 import pytest
 
 from raysrl.corpus.splits import load_split
-from raysrl.inference.kernel_engine import KernelEngine, kernels_for
-from raysrl.inference.onnx_engine import OnnxEngine
+from raysrl.inference.cpu_engine import CpuEngine
 from raysrl.inference.torch_engine import TorchEngine
 from raysrl.kernels.builds import INSTRUCTION_SETS
-from raysrl.kernels.structures import load_library
+from raysrl.kernels.library import load_library
 from raysrl.models.architectures import predictor_for
 
 
@@ -18,8 +17,10 @@ def as_on_a_gpu(bundle):
 
 
 def cpu_engines(bundle):
-    usable = filter(load_library, INSTRUCTION_SETS) if kernels_for(bundle) else ()
-    return [OnnxEngine(bundle, 1), *(KernelEngine(bundle, each, 1) for each in usable)]
+    libraries = [None, *filter(None, map(load_library, INSTRUCTION_SETS))]
+    engines = [CpuEngine(bundle, library, 1) for library in libraries]
+    assert all("words" in engine.kernels for engine in engines[1:])
+    return engines
 
 
 def assert_engines_agree(bundle):

@@ -1,199 +1,229 @@
-"""A bundle's tensors, laid out as the kernels read them.
+"""The tensors of the word and role stages, as the kernels' structs.
 
-Every array is padded to a shape that the model's settings give, so none is too short for the code.
+Every array is padded to a shape that the struct's sizes give, so none is too short for the code.
+Weights that do not fit raise LookupError or ValueError.
 """
 
-import math
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from raysrl.annotation import KINDS, NUMBERED_ROLES
 from raysrl.kernels import structures
-from raysrl.models.joint.inputs import MARKS, MAX_OFFSET
+from raysrl.kernels.layout import (
+    BLOCK,
+    SIGNED_STEPS,
+    linear,
+    padded,
+    rounded_linear,
+    spread,
+    whole_blocks,
+)
+from raysrl.models.joint.inputs import MARKS
 from raysrl.models.joint.spec import JointSpec
+from raysrl.models.joint.tables import STORED_AS
 
-_BLOCK, _LARGEST_WEIGHT, _SIGNED_ZERO = 16, 63, 128
 _BERT_LIKE = ("bert", "roberta", "xlm-roberta")
-# RoleStage multiplies its cells' outputs by this.
-_CELL_GAIN = 3
+_LAYER_NORM_EPSILON = 1e-5
+# The bias of an output that only pads a row, which a softmax must ignore.
+_NEVER = -1e30
 
 
-def can_pack(spec: JointSpec) -> bool:
-    encoder = spec.encoder
-    return (
-        encoder["model_type"] in _BERT_LIKE
-        and encoder["hidden_act"] == "gelu"
-        and encoder.get("position_embedding_type", "absolute") == "absolute"
-        and not encoder.get("is_decoder")
-        and encoder["hidden_size"] % (_BLOCK * encoder["num_attention_heads"]) == 0
-        and spec.config.cell == "lstm"
+class _Reader:
+    """Notes which tensors were read, since one that a kernel ignores means a changed layer."""
+
+    def __init__(self, tensors: Mapping[str, np.ndarray]) -> None:
+        self._tensors, self._unread = tensors, set(tensors)
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        self._unread.discard(name)
+        return self._tensors[name]
+
+    def layer(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+        return self[f"{name}.weight"], self[f"{name}.bias"]
+
+    def table(self, name: str, dtype: DTypeLike, *shape: int) -> np.ndarray:
+        """A large tensor, which the kernels read where it lies."""
+        table = self[name]
+        if table.shape != shape or table.dtype != dtype:
+            raise ValueError(f"{name} is {table.dtype} {table.shape}")
+        return table
+
+    def check_all_read(self, prefix: str, but: tuple[str, ...] = ()) -> None:
+        unread = [n for n in self._unread if n.startswith(prefix) and not n.startswith(but)]
+        if unread:
+            raise ValueError(f"no kernel reads {min(unread)}")
+
+
+def pack_words(spec: JointSpec, tensors: Mapping[str, np.ndarray]) -> structures.WordStage:
+    encoder, read, tables = spec.encoder, _Reader(tensors), "words.encoder.embeddings"
+    width, heads, pieces = (
+        encoder[name] for name in ("hidden_size", "num_attention_heads", "vocab_size")
+    )
+    if (
+        encoder["model_type"] not in _BERT_LIKE
+        or encoder["hidden_act"] != "gelu"
+        or encoder.get("position_embedding_type", "absolute") != "absolute"
+        or encoder.get("is_decoder")
+        or width % (BLOCK * heads)
+    ):
+        raise ValueError("the kernel runs encoders like BERT only")
+    first_position = 0 if encoder["model_type"] == "bert" else encoder["pad_token_id"] + 1
+    window, epsilon = spec.config.window, encoder["layer_norm_eps"]
+    positions = read[f"{tables}.position_embeddings.weight"][first_position:][:window]
+    layers = [
+        _encoder_layer(read, f"words.encoder.encoder.layer.{index}", width, epsilon)
+        for index in range(encoder["num_hidden_layers"])
+    ]
+    kinds, kind_biases = read.layer("words.kinds")
+    outputs = whole_blocks(len(kinds))
+    stage = structures.WordStage(
+        width=width,
+        heads=heads,
+        layer_count=len(layers),
+        widest=max(layer.narrow.inputs for layer in layers),
+        pieces=read.table(f"{tables}.word_embeddings.weight", np.int8, pieces, width),
+        piece_scales=padded(read[f"{tables}.word_embeddings.row_scale"], pieces, 1),
+        positions=padded(
+            positions + read[f"{tables}.token_type_embeddings.weight"][0], window, width
+        ),
+        layers=layers,
+        embedded=_norm(read, f"{tables}.LayerNorm", width, epsilon),
+        picked=_norm(read, "words.norm", width, _LAYER_NORM_EPSILON),
+        features=rounded_linear(
+            *read.layer("words.features"), width, whole_blocks(spec.config.feature_width)
+        ),
+        kinds=rounded_linear(kinds, _for_softmax(kind_biases, outputs), width, outputs),
+    )
+    read.check_all_read("words.", but=(tables, "words.encoder.pooler"))
+    return stage
+
+
+def _encoder_layer(read: _Reader, name: str, width: int, epsilon: float) -> structures.EncoderLayer:
+    def quantised(part: str, inputs: int, outputs: int) -> structures.Linear:
+        steps, biases = read.layer(layer := f"{name}.{part}")
+        scales, zero = read[f"{layer}.weight_scale"], int(read[f"{layer}.input_zero"])
+        return linear(steps, scales, biases, zero, inputs, outputs, read[f"{layer}.input_scale"])
+
+    wide = whole_blocks(len(read[f"{name}.intermediate.dense.bias"]))
+    return structures.EncoderLayer(
+        projections=tuple(
+            quantised(f"attention.self.{part}", width, width) for part in ("query", "key", "value")
+        ),
+        mix=quantised("attention.output.dense", width, width),
+        widen=quantised("intermediate.dense", width, wide),
+        narrow=quantised("output.dense", wide, width),
+        mixed=_norm(read, f"{name}.attention.output.LayerNorm", width, epsilon),
+        narrowed=_norm(read, f"{name}.output.LayerNorm", width, epsilon),
     )
 
 
-def whole_blocks(size: int) -> int:
-    return math.ceil(size / _BLOCK) * _BLOCK
+def _norm(read: _Reader, name: str, width: int, epsilon: float) -> structures.Norm:
+    weights, biases = (padded(each, width) for each in read.layer(name))
+    return structures.Norm(weights=weights, biases=biases, epsilon=epsilon)
 
 
-def padded(array: np.ndarray, *shape: int, dtype: Any = np.float32) -> np.ndarray:
-    """A copy with zeros after each axis, that starts on a cache line."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    memory = np.zeros(size + 64, np.uint8)
-    start = -memory.ctypes.data % 64
-    copy = memory[start : start + size].view(dtype).reshape(shape)
-    copy[tuple(map(slice, array.shape))] = array
-    return copy
+def _for_softmax(biases: np.ndarray, outputs: int) -> np.ndarray:
+    return np.concatenate([biases, np.full(outputs - len(biases), _NEVER)])
 
 
-class Packer:
-    def __init__(self, spec: JointSpec, tensors: Mapping[str, np.ndarray]) -> None:
-        self._spec, self._tensors = spec, tensors
-        self._width: int = spec.encoder["hidden_size"]
-        self._features = whole_blocks(spec.config.feature_width)
-        self._cell = whole_blocks(spec.config.width)
+def pack_roles(spec: JointSpec, tensors: Mapping[str, np.ndarray]) -> structures.RoleStage:
+    config, constants, read = spec.config, spec.constants, _Reader(tensors)
+    if config.cell != "lstm" or not config.layers:
+        raise ValueError("the kernel runs an LSTM only")
+    definitions = _definitions(spec, read)
+    word_width, definition, roles = (
+        spec.encoder["hidden_size"],
+        definitions.width,
+        definitions.role_count,
+    )
+    width, size = whole_blocks(config.feature_width), whole_blocks(config.width)
 
-    def word_stage(self) -> structures.WordStage:
-        encoder, width, tables = self._spec.encoder, self._width, "words.encoder.embeddings"
-        first_place = 0 if encoder["model_type"] == "bert" else encoder["pad_token_id"] + 1
-        window, pieces = self._spec.config.window, encoder["vocab_size"]
-        places = self._tensors[f"{tables}.position_embeddings.weight"][first_place:][:window]
-        places = places + self._tensors[f"{tables}.token_type_embeddings.weight"][0]
-        layers = list(map(self._encoder_layer, range(encoder["num_hidden_layers"])))
-        return structures.WordStage(
-            width=width,
-            heads=encoder["num_attention_heads"],
-            layer_count=len(layers),
-            widest=max(layer.narrow.inputs for layer in layers),
-            kind_count=1 + len(KINDS),
-            pieces=padded(
-                self._tensors[f"{tables}.word_embeddings.weight"], pieces, width, dtype=np.int8
-            ),
-            piece_scales=padded(self._tensors[f"{tables}.word_embeddings.row_scale"], pieces, 1),
-            places=padded(places, window, width),
-            layers=layers,
-            embedded=self._norm(f"{tables}.LayerNorm", encoder["layer_norm_eps"]),
-            picked=self._norm("words.norm", 1e-5),
-            features=_rounded(*self.floats("words.features"), width, self._features),
-            kinds=_rounded(*self.floats("words.kinds"), width, _BLOCK),
+    def of_role_bytes(name: str) -> structures.Linear:
+        """A layer that reads a role's int8 vector as it is stored, and then its presence."""
+        weights, biases = read.layer(name)
+        units = [1 / constants.steps_per_unit] * definition
+        units.append(constants.role_presence / SIGNED_STEPS)
+        return rounded_linear(
+            weights * units, biases, whole_blocks(definition + 1), whole_blocks(len(biases))
         )
 
-    def role_stage(self) -> structures.RoleStage:
-        config, width, features = self._spec.config, self._width, self._features
-        tag_count = 1 + 2 * len(self._spec.labels.roles)
-        outputs = whole_blocks(tag_count + 1)
-        context, shifts = (
-            _spread(each, 2, features) for each in self.floats("roles.shift_and_gate")
-        )
-        state, state_biases = self.floats("roles.state")
-        from_inputs, from_cells = np.split(state, [config.feature_width], 1)
-        from_cells = _CELL_GAIN * _spread(from_cells.T, 2, self._cell).T
-        scorers = zip(self.floats("roles.tags"), self.floats("roles.heads"), strict=True)
-        tags, tag_biases = map(np.concatenate, scorers)
-        lexical = whole_blocks(context.shape[1] - width)
-        positions = self._tensors["roles.positions.weight"]
-        return structures.RoleStage(
-            layer_count=config.layers,
-            tag_count=tag_count,
-            positions=padded(positions, (2 * MAX_OFFSET + 1) * MARKS, features),
-            numbered_tags=padded(
-                self._tensors["roles.numbered_tags"], len(NUMBERED_ROLES), outputs
-            ),
-            cells=[
-                self._lstm(f"roles.{way}.{layer}", layer)
-                for layer in range(config.layers)
-                for way in ("rightward", "leftward")
-            ],
-            from_vector=_rounded(context[:, :width], shifts, width, 2 * features),
-            from_sense=_rounded(context[:, width:], 0 * shifts, lexical, 2 * features),
-            from_inputs=_rounded(from_inputs, state_biases, features, features),
-            from_cells=_rounded(from_cells, 0 * state_biases, 2 * self._cell, features),
-            tags=_rounded(tags, tag_biases, features, outputs),
-        )
+    summary, key_hidden = map(of_role_bytes, ("roles.role_summary", "roles.role_keys.0"))
+    context, shifts = (spread(each, 2, width) for each in read.layer("roles.shift_and_gate"))
+    from_vector, from_sense, from_roles = np.split(
+        context, [word_width, word_width + definition], 1
+    )
+    from_roles = spread(from_roles.T, roles, summary.outputs).T
+    state, state_biases = read.layer("roles.state")
+    from_inputs, from_cells = np.split(state, [config.feature_width], 1)
+    from_cells = constants.cell_gain / SIGNED_STEPS * spread(from_cells.T, 2, size).T
 
-    def perceptron(self, name: str) -> structures.Perceptron:
-        first, second = self.floats(f"{name}.0"), self.floats(f"{name}.3")
-        hidden, inputs, outputs = map(whole_blocks, (*first[0].shape, len(second[0])))
-        return structures.Perceptron(
-            hidden=_rounded(*first, inputs, hidden), output=_rounded(*second, hidden, outputs)
-        )
-
-    def floats(self, layer: str) -> tuple[np.ndarray, np.ndarray]:
-        return self._tensors[f"{layer}.weight"], self._tensors[f"{layer}.bias"]
-
-    def _encoder_layer(self, index: int) -> structures.EncoderLayer:
-        name, width = f"words.encoder.encoder.layer.{index}", self._width
-        wide = whole_blocks(len(self._tensors[f"{name}.intermediate.dense.bias"]))
-        epsilon = self._spec.encoder["layer_norm_eps"]
-        return structures.EncoderLayer(
-            **{
-                part: self._stored(f"{name}.attention.self.{part}", width, width)
-                for part in ("query", "key", "value")
-            },
-            mix=self._stored(f"{name}.attention.output.dense", width, width),
-            widen=self._stored(f"{name}.intermediate.dense", width, wide),
-            narrow=self._stored(f"{name}.output.dense", wide, width),
-            mixed=self._norm(f"{name}.attention.output.LayerNorm", epsilon),
-            narrowed=self._norm(f"{name}.output.LayerNorm", epsilon),
-        )
-
-    def _stored(self, name: str, inputs: int, outputs: int) -> structures.Linear:
-        """A layer that export quantised, with fixed scales for its inputs."""
-        steps, biases = self.floats(name)
-        scales, zero = self._tensors[f"{name}.weight_scale"], self._tensors[f"{name}.input_zero"]
-        input_scales = padded(self._tensors[f"{name}.input_scale"], inputs)
-        return _linear(steps, scales, biases, int(zero), inputs, outputs, input_scales)
-
-    def _norm(self, name: str, epsilon: float) -> structures.Norm:
-        weights, biases = (padded(each, self._width) for each in self.floats(name))
-        return structures.Norm(weights=weights, biases=biases, epsilon=epsilon)
-
-    def _lstm(self, name: str, layer: int) -> structures.Cell:
-        size = self._cell
-        weights, recurrent, biases, more_biases = (
-            _spread(self._tensors[f"{name}.{part}_l0"], 4, size)
-            for part in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
-        )
-        if layer:
-            weights = _spread(weights.T, 2, size).T
-        return structures.Cell(
-            input=_rounded(weights, biases, 2 * size if layer else self._features, 4 * size),
-            recurrent=_rounded(recurrent, more_biases, size, 4 * size),
-        )
+    (tags, tag_biases), (head, head_bias) = read.layer("roles.tags"), read.layer("roles.heads")
+    outputs = whole_blocks(len(tags) + 1)
+    scorers, scorer_biases = padded(tags, outputs, width), _for_softmax(tag_biases, outputs)
+    scorers[-1:], scorer_biases[-1:] = padded(head, 1, width), head_bias
+    stage = structures.RoleStage(
+        layer_count=config.layers,
+        tag_count=len(tags),
+        positions=padded(read["roles.positions.weight"], position_count(spec), width),
+        numbered_tags=padded(read["roles.numbered_tags"], roles, outputs),
+        cells=[
+            _cell(read, f"roles.{way}.{layer}", None if layer else width, size)
+            for layer in range(config.layers)
+            for way in ("rightward", "leftward")
+        ],
+        definitions=definitions,
+        summary=summary,
+        key_hidden=key_hidden,
+        key_output=rounded_linear(*read.layer("roles.role_keys.3"), key_hidden.outputs, width),
+        from_vector=rounded_linear(from_vector, shifts, whole_blocks(word_width), 2 * width),
+        from_sense=rounded_linear(from_sense, None, whole_blocks(definition), 2 * width),
+        from_roles=rounded_linear(from_roles, None, roles * summary.outputs, 2 * width),
+        from_inputs=rounded_linear(from_inputs, state_biases, width, width),
+        from_cells=rounded_linear(from_cells, None, 2 * size, width),
+        tags=rounded_linear(scorers, scorer_biases, width, outputs),
+    )
+    read.check_all_read("roles.")
+    return stage
 
 
-def _spread(array: np.ndarray, parts: int, size: int) -> np.ndarray:
-    """Pad each of the first axis's equal parts to `size`."""
-    rest = array.shape[1:]
-    return padded(array.reshape(parts, -1, *rest), parts, size, *rest).reshape(-1, *rest)
+def position_count(spec: JointSpec) -> int:
+    return (2 * spec.constants.max_offset + 1) * MARKS
 
 
-def _rounded(
-    weights: np.ndarray, biases: np.ndarray, inputs: int, outputs: int
-) -> structures.Linear:
-    """A layer stored as [outputs, inputs] floats. Each row of its input gets its own scale."""
-    scales = np.maximum(np.abs(weights).max(1), 1e-12) / _LARGEST_WEIGHT
-    return _linear(np.rint(weights.T / scales), scales, biases, _SIGNED_ZERO, inputs, outputs, None)
+def _definitions(spec: JointSpec, read: _Reader) -> structures.Definitions:
+    senses, roles = read[f"{STORED_AS}of_roles"].shape
+    rows, width = read[f"{STORED_AS}vectors"].shape
+    learned = read[f"{STORED_AS}learned.weight"]
+
+    def indices(name: str, limit: int, *shape: int) -> np.ndarray:
+        table = read.table(STORED_AS + name, np.int32, *shape)
+        if not 0 <= table.min() <= table.max() < limit:
+            raise IndexError(f"{name} points outside its table of {limit}")
+        return table
+
+    return structures.Definitions(
+        width=width,
+        role_count=roles,
+        vectors=read.table(f"{STORED_AS}vectors", np.int8, rows, width),
+        of_sense=indices("of_sense", rows, senses),
+        of_roles=indices("of_roles", rows, senses, roles),
+        learned_row=indices("learned_row", len(learned), senses),
+        learned=read.table(f"{STORED_AS}learned.weight", np.float32, len(learned), width),
+        step=1 / spec.constants.steps_per_unit,
+        learned_gain=spec.constants.learned_gain,
+    )
 
 
-def _linear(
-    steps: np.ndarray,
-    scales: np.ndarray,
-    biases: np.ndarray,
-    zero: int,
-    inputs: int,
-    outputs: int,
-    input_scales: np.ndarray | None,
-) -> structures.Linear:
-    steps = padded(steps, inputs, outputs, dtype=np.int8)
-    blocks = steps.reshape(inputs // 4, 4, outputs // _BLOCK, _BLOCK).transpose(2, 0, 3, 1)
-    return structures.Linear(
-        inputs=inputs,
-        outputs=outputs,
-        input_zero=zero,
-        weights=padded(blocks, *blocks.shape, dtype=np.int8),
-        offsets=padded(-zero * steps.sum(0, np.int32), outputs, dtype=np.int32),
-        scales=padded(scales, outputs),
-        biases=padded(biases, outputs),
-        input_scales=input_scales,
+def _cell(read: _Reader, name: str, inputs: int | None, size: int) -> structures.Cell:
+    """With no `inputs`, it reads the two cells of the layer below."""
+    weights, recurrent, biases, more_biases = (
+        spread(read[f"{name}.{part}_l0"], 4, size)
+        for part in ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
+    )
+    if inputs is None:
+        weights, inputs = spread(weights.T, 2, size).T / SIGNED_STEPS, 2 * size
+    return structures.Cell(
+        input=rounded_linear(weights, biases + more_biases, inputs, 4 * size),
+        recurrent=rounded_linear(recurrent / SIGNED_STEPS, None, size, 4 * size),
     )
