@@ -7,14 +7,16 @@ import tarfile
 import urllib.request
 import zlib
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import IO
 
-from raysrl.errors import RaysrlError
-from raysrl.storage.addresses import address_of, store_of
+from raysrl.errors import RaysrlError, TryAgainError
+from raysrl.storage.opening import opened
 
 MAX_UNPACKED_BYTES = 512 * 2**20
 _TIMEOUT_SECONDS = 60
+_READ_ERRORS = (OSError, EOFError, tarfile.TarError, zlib.error, http.client.HTTPException)
 
 
 @dataclass(frozen=True)
@@ -71,8 +73,11 @@ def download(source: Source, mirror: str | None = None) -> dict[str, bytes]:
     try:
         with _open(location) as stream:
             files = _used_files(stream, source.used)
-    except (OSError, EOFError, tarfile.TarError, zlib.error, http.client.HTTPException) as error:
-        raise RaysrlError(f"{location}: cannot read the archive: {error}") from None
+    except TryAgainError:
+        raise
+    except (RaysrlError, *_READ_ERRORS) as error:
+        cause = str(error).removeprefix(f"{location}: ")
+        raise RaysrlError(f"{location}: cannot read the archive: {cause}") from None
     if digest_of_files(files) != source.digest:
         raise RaysrlError(
             f"{location}: its files are not those of {source.repository} at {source.commit}"
@@ -85,19 +90,15 @@ def digest_of_files(files: Mapping[str, bytes]) -> str:
     return hashlib.sha256("".join(listing).encode()).hexdigest()
 
 
-def _open(location: str) -> IO[bytes]:
+def _open(location: str) -> AbstractContextManager[IO[bytes]]:
     if location.startswith(("http://", "https://")):
         return urllib.request.urlopen(location, timeout=_TIMEOUT_SECONDS)
-    address = address_of(location)
-    file = store_of(address).find(address)
-    if file is None:
-        raise FileNotFoundError("no such file")
-    return store_of(address).open(file)
+    return opened(location)
 
 
 def _used_files(stream: IO[bytes], used: str) -> dict[str, bytes]:
     files, size = {}, 0
-    with tarfile.open(fileobj=stream, mode="r|gz") as archive:
+    with tarfile.open(fileobj=stream, mode="r|*") as archive:
         for member in archive:
             name = member.name.partition("/")[2]
             if member.isfile() and re.fullmatch(used, name):
