@@ -212,7 +212,9 @@ class Predictor:
                 ],
                 "words": list(words),
             }
-            for words, labelled in zip(sentences, self._labeler.label_tokens(sentences), strict=True)
+            for words, labelled in zip(
+                sentences, self._labeler.label_tokens(sentences), strict=True
+            )
         ]
 
 

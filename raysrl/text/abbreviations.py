@@ -100,7 +100,13 @@ def _period_after(words: Table, place: int) -> _Period:
     if name in ENDINGS or ends_a_name:
         is_new = following.istitle() and following.lower() not in _GOING_ON
         # "At 5 p.m. John left" has no sentence before the time.
-        is_opening_time = name[1:] == ".m" and before[1] in ("At", "By", "Around", "After", "Before")
+        is_opening_time = name[1:] == ".m" and before[1] in (
+            "At",
+            "By",
+            "Around",
+            "After",
+            "Before",
+        )
         if is_opening_time and following:
             return _Period.ABBREVIATION
         return _Period.BOTH if is_new else ends_if_it_opens
@@ -131,20 +137,22 @@ def _goes_on(word: str, before: list[str], after: list[str]) -> bool:
             is_cited = before[0] in ("", "(", ",", "see", ".") or before[0] in LINKING_WORDS
             is_noun = before[0] in ("a", "the", "my", "his", "your", "our", "their")
             return following[:1].isdigit() and is_cited and not is_noun
-        return is_label or is_lower or after[1] == "." and following.istitle() and len(following) < 5
+        return (
+            is_label or is_lower or (after[1] == "." and following.istitle() and len(following) < 5)
+        )
     if name in SHORT_FORMS:
         return is_lower or following[:1].isdigit()
     if word.isupper():
         return False
     is_content = following.islower() and following not in OPENING_WORDS
-    return following[:1].isdigit() and word.istitle() or is_content and word.istitle()
+    return (following[:1].isdigit() and word.istitle()) or (is_content and word.istitle())
 
 
 def _after_letter(letter: str, before: list[str], after: list[str], opens: bool) -> _Period:
     previous, following = before[0], after[0]
     if following in (",", ";", ":") or (letter == "v" and following):
         return _Period.ABBREVIATION
-    if not following or opens and previous not in ("", "."):
+    if not following or (opens and previous not in ("", ".")):
         return _Period.FULL_STOP
     is_lettered = previous.lower() in _LETTERED or previous[-1:].isdigit() or previous == "/"
     if letter.islower():
@@ -153,7 +161,7 @@ def _after_letter(letter: str, before: list[str], after: list[str], opens: bool)
         is_content = following.islower() and following not in OPENING_WORDS
         goes_on = takes_a_number or (is_content and not is_lettered) or previous in ("", ".")
         return _Period.ABBREVIATION if goes_on else _Period.FULL_STOP
-    if (len(following) == 1 and after[1] == ".") or following.islower() and letter != "I":
+    if (len(following) == 1 and after[1] == ".") or (following.islower() and letter != "I"):
         return _Period.ABBREVIATION
     is_noun = (
         previous[:1].islower()

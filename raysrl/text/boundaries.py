@@ -99,7 +99,13 @@ def _is_item_number(before: list[str]) -> bool:
 def _is_glued_start(words: Table, previous: str, start: int) -> bool:
     """As in "at noon.The crew", and not in a program's "System.Console.Write"."""
     word, following = words.form(start), words.after(start, 1)[0]
-    if not word.istitle() or len(previous) < 2 and word == "A" or word in ("Com", "Org") or not word.isalpha() or not following:
+    if (
+        not word.istitle()
+        or (len(previous) < 2 and word == "A")
+        or word in ("Com", "Org")
+        or not word.isalpha()
+        or not following
+    ):
         return False
     if words.gap(start + 1) == GLUED and following[0] not in ",'-n!?":
         return False

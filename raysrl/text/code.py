@@ -18,8 +18,8 @@ _COMMAND = re.compile(
 )
 # A call, an assignment, a brace, an operator, or a semicolon that ends a line.
 _SYNTAX = re.compile(
-    r"\w\((?!e?s\))|\)\s?[:;{]\s*$|[\w\])] ?(?:[-+*/:!<>=]?=|=>|->) ?[\w\"'\[({$-]|[{}]|;\s*$|&&|\|\|"
-    r"|::|\+\+|\b[a-z]+_[a-z]|[a-z]\.[a-z_]{2}|</?\w+ \w+=",
+    r"\w\((?!e?s\))|\)\s?[:;{]\s*$|[\w\])] ?(?:[-+*/:!<>=]?=|=>|->) ?[\w\"'\[({$-]|[{}]|;\s*$"
+    r"|&&|\|\||::|\+\+|\b[a-z]+_[a-z]|[a-z]\.[a-z_]{2}|</?\w+ \w+=",
     re.MULTILINE,
 )
 _STATEMENT = re.compile(r"\w\((?!e?s\))|=|[{}]|\w\.\w.{0,200};$")
@@ -45,7 +45,9 @@ def is_code(text: str) -> bool:
     if not _STATEMENT.search(bare):
         return False
     signs = len(_SYNTAX.findall(bare))
-    words = sum(len(each) > 1 and each.isalpha() and each.lower() not in _KEYWORDS for each in chunks)
+    words = sum(
+        len(each) > 1 and each.isalpha() and each.lower() not in _KEYWORDS for each in chunks
+    )
     if signs == 1:
         return words <= 1 and not prose and not bare[0].isupper()
     return signs > 1 and signs >= words + 2 * prose

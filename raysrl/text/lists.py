@@ -6,7 +6,9 @@ from raysrl.text.marks import MARKS, OPEN_BLOCK, PARAGRAPH_END, masked, replaced
 from raysrl.text.word_lists import LINKING_WORDS
 
 _START = rf"(?:\A|(?<=[\n{PARAGRAPH_END}]))(?P<indent>[ \t{MARKS}]*+)"
-_LABEL = r"(?P<open>[(\[]?)(?P<label>\d{1,3}(?:\.\d{1,2}){0,3}|[A-Za-z]|[ivx]{2,4})(?P<close>[.)\]])"
+_LABEL = (
+    r"(?P<open>[(\[]?)(?P<label>\d{1,3}(?:\.\d{1,2}){0,3}|[A-Za-z]|[ivx]{2,4})(?P<close>[.)\]])"
+)
 _BULLET = r"[-*+–](?: \[[ xX]\])?(?=[ \t])|[•◦▪■●‣·\uf0b7]"
 _ITEM = re.compile(
     rf"{_START}(?P<mark>{_BULLET}|{_LABEL}(?=[ \t]))(?P<text>[^\n{PARAGRAPH_END}]++)(?P<end>\n?)"

@@ -41,7 +41,9 @@ def masked_by_word(markup: str, mark: str) -> str:
     return replaced(_WORD_OR_SIGN, lambda match: mark.ljust(len(match[0]), FILL), markup)
 
 
-def replaced(pattern: re.Pattern[str], replacement: Callable[[re.Match[str]], str], text: str) -> str:
+def replaced(
+    pattern: re.Pattern[str], replacement: Callable[[re.Match[str]], str], text: str
+) -> str:
     """As `pattern.sub`, which would hold an object for every match in a long text."""
     if len(text) < 100_000:
         return pattern.sub(replacement, text)

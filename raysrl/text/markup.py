@@ -58,7 +58,9 @@ _LINE_MARK = re.compile(
     re.MULTILINE,
 )
 _TABLE_MARK = re.compile(r"\|(?:[ :]*+-{2,}+[ :]*+)?")
-_LINK = re.compile(r"(!?\[)([^\[\]]{0,500}+)(\]\((?:[^\s()\[]|\([^\s()]*+\))++(?: \"[^\"\n]{0,200}\")?\))")
+_LINK = re.compile(
+    r"(!?\[)([^\[\]]{0,500}+)(\]\((?:[^\s()\[]|\([^\s()]*+\))++(?: \"[^\"\n]{0,200}\")?\))"
+)
 _EMPHASES = {
     "`": re.compile(r"(`(?<![\w`]`)`?+)(?!\s)([^`\n]{1,500}+)(?<!\s)(\1)(?!`)"),
     "*": re.compile(r"(\*(?<![\w*]\*)\*{0,2})(?!\s)([^*]{1,2000}+)(?<!\s)(\1)(?!(?<!\*\*)\w|\d)"),
@@ -160,7 +162,9 @@ def _note(match: re.Match[str]) -> str:
     """A citation that serves as a noun, as in "shown in [4]", is part of its sentence."""
     before = match.string[max(0, match.start() - 16) : match.start()]
     word = _WORD_BEFORE.search(before)
-    is_noun = word and word[1].lower() in _CITING_WORDS and (not word[2] or "ref" in word[1].lower())
+    is_noun = (
+        word and word[1].lower() in _CITING_WORDS and (not word[2] or "ref" in word[1].lower())
+    )
     if is_noun or not before.strip() or before.rstrip().endswith(("=", "(")):
         return match[0]
     return masked_by_word(match[0], CLOSE_SPACE)

@@ -52,7 +52,9 @@ FUSED = {
 }
 
 _MARKUP_TOKEN = rf"[{MARKS}]{FILL}*+"
-_UNIT = re.compile(rf"({_MARKUP_TOKEN})|(\u200d(?=[\u2600-\u27bf\U0001f300-\U0001faff]))|{ENTITY}|.")
+_UNIT = re.compile(
+    rf"({_MARKUP_TOKEN})|(\u200d(?=[\u2600-\u27bf\U0001f300-\U0001faff]))|{ENTITY}|."
+)
 _MARKUP_OR_NOT = re.compile(rf"{_MARKUP_TOKEN}|[^{MARKS}]+")
 # A footnote's number, raised or, from a PDF, only after a full stop.
 _NOTE_NUMBER = re.compile(

@@ -2,7 +2,14 @@
 
 import re
 
-from raysrl.text.word_lists import ABBREVIATIONS, ENGLISH_WORDS, FOREIGN_WORDS, LINKING_WORDS, NAME_PARTICLES, SURE_OPENING_WORDS
+from raysrl.text.word_lists import (
+    ABBREVIATIONS,
+    ENGLISH_WORDS,
+    FOREIGN_WORDS,
+    LINKING_WORDS,
+    NAME_PARTICLES,
+    SURE_OPENING_WORDS,
+)
 
 (
     LOWER,  # Begins with a lower-case letter.
@@ -73,7 +80,7 @@ def traits_of(form: str) -> int:
         if form.isupper():
             traits &= ~SURE_OPENER
         return traits | (CAPITAL if first.isupper() else UNCASED)
-    if first.isdigit() or form[-1].isdigit() and first == ".":
+    if first.isdigit() or (form[-1].isdigit() and first == "."):
         return traits | NUMBER
     if _EMOTICON.match(form):
         return traits | EMOTICON

@@ -49,7 +49,9 @@ FOREIGN_WORDS = word_set(
     "untuk viel vom voor vor vous waren weil wenn wer werden wie wir wird wurde wurden y yang "
     "zijn zu zum zur zwei zwischen"
 )
-NAME_PARTICLES = word_set("al da de del della den der di die dos du el la las le les los un van von")
+NAME_PARTICLES = word_set(
+    "al da de del della den der di die dos du el la las le les los un van von"
+)
 SPEECH_VERBS = word_set(
     "added adds announced answered answers asked asks barked began begged bellowed blurted "
     "breathed called calls challenged cheered chuckled commanded complained continued countered "

@@ -19,7 +19,9 @@ from raysrl.text.sentences import split_sentences
 )
 def test_tokens_follow_the_treebank(text, tokens):
     expected = tokens or "Mail a@example.com , or see http://example.com/a ."
-    assert [token.text for each in split_sentences(text) for token in each.tokens] == expected.split()
+    assert [
+        token.text for each in split_sentences(text) for token in each.tokens
+    ] == expected.split()
 
 
 @pytest.mark.parametrize(
@@ -46,7 +48,9 @@ def test_every_character_but_space_lands_in_one_token():
 
 
 def test_text_with_no_stops_is_cut_and_loses_nothing():
-    sizes = [len(each.tokens) for each in split_sentences("word " * (MAX_SENTENCE_TOKENS + 5), "none")]
+    sizes = [
+        len(each.tokens) for each in split_sentences("word " * (MAX_SENTENCE_TOKENS + 5), "none")
+    ]
     assert sizes == [MAX_SENTENCE_TOKENS, 5]
 
 
