@@ -56,7 +56,8 @@ class _Clause:
     copula: "_Clause | None" = None
     # Where those of its arguments start that are clauses themselves.
     clausal: tuple[int, ...] = ()
-    describes_a_noun: bool = False
+    # The head of the noun phrase that it only describes, or -1.
+    described: int = -1
 
 
 def events_in(
@@ -150,7 +151,7 @@ def _find_holders(clauses: list[_Clause]) -> None:
                 if argument.role == "ARG2" and argument.head in (word, None):
                     clause.copula = holder
             elif _modifies(clause, argument):
-                clause.describes_a_noun = True
+                clause.described = max(clause.described, argument.head or argument.start)
             else:
                 clause.holder = holder
                 if is_verb or clause.anchor != word:
@@ -204,7 +205,7 @@ def _event(
         elif role != "ARGM-LVB":
             if role in _NUMBERED and polarity.is_negative_phrase(each):
                 # Neither "said no one came" nor "nobody who signed" denies its verb.
-                is_described = clause.describes_a_noun and each.end <= anchor
+                is_described = each.start <= clause.described < each.end
                 is_described |= any(other.role == f"R-{role}" for other in arguments)
                 negated = negated or not (is_described or each.start in clause.clausal)
             if each.score >= min_score:

@@ -52,6 +52,8 @@ def referent(sentence: Sentence, pieces: Sequence[Argument]) -> tuple[str, Argum
         # The "to" of "the law was referred to" is a piece of its own.
         if piece.text not in _PREPOSITIONS:
             text += " " * (piece.char_start != before.char_end) + piece.text
+    if relative and relative.text.lower() == "whose" and relative.end < len(sentence.tokens):
+        relative = argument_over(sentence, "R", relative.start, relative.end + 1, relative.end)
     if relative and relative.text.lower().startswith("whose "):
         owner = text.rstrip(", ")
         return f"{owner}'{'s' * (not owner.endswith('s'))} {relative.text[6:]}", relative

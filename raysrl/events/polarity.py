@@ -6,7 +6,7 @@ from raysrl.annotation import Argument
 
 # Senses that act as a modal of the verb after "to", when they have no participants of their own.
 SEMI_MODALS = {"have.02": "have to", "go.04": "going to", "use.03": "used to"}
-NEGATING_WORDS_BEFORE = frozenset({"without", "neither", "nor"})
+NEGATING_WORDS_BEFORE = frozenset({"not", "n't", "n’t", "never", "without", "neither", "nor"})
 
 _FULL_MODALS = {
     **dict.fromkeys(["wo", "won", "ll"], "will"),

@@ -2,6 +2,7 @@ import io
 import json
 import shutil
 import tarfile
+from statistics import fmean
 
 import pytest
 
@@ -73,8 +74,9 @@ def test_lexical_verbs_are_rated_and_copulas_are_verbs(corpus):
     assert {frame.kind for frame in frames if frame.sense == "be.01"} <= {"verb", "noun"}
     rated = [frame for frame in frames if frame.factuality is not None]
     assert all(-1 <= frame.factuality <= 1 for frame in rated)
-    negated = [f.factuality for f in rated if any(a.role == "ARGM-NEG" for a in f.arguments)]
-    assert sum(negated) / len(negated) < -0.5 < 0 < sum(frame.factuality for frame in rated)
+    # What will or may happen has not yet, so a join that was off by a word would lose this gap.
+    with_modal = [f.factuality for f in rated if any(a.role == "ARGM-MOD" for a in f.arguments)]
+    assert fmean(with_modal) < 0 < fmean(frame.factuality for frame in rated)
 
 
 @pytest.mark.integration

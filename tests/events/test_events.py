@@ -74,6 +74,7 @@ def test_a_passive_loses_its_by_and_its_auxiliary():
         (" never", ["ARGM-TMP never"], None, True),
         (" not only", ["ARGM-NEG not"], None, False),
         (" left without", [], None, True),
+        (" did not", [], None, True),
     ],
 )
 def test_negation_and_modals_are_spelled_out(words, roles, modal, negated):
@@ -111,6 +112,15 @@ def test_a_negative_word_negates_only_its_own_clause():
     assert [event.negated for event in found.values()] == [False, False, True]
 
 
+def test_a_relative_clause_is_negated_by_its_own_participant():
+    found = events(
+        "The letter that nobody read burned.",
+        frame("read", "read.01", "ARG1 The letter", "R-ARG1 that", "ARG0 nobody"),
+        frame("burned", "burn.01", "ARG1 The *letter that nobody read"),
+    )
+    assert [event.negated for event in found.values()] == [True, False]
+
+
 def test_have_to_is_a_modal_and_no_event():
     found = events("We have to leave.", frame("have", "have.02"), frame("leave", "leave.11"))
     assert [(name, event.modal) for name, event in found.items()] == [("leave", "have to")]
@@ -122,6 +132,7 @@ def test_have_to_is_a_modal_and_no_event():
         ("who", ["ARG0 The clerks", "R-ARG0 who"], "The clerks", "clerks"),
         ("that", ["R-ARG0 that"], "The clerks", "clerks"),
         (", who", ["ARG0 who"], "The clerks", "clerks"),
+        ("whose sons", ["ARG0 The clerks", "R-ARG0 whose"], "The clerks' sons", "sons"),
         ("whose sons", ["ARG0 The clerks", "R-ARG0 whose sons"], "The clerks' sons", "sons"),
         (", all of whom", ["ARG0 The clerks", "R-ARG0 all of whom"], "all of The clerks", "clerks"),
     ],
