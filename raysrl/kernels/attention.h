@@ -65,7 +65,8 @@ INLINE void mix_values(const Head *h, const float *norms, int64_t d, const int v
     }
 }
 
-static __attribute__((noinline)) void attend(Head h) {
+INLINE void attend(Head h) {
+    /* A copy, which the compiler knows that no store changes. */
     const Linear next = *h.next;
     h.next = &next;
     float norms[LANES];

@@ -91,6 +91,10 @@ INLINE void finish_row(const Product *p, Epilogue epilogue, int64_t row, int64_t
         store_tile_bytes((uint8_t *)p->out + at, x);
 }
 
+/* The address may lie outside its array, so it is a number and not a pointer. */
+#define PREFETCH(address, cache) __builtin_prefetch((const void *)(address), 0, cache)
+enum { FIRST_CACHE = 3, SECOND_CACHE = 2 };
+
 /* Hides the step from the compiler, which would work each pointer out afresh from a common one. */
 #define ADVANCE(pointer, bytes) __asm__("" : "=r"(pointer) : "0"(pointer + (bytes)))
 
@@ -106,11 +110,18 @@ INLINE void multiply_tile(const Product *p, Epilogue epilogue, int64_t row, cons
         UNROLLED for (int v = 0; v < vectors; v++)
             sums[r][v] = *(const ints *)(p->layer->offsets + column + v * LANES);
     }
-    UNROLLED for (int v = 0; v < vectors; v++)
-        columns[v] = p->layer->weights + (column + v * LANES / 16 * 16) * inputs + v * LANES % 16 * 4;
+    UNROLLED for (int v = 0, i = 0; v < vectors; v++, i += LANES)
+        columns[v] = p->layer->weights + (column + i / 16 * 16) * inputs + i % 16 * 4;
+    if (epilogue == ADDED) UNROLLED
+        for (int r = 0; r < height; r++) UNROLLED
+            for (int v = 0; v < vectors; v++) {
+                const int64_t at = (row + r) * p->out_stride + column - p->first + v * LANES;
+                PREFETCH((uintptr_t)p->out + 4 * at, FIRST_CACHE);
+            }
+    uintptr_t next_rows = (uintptr_t)p->in + (row + height) * p->in_stride;
     int64_t left = inputs;
     do {
-        __builtin_prefetch((const void *)soon, 0, 2);
+        PREFETCH(soon, SECOND_CACHE);
         UNROLLED for (int k = 0; k < 4; k += TILE_DEPTH) {
             ints weights[TILE_VECTORS][TILE_DEPTH], bytes[TILE_DEPTH];
             UNROLLED for (int v = 0; v < vectors; v++) UNROLLED
@@ -128,7 +139,9 @@ INLINE void multiply_tile(const Product *p, Epilogue epilogue, int64_t row, cons
         }
         UNROLLED for (int v = 0; v < vectors; v++) ADVANCE(columns[v], 256);
         UNROLLED for (int r = 0; r < height; r++) ADVANCE(starts[r], 16);
-        soon += 64;
+        PREFETCH(next_rows, FIRST_CACHE);
+        if (height > 4) PREFETCH(next_rows + 64, FIRST_CACHE);
+        soon += 64, next_rows += 16 * height;
     } while (left -= 16);
     UNROLLED for (int r = 0; r < height; r++)
         if (r < kept) finish_row(p, epilogue, row + r, column, vectors, sums[r]);

@@ -1,6 +1,6 @@
 /* The role stage: a two-way LSTM over each predicate's words, and their tags' scores. */
 
-/* `input` has both biases. A cell's outputs lie within 1, so they are quantised at a fixed scale. */
+/* `input` has both biases. A cell's outputs lie within 1, so their scale is fixed. */
 typedef struct {
     Linear input, recurrent;
 } Cell;

@@ -22,11 +22,8 @@ typedef struct {
     Linear features, kinds;
 } WordStage;
 
-/* Few enough that a layer's activations stay in the second cache. */
-#ifndef BLOCK_PIECES
-#define BLOCK_PIECES 128
-#endif
-enum { NORM_ROWS = 4 };
+/* Enough pieces to pay for fetching the weights, and few enough to stay in the second cache. */
+enum { BLOCK_PIECES = 256, NORM_ROWS = 4 };
 
 /* Whole windows that go through the encoder together. `bytes` are the inputs of the projections,
    and `projected` their outputs for `group` columns, which is a head or a few. */
@@ -71,14 +68,15 @@ static void normalise(const Norm *norm, const float *in, int64_t rows, int64_t w
 }
 
 /* A group of heads at a time, so that their queries, keys and values never leave the cache. */
-static void run_attention(const WordStage *stage, const EncoderLayer *layer, const Block *b) {
+static __attribute__((noinline)) void run_attention(const WordStage *stage,
+                                                    const EncoderLayer *layer, const Block *b) {
     const int64_t width = stage->width, size = width / stage->heads, stride = row_bytes(width);
     for (int64_t first = 0, end; first < width; first = end) {
         end = MIN(width, first + b->group);
         for (int n = QUERY; n < PROJECTIONS; n++) {
-            const int8_t *upcoming = n < VALUE     ? layer->projections[n + 1].weights + first * width
-                                     : end < width ? layer->projections->weights + end * width
-                                                   : layer->mix.weights;
+            const int8_t *upcoming = layer->mix.weights;
+            if (end < width) upcoming = layer->projections[QUERY].weights + end * width;
+            if (n < VALUE) upcoming = layer->projections[n + 1].weights + first * width;
             multiply((Product){layer->projections + n, b->bytes[n], stride,
                                n == QUERY ? b->query_rows : b->rows, b->projected[n], b->group,
                                first, end, 0, upcoming},
