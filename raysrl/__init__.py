@@ -7,6 +7,7 @@ from raysrl.annotation import Argument, Frame, Sentence, Token
 from raysrl.api import load
 from raysrl.document import Document
 from raysrl.errors import RaysrlError
+from raysrl.events import Event
 from raysrl.inference.labeler import Labeler
 
-__all__ = ["Argument", "Document", "Frame", "Labeler", "RaysrlError", "Sentence", "Token", "load"]
+__all__ = ["Argument", "Document", "Event", "Frame", "Labeler", "RaysrlError", "Sentence", "Token", "load"]

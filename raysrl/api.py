@@ -2,17 +2,20 @@
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
+from functools import lru_cache
 
 from raysrl.corpus.store import lexicon_if_fetched
-from raysrl.inference.bundle import MANIFEST, STARTER, StoredBundle
-from raysrl.inference.hub import is_on_the_hub, locate_on_the_hub
-from raysrl.inference.labeler import Labeler, make_predictor
+from raysrl.errors import RaysrlError, naming_missing_packages
+from raysrl.inference.bundle import STARTER, StoredBundle
+from raysrl.inference.labeler import Labeler
+from raysrl.inference.labeler import make_predictor
+from raysrl.registry.locating import locate_model
 from raysrl.storage.addresses import address_of
 
 Location = str | os.PathLike[str]
 
 
+@naming_missing_packages()
 def load(
     model: Location | None = None,
     *,
@@ -26,13 +29,21 @@ def load(
     CPU cores to use; by default, all. `frames` names frame files, or folders of them, whose senses
     the model is to know too. Raises `RaysrlError` if the bundle is missing or damaged.
     """
-    bundle = locate(model, [frames] if isinstance(frames, str | os.PathLike) else frames).load()
-    return Labeler(make_predictor(bundle, lexicon_if_fetched(), device, threads), bundle.digest)
+    listed = [frames] if isinstance(frames, str | os.PathLike) else frames
+    sources = tuple(map(os.fspath, listed))
+    stored = locate(model, sources)
+    bundle, fetched = stored.load(), lexicon_if_fetched()
+    lexicon = {**(fetched or {}), **bundle.lexicon}
+    # The packaged model lies elsewhere on another machine, and so does the working folder.
+    address = None if stored.address == str(STARTER.resolve()) else stored.address
+    places = tuple(each if each == "frames:lexicon" else address_of(each) for each in sources)
+    reopen = _reopen, (address, bundle.digest, device, threads, places)
+    return Labeler(make_predictor(bundle, fetched, device, threads), bundle.digest, lexicon, reopen)
 
 
 def locate(model: Location | None, frames: Iterable[Location] | None = None) -> StoredBundle:
     """An alias is resolved here, once, so the result stays the same model if the alias moves."""
-    stored = _resolve(os.fspath(STARTER if model is None else model))
+    stored = locate_model(os.fspath(STARTER if model is None else model))
     if sources := [os.fspath(each) for each in frames or ()]:
         from raysrl.corpus.splits import load_lexicon
         from raysrl.inference.new_frames import with_rolesets
@@ -42,12 +53,13 @@ def locate(model: Location | None, frames: Iterable[Location] | None = None) -> 
     return stored
 
 
-def _resolve(location: str) -> StoredBundle:
-    if location.startswith("models:"):
-        from raysrl.registry.versions import locate_version
-
-        return locate_version(location)
-    if is_on_the_hub(location):
-        return locate_on_the_hub(location)
-    is_starter = location == STARTER.name and not Path(location, MANIFEST).exists()
-    return StoredBundle.at(address_of(str(STARTER) if is_starter else location))
+@lru_cache(maxsize=2)
+def _reopen(
+    address: str | None, digest: str, device: str, threads: int | None, frames: tuple[str, ...]
+) -> Labeler:
+    """A process loads a model once, however many tasks bring it a pickle."""
+    labeler = load(address, device=device, threads=threads, frames=frames)
+    if labeler.digest != digest:
+        found = f"is now model {labeler.digest[:12]}, and this Labeler had {digest[:12]}"
+        raise RaysrlError(f"{address or 'the packaged starter'}: {found}; load it again")
+    return labeler

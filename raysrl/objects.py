@@ -32,12 +32,11 @@ def sentences_of(tokens: Tokens, frames: Frames | None = None) -> list[Sentence]
     )
 
 
-def frames_in(sentences: Sequence[Sentence]) -> Frames:
-    """The columns of predicted frames."""
+def frames_in(sentences: Sequence[Sentence], properties: Sequence[str]) -> Frames:
+    """The columns of predicted frames, with the proto-roles of those properties."""
     frames = [frame for sentence in sentences for frame in sentence.frames]
     arguments = [argument for frame in frames for argument in frame.arguments]
-    rated = [each for each in arguments if each.proto_roles]
-    properties = list(rated[0].proto_roles or ()) if rated else []
+    rated = [each for each in arguments if each.proto_roles and properties]
 
     def column(items: Sequence[Any], name: str, kind: type = int) -> np.ndarray:
         return np.array([getattr(each, name) for each in items], kind)
@@ -68,7 +67,7 @@ def frames_in(sentences: Sequence[Sentence]) -> Frames:
             column(arguments, "head"),
             column(arguments, "score", float),
             properties,
-            np.array([bool(each.proto_roles) for each in arguments], bool),
+            np.array([bool(each.proto_roles and properties) for each in arguments], bool),
             table("proto_roles"),
             table("proto_ratings") if all(each.proto_ratings for each in rated) else None,
         ),

@@ -1,4 +1,4 @@
-"""Tag scores to the spans of well-formed frames."""
+"""The labelled spans of many predicates, as arrays."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,15 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from raysrl.annotation import NUMBERED_ROLES
-from raysrl.decoding.viterbi import OUTSIDE, begin_tag, best_paths
+from raysrl.columns import bounds_of, owners_of, ranges
 
 # The role of a word that belongs to the predicate, as "off" does in "call off".
 PARTICLE = "V"
 
 
 class Span(NamedTuple):
-    """`score` is the geometric mean of its tags' probabilities."""
-
     role: str
     start: int
     end: int
@@ -22,75 +20,73 @@ class Span(NamedTuple):
     score: float
 
 
-def decode_spans(
-    tag_scores: np.ndarray,
-    head_scores: np.ndarray,
-    lengths: np.ndarray,
-    predicates: np.ndarray,
-    roles: Sequence[str],
-) -> list[list[Span]]:
-    """Each row's spans, in order, from [rows, words, tags] log-probabilities, which it overwrites.
+class Spans(NamedTuple):
+    """Each span's predicate is one of the `rows`, and its role is a place in a list of them."""
 
-    Spans avoid each other and the predicate, a numbered role occurs once at most, a `C-` span
-    follows its base, and each span has one head.
-    """
-    rows, words, _ = tag_scores.shape
-    closed = np.arange(words) >= lengths[:, None]
-    closed[np.arange(rows), predicates] = True
-    tag_scores[closed] = -np.inf
-    tag_scores[closed, OUTSIDE] = 0
+    rows: np.ndarray
+    roles: np.ndarray
+    starts: np.ndarray
+    ends: np.ndarray
+    heads: np.ndarray
+    scores: np.ndarray
 
-    decoded = best_spans(tag_scores, head_scores, roles)
-    pending = list(range(rows))
-    # Each round rules out tags that the last one used, so this ends.
-    while pending := [r for r in pending if _forbid_faults(decoded[r], tag_scores[r], roles)]:
-        again = best_spans(tag_scores[pending], head_scores[pending], roles)
-        for row, spans in zip(pending, again, strict=True):
-            decoded[row] = spans
-    return decoded
+    @classmethod
+    def joined(cls, parts: Sequence["Spans"]) -> "Spans":
+        nothing = (*[np.zeros(0, int)] * 5, np.zeros(0))
+        return cls(*map(np.concatenate, zip(nothing, *parts, strict=True)))
 
+    def take(self, chosen: np.ndarray) -> "Spans":
+        return Spans(*(column[chosen] for column in self))
 
-def best_spans(
-    tag_scores: np.ndarray, head_scores: np.ndarray, roles: Sequence[str]
-) -> list[list[Span]]:
-    """The spans of each row's best legal path, whatever their roles."""
-    decoded: list[list[Span]] = [[] for _ in tag_scores]
-    paths = best_paths(tag_scores)
-    row, word = np.nonzero(paths)
-    if not len(row):
-        return decoded
-    tags = paths[row, word]
-    begins = tags % 2 == 1
-    first = np.flatnonzero(begins)
-    sizes = np.diff(first, append=len(tags))
-    scores = np.exp(np.add.reduceat(tag_scores[row, word, tags], first) / sizes)
-    # Sorted by span and then by falling score, each span's head comes first in it.
-    heads = word[np.lexsort((-head_scores[row, word], np.cumsum(begins)))[first]]
-    columns = (row[first], tags[first] // 2, word[first], sizes, heads, scores)
-    for index, role, start, size, head, score in zip(*(c.tolist() for c in columns), strict=True):
-        decoded[index].append(Span(roles[role], start, start + size, head, score))
-    return decoded
+    def order(self) -> np.ndarray:
+        return np.lexsort((self.starts, self.rows))
+
+    def listed(self, row_count: int, roles: Sequence[str]) -> list[list[Span]]:
+        listed: list[list[Span]] = [[] for _ in range(row_count)]
+        for row, role, *rest in zip(*(column.tolist() for column in self), strict=True):
+            listed[row].append(Span(roles[role], *rest))
+        return listed
 
 
-def _forbid_faults(spans: list[Span], tag_scores: np.ndarray, roles: Sequence[str]) -> bool:
-    """Rule out whatever makes this frame ill-formed. Returns whether anything did."""
+class RoleRules:
+    """What a well-formed frame allows of each role."""
 
-    def forbid_beginning(role: str, words: slice) -> None:
-        tag_scores[words, begin_tag(roles.index(role))] = -np.inf
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = names
+        self.is_unique = np.array([name in NUMBERED_ROLES for name in names], bool)
+        self._continues = np.array([name.startswith("C-") for name in names], bool)
+        places = {name: place for place, name in enumerate(names)}
+        self._bases = np.array([places.get(name[2:], len(names)) for name in names], int)
 
-    seen: set[str] = set()
-    faulty = False
-    for span in spans:
-        if span.role in seen and span.role in NUMBERED_ROLES:
-            rivals = [rival for rival in spans if rival.role == span.role]
-            best = max(rivals, key=lambda rival: rival.score)
-            # The role may begin only where its best span does, and may run on from there.
-            forbid_beginning(span.role, slice(best.start))
-            forbid_beginning(span.role, slice(best.start + 1, None))
-            faulty = True
-        elif span.role.startswith("C-") and span.role[2:] not in seen:
-            base_ends = [base.end for base in spans if base.role == span.role[2:]]
-            forbid_beginning(span.role, slice(base_ends[0] if base_ends else None))
-            faulty = True
-        seen.add(span.role)
-    return faulty
+    def are_orphans(self, spans: Spans) -> np.ndarray:
+        """Which are `C-` spans with no base before them."""
+        is_orphan = self._continues[spans.roles]
+        if is_orphan.any():
+            first = np.full((spans.rows.max() + 1, len(self.names) + 1), np.inf)
+            np.minimum.at(first, (spans.rows, spans.roles), spans.starts.astype(float))
+            is_orphan &= first[spans.rows, self._bases[spans.roles]] > spans.starts
+        return np.asarray(is_orphan)
+
+    def are_repeated(self, spans: Spans) -> np.ndarray:
+        keys = spans.rows * len(self.names) + spans.roles
+        return np.asarray(self.is_unique[spans.roles] & (np.bincount(keys)[keys] > 1))
+
+
+def closed_words(words: int, lengths: np.ndarray, predicates: np.ndarray) -> np.ndarray:
+    """[rows, words]: the padding and the predicate, which no span may cover."""
+    closed: np.ndarray = np.arange(words) >= lengths[:, None]
+    closed[np.arange(len(lengths)), predicates] = True
+    return closed
+
+
+def heads_of(
+    head_scores: np.ndarray, rows: np.ndarray, starts: np.ndarray, ends: np.ndarray
+) -> np.ndarray:
+    """Each span's word with the best score, and the first of them on a tie."""
+    if not len(rows):
+        return starts
+    bounds = bounds_of(ends - starts)
+    words, owners = ranges(starts, ends - starts), owners_of(bounds)
+    scores = head_scores[rows[owners], words]
+    is_worse = scores < np.maximum.reduceat(scores, bounds[:-1])[owners]
+    return np.minimum.reduceat(np.where(is_worse, ends[owners], words), bounds[:-1])

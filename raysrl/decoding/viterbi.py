@@ -3,9 +3,13 @@
 Tag 0 is O. Role `r` begins with tag `2r + 1` and goes on with `2r + 2`.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 OUTSIDE = 0
+# Sums over paths floor log-probabilities here, so that no product of two underflows.
+LOWEST_SCORE = -30
 
 
 def begin_tag(role: int) -> int:
@@ -20,16 +24,24 @@ def forbid_long_spans(scores: np.ndarray) -> None:
     scores[..., inside_tag(0) :: 2] = -np.inf
 
 
-def best_paths(scores: np.ndarray) -> np.ndarray:
-    """[rows, words, tags] log-probabilities to [rows, words] tags, no I without its B."""
-    paths: np.ndarray = scores.argmax(2)
+def best_paths(scores: np.ndarray, closed: np.ndarray | None = None) -> np.ndarray:
+    """[rows, words, tags] log-probabilities to [rows, words] tags, no I without its B.
+
+    The words that are `closed` get O.
+    """
+    closed = np.zeros(scores.shape[:2], bool) if closed is None else closed
+    paths: np.ndarray = np.where(closed, OUTSIDE, scores.argmax(2))
     previous = np.zeros_like(paths)
     previous[:, 1:] = paths[:, :-1]
-    stray = (paths > 0) & (paths % 2 == 0) & (previous != paths) & (previous != paths - 1)
+    is_inside = (paths > 0) & (paths & 1 == 0)
+    stray = is_inside & (previous != paths) & (previous != paths - 1)
     # Where each word's best tag already forms a legal path, no search can beat it.
-    broken = stray.any(1)
-    if broken.any():
-        paths[broken] = _viterbi(scores[broken])
+    if len(broken := np.flatnonzero(stray.any(1))):
+        used = np.flatnonzero(~closed[broken].all(0))[-1] + 1
+        own, its_closed = scores[broken, :used], closed[broken, :used]
+        own[its_closed] = -np.inf
+        own[its_closed, OUTSIDE] = 0
+        paths[broken, :used] = _viterbi(own)
     return paths
 
 
@@ -37,12 +49,12 @@ def _viterbi(scores: np.ndarray) -> np.ndarray:
     rows, words, _ = scores.shape
     totals = scores.transpose(1, 0, 2).copy()
     totals[0, :, 2::2] = -np.inf
-    for word in range(1, words):
-        before, now = totals[word - 1], totals[word]
-        best = before.max(1, keepdims=True)
-        now[:, :1] += best
-        now[:, 1::2] += best
-        now[:, 2::2] += np.maximum(before[:, 1::2], before[:, 2::2])
+    # What each tag may follow: any tag, or for an I, its own B or I.
+    reached = np.empty_like(totals[0])
+    for before, now in pairwise(totals):
+        reached[:] = before.max(1, keepdims=True)
+        np.maximum(before[:, 1::2], before[:, 2::2], out=reached[:, 2::2])
+        now += reached
 
     free_choice = totals.argmax(2).tolist()
     paths = []

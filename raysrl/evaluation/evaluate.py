@@ -11,6 +11,7 @@ from raysrl.pages.mistakes import Compared
 from raysrl.scoring.calibration import count_confidence
 from raysrl.scoring.counts import Counts, summed
 from raysrl.scoring.frames import count_frames
+from raysrl.scoring.masking import judgeable
 from raysrl.scoring.official import count_conll09
 from raysrl.scoring.proto_roles import count_found, count_ratings
 from raysrl.scoring.subsets import count_subsets
@@ -67,10 +68,7 @@ def count_predictions(
     counts: list[Counts] = [Counter({("sentences", "gold"): 1}) for _ in golds]
     for own, gold, prediction in zip(counts, golds, predictions, strict=True):
         wanted = gold.sentence.frames
-        marked = {frame.predicate for frame in wanted}
-        found = [
-            f for f in prediction.frames if gold.marks_every_predicate or f.predicate in marked
-        ]
+        found = judgeable(gold, prediction.frames)
         layers = _comparable_layers(gold, abilities.arguments)
         count_frames(own, wanted, found, layers)
         if layers:

@@ -143,7 +143,7 @@ def load_as_floats(network: nn.Module, stored: Mapping[str, Tensor]) -> None:
     with torch.no_grad():
         for name, tensor in distinct_tensors(network).items():
             # Pruned units are not stored, and come back as zeros.
-            restored = restore(name)
+            restored = restore(name).clone()
             tensor.zero_()[tuple(map(slice, restored.shape))] = restored
 
 

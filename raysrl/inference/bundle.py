@@ -16,7 +16,7 @@ from raysrl.models.architectures import ARCHITECTURES, DEFAULT_ARCHITECTURE
 from raysrl.models.contract import LEXICON, MODEL, SENSES, TOKENIZER, Spec
 from raysrl.storage.addresses import store_of
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 CARD = "MODEL_CARD.md"
 PROVENANCE = "training.json"
@@ -45,6 +45,11 @@ class Bundle:
         """Identifies what the model does, so the files that only describe it are left out."""
         names = [name for name in self.checksums if name not in _DESCRIPTIONS]
         return _sha256("".join(f"{self.checksums[name]} {name}\n" for name in names).encode())
+
+    @property
+    def format_version(self) -> int:
+        """From version 2, a bundle lists its stages."""
+        return FORMAT_VERSION if "stages" in json.loads(self.files[MODEL]) else 1
 
     @property
     def provenance(self) -> dict[str, Any]:
@@ -77,7 +82,7 @@ class Bundle:
 
     def manifest(self) -> dict[str, Any]:
         return {
-            "format_version": FORMAT_VERSION,
+            "format_version": self.format_version,
             "architecture": self.spec.architecture,
             "arguments": self.spec.abilities.arguments,
             "rating_threshold": self.spec.abilities.rating_threshold,

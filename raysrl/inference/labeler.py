@@ -1,16 +1,10 @@
 """The labeler: text or tokens in, frames out."""
 
-import operator
+import importlib.util
 import os
-from collections.abc import Iterable, Sequence
-from itertools import islice
 from pathlib import Path
-from typing import Any
 
-from raysrl.annotation import Sentence, sentence_from_words
-from raysrl.document import Document
 from raysrl.errors import RaysrlError
-from raysrl.gc_pause import gc_paused
 from raysrl.inference.bundle import PREDICATE_MODEL, SENSE_MODEL, Bundle
 from raysrl.inference.cpu_engine import cpu_engine
 from raysrl.lexicon import Lexicon
@@ -18,17 +12,50 @@ from raysrl.models.architectures import predictor_for
 from raysrl.models.assisted import AssistedPredictor
 from raysrl.models.contract import Predictor
 from raysrl.models.engine import Engine
-from raysrl.text.sentences import split_sentences
+
+import operator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import count
+from typing import TYPE_CHECKING, Any, get_args
+
+from raysrl.annotation import Sentence, sentence_from_words
+from raysrl.document import Document, document_with
+from raysrl.gc_pause import gc_paused
+from raysrl.inference.pipeline import label_texts
+from raysrl.lexicon import Lexicon
+from raysrl.models.contract import Predictor
+from raysrl.objects import sentences_of
+from raysrl.text.segmenting import Split
+
+if TYPE_CHECKING:
+    import pyarrow
+
 
 # Past this, threads only wait for Python's share of the work.
 _MOST_THREADS = 16
 
 
 class Labeler:
-    """Made by `raysrl.load`. One labeler may be called from several threads."""
+    """Made by `raysrl.load`. One labeler may be called from several threads, and after a fork.
 
-    def __init__(self, predictor: Predictor, digest: str) -> None:
+    It pickles as `reopen`, which loads the same model again.
+    """
+
+    def __init__(
+        self,
+        predictor: Predictor,
+        digest: str,
+        lexicon: Lexicon | None = None,
+        reopen: tuple[Callable[..., "Labeler"], tuple[Any, ...]] | None = None,
+    ) -> None:
         self._predictor, self._digest = predictor, digest
+        self._lexicon, self._reopen = lexicon or {}, reopen
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._reopen is None:
+            raise TypeError("only a Labeler from raysrl.load can be pickled")
+        return self._reopen
 
     @property
     def digest(self) -> str:
@@ -40,16 +67,45 @@ class Labeler:
         """What runs the model: `avx512` or `avx2` for our kernels, `onnx`, or `torch`."""
         return self._predictor.engine.name
 
+    @property
+    def arrow_schema(self) -> "pyarrow.Schema":
+        """The Arrow schema of its Documents, as `Document.to_dict` gives them."""
+        from raysrl.arrow_types import document_schema
+
+        return document_schema(self._predictor.spec.abilities.properties)
+
     @gc_paused()
-    def __call__(self, texts: Iterable[str]) -> list[Document]:
-        """A Document per text, in order. Its `id` is its position, as a string."""
-        texts = _strings(texts, "texts")
-        split = [list(split_sentences(text)) for text in texts]
-        labelled = iter(self._predictor.predict([each for found in split for each in found]))
-        return [
-            Document(str(index), text, tuple(islice(labelled, len(sentences))))
-            for index, (text, sentences) in enumerate(zip(texts, split, strict=True))
-        ]
+    def __call__(
+        self,
+        texts: Iterable[str],
+        ids: Iterable[object] | None = None,
+        split: Split = "auto",
+        *,
+        proto_roles: bool = True,
+    ) -> list[Document]:
+        """A Document per text, in order. Its `id` is from `ids`, or its position, as a string.
+
+        `split` is `auto`, `lines` if each line is a sentence, or `none` if each text is one.
+        """
+        texts = list(_strings(texts, "texts"))
+        if ids is not None and len(ids := list(_items(ids, "ids"))) != len(texts):
+            raise ValueError(f"ids has {len(ids)} values for {len(texts)} texts")
+        return list(self.stream(texts, ids, split, proto_roles=proto_roles))
+
+    def stream(
+        self,
+        texts: Iterable[str],
+        ids: Iterable[object] | None = None,
+        split: Split = "auto",
+        *,
+        proto_roles: bool = True,
+    ) -> Iterator[Document]:
+        """The same Documents one at a time, reading only a little ahead in `texts`."""
+        if split not in get_args(Split):
+            raise ValueError(f"split must be one of {', '.join(get_args(Split))}, not {split!r}")
+        names = count() if ids is None else _items(ids, "ids")
+        named = zip(_strings(texts, "texts"), map(str, names), strict=ids is not None)
+        return self._documents(named, split, proto_roles)
 
     @gc_paused()
     def label_tokens(
@@ -62,8 +118,8 @@ class Labeler:
         With `predicates`, a list of token indices per sentence, each index gives exactly one frame.
         """
         sentences = [
-            sentence_from_words(_strings(words, f"tokens[{index}]"))
-            for index, words in enumerate(tokens)
+            sentence_from_words(list(_strings(words, f"tokens[{index}]")))
+            for index, words in enumerate(_items(tokens, "tokens"))
         ]
         if predicates is None:
             return self._predictor.predict(sentences)
@@ -76,6 +132,32 @@ class Labeler:
                     size = len(sentence.tokens)
                     raise ValueError(f"predicates[{index}]: {word} is outside its {size} tokens")
         return self._predictor.predict(sentences, given)
+
+    def _documents(
+        self, named: Iterator[tuple[str, str]], split: Split, proto_roles: bool
+    ) -> Iterator[Document]:
+        waiting: deque[tuple[str, str, list[Sentence]]] = deque()
+
+        def texts() -> Iterator[str]:
+            for text, name in named:
+                waiting.append((name, text, []))
+                yield text
+
+        def finished() -> Document:
+            name, text, sentences = waiting.popleft()
+            return document_with(name, text, tuple(sentences), self._lexicon)
+
+        done = 0
+        for tokens, frames in label_texts(self._predictor, texts(), split, proto_roles=proto_roles):
+            with gc_paused():
+                sentences = sentences_of(tokens, frames)
+            for document, sentence in zip(tokens.documents.tolist(), sentences, strict=True):
+                while done < document:
+                    yield finished()
+                    done += 1
+                waiting[0][2].append(sentence)
+        while waiting:
+            yield finished()
 
 
 def make_predictor(
@@ -97,14 +179,13 @@ def make_predictor(
     if own := bundle.lexicon:
         lexicon = {**(lexicon or {}), **own}
 
-    def run(each: Bundle) -> Any:
+    def run(each: Bundle) -> Predictor:
         return predictor_for(each.spec, _engine(each, device, threads), lexicon)
 
     if finder := bundle.inner(PREDICATE_MODEL):
         senser = bundle.inner(SENSE_MODEL)
         return AssistedPredictor(run(bundle), run(finder), run(senser) if senser else None)
-    predictor: Predictor = run(bundle)
-    return predictor
+    return run(bundle)
 
 
 def check_can_label(bundle: Bundle) -> None:
@@ -131,16 +212,30 @@ def _has_gpu() -> bool:
     # Importing torch takes seconds, so look for a driver's device first (the second is WSL's).
     if not any(Path(device).exists() for device in ("/dev/nvidiactl", "/dev/dxg")):
         return False
+    if not importlib.util.find_spec("torch"):
+        return False
     import torch
 
     return torch.cuda.is_available()
 
 
-def _strings(values: Iterable[str], name: str) -> list[str]:
+def _items(values: Iterable[Any], name: str) -> Iterable[Any]:
+    """Refuses what can be iterated, but would give its letters, keys or column names."""
     if isinstance(values, str | bytes):
         raise TypeError(f"{name} must be a list of strings, not one string")
-    listed = list(values)
-    for index, value in enumerate(listed):
+    if isinstance(values, Mapping):
+        advice = "pass its values, as in labeler(mapping.values(), ids=mapping.keys())"
+        raise TypeError(f"{name} is a mapping, which would give only its keys; {advice}")
+    if any(hasattr(type(values), each) for each in ("columns", "column_names")):
+        advice = 'pass one column, as in labeler(table["text"], ids=table["id"])'
+        raise TypeError(f"{name} is a table, which would give only its column names; {advice}")
+    return values.to_pylist() if hasattr(type(values), "to_pylist") else values  # type: ignore[attr-defined,no-any-return]
+
+
+def _strings(values: Iterable[str], name: str) -> Iterator[str]:
+    def checked(index: int, value: object) -> str:
         if not isinstance(value, str):
             raise TypeError(f"{name}[{index}] is {type(value).__name__}, not a string")
-    return listed
+        return value
+
+    return map(checked, count(), _items(values, name))

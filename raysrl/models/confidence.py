@@ -1,17 +1,18 @@
-"""Turns the network's probabilities into the chance that a label is right."""
+"""Turns a network's probabilities into the chance that a label is right."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from raysrl.annotation import GoldSentence, Sentence
 from raysrl.scoring.calibration import judged
+from raysrl.scoring.masking import judgeable
 
 _EDGE = 1e-5
 # With little dev data, the weights stay near those that change nothing.
-_PULL, _NEWTON_STEPS = 3.0, 25
+_L2, _NEWTON_STEPS = 3.0, 25
 
 
 class Confidence(NamedTuple):
@@ -24,14 +25,11 @@ class Confidence(NamedTuple):
     def read(cls, model: Mapping[str, Any]) -> "Confidence | None":
         return cls(**model["confidence"]) if "confidence" in model else None
 
-    def frame(self, score: float) -> float:
-        bias, weight = self.of_frames
-        return _sigmoid(bias + weight * _logit(score))
+    def frames(self, scores: ArrayLike) -> np.ndarray:
+        return _predict(self.of_frames, [_logit(scores)])
 
-    def argument(self, score: float, words: int, frame_score: float) -> float:
-        bias, first, second, third = self.of_arguments
-        mean, whole, frame = _argument_signs(score, words, frame_score)
-        return _sigmoid(bias + first * mean + second * whole + third * frame)
+    def arguments(self, scores: ArrayLike, words: ArrayLike, frame_scores: ArrayLike) -> np.ndarray:
+        return _predict(self.of_arguments, _argument_features(scores, words, frame_scores))
 
 
 def fit_confidence(
@@ -41,42 +39,45 @@ def fit_confidence(
     frames, arguments = [], []
     for gold, prediction in zip(golds, predictions, strict=True):
         senses = {frame.predicate: frame.sense for frame in gold.sentence.frames}
-        for frame in prediction.frames:
-            if frame.predicate in senses:
-                is_right = senses[frame.predicate] in (frame.sense, None)
-            elif gold.marks_every_predicate:
-                is_right = False
-            else:
-                continue
-            frames.append((is_right, _logit(frame.score)))
+        for frame in judgeable(gold, prediction.frames):
+            is_right = frame.predicate in senses and senses[frame.predicate] in (frame.sense, None)
+            frames.append((is_right, frame.score))
             arguments += [
-                (is_right, *_argument_signs(each.score, each.end - each.start, frame.score))
+                (is_right, each.score, each.end - each.start, frame.score)
                 for each, is_right in judged(frame, gold, heads_only or not gold.marks_spans)
             ]
-    return Confidence(_fit(frames, [0, 1]), _fit(arguments, [0, 1, 0, 0]))
+    answers, scores = np.array(frames, np.float64).reshape(-1, 2).T
+    their_answers, *theirs = np.array(arguments, np.float64).reshape(-1, 4).T
+    return Confidence(
+        _fit(answers, [_logit(scores)], [0, 1]),
+        _fit(their_answers, _argument_features(*theirs), [0, 1, 0, 0]),
+    )
 
 
-def _argument_signs(score: float, words: int, frame_score: float) -> tuple[float, float, float]:
-    """The odds of a typical word's tag, of all the span's tags together, and of its frame."""
-    return _logit(score), _logit(score**words), _logit(frame_score)
+def _argument_features(
+    scores: ArrayLike, words: ArrayLike, frame_scores: ArrayLike
+) -> list[np.ndarray]:
+    """The odds of its score, of that score over all its words together, and of its frame."""
+    return [_logit(scores), _logit(np.asarray(scores, float) ** words), _logit(frame_scores)]
 
 
-def _fit(rows: Sequence[Sequence[float]], unchanged: Sequence[float]) -> list[float]:
-    """Each row is whether a label was right, and then its signs."""
-    signs = np.array(rows, np.float64).reshape(-1, len(unchanged))
-    answers, weights = signs[:, 0].copy(), np.zeros(len(unchanged))
-    signs[:, 0] = 1
+def _predict(weights: Sequence[float], features: Sequence[np.ndarray]) -> np.ndarray:
+    logits = weights[0] + sum(w * each for w, each in zip(weights[1:], features, strict=True))
+    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2))
+
+
+def _fit(
+    answers: np.ndarray, features: Sequence[np.ndarray], unchanged: Sequence[float]
+) -> list[float]:
+    table, weights = np.stack([np.ones_like(answers), *features]), np.zeros(len(unchanged))
     for _ in range(_NEWTON_STEPS):
-        chances = 0.5 + 0.5 * np.tanh(signs @ weights / 2)
-        slope = signs.T @ (chances - answers) + _PULL * (weights - unchanged)
-        curve = (signs.T * chances * (1 - chances)) @ signs + _PULL * np.eye(len(weights))
-        weights -= np.linalg.solve(curve, slope)
+        chances = _predict(weights.tolist(), features)
+        gradient = table @ (chances - answers) + _L2 * (weights - unchanged)
+        hessian = (table * chances * (1 - chances)) @ table.T + _L2 * np.eye(len(weights))
+        weights -= np.linalg.solve(hessian, gradient)
     return [round(weight, 4) for weight in weights.tolist()]
 
 
-def _logit(chance: float) -> float:
-    return math.log((chance + _EDGE) / (1 - chance + _EDGE))
-
-
-def _sigmoid(logit: float) -> float:
-    return 0.5 + 0.5 * math.tanh(logit / 2)
+def _logit(chances: ArrayLike) -> np.ndarray:
+    chances = np.asarray(chances, float)
+    return np.asarray(np.log((chances + _EDGE) / (1 - chances + _EDGE)))

@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from raysrl.annotation import GoldSentence, Sentence
+from raysrl.columns import Frames, Words
 from raysrl.models.confidence import Confidence
 from raysrl.models.engine import Engine
 from raysrl.models.senses.inventory import SenseInventory
@@ -55,6 +56,8 @@ class Abilities(NamedTuple):
     # Such a model is shown the gold spans or heads, so it can be scored, but cannot label.
     reads_gold: bool = False
     properties: Sequence[str] = ()
+    # The further numbers that it gives frames, such as `factuality`.
+    outputs: Sequence[str] = ()
 
 
 class Completer(Protocol):
@@ -77,6 +80,11 @@ class Completer(Protocol):
 
 
 class Predictor(Completer, Protocol):
+    def label(
+        self, words: Words, *, proto_roles: bool = True, distributions: bool = False
+    ) -> Frames:
+        """The frames that it finds in a batch, which may have sentences with no words."""
+
     def predict(
         self, sentences: Sequence[Sentence], predicates: Sequence[Sequence[int]] | None = None
     ) -> list[Sentence]:
@@ -108,6 +116,8 @@ class Learner(NamedTuple):
     measures: Sequence[str]
     preparing_epochs: int = 0
     begin: Callable[[float], int] = lambda epochs_done: 1
+    # Such a batcher runs part of the network, so it cannot work ahead in another process.
+    batches_use_device: bool = False
 
 
 class Spec(Protocol):
@@ -137,7 +147,7 @@ class Spec(Protocol):
 
 
 def shared_files(spec: Spec, model: Mapping[str, Any], tokenizer_json: str) -> dict[str, bytes]:
-    described = {"architecture": spec.architecture, **model}
+    described = {"architecture": spec.architecture, "stages": spec.stages, **model}
     if spec.confidence:
         described["confidence"] = spec.confidence._asdict()
     return {

@@ -2,6 +2,7 @@
 
 from raysrl.errors import RaysrlError
 from raysrl.inference.bundle import PREDICATE_MODEL, SENSE_MODEL, STARTER, Bundle, StoredBundle
+from raysrl.inference.locating import locate_bundle
 from raysrl.models.contract import Abilities
 from raysrl.storage.addresses import address_of
 from raysrl.training.recipe import Recipe
@@ -15,12 +16,12 @@ def load_assistants(recipe: Recipe, abilities: Abilities) -> dict[str, Bundle]:
             cause = "finds its own" if abilities.finds_predicates else "is given gold"
             raise RaysrlError(f"{PREDICATE_MODEL}: this model {cause} predicates and senses")
         return {}
-    finder = StoredBundle.at(address_of(recipe.predicate_model or str(STARTER))).load()
+    finder = locate_bundle(recipe.predicate_model or str(STARTER)).load()
     if not finder.spec.abilities.finds_predicates:
         raise RaysrlError(f"{PREDICATE_MODEL}: {recipe.predicate_model} does not find predicates")
     if not recipe.sense_model:
         return {PREDICATE_MODEL: finder}
-    senser = StoredBundle.at(address_of(recipe.sense_model)).load()
+    senser = locate_bundle(recipe.sense_model).load()
     if not senser.spec.abilities.finds_senses or senser.spec.abilities.arguments != "none":
         raise RaysrlError(f"{SENSE_MODEL}: {recipe.sense_model} is not a model of senses alone")
     return {PREDICATE_MODEL: finder, SENSE_MODEL: senser}

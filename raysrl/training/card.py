@@ -46,7 +46,7 @@ _SILVER = "It also learned from model-labelled text, whose terms bear on it."
 def model_card(provenance: Mapping[str, Any], spec: Spec) -> str:
     recipe, abilities = provenance["recipe"], spec.abilities
     splits = " and ".join(f"`{s}` ({n:,} sentences)" for s, n in provenance["sentences"].items())
-    sources = [*recipe["train"], *recipe["frames"]]
+    sources = [*provenance["sentences"], *recipe["frames"]]
     credits = []
     if needs_corpus(sources):
         held = "their definitions" if LEXICON in spec.files() else "vectors of their definitions"
@@ -83,7 +83,7 @@ Trained on {splits}.{_silver(provenance)}
 ```yaml
 {yaml.safe_dump(recipe, sort_keys=False)}```
 
-Epoch {provenance["best_epoch"]:.4g} was chosen on `{recipe["dev"]}`. `training.json` has every \
+Epoch {provenance["best_epoch"]:.4g} was chosen on `{provenance["dev"]}`. `training.json` has every \
 epoch's metrics, the data's digest and the code's version.
 
 ## Limits
@@ -91,7 +91,7 @@ epoch's metrics, the data's digest and the code's version.
 {_LIMITS}
 - Scores are fitted to how often labels were right on dev. Other text may differ.
 
-## Scores on `{recipe["dev"]}`
+## Scores on `{provenance["dev"]}`
 
 The exported bundle, {_GIVEN[provenance["dev_given"]]}:
 

@@ -42,8 +42,9 @@ def finished_bundle(
     given = dev_given(data, spec.abilities)
     # The exported files are what users will run, so they are what is calibrated and scored.
     device = "cpu" if spec.stages else "auto"
-    raw = predictions_for(make_predictor(bundle, device=device, to_score=True), data.dev, given)
-    spec = spec.calibrated(fit_confidence(data.dev, raw, spec.abilities.arguments == "heads"))
+    golds, heads_only = data.calibration(), spec.abilities.arguments == "heads"
+    raw = predictions_for(make_predictor(bundle, device=device, to_score=True), golds, given)
+    spec = spec.calibrated(fit_confidence(golds, raw, heads_only))
     bundle = Bundle({**bundle.files, **spec.files()})
     # Other machines can fetch the open lexicon's text, but not the user's own.
     own = load_lexicon(source for source in recipe.frames if not is_split(source))
@@ -56,7 +57,8 @@ def finished_bundle(
     silver = data.silver.records if data.silver else []
     provenance = {
         "name": recipe.name,
-        "recipe": recipe.learning_settings(),
+        "recipe": recipe.learning_settings() | {"model": spec.config.model_dump(mode="json")},
+        "dev": data.dev_name,
         "data_digest": data.digest,
         "code_version": code_version(),
         "sentences": {split: len(golds) for split, golds in data.train.items()},

@@ -1,14 +1,15 @@
 """How far training believes a teacher's labels."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from raysrl.annotation import Frame, GoldSentence, RatedPair, Sentence, with_frames, words_of
+from raysrl.annotation import Distributions, Frame, GoldSentence, RatedPair, Sentence, with_frames, words_of
+from raysrl.decoding.spans import PARTICLE
 from raysrl.training.recipe import SilverUse
 
 
 class SilverLabels:
-    """Turns scores into weights. Where gold marks a few of a sentence's predicates, gold wins."""
+    """Turns scores into targets. Where gold marks a few of a sentence's predicates, gold wins."""
 
     def __init__(self, use: SilverUse, training: Iterable[GoldSentence]) -> None:
         self._use = use
@@ -18,10 +19,12 @@ class SilverLabels:
                 known = self._gold_frames.setdefault(tuple(words_of(gold.sentence)), {})
                 known |= {frame.predicate: frame for frame in gold.sentence.frames}
 
-    def __call__(self, sentence: Sentence, marks_spans: bool, same_threshold: bool) -> GoldSentence:
+    def __call__(self, sentence: Sentence, marks_spans: bool, same_threshold: bool, distributions: Distributions | None = None) -> GoldSentence:
         """Probabilities are of use only if they are about the student's own rating threshold."""
         gold = self._gold_frames.get(tuple(words_of(sentence)), {}) if marks_spans else {}
-        frames = [self._weighed(each) for each in sentence.frames if each.predicate not in gold]
+        frames = [each for each in sentence.frames if each.predicate not in gold]
+        # A distribution says by itself how far each of its labels is to be believed.
+        frames = frames if distributions else list(map(self._weighed, frames))
         pairs = [
             RatedPair(
                 frame.predicate,
@@ -40,6 +43,7 @@ class SilverLabels:
             marks_spans=marks_spans,
             rated_pairs=tuple(pairs),
             is_silver=True,
+            distributions=distributions and _overruled(distributions, gold),
         )
 
     def _weighed(self, frame: Frame) -> Frame:
@@ -48,3 +52,19 @@ class SilverLabels:
 
     def _weight(self, score: float) -> float:
         return 0.0 if score < self._use.floor else score if self._use.soft else 1.0
+
+
+def _overruled(teacher: Distributions, gold: Mapping[int, Frame]) -> Distributions:
+    if not gold:
+        return teacher
+    kinds = [each for each in teacher.kinds if each[0] not in gold]
+    for word, frame in gold.items():
+        theirs = max(((p, k) for w, k, p in teacher.kinds if w == word), default=(0, "verb"))
+        kinds.append((word, frame.kind or theirs[1], 1.0))
+    spans = [(w, a.role, a.start, a.end, 1.0) for w, f in gold.items() for a in f.arguments]
+    spans += [(w, PARTICLE, p, p + 1, 1.0) for w, f in gold.items() for p in f.particles]
+    return Distributions(
+        kinds,
+        [each for each in teacher.senses if each[0] not in gold],
+        [*(each for each in teacher.spans if each[0] not in gold), *spans],
+    )

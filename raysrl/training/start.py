@@ -35,7 +35,7 @@ def untrained_model(
     learner = learner_for(spec, network, training)
     for measure in learner.measures:
         if not _marks(data.dev, measure):
-            raise RaysrlError(f"dev: {recipe.dev} does not mark what {measure} is scored on")
+            raise RaysrlError(f"dev: {data.dev_name} does not mark what {measure} is scored on")
     if recipe.epochs <= learner.preparing_epochs:
         first = f"its first {learner.preparing_epochs} only prepare this model"
         raise RaysrlError(f"epochs: {recipe.epochs} are too few, since {first}")

@@ -5,8 +5,8 @@ from tests.support.commands import run
 from tests.support.environment import ROOT
 
 LAYERS = """
-errors environment gc_pause annotation columns objects lexicon storage text readers events formats
-pages document corpus scoring decoding kernels export models inference evaluation silver labelling
+errors environment gc_pause annotation columns objects arrow_types lexicon storage text readers events formats
+pages corpus document scoring decoding kernels export models inference evaluation silver labelling
 training adapting experiments sweeps registry cluster api compat cli
 """.split()
 ONLY_IMPORTER = {"ray": "cluster", "mlflow": "registry", "boto3": "storage", "spacy": "compat"}
@@ -53,4 +53,4 @@ def test_parsing_on_a_cpu_needs_no_heavy_library(toy_model):
 
 def test_the_public_names_stay():
     released = ["Argument", "Document", "Frame", "Labeler", "RaysrlError", "Sentence", "Token"]
-    assert raysrl.__all__ == [*released, "load"]
+    assert raysrl.__all__ == sorted([*released, "Event", "load"])

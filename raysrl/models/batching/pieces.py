@@ -1,16 +1,18 @@
 """Words to subword pieces, and sentences to the windows that an encoder reads."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
 from tokenizers import Tokenizer
 
+from raysrl.columns import Words, bounds_of, ranges
+
 # A word's vector is that of its first piece, so the tail of a monstrous token adds only time.
 MAX_PIECES_PER_WORD = 12
 _MAX_CHARACTERS_PER_WORD = 64
+_CACHED_WORDS = 100_000
 _PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
@@ -19,6 +21,22 @@ class Window(NamedTuple):
 
     ids: list[int]
     first_pieces: list[int]
+
+
+class Windows(NamedTuple):
+    """A batch's windows. Word `w` has the `pieces` from `starts[w]`.
+
+    Each window shows the words from its `lefts` up to its `rights`, and gives a vector to those
+    from its `firsts` up to its `lasts`. `lengths` count its special pieces too.
+    """
+
+    pieces: np.ndarray
+    starts: np.ndarray
+    lefts: np.ndarray
+    firsts: np.ndarray
+    lasts: np.ndarray
+    rights: np.ndarray
+    lengths: np.ndarray
 
 
 class PieceCutter:
@@ -34,44 +52,88 @@ class PieceCutter:
         plain = [place for place, special in enumerate(probe.special_tokens_mask) if not special]
         self.prefix, self.suffix = probe.ids[: plain[0]], probe.ids[plain[-1] + 1 :]
         self.room = window - len(self.prefix) - len(self.suffix)
-        self._cached_cut = lru_cache(maxsize=100_000)(self._cut_word)
+        self._known: dict[str, list[int]] = {}
 
     def pieces_of(self, words: Sequence[str]) -> list[list[int]]:
-        return [self._cached_cut(word[:_MAX_CHARACTERS_PER_WORD]) for word in words]
+        # Another thread may be reading the full cache, so it is replaced and not emptied.
+        known = self._known = self._known if len(self._known) < _CACHED_WORDS else {}
+        words = [word[:_MAX_CHARACTERS_PER_WORD] for word in words]
+        if new := [word for word in words if word not in known]:
+            known.update(zip(new, self._cut(new), strict=True))
+        return list(map(known.__getitem__, words))
 
     def windows(self, words: Sequence[str]) -> list[Window]:
         """Windows that give each word one vector, in order. Long sentences' windows overlap."""
         pieces = self.pieces_of(words)
         starts = [0, *accumulate(map(len, pieces))]
-        context = self.room // 5
-        windows, first = [], 0
-        while first < len(words):
+        return [
+            Window(
+                [*self.prefix, *chain.from_iterable(pieces[left:right]), *self.suffix],
+                [start + len(self.prefix) - starts[left] for start in starts[first:last]],
+            )
+            for left, first, last, right in self._plan(starts)
+        ]
+
+    def windows_of(self, words: Words) -> Windows:
+        """The same windows for a batch, in any order."""
+        cut = self.pieces_of(words.forms)
+        form_bounds = bounds_of(map(len, cut))
+        sizes = np.diff(form_bounds)[words.form_ids]
+        form_pieces = np.fromiter(chain.from_iterable(cut), np.int64)
+        pieces, starts = form_pieces[ranges(form_bounds[words.form_ids], sizes)], bounds_of(sizes)
+        begins, ends = words.bounds[:-1], words.bounds[1:]
+        is_long = starts[ends] - starts[begins] > self.room
+        plans = [np.stack([begins, begins, ends, ends], 1)[~is_long & (begins < ends)]]
+        for begin, end in zip(begins[is_long], ends[is_long], strict=True):
+            plans.append(begin + np.array(list(self._plan(starts[begin : end + 1].tolist()))))
+        lefts, firsts, lasts, rights = np.concatenate(plans).T
+        lengths = starts[rights] - starts[lefts] + len(self.prefix) + len(self.suffix)
+        return Windows(pieces, starts, lefts, firsts, lasts, rights, lengths)
+
+    def stack(
+        self, windows: Windows, chosen: np.ndarray
+    ) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        """What `stack_windows` gives for those windows, and the words that its `picks` are."""
+        lengths, firsts = windows.lengths[chosen], windows.firsts[chosen]
+        places, rows = np.arange(lengths.max()), np.arange(len(chosen))
+        origins = windows.starts[windows.lefts[chosen]] - len(self.prefix)
+        mask = places < lengths[:, None]
+        ids = windows.pieces.take(origins[:, None] + places, mode="clip") * mask
+        ids[:, : len(self.prefix)] = self.prefix
+        for back, piece in enumerate(reversed(self.suffix), 1):
+            ids[rows, lengths - back] = piece
+        counts = windows.lasts[chosen] - firsts
+        words = ranges(firsts, counts)
+        picks = windows.starts[words] + np.repeat(rows * len(places) - origins, counts)
+        return {"ids": ids, "picks": picks} | ({} if mask.all() else {"mask": mask}), words
+
+    def _plan(self, starts: Sequence[int]) -> Iterator[tuple[int, int, int, int]]:
+        count, context, first = len(starts) - 1, self.room // 5, 0
+        while first < count:
             left = first
             while left > 0 and starts[first] - starts[left - 1] <= context:
                 left -= 1
             right = first + 1
-            while right < len(words) and starts[right + 1] - starts[left] <= self.room:
+            while right < count and starts[right + 1] - starts[left] <= self.room:
                 right += 1
             last = right
-            while (
-                right < len(words) and last > first + 1 and starts[right] - starts[last] < context
-            ):
+            while right < count and last > first + 1 and starts[right] - starts[last] < context:
                 last -= 1
-            shift = len(self.prefix) - starts[left]
-            windows.append(
-                Window(
-                    [*self.prefix, *chain.from_iterable(pieces[left:right]), *self.suffix],
-                    [start + shift for start in starts[first:last]],
-                )
-            )
+            yield left, first, last, right
             first = last
-        return windows
 
-    def _cut_word(self, word: str) -> list[int]:
+    def _cut(self, words: Sequence[str]) -> list[list[int]]:
         # Byte-level tokenizers mark the start of a word by the space; the others ignore it.
-        text = " " + word.translate(_PLAIN_QUOTES).encode(errors="replace").decode()
-        ids: list[int] = self._tokenizer.encode(text, add_special_tokens=False).ids
-        return ids[:MAX_PIECES_PER_WORD] or [self._unknown_piece]
+        texts = [" " + (word if word.isascii() else _encodable(word)) for word in words]
+        encoded = self._tokenizer.encode(texts, is_pretokenized=True, add_special_tokens=False)
+        cut: list[list[int]] = [[] for _ in words]
+        for word, piece in zip(encoded.word_ids, encoded.ids, strict=True):
+            cut[word].append(piece)
+        return [pieces[:MAX_PIECES_PER_WORD] or [self._unknown_piece] for pieces in cut]
+
+
+def _encodable(word: str) -> str:
+    return word.translate(_PLAIN_QUOTES).encode(errors="replace").decode()
 
 
 def stack_windows(windows: Sequence[Window]) -> dict[str, np.ndarray]:

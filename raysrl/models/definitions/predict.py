@@ -8,7 +8,8 @@ import numpy as np
 
 from raysrl.annotation import Frame, GoldSentence, Sentence, argument_over, with_frames, words_of
 from raysrl.decoding.clashes import first_come, well_formed
-from raysrl.decoding.spans import Span, best_spans
+from raysrl.decoding.spans import Span
+from raysrl.decoding.best_path import best_spans
 from raysrl.decoding.viterbi import OUTSIDE, begin_tag, forbid_long_spans
 from raysrl.lexicon import Lexicon, find_roleset, role_definition
 from raysrl.models.assisted import with_arguments
@@ -78,7 +79,7 @@ class DefinitionsCompleter:
         best = max(inventory.candidates(words, frame.predicate), key=rank, default=None)
         if best is None:
             return replace(frame, sense=None, definition=None, particles=(), arguments=())
-        sense = inventory.senses[best.sense]
+        sense, chance, confidence = inventory.senses[best.sense], rank(best)[0], self.spec.confidence
         roleset = find_roleset(self.spec.lexicon, sense, frame.kind)
         return replace(
             frame,
@@ -86,7 +87,7 @@ class DefinitionsCompleter:
             lemma=best.lemma,
             sense=sense,
             definition=roleset.definition if roleset else None,
-            score=rank(best)[0],
+            score=float(confidence.frames(chance)) if confidence else chance,
             arguments=(),
         )
 
@@ -96,7 +97,7 @@ class DefinitionsCompleter:
         for batch, seen, (tags, heads) in self._ask(examples):
             for index, words, scores in zip(batch, seen, tags, strict=True):
                 self._rule_out(scores, examples[index], words)
-            decoded = best_spans(tags, heads, self.spec.labels)
+            decoded = best_spans(tags, heads).listed(len(tags), self.spec.labels)
             for index, words, spans in zip(batch, seen, decoded, strict=True):
                 role_of, shift = examples[index].role_of, words.start
                 answers[index] = [
@@ -134,4 +135,4 @@ class DefinitionsCompleter:
             for span in (well_formed(spans) if self.spec.config.well_formed else spans)
         )
         definition = roleset.definition if roleset else None
-        return with_arguments(replace(frame, definition=definition), arguments)
+        return with_arguments(replace(frame, definition=definition), arguments, self.spec.confidence)

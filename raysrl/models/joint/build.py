@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -17,21 +18,22 @@ from raysrl.export.quantise import load_as_floats
 from raysrl.lexicon import Lexicon
 from raysrl.models.builder import Builder
 from raysrl.models.contract import Arrays, Learner
-from raysrl.models.joint.config import JointConfig
+from raysrl.models.joint.config import FREE_SETTINGS, JointConfig
 from raysrl.models.joint.definition_vectors import encode_definitions, encode_more
 from raysrl.models.joint.export import export_files
-from raysrl.models.joint.labels import collect_labels
+from raysrl.models.joint.labels import bare_senses, collect_labels
+from raysrl.models.joint.outputs import coverage
 from raysrl.models.joint.loss import JointLoss
 from raysrl.models.joint.network import JointNetwork, TableSizes
-from raysrl.models.joint.spec import DEFINITION_SPACE, JointSpec
+from raysrl.models.joint.spec import DEFINITION_SPACE, Constants, JointSpec
 from raysrl.models.joint.tables import STORED_AS, definition_texts, point_at_definitions
 from raysrl.models.joint.targets import BatchMaker, SyntaxLabels
 from raysrl.models.layers.encoder import TINY_ENCODER, blank_encoder, describe_encoder, load_encoder
 from raysrl.models.layers.feed_forward import drop_dead_units, feed_forward_blocks
-from raysrl.models.senses.build import build_inventory, extend_inventory
+from raysrl.models.senses.build import build_inventory, extend_inventory, inventory_with_uses
 
 _FREQUENT_SENSE_COUNT = 5
-_FREE_SETTINGS = ("dropout", "reach", "particle_shift", "argument_floor")
+
 
 
 class JointBuilder(Builder[JointConfig, JointSpec, JointNetwork]):
@@ -50,11 +52,11 @@ class JointBuilder(Builder[JointConfig, JointSpec, JointNetwork]):
             if sense and (counts[sense] >= _FREQUENT_SENSE_COUNT or sense not in lexicon)
         ]
         sizes = TableSizes(len(inventory.senses), len(texts) + 1, len(frequent))
-        network = JointNetwork(encoder.module, labels, sizes, config)
+        network = JointNetwork(encoder.module, labels, sizes, config, Constants())
         tables = network.roles.definitions
         tables.learned_row[frequent] = torch.arange(1, len(frequent) + 1, dtype=torch.int32)
         point_at_definitions(
-            tables.of_sense.numpy(), tables.of_roles.numpy(), inventory.numbers, lexicon, texts, 1
+            tables.of_sense.numpy(), tables.of_roles.numpy(), inventory, lexicon, texts, 1
         )
         space = None
         if config.definitions:
@@ -63,10 +65,6 @@ class JointBuilder(Builder[JointConfig, JointSpec, JointNetwork]):
             fitted = encode_definitions(texts, load_encoder(name), config.definition_width, folder)
             tables.vectors[1:] = torch.from_numpy(fitted.pop("vectors"))
             space = safetensors.numpy.save(fitted)
-        frames = [frame for gold in training for frame in gold.sentence.frames]
-        if all(argument.head is None for frame in frames for argument in frame.arguments):
-            # With nothing to learn heads from, a span's first word is at least predictable.
-            torch.nn.init.zeros_(network.roles.heads.weight)
         spec = JointSpec(
             config,
             labels,
@@ -89,7 +87,7 @@ class JointBuilder(Builder[JointConfig, JointSpec, JointNetwork]):
         elif spec.definition_space:
             space = safetensors.numpy.load(spec.definition_space)
             encoder = load_encoder(config.definition_encoder or config.encoder)
-            vectors = encode_more(texts, encoder, **space)
+            vectors = encode_more(texts, encoder, spec.constants.steps_per_unit, **space)
         else:
             raise RaysrlError(f"frames: this model has no {DEFINITION_SPACE}; train it with frames")
         inventory, sizes = extend_inventory(spec.inventory, added), TableSizes(**spec.table_sizes)
@@ -99,7 +97,7 @@ class JointBuilder(Builder[JointConfig, JointSpec, JointNetwork]):
             n: np.concatenate([t, np.zeros((more, *t.shape[1:]), t.dtype)]) for n, t in old.items()
         }
         point_at_definitions(
-            new["of_sense"], new["of_roles"], inventory.numbers, added, texts, sizes.definitions
+            new["of_sense"], new["of_roles"], inventory, added, texts, sizes.definitions
         )
         new["vectors"] = np.concatenate([tensors[STORED_AS + "vectors"], vectors])
         sizes = replace(sizes, senses=len(inventory.senses), definitions=len(new["vectors"]))
@@ -112,7 +110,7 @@ class JointBuilder(Builder[JointConfig, JointSpec, JointNetwork]):
         encoder = blank_encoder(spec.encoder)
         for block, units in zip(feed_forward_blocks(encoder), spec.units, strict=False):
             block.keep(torch.arange(units))
-        return JointNetwork(encoder, spec.labels, sizes, spec.config)
+        return JointNetwork(encoder, spec.labels, sizes, spec.config, spec.constants)
 
     def learner(
         self, spec: JointSpec, network: JointNetwork, training: Sequence[GoldSentence]
@@ -129,13 +127,25 @@ class JointBuilder(Builder[JointConfig, JointSpec, JointNetwork]):
         files: Mapping[str, bytes],
         training: Sequence[GoldSentence],
     ) -> tuple[JointSpec, JointNetwork]:
-        config = spec.config.model_copy(update=config.model_dump(include=set(_FREE_SETTINGS)))
-        bare = collect_labels(training, config.rating_threshold).bare_senses
+        """It keeps its shape, roles and properties, and gains what the data has that it lacks."""
+        # How it decodes is kept too, unless the recipe says otherwise.
+        unset = set(config.decoding_settings) - config.model_fields_set - {"decoding"}
+        changed = config.model_dump(include=FREE_SETTINGS - unset)
+        config = spec.config.model_copy(update=changed | {"reads_particles": True})
+        sentences = [gold.sentence.frames for gold in training]
+        labels = replace(
+            spec.labels,
+            bare_senses=bare_senses(list(chain(*sentences)), spec.labels.bare_senses),
+            outputs={**coverage(sentences), **spec.labels.outputs},
+        )
+        inventory = inventory_with_uses(spec.inventory, training)
+        sizes = spec.table_sizes | {"senses": len(inventory.senses)}
         spec = replace(
-            spec, config=config, labels=replace(spec.labels, bare_senses=bare), confidence=None
+            spec, config=config, labels=labels, inventory=inventory, table_sizes=sizes, confidence=None
         )
         network = self.blank_network(spec)
-        load_as_floats(network, safetensors.torch.load(files[WEIGHTS]))
+        # A part that the bundle lacks stays as it was made.
+        load_as_floats(network, network.state_dict() | safetensors.torch.load(files[WEIGHTS]))
         return replace(spec, units=drop_dead_units(network.words.encoder)), network
 
     def export(

@@ -8,7 +8,9 @@ from raysrl.models.contract import ModelConfig
 
 
 class JointConfig(ModelConfig):
-    decoding_settings = ("argument_floor",)
+    """docs/model.md describes each field."""
+
+    decoding_settings = ("decoding", "span_threshold", "argument_floor")
 
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     encoder_layers: int | None = Field(default=None, ge=1)
@@ -22,6 +24,19 @@ class JointConfig(ModelConfig):
     feature_width: int = Field(default=160, ge=1)
     definition_width: int = Field(default=128, ge=1)
     definitions: bool = True
+    reads_particles: bool = True
     rating_threshold: float = Field(default=4.0, gt=1, le=5)
     particle_shift: float = Field(default=0, ge=0, le=1)
+    clauses: float = Field(default=0, ge=0, le=1)
+    run_ons: float = Field(default=0, ge=0, le=1)
+    transcripts: float = Field(default=0, ge=0, le=1)
+    decoding: Literal["marginals", "viterbi"] = "marginals"
+    span_threshold: float = Field(default=0.4, ge=0.05, lt=1)
     argument_floor: float = Field(default=0, ge=0, lt=1)
+
+
+# The weights do not depend on these, so a model that goes on from a bundle may change them.
+FREE_SETTINGS = {
+    *("dropout", "reach", "particle_shift", "clauses", "run_ons", "transcripts"),
+    *JointConfig.decoding_settings,
+}

@@ -11,7 +11,7 @@ import torch
 from safetensors.numpy import load_file, save_file
 
 from raysrl.models.batching.pieces import PieceCutter, stack_windows
-from raysrl.models.joint.tables import STEPS_PER_UNIT
+from raysrl.models.joint.spec import Constants
 from raysrl.models.layers.encoder import Encoder
 
 _WINDOW, _BATCH = 48, 128
@@ -39,24 +39,26 @@ def encode_definitions(
 
 
 def encode_more(
-    texts: Sequence[str], encoder: Encoder, mean: np.ndarray, axes: np.ndarray
+    texts: Sequence[str], encoder: Encoder, steps_per_unit: float, mean: np.ndarray, axes: np.ndarray
 ) -> np.ndarray:
-    return _project(_pool(texts, encoder), mean, axes)
+    return _project(_pool(texts, encoder), mean, axes, steps_per_unit)
 
 
-@torch.inference_mode()
+@torch.no_grad()
 def _pool(texts: Sequence[str], encoder: Encoder) -> np.ndarray:
     cutter = PieceCutter(encoder.tokenizer_json, encoder.unknown_piece, _WINDOW)
     windows = [cutter.windows(text.split() or ["none"])[0] for text in texts]
     order = np.argsort([len(window.ids) for window in windows], kind="stable")
     pooled = np.empty((len(texts), encoder.module.config.hidden_size), np.float32)
-    encoder.module.eval()
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    module = encoder.module.eval().to(device)
     for start in range(0, len(order), _BATCH):
         rows = order[start : start + _BATCH]
         arrays = stack_windows([windows[row] for row in rows])
         mask = torch.from_numpy(arrays.get("mask", np.ones(arrays["ids"].shape, bool)))
-        states = encoder.module(input_ids=torch.from_numpy(arrays["ids"]), attention_mask=mask)[0]
-        pooled[rows] = ((states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)).numpy()
+        ids, mask = torch.from_numpy(arrays["ids"]).to(device), mask.to(device)
+        states = module(input_ids=ids, attention_mask=mask)[0]
+        pooled[rows] = ((states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)).cpu().numpy()
     return pooled
 
 
@@ -67,9 +69,9 @@ def _fit(pooled: np.ndarray, width: int) -> dict[str, np.ndarray]:
     variances, axes = variances[::-1][:width], axes[:, ::-1][:, :width]
     axes = axes / np.sqrt(np.maximum(variances, max(1e-4 * variances[0], 1e-12)))
     axes = np.ascontiguousarray(np.pad(axes, [(0, 0), (0, width - axes.shape[1])]))
-    return {"vectors": _project(pooled, mean, axes), "mean": mean, "axes": axes}
+    return {"vectors": _project(pooled, mean, axes, Constants().steps_per_unit), "mean": mean, "axes": axes}
 
 
-def _project(pooled: np.ndarray, mean: np.ndarray, axes: np.ndarray) -> np.ndarray:
-    steps = np.rint((pooled - mean) @ axes * STEPS_PER_UNIT)
+def _project(pooled: np.ndarray, mean: np.ndarray, axes: np.ndarray, steps_per_unit: float) -> np.ndarray:
+    steps = np.rint((pooled - mean) @ axes * steps_per_unit)
     return np.ascontiguousarray(np.clip(steps, -127, 127), np.int8)

@@ -51,15 +51,18 @@ def _sample_inputs(spec: JointSpec, network: JointNetwork) -> dict[str, Tensors]
     words = {"ids": ids, "picks": torch.arange(9)}
     vectors, features, _ = network.words(**words)
     queries = [Query(1, 0, 4, 0, ()), Query(5, 4, 9, 0, ()), Query(6, 4, 9, 0, ())]
+    particles = {"particles": vectors.clone(), "partners": torch.arange(3)}
     return {
+        **{name: {"vectors": vectors} for name in spec.labels.outputs},
         "words": words,
         "senses": {
             "vectors": vectors,
             "owners": torch.arange(3),
             "senses": torch.zeros(3, dtype=torch.int64),
             "features": torch.zeros(3, FEATURE_COUNT),
+ **(particles if spec.config.reads_particles else {}),
         },
-        "roles": {"vectors": vectors, "features": features, **_tensors(role_inputs(queries))},
+        "roles": {"vectors": vectors, "features": features, **_tensors(role_inputs(queries, spec.constants.max_offset))},
         "proto_roles": {"predicates": vectors, "heads": vectors.clone(), "states": features},
     }
 

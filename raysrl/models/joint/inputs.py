@@ -1,15 +1,21 @@
 """The arrays that the network's stages read, the same in training and in use."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
+from raysrl.annotation import Kind
+from raysrl.columns import bounds_of, owners_of
+from raysrl.models.contract import Arrays
 from raysrl.models.engine import mirror_of
+from raysrl.models.joint.spec import Constants
+from raysrl.models.senses.inventory import FEATURE_COUNT, Candidate, SenseInventory
 
-MAX_OFFSET = 24
 MARKS = 3
 _PREDICATE_MARK, _PARTICLE_MARK = 1, 2
+_MAX_OFFSET = Constants().max_offset
 
 
 class Query(NamedTuple):
@@ -22,31 +28,98 @@ class Query(NamedTuple):
     particles: Sequence[int]
 
 
+class Queries(NamedTuple):
+    """The same for many. `particles` is [queries, most particles], padded with the predicate."""
+
+    predicates: np.ndarray
+    starts: np.ndarray
+    ends: np.ndarray
+    senses: np.ndarray
+    particles: np.ndarray
+
+    @classmethod
+    def around(
+        cls,
+        predicates: np.ndarray,
+        sentences: tuple[np.ndarray, np.ndarray],
+        senses: np.ndarray,
+        particles: Sequence[Sequence[int]],
+        reach: int,
+    ) -> "Queries":
+        """`sentences` has the first row of each one's sentence, and the row after its last."""
+        starts = np.maximum(sentences[0], predicates - reach)
+        ends = np.minimum(sentences[1], predicates + reach + 1)
+        table = np.repeat(predicates[:, None], max(map(len, particles), default=0), 1)
+        for index, rows in enumerate(particles):
+            if rows:
+                table[index, : len(rows)] = rows
+        table = np.where(table < ends[:, None], table, predicates[:, None])
+        return cls(predicates, starts, ends, senses, table)
+
+    def take(self, chosen: np.ndarray) -> "Queries":
+        return Queries(*(column[chosen] for column in self))
+
+    def inputs(self, max_offset: int) -> Arrays:
+        """`predicates` and `senses` are [queries]; the rest are [queries, words], end-padded."""
+        lengths, each = self.ends - self.starts, np.arange(len(self.starts))
+        rows = np.minimum(self.starts[:, None] + np.arange(lengths.max()), self.ends[:, None] - 1)
+        offsets = rows - self.predicates[:, None]
+        marks = np.zeros(rows.shape, np.int64)
+        marks[each[:, None], self.particles - self.starts[:, None]] = _PARTICLE_MARK
+        marks[each, self.predicates - self.starts] = _PREDICATE_MARK
+        return {
+            "predicates": self.predicates,
+            "senses": self.senses,
+            "rows": rows,
+            "positions": (offsets.clip(-max_offset, max_offset) + max_offset) * MARKS + marks,
+            "mirror": mirror_of(lengths),
+        }
+
+
 def query_for(
     sentence: range, predicate: int, sense: int, particles: Sequence[int], reach: int
 ) -> Query:
     """`sentence` is its rows in the word table; `predicate` and `particles` count within it."""
     row = sentence.start + predicate
     start, end = max(sentence.start, row - reach), min(sentence.stop, row + reach + 1)
-    rows = [sentence.start + particle for particle in particles]
-    return Query(row, start, end, sense, [each for each in rows if start <= each < end])
+    return Query(row, start, end, sense, [sentence.start + each for each in particles])
 
 
-def role_inputs(queries: Sequence[Query]) -> dict[str, np.ndarray]:
-    """`predicates` and `senses` are [queries]; the rest are [queries, words], padded at the end."""
+def role_inputs(queries: Sequence[Query], max_offset: int = _MAX_OFFSET) -> Arrays:
     predicates, starts, ends, senses = np.array([query[:4] for query in queries], np.int64).T.copy()
-    lengths = (ends - starts)[:, None]
-    places = np.arange(lengths.max())
-    rows = starts[:, None] + np.minimum(places, lengths - 1)
-    offsets = rows - predicates[:, None]
-    marks = (offsets == 0) * _PREDICATE_MARK
-    for index, query in enumerate(queries):
-        for particle in query.particles:
-            marks[index, particle - query.start] = _PARTICLE_MARK
+    particles, reach = [query.particles for query in queries], int(ends.max())
+    return Queries.around(predicates, (starts, ends), senses, particles, reach).inputs(max_offset)
+
+
+def sense_inputs(
+    options: Sequence[Sequence[Candidate]],
+    kinds: Sequence[Kind | None],
+    inventory: SenseInventory,
+) -> Arrays:
+    """For each candidate of some predicates: which one it `owns`, its sense and its features."""
+    flat = list(chain.from_iterable(options))
+    owners = owners_of(bounds_of(map(len, options)))
+    senses = [candidate.sense for candidate in flat]
+    if inventory.namesakes:
+        senses = [inventory.as_kind(s, kinds[o]) for s, o in zip(senses, owners, strict=True)]
+    features = np.frombuffer(bytearray().join([each.features for each in flat]), np.float32)
     return {
-        "predicates": predicates,
-        "senses": senses,
-        "rows": rows,
-        "positions": (np.clip(offsets, -MAX_OFFSET, MAX_OFFSET) + MAX_OFFSET) * MARKS + marks,
-        "mirror": mirror_of(lengths[:, 0]),
+        "owners": owners,
+        "senses": np.array(senses),
+        "features": features.reshape(-1, FEATURE_COUNT),
     }
+
+
+def particle_rows(
+    options: Sequence[Sequence[Candidate]], shifts: Sequence[int]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of the candidates' first particles, and each candidate's place among those.
+
+    A candidate with none points at row 0, which the sense stage then ignores.
+    """
+    rows = [
+        each.particles[0] + shift if each.particles else 0
+        for candidates, shift in zip(options, shifts, strict=True)
+        for each in candidates
+    ]
+    return np.unique(rows, return_inverse=True)

@@ -1,11 +1,12 @@
 """What a model's outputs stand for, learned from its training data."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
-from raysrl.annotation import NUMBERED_ROLES, GoldSentence, Kind, base_role
+from raysrl.annotation import NUMBERED_ROLES, Frame, GoldSentence, Kind, base_role
 from raysrl.decoding.spans import PARTICLE
+from raysrl.models.joint.outputs import coverage
 from raysrl.models.batching.ratings import rated_properties
 
 _MIN_ROLE_COUNT = 8
@@ -19,6 +20,7 @@ class Labels:
 
     `usual_properties` held for most training pairs, and so are the majority baseline's answer.
     `bare_senses`, such as auxiliary "be", take no arguments, so the role stage skips them.
+    `outputs` says which frames get each of the further outputs.
     """
 
     roles: Sequence[str]
@@ -27,6 +29,7 @@ class Labels:
     also_rated: Sequence[Sequence[str]]
     heads_only: bool = False
     bare_senses: Sequence[str] = ()
+    outputs: Mapping[str, Mapping[str, Sequence[str]]] = field(default_factory=dict)
 
     def is_rated(self, kind: Kind, role: str) -> bool:
         if kind == "verb" and base_role(role) in NUMBERED_ROLES:
@@ -52,8 +55,6 @@ def collect_labels(training: Sequence[GoldSentence], rating_threshold: float) ->
         for argument in frame.arguments
         if frame.kind and (frame.predicate, argument.head) == (pair.predicate, pair.head)
     )
-    uses = Counter(frame.sense for frame in frames)
-    filled = Counter(frame.sense for frame in frames if frame.arguments or frame.particles)
     properties, usual_properties = rated_properties(training, rating_threshold)
     return Labels(
         roles=[PARTICLE, *sorted(roles)],
@@ -66,9 +67,18 @@ def collect_labels(training: Sequence[GoldSentence], rating_threshold: float) ->
             and not (kind == "verb" and base_role(role) in NUMBERED_ROLES)
         ),
         heads_only=not any(gold.marks_spans for gold in training),
-        bare_senses=sorted(
-            sense
-            for sense, count in uses.items()
-            if sense and count >= _MIN_BARE_COUNT and filled[sense] <= _MOST_EXCEPTIONS * count
-        ),
+        bare_senses=bare_senses(frames),
+        outputs=coverage([gold.sentence.frames for gold in training]),
+    )
+
+
+def bare_senses(frames: Sequence[Frame], known: Sequence[str] = ()) -> list[str]:
+    """Those `known` to be bare stay so, unless these frames give them arguments."""
+    uses = Counter(frame.sense for frame in frames)
+    filled = Counter(frame.sense for frame in frames if frame.arguments or frame.particles)
+    common = {sense for sense, count in uses.items() if sense and count >= _MIN_BARE_COUNT}
+    return sorted(
+        sense
+        for sense in {*common, *known}
+        if filled[sense] <= _MOST_EXCEPTIONS * max(uses[sense], _MIN_BARE_COUNT)
     )

@@ -4,10 +4,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from raysrl.decoding.viterbi import OUTSIDE
 from raysrl.models.contract import UNKNOWN
 from raysrl.models.joint.network import JointNetwork
+from raysrl.models.joint.outputs import OUTPUTS
 from raysrl.models.joint.targets import SyntaxLabels
-from raysrl.models.layers.losses import head_loss, partial_tag_loss, tag_loss
+from raysrl.models.layers.crf import floored, log_partition
+from raysrl.models.layers.losses import head_loss, tag_loss
 
 Tensors = dict[str, Tensor]
 
@@ -25,36 +28,37 @@ class JointLoss(nn.Module):
 
     def forward(self, batch: dict[str, Tensors]) -> Tensor:
         vectors, features, kinds = self.network.words(**batch["words"])
-        loss = tag_loss(kinds, batch["kinds"]["kinds"])
+        any_kind = kinds[:, 1:].logsumexp(1, keepdim=True)
+        loss: Tensor = -(torch.cat([kinds, any_kind], 1) * batch["kinds"]["chances"]).sum()
+        for name in filter(batch.__contains__, OUTPUTS):
+            (values,) = self.network.get_submodule(name)(vectors[batch[name]["rows"]])
+            loss = loss + OUTPUTS[name].loss_weight * ((values - batch[name]["values"]) ** 2).sum()
         if "syntax" in batch:
             loss = loss + _SYNTAX_WEIGHT * self.syntax(vectors, **batch["syntax"])
+        roles = dict(batch.get("roles", {}))
         if "senses" in batch:
-            loss = loss + self._sense_loss(vectors, batch["senses"], **batch["sense_targets"])
-        if "roles" in batch:
-            tags, heads, states = self.network.roles(vectors, features, **batch["roles"])
+            sense_loss, chosen = self._senses(vectors, batch["senses"], batch["sense_targets"])
+            loss, choices = loss + sense_loss, batch["sense_targets"]["choice_of_query"]
+            if roles:
+                # In use, the role stage gets the model's own choice, and has to survive its errors.
+                roles["senses"] = torch.where(choices < 0, roles["senses"], chosen[choices])
+        if roles:
+            tags, heads, states = self.network.roles(vectors, features, **roles)
             targets = batch["role_targets"]
-            loss = loss + tag_loss(tags, targets["tags"], targets["weights"])
+            loss = loss + _crf_loss(tags, targets)
             loss = loss + _HEAD_WEIGHT * head_loss(heads, targets["headed"])
-        if "headed_only" in batch:
-            loss = loss + partial_tag_loss(tags, **batch["headed_only"])
         if "proto_roles" in batch:
-            proto = self._proto_role_loss(vectors, states, batch["roles"], **batch["proto_roles"])
+            proto = self._proto_role_loss(vectors, states, roles, **batch["proto_roles"])
             loss = loss + _PROTO_ROLE_WEIGHT * proto
         return loss
 
-    def _sense_loss(
-        self,
-        vectors: Tensor,
-        inputs: Tensors,
-        rows: Tensor,
-        places: Tensor,
-        answers: Tensor,
-        weights: Tensor,
-    ) -> Tensor:
-        scores = self.network.senses(vectors[rows], **inputs)[0].float()
-        table = scores.new_full((len(rows), int(places.max()) + 1), -torch.inf)
-        table = table.index_put((inputs["owners"], places), scores)
-        return (functional.cross_entropy(table, answers, reduction="none") * weights).sum()
+    def _senses(self, vectors: Tensor, inputs: Tensors, targets: Tensors) -> tuple[Tensor, Tensor]:
+        """Their loss, and the best sense of each predicate."""
+        particles, places = vectors[targets["particles"]], targets["places"]
+        (scores,) = self.network.senses(vectors[targets["rows"]], **inputs, particles=particles)
+        table = scores.float()[places].masked_fill(~targets["is_candidate"], -1e4)
+        best = places.gather(1, table.argmax(1, keepdim=True))[:, 0]
+        return -(table.log_softmax(1) * targets["chances"]).sum(), inputs["senses"][best]
 
     def _proto_role_loss(
         self,
@@ -76,6 +80,20 @@ class JointLoss(nn.Module):
         return ((losses + 0.5 * (predicted - ratings) ** 2) * weights).sum()
 
 
+def _crf_loss(tags: Tensor, targets: Tensors) -> Tensor:
+    """The cross-entropy over whole paths. Since only tags are scored, a teacher's distribution
+    over paths enters through its tags' marginals alone.
+    """
+    tags, closed, partial = floored(tags), targets["closed"], targets["partial"]
+    weights = tags.exp()
+    rows = torch.cat([weights, weights[partial] * targets["allowed"]])
+    totals = log_partition(rows, torch.cat([closed, closed[partial]]))
+    of_all, of_allowed = totals[: len(tags)], totals[len(tags) :]
+    expected = (tags[..., OUTSIDE] * targets["outside"]).sum()
+    expected = expected + (tags.flatten()[targets["cells"]] * targets["chances"]).sum()
+    return (of_all * targets["exact"]).sum() - expected + (of_all[partial] - of_allowed).sum()
+
+
 class _SyntaxLoss(nn.Module):
     """Parsing, in training only: spans follow the tree, and small encoders know little of it."""
 
@@ -83,6 +101,9 @@ class _SyntaxLoss(nn.Module):
         super().__init__()
         self.sizes = [max(1, len(labels.tags)), max(1, len(labels.relations)), *[_ARC_WIDTH] * 2]
         self.outputs = nn.Linear(width, sum(self.sizes))
+        # No bundle keeps this layer. From zero, it sends no noise into an encoder already trained.
+        with torch.no_grad():
+            self.outputs.weight[:-_ARC_WIDTH] = self.outputs.bias[:-_ARC_WIDTH] = 0
 
     def forward(
         self, vectors: Tensor, rows: Tensor, tags: Tensor, relations: Tensor, parents: Tensor

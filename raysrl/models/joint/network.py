@@ -1,24 +1,26 @@
-"""The `joint` network: one encoder pass per sentence, then three light stages.
+"""The `joint` network: one encoder pass per sentence, then light stages.
 
 Each stage is a module that maps tensors to tensors, so each exports to a graph of its own.
 """
 
+from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from transformers import PreTrainedModel
 
 from raysrl.annotation import KINDS, NUMBERED_ROLES, base_role
 from raysrl.decoding.viterbi import begin_tag, inside_tag
 from raysrl.models.joint.config import JointConfig
-from raysrl.models.joint.inputs import MARKS, MAX_OFFSET
+from raysrl.models.joint.inputs import MARKS
 from raysrl.models.joint.labels import Labels
-from raysrl.models.joint.tables import EXISTS, LEARNED_GAIN, STEPS_PER_UNIT
+from raysrl.models.joint.outputs import OUTPUTS, Output
+from raysrl.models.joint.spec import Constants
 from raysrl.models.layers.encoder import switch_off_dropout
 from raysrl.models.layers.recurrent import CELLS, both_ways
-from raysrl.models.senses.inventory import FEATURE_COUNT
+from raysrl.models.senses.inventory import FEATURE_COUNT, IS_PHRASAL
 
 _HIDDEN = 256
 _ROLE_SUMMARY = 32
@@ -39,8 +41,9 @@ class Definitions(nn.Module):
     of_roles: Tensor
     learned_row: Tensor
 
-    def __init__(self, sizes: TableSizes, width: int) -> None:
+    def __init__(self, sizes: TableSizes, width: int, constants: Constants) -> None:
         super().__init__()
+        self.constants = constants
         # Row 0 of `vectors` is zero, and stands for no definition.
         self.register_buffer("vectors", torch.zeros(sizes.definitions, width, dtype=torch.int8))
         self.register_buffer("of_sense", torch.zeros(sizes.senses, dtype=torch.int32))
@@ -55,19 +58,19 @@ class Definitions(nn.Module):
         """[n] to [n, width]."""
         learned: Tensor = self.learned(self.learned_row[senses].long())
         return (
-            self.vectors[self.of_sense[senses].long()].float() / STEPS_PER_UNIT
-            + LEARNED_GAIN * learned
+            self.vectors[self.of_sense[senses].long()].float() / self.constants.steps_per_unit
+            + self.constants.learned_gain * learned
         )
 
     def roles(self, senses: Tensor) -> Tensor:
         """[n] to [n, numbered roles, width + 1]; the last value says that the role exists."""
         rows = self.of_roles[senses].long()
         exists = (rows > 0).float().unsqueeze(-1)
-        return torch.cat([self.vectors[rows].float() / STEPS_PER_UNIT, EXISTS * exists], -1)
+        return torch.cat([self.vectors[rows].float() / self.constants.steps_per_unit, self.constants.role_presence * exists], -1)
 
 
 class WordStage(nn.Module):
-    def __init__(self, encoder: Any, config: JointConfig) -> None:
+    def __init__(self, encoder: PreTrainedModel, config: JointConfig) -> None:
         super().__init__()
         self.encoder = encoder
         if not config.dropout:
@@ -91,17 +94,36 @@ class SenseStage(nn.Module):
     def __init__(self, definitions: Definitions, word_width: int, config: JointConfig) -> None:
         super().__init__()
         self.definitions = definitions
-        self.query = _perceptron(
-            word_width, config.definition_width + FEATURE_COUNT, config.dropout
-        )
+        keys = config.definition_width + FEATURE_COUNT
+        self.query = _perceptron(word_width, keys, config.dropout)
+        self.reads_particles = config.reads_particles
+        if config.reads_particles:
+            self.particle_query = _perceptron(word_width, keys, config.dropout)
+            # At zero it changes nothing, so it can be added to a model that is already trained.
+            for parameter in self.particle_query[-1].parameters():
+                nn.init.zeros_(parameter)
         self.definition_scale = config.definition_width**-0.5
 
     def forward(
-        self, vectors: Tensor, owners: Tensor, senses: Tensor, features: Tensor
+        self,
+        vectors: Tensor,
+        owners: Tensor,
+        senses: Tensor,
+        features: Tensor,
+        particles: Tensor | None = None,
+        partners: Tensor | None = None,
     ) -> tuple[Tensor]:
-        """A score per candidate; `owners` gives the row of `vectors` that holds its predicate."""
+        """A score per candidate.
+
+        `owners` gives the row of `vectors` that holds its predicate, and for a phrasal sense,
+        `partners` gives the row of `particles` that holds its particle.
+        """
         keys = torch.cat([self.definitions.senses(senses) * self.definition_scale, features], -1)
-        return ((self.query(vectors).index_select(0, owners) * keys).sum(-1),)
+        queries = self.query(vectors).index_select(0, owners)
+        if self.reads_particles:
+            is_phrasal = features[:, IS_PHRASAL : IS_PHRASAL + 1]
+            queries = queries + is_phrasal * self.particle_query(particles).index_select(0, partners)
+        return ((queries * keys).sum(-1),)
 
 
 class RoleStage(nn.Module):
@@ -116,7 +138,7 @@ class RoleStage(nn.Module):
         self.role_summary = nn.Linear(definition + 1, _ROLE_SUMMARY)
         context = word_width + definition + len(NUMBERED_ROLES) * _ROLE_SUMMARY
         self.shift_and_gate = nn.Linear(context, 2 * width)
-        self.positions = nn.Embedding((2 * MAX_OFFSET + 1) * MARKS, width)
+        self.positions = nn.Embedding((2 * definitions.constants.max_offset + 1) * MARKS, width)
         cell = CELLS[config.cell]
         inputs = [width] + [2 * config.width] * (config.layers - 1)
         self.rightward = nn.ModuleList(cell(size, config.width) for size in inputs)
@@ -153,12 +175,12 @@ class RoleStage(nn.Module):
         inputs = words * (1 + gate) + shift + self.positions(positions.t())
 
         hidden = inputs.float()
-        with torch.autocast(hidden.device.type, enabled=False):
+        # cuDNN's cells are no quicker in bf16, where oneDNN's are three times so.
+        with nullcontext() if hidden.is_cpu else torch.autocast("cuda", enabled=False):
             for layer, (right, left) in enumerate(zip(self.rightward, self.leftward, strict=True)):
                 hidden = self.dropout(hidden) if layer else hidden
                 hidden = both_ways(right, left, hidden, mirror)
-        # The cells' outputs are small beside their inputs, and would be drowned by the skip.
-        joined = torch.cat([inputs, 3 * self.dropout(hidden)], -1)
+        joined = torch.cat([inputs, self.definitions.constants.cell_gain * self.dropout(hidden)], -1)
         states = self.state(joined).relu().transpose(0, 1)
 
         by_definition = states @ self.role_keys(roles).transpose(1, 2)
@@ -180,17 +202,34 @@ class ProtoRoleStage(nn.Module):
         return logits, 1 + 4 * ratings.sigmoid()
 
 
+class OutputStage(nn.Module):
+    low: Tensor
+    high: Tensor
+
+    def __init__(self, word_width: int, output: Output, config: JointConfig) -> None:
+        super().__init__()
+        self.layers = _perceptron(word_width, 1, config.dropout)
+        self.register_buffer("low", torch.tensor([float(output.low)]))
+        self.register_buffer("high", torch.tensor([float(output.high)]))
+
+    def forward(self, vectors: Tensor) -> tuple[Tensor]:
+        """A number for each predicate's vector."""
+        return (self.low + (self.high - self.low) * self.layers(vectors).float()[:, 0].sigmoid(),)
+
+
 class JointNetwork(nn.Module):
     def __init__(
-        self, encoder: Any, labels: Labels, sizes: TableSizes, config: JointConfig
+        self, encoder: PreTrainedModel, labels: Labels, sizes: TableSizes, config: JointConfig, constants: Constants
     ) -> None:
         super().__init__()
         width = encoder.config.hidden_size
-        definitions = Definitions(sizes, config.definition_width)
+        definitions = Definitions(sizes, config.definition_width, constants)
         self.words = WordStage(encoder, config)
         self.senses = SenseStage(definitions, width, config)
         self.roles = RoleStage(definitions, width, labels, config)
         self.proto_roles = ProtoRoleStage(width, labels, config)
+        for name in filter(labels.outputs.__contains__, OUTPUTS):
+            self.add_module(name, OutputStage(width, OUTPUTS[name], config))
 
 
 def _perceptron(inputs: int, outputs: int, dropout: float) -> nn.Sequential:

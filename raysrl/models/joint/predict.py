@@ -1,63 +1,68 @@
 """Runs `joint`'s stages in turn. Needs no torch."""
 
-import math
 from collections import Counter
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from itertools import accumulate
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
-from raysrl.annotation import (
-    KINDS,
-    Frame,
-    GoldSentence,
-    Sentence,
-    with_frames,
-    words_of,
-)
-from raysrl.decoding.spans import decode_spans
-from raysrl.decoding.viterbi import forbid_long_spans
+from raysrl.annotation import KINDS, GoldSentence, Sentence, with_frames
+from raysrl.columns import Frames, Words
 from raysrl.lexicon import Lexicon
-from raysrl.models.batching.pieces import Window, stack_windows
-from raysrl.models.contract import ProtoRoles
+from raysrl.models.batching.threads import map_in_threads
+from raysrl.models.contract import Arrays, ProtoRoles
 from raysrl.models.engine import Engine, length_sorted_batches
-from raysrl.models.joint.frames import Predicate, frame_of
-from raysrl.models.joint.inputs import query_for, role_inputs
+from raysrl.models.joint.arguments import ArgumentFinder
+from raysrl.models.joint.frames import FrameMaker, distributions_of
+from raysrl.models.joint.predicates import Predicates, WordTable, find_predicates
 from raysrl.models.joint.spec import JointSpec
-from raysrl.models.senses.inventory import NO_SENSE
+from raysrl.objects import sentences_of
 from raysrl.scoring.counts import Counts
-
-_SPECIAL_PIECES = 2
-
-
-class _Words(NamedTuple):
-    """A chunk's word table, and the rows of it that each sentence has."""
-
-    vectors: np.ndarray
-    features: np.ndarray
-    kinds: np.ndarray
-    rows: list[range]
+from raysrl.text.segmenting import tokens_of
 
 
 class JointPredictor:
-    """The lexicon only supplies the text of definitions: labels are the same without it."""
-
     def __init__(self, spec: JointSpec, engine: Engine, lexicon: Lexicon | None = None) -> None:
-        self.spec, self.engine, self._lexicon = spec, engine, lexicon
-        self._cutter = spec.piece_cutter()
+        self.spec, self.engine, self._cutter = spec, engine, spec.piece_cutter()
+        self._finder, self._maker = ArgumentFinder(spec, engine), FrameMaker(spec, lexicon)
+
+    def label(
+        self, words: Words, *, proto_roles: bool = True, distributions: bool = False
+    ) -> Frames:
+        table = self._encode(words)
+        found = find_predicates(self.spec, self.engine, words, table, None)
+        return self._frames(words, table, found, proto_roles, distributions)
 
     def predict(
         self, sentences: Sequence[Sentence], predicates: Sequence[Sequence[int]] | None = None
     ) -> list[Sentence]:
-        return self._label(sentences, predicates, keep_senses=False)
+        return self._relabel(sentences, predicates, keep_senses=False)
 
     def complete(self, sentences: Sequence[Sentence]) -> list[Sentence]:
         predicates = [[frame.predicate for frame in each.frames] for each in sentences]
-        return self._label(sentences, predicates, keep_senses=True)
+        return self._relabel(sentences, predicates, keep_senses=True)
 
-    def _label(
+    def rate(self, golds: Sequence[GoldSentence]) -> list[list[ProtoRoles]]:
+        names, rated = self.spec.labels.properties, {}
+        for chunk in self._chunks([gold.sentence for gold in golds]):
+            tokens = tokens_of([golds[index].sentence for index in chunk])
+            words = Words(tokens.forms, tokens.form_ids, tokens.bounds)
+            table, pairs = self._encode(words), [golds[index].rated_pairs for index in chunk]
+            given = [[pair.predicate for pair in own] for own in pairs]
+            found = find_predicates(self.spec, self.engine, words, table, given)
+            heads = np.array([pair.head for own in pairs for pair in own], np.int64)
+            ratings = self._finder.rate(table, found.queries, heads + words.bounds[found.sentences])
+            answers = (
+                ProtoRoles(*(dict(zip(names, row, strict=True)) for row in rows))
+                for rows in ratings.tolist()
+            )
+            rated |= {i: list(islice(answers, len(p))) for i, p in zip(chunk, pairs, strict=True)}
+        return [rated.get(index, []) for index in range(len(golds))]
+
+    def diagnose(self, golds: Sequence[GoldSentence]) -> Counts:
+        return Counter()
+
+    def _relabel(
         self,
         sentences: Sequence[Sentence],
         predicates: Sequence[Sequence[int]] | None,
@@ -65,193 +70,70 @@ class JointPredictor:
     ) -> list[Sentence]:
         labelled = list(sentences)
 
-        def label(indices: list[int], windows: list[list[Window]]) -> None:
-            chunk = [sentences[index] for index in indices]
-            words = self._encode(windows)
-            given = None if predicates is None else [predicates[index] for index in indices]
-            found = self._find_predicates(chunk, words, given)
-            if keep_senses:
-                self._keep_senses(chunk, words, found)
-            self._find_arguments(words, found)
-            frames: list[list[Frame]] = [[] for _ in chunk]
-            for each in found:
-                shift = each.query.start - words.rows[each.sentence].start
-                frame = frame_of(each, chunk[each.sentence], shift, self.spec, self._lexicon)
-                frames[each.sentence].append(frame)
-            for index, old, new in zip(indices, chunk, frames, strict=True):
-                labelled[index] = with_frames(old, new)
+        def label(chunk: list[int]) -> None:
+            own = [sentences[index] for index in chunk]
+            tokens = tokens_of(own)
+            words = Words(tokens.forms, tokens.form_ids, tokens.bounds)
+            given = None if predicates is None else [predicates[index] for index in chunk]
+            senses = [f.sense for each in own for f in each.frames] if keep_senses else None
+            table = self._encode(words)
+            found = find_predicates(self.spec, self.engine, words, table, given, senses)
+            frames = self._frames(words, table, found, proto_roles=True, distributions=False)
+            for index, new in zip(chunk, sentences_of(tokens, frames), strict=True):
+                labelled[index] = with_frames(sentences[index], new.frames)
 
-        self._in_chunks(sentences, label)
+        list(map_in_threads(label, self._chunks(sentences), self.engine.threads))
         return labelled
 
-    def rate(self, golds: Sequence[GoldSentence]) -> list[list[ProtoRoles]]:
-        sentences = [gold.sentence for gold in golds]
-        pairs = [[(pair.predicate, pair.head) for pair in gold.rated_pairs] for gold in golds]
-        rated: list[list[ProtoRoles]] = [[] for _ in sentences]
-
-        def rate(indices: list[int], windows: list[list[Window]]) -> None:
-            words = self._encode(windows)
-            given = [[predicate for predicate, _ in pairs[index]] for index in indices]
-            found = self._find_predicates([sentences[index] for index in indices], words, given)
-            heads = [
-                rows[head]
-                for index, rows in zip(indices, words.rows, strict=True)
-                for _, head in pairs[index]
-            ]
-            for each, head in zip(found, heads, strict=True):
-                query = each.query
-                inputs = role_inputs([query])
-                states = self._role_scores(words, inputs)[2]
-                place = min(max(head, query.start), query.end - 1) - query.start
-                rated[indices[each.sentence]] += self._proto_roles(
-                    words, inputs, states, [0], [place]
-                )
-
-        self._in_chunks(sentences, rate)
-        return rated
-
-    def diagnose(self, golds: Sequence[GoldSentence]) -> Counts:
-        return Counter()
-
-    def _in_chunks(
-        self, sentences: Sequence[Sentence], work: Callable[[list[int], list[list[Window]]], None]
-    ) -> None:
-        """Sentences of like length go through every stage together, a chunk to a thread."""
+    def _chunks(self, sentences: Sequence[Sentence]) -> Iterator[list[int]]:
+        """Sentences of like length go through every stage together."""
         indices = [index for index, sentence in enumerate(sentences) if sentence.tokens]
-        sizes = [len(sentences[index].tokens) + _SPECIAL_PIECES for index in indices]
-        share = max(sum(sizes) // (2 * self.engine.threads), self.engine.chunk_pieces // 4)
-        budget = min(share, self.engine.chunk_pieces)
-        chunks = [[indices[i] for i in chunk] for chunk in length_sorted_batches(sizes, budget)]
+        sizes = [len(sentences[index].tokens) for index in indices]
+        for chunk in length_sorted_batches(sizes, self.engine.chunk_pieces):
+            yield [indices[each] for each in chunk]
 
-        def run(chunk: list[int]) -> None:
-            work(chunk, [self._cutter.windows(words_of(sentences[index])) for index in chunk])
+    def _encode(self, words: Words) -> WordTable:
+        windows, count = self._cutter.windows_of(words), len(words.form_ids)
+        widths = self.spec.encoder_width, self.spec.config.feature_width, 1 + len(KINDS)
+        table = WordTable(*(np.empty((0, width), np.float32) for width in widths))
+        lengths, engine = windows.lengths.tolist(), self.engine
+        for batch in length_sorted_batches(lengths, engine.batch_pieces, pads=engine.pads):
+            inputs, rows = self._cutter.stack(windows, np.array(batch))
+            outputs = engine.run("words", **inputs)
+            if not len(table.kinds):
+                table = WordTable(*(np.empty((count, o.shape[1]), np.float32) for o in outputs))
+            for column, output in zip(table, outputs, strict=True):
+                column[rows] = output
+        return table
 
-        if min(self.engine.threads, len(chunks)) <= 1:
-            list(map(run, chunks))
-        else:
-            # Longest first, so that the threads end together.
-            with ThreadPoolExecutor(self.engine.threads) as pool:
-                list(pool.map(run, reversed(chunks)))
-
-    def _encode(self, sentences: list[list[Window]]) -> _Words:
-        windows = [window for sentence in sentences for window in sentence]
-        starts = [0, *accumulate(len(window.first_pieces) for window in windows)]
-        tables: list[np.ndarray] = []
-        lengths = [len(window.ids) for window in windows]
-        for batch in length_sorted_batches(
-            lengths, self.engine.batch_pieces, pads=self.engine.pads
-        ):
-            outputs = self.engine.run("words", **stack_windows([windows[i] for i in batch]))
-            tables = tables or [np.empty((starts[-1], o.shape[1]), np.float32) for o in outputs]
-            rows = [row for index in batch for row in range(starts[index], starts[index + 1])]
-            for table, output in zip(tables, outputs, strict=True):
-                table[rows] = output
-        ends = [starts[count] for count in accumulate(map(len, sentences))]
-        vectors, features, kinds = tables
-        return _Words(vectors, features, kinds, list(map(range, [0, *ends], ends)))
-
-    def _find_predicates(
-        self, chunk: list[Sentence], words: _Words, given: Sequence[Sequence[int]] | None
-    ) -> list[Predicate]:
-        """Each predicate with its kind and sense, sentence by sentence."""
-        chances = (1 - np.exp(words.kinds[:, 0])).tolist()
-        kinds = words.kinds[:, 1:].argmax(1).tolist()
-        places, options = [], []
-        for index, (sentence, rows) in enumerate(zip(chunk, words.rows, strict=True)):
-            texts = words_of(sentence)
-            if given is None:
-                chosen: Sequence[int] = [row - rows.start for row in rows if chances[row] > 0.5]
-            else:
-                chosen = given[index]
-            for word in chosen:
-                places.append((index, word))
-                options.append(self.spec.inventory.candidates(texts, word))
-
-        ambiguous = [index for index, candidates in enumerate(options) if len(candidates) > 1]
-        scores: list[float] = []
-        if ambiguous:
-            flat = [candidate for index in ambiguous for candidate in options[index]]
-            sizes = [len(options[index]) for index in ambiguous]
-            scores = self.engine.run(
-                "senses",
-                vectors=words.vectors[[words.rows[places[i][0]][places[i][1]] for i in ambiguous]],
-                owners=np.repeat(np.arange(len(sizes)), sizes),
-                senses=np.array([candidate.sense for candidate in flat]),
-                features=np.array([candidate.features for candidate in flat], np.float32),
-            )[0].tolist()
-
-        found, used = [], 0
-        for (index, word), candidates in zip(places, options, strict=True):
-            rows = words.rows[index]
-            score = chances[rows[word]] if given is None else 1.0
-            best = candidates[0] if candidates else None
-            if len(candidates) > 1:
-                own = scores[used : used + len(candidates)]
-                used += len(candidates)
-                top = max(own)
-                best = candidates[own.index(top)]
-                score /= sum([math.exp(each - top) for each in own])
-            sense, particles = (best.sense, best.particles) if best else (NO_SENSE, ())
-            query = query_for(rows, word, sense, particles, self.spec.config.reach)
-            found.append(Predicate(index, word, KINDS[kinds[rows[word]]], score, query))
-        return found
-
-    def _keep_senses(self, chunk: list[Sentence], words: _Words, found: list[Predicate]) -> None:
-        inventory = self.spec.inventory
-        given = [frame for sentence in chunk for frame in sentence.frames]
-        for each, frame in zip(found, given, strict=True):
-            sense = inventory.numbers.get(frame.sense, NO_SENSE)
-            candidates = inventory.candidates(words_of(chunk[each.sentence]), each.word)
-            particles = next((c.particles for c in candidates if c.sense == sense), ())
-            rows, reach = words.rows[each.sentence], self.spec.config.reach
-            each.query, each.score = query_for(rows, each.word, sense, particles, reach), 1.0
-
-    def _find_arguments(self, words: _Words, found: list[Predicate]) -> None:
-        labels, senses = self.spec.labels, self.spec.inventory.senses
-        found = [each for each in found if senses[each.query.sense] not in labels.bare_senses]
-        lengths = [each.query.end - each.query.start for each in found]
-        for indices in length_sorted_batches(lengths, self.engine.role_rows):
-            batch = [found[index] for index in indices]
-            inputs = role_inputs([each.query for each in batch])
-            tags, heads, states = self._role_scores(words, inputs)
-            if labels.heads_only:
-                forbid_long_spans(tags)
-            sizes = np.array([lengths[index] for index in indices])
-            predicates = inputs["predicates"] - inputs["rows"][:, 0]
-            owners, places = [], []
-            for row, spans in enumerate(decode_spans(tags, heads, sizes, predicates, labels.roles)):
-                batch[row].spans = spans
-                for span in spans:
-                    if labels.is_rated(batch[row].kind, span.role):
-                        owners.append(row)
-                        places.append(span.head)
-            if owners:
-                rated = self._proto_roles(words, inputs, states, owners, places)
-                for row, place, proto_roles in zip(owners, places, rated, strict=True):
-                    batch[row].proto_roles[place] = proto_roles
-
-    def _role_scores(self, words: _Words, inputs: dict[str, np.ndarray]) -> Sequence[np.ndarray]:
-        return self.engine.run("roles", vectors=words.vectors, features=words.features, **inputs)
-
-    def _proto_roles(
+    def _frames(
         self,
-        words: _Words,
-        inputs: dict[str, np.ndarray],
-        states: np.ndarray,
-        queries: list[int],
-        places: list[int],
-    ) -> list[ProtoRoles]:
-        logits, ratings = self.engine.run(
-            "proto_roles",
-            predicates=words.vectors[inputs["predicates"][queries]],
-            heads=words.vectors[inputs["rows"][queries, places]],
-            states=states[queries, places],
+        words: Words,
+        table: WordTable,
+        found: Predicates,
+        proto_roles: bool,
+        distributions: bool,
+    ) -> Frames:
+        arguments = self._finder.find(
+            table, found, proto_roles=proto_roles, distributions=distributions
         )
-        chances = 0.5 + 0.5 * np.tanh(logits / 2)
-        names = self.spec.labels.properties
-        return [
-            ProtoRoles(
-                dict(zip(names, chance, strict=False)), dict(zip(names, rating, strict=False))
-            )
-            for chance, rating in zip(chances.tolist(), ratings.tolist(), strict=True)
-        ]
+        stored = None
+        if distributions:
+            stored = distributions_of(self.spec, words, table, found, arguments.alternatives)
+        return self._maker.frames(words, found, arguments, self._outputs(table, found), stored)
+
+    def _outputs(self, table: WordTable, found: Predicates) -> Arrays:
+        outputs = {}
+        senses = [self.spec.inventory.senses[sense] for sense in found.queries.senses.tolist()]
+        for name, covered in self.spec.labels.outputs.items():
+            kinds, unmarked = covered["kinds"], covered["unmarked_senses"]
+            asked = [
+                index
+                for index, (kind, sense) in enumerate(zip(found.kinds, senses, strict=True))
+                if kind in kinds and sense not in unmarked
+            ]
+            outputs[name] = np.full(len(senses), np.nan)
+            if asked:
+                vectors = table.vectors[found.queries.predicates[asked]]
+                outputs[name][asked] = self.engine.run(name, vectors=vectors)[0]
+        return outputs

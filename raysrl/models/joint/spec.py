@@ -19,6 +19,8 @@ from raysrl.models.joint.labels import Labels
 from raysrl.models.senses.inventory import SenseInventory
 
 DEFINITION_SPACE = "definition_space.safetensors"
+# What a bundle of format 1 does without saying so.
+_VERSION_1 = {"reads_particles": False, "decoding": "viterbi"}
 
 
 class Constants(NamedTuple):
@@ -40,7 +42,6 @@ class JointSpec:
     """`definition_space` maps the encoder's vector of a new definition to the model's."""
 
     architecture: ClassVar[str] = "joint"
-    stages: ClassVar[tuple[str, ...]] = ("words", "senses", "roles", "proto_roles")
 
     config: JointConfig
     labels: Labels
@@ -56,6 +57,14 @@ class JointSpec:
     constants: Constants = field(default_factory=Constants)
 
     @property
+    def stages(self) -> Sequence[str]:
+        return ("words", "senses", "roles", "proto_roles", *self.labels.outputs)
+
+    @property
+    def encoder_width(self) -> int:
+        return int(self.encoder.get("hidden_size") or self.encoder["dim"])
+
+    @property
     def abilities(self) -> Abilities:
         return Abilities(
             "heads" if self.labels.heads_only else "spans",
@@ -65,6 +74,7 @@ class JointSpec:
             usual_properties=self.labels.usual_properties,
             rates=True,
             properties=self.labels.properties,
+outputs=tuple(self.labels.outputs),
         )
 
     def piece_cutter(self) -> PieceCutter:
@@ -77,7 +87,7 @@ class JointSpec:
     def from_files(cls, files: Mapping[str, bytes]) -> "JointSpec":
         model = json.loads(files[MODEL])
         return cls(
-            JointConfig(**model["config"]),
+            JointConfig(**(_VERSION_1 if "stages" not in model else {}) | model["config"]),
             Labels(**model["labels"]),
             SenseInventory(**json.loads(files[SENSES])),
             files[TOKENIZER].decode(),
@@ -86,6 +96,7 @@ class JointSpec:
             model["table_sizes"],
             files.get(DEFINITION_SPACE),
             Confidence.read(model),
+ constants=Constants(**model.get("constants", {})),
         )
 
     def files(self) -> dict[str, bytes]:
@@ -95,6 +106,7 @@ class JointSpec:
             "unknown_piece": self.unknown_piece,
             "encoder": self.encoder,
             "table_sizes": self.table_sizes,
+"constants": self.constants._asdict(),
         }
         space = {DEFINITION_SPACE: self.definition_space} if self.definition_space else {}
         return shared_files(self, model, self.tokenizer_json) | space

@@ -1,17 +1,14 @@
 """The tables from which `joint` reads each sense's and role's definition vector."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from raysrl.annotation import NUMBERED_ROLES
 from raysrl.lexicon import Lexicon, Role, Roleset
+from raysrl.models.senses.inventory import SenseInventory
 
-# int8 steps per standard deviation.
-STEPS_PER_UNIT = 24.0
 STORED_AS = "senses.definitions."
-# Beside vectors of unit scale: the weight of a sense's learned part, and a role's mark of being.
-LEARNED_GAIN, EXISTS = 4, 4
 
 _FUNCTION_WORDS = {
     "CAU": "cause",
@@ -31,28 +28,38 @@ _FUNCTION_WORDS = {
 
 
 def definition_texts(lexicon: Lexicon) -> list[str]:
+    rolesets = [each for roleset in lexicon.values() for _, each in _with_namesakes(roleset)]
     return sorted(
-        {_sense_text(roleset) for roleset in lexicon.values()}
-        | {_role_text(role) for roleset in lexicon.values() for role in roleset.roles.values()}
+        {_sense_text(roleset) for roleset in rolesets}
+        | {_role_text(role) for roleset in rolesets for role in roleset.roles.values()}
     )
 
 
 def point_at_definitions(
     of_sense: np.ndarray,
     of_roles: np.ndarray,
-    numbers: Mapping[str | None, int],
+    inventory: SenseInventory,
     lexicon: Lexicon,
     texts: Sequence[str],
     first_row: int,
 ) -> None:
     """Fill in the lexicon's senses. The vectors of `texts` lie in order from `first_row`."""
     rows = {text: row for row, text in enumerate(texts, first_row)}
-    for sense, roleset in lexicon.items():
-        of_sense[numbers[sense]] = rows[_sense_text(roleset)]
-        of_roles[numbers[sense]] = [
-            rows[_role_text(roleset.roles[label])] if label in roleset.roles else 0
-            for label in NUMBERED_ROLES
-        ]
+    for sense, first in lexicon.items():
+        numbers = {"": inventory.numbers[sense], **inventory.namesakes.get(sense, {})}
+        rolesets = dict(_with_namesakes(first))
+        for word_class, number in numbers.items():
+            roleset = rolesets.get(word_class, first)
+            of_sense[number] = rows[_sense_text(roleset)]
+            of_roles[number] = [
+                rows[_role_text(roleset.roles[label])] if label in roleset.roles else 0
+                for label in NUMBERED_ROLES
+            ]
+
+
+def _with_namesakes(roleset: Roleset) -> Iterator[tuple[str, Roleset]]:
+    yield "", roleset
+    yield from roleset.namesakes.items()
 
 
 def _sense_text(roleset: Roleset) -> str:

@@ -2,39 +2,44 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from raysrl.annotation import KINDS, Frame, GoldSentence, RatedPair, words_of
-from raysrl.decoding.spans import PARTICLE
-from raysrl.decoding.viterbi import OUTSIDE, begin_tag, inside_tag
-from raysrl.models.batching.partial_tags import loosen
-from raysrl.models.batching.pieces import stack_windows
+from raysrl.columns import Words
 from raysrl.models.contract import UNKNOWN, Arrays
-from raysrl.models.joint.inputs import Query, query_for, role_inputs
-from raysrl.models.joint.particle_shift import with_particle_shifted
+from raysrl.models.joint.augmentation import augmented
+from raysrl.models.joint.inputs import Query, particle_rows, query_for, role_inputs, sense_inputs
+from raysrl.models.joint.outputs import OUTPUTS
+from raysrl.models.joint.role_targets import Labelled, role_targets
 from raysrl.models.joint.spec import JointSpec
-from raysrl.models.senses.inventory import NO_SENSE, Candidate, held_out_features
+from raysrl.models.senses.inventory import NO_SENSE, Candidate, held_out
+from raysrl.text.cleaning import cleaned
 
 # A teacher rates ten times as many pairs as people did, which would crowd out the roles.
 _SILVER_PAIR_WEIGHT = 0.4
+# Where only some predicates are marked, nothing balances them with words that are none.
+_LONE_PREDICATE_WEIGHT = 0.3
 
 
 class _Choice(NamedTuple):
-    row: int
+    """`query` is the one that is to be shown the sense that the model chooses, or -1."""
+
+    first_row: int
+    frame: Frame
     candidates: list[Candidate]
-    frame: Frame
-    is_silver: bool
+    chances: list[float]
+    query: int
 
 
-class _Placed(NamedTuple):
-    """A frame, and what to add to its words' indices to count from the start of its query."""
-
-    frame: Frame
-    shift: int
-    is_silver: bool
+@dataclass
+class _Batch:
+    choices: list[_Choice] = field(default_factory=list)
+    queries: list[Query] = field(default_factory=list)
+    frames: list[Labelled | None] = field(default_factory=list)
+    pairs: list[tuple[int, int, RatedPair, bool]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -54,9 +59,7 @@ class BatchMaker:
     """Makes a group of arrays per part of the loss. A part with no labels has no group."""
 
     def __init__(self, spec: JointSpec, syntax: SyntaxLabels) -> None:
-        self._spec, self._syntax = spec, syntax
-        self._cutter = spec.piece_cutter()
-        self._senses = spec.inventory.numbers
+        self._spec, self._syntax, self._cutter = spec, syntax, spec.piece_cutter()
         self._roles = {role: number for number, role in enumerate(spec.labels.roles)}
 
     def items(self, golds: Sequence[GoldSentence]) -> Sequence[GoldSentence]:
@@ -66,66 +69,115 @@ class BatchMaker:
         return len(gold.sentence.tokens)
 
     def pieces_in(self, gold: GoldSentence) -> int:
-        return sum(len(window.ids) for window in self._cutter.windows(words_of(gold.sentence)))
+        return 2 + sum(map(len, self._cutter.pieces_of(words_of(gold.sentence))))
 
     def __call__(
         self, golds: Sequence[GoldSentence], generator: random.Random
     ) -> dict[str, Arrays]:
-        windows, trees = [], []
-        kinds: list[int] = []
-        choices: list[_Choice] = []
-        queries: list[Query] = []
-        frames: list[_Placed | None] = []
-        pairs: list[tuple[int, int, RatedPair, bool]] = []
-        spanless: list[int] = []
-        for original in golds:
-            gold = with_particle_shifted(original, self._spec.config.particle_shift, generator)
-            words = words_of(gold.sentence)
-            rows = range(len(kinds), len(kinds) + len(words))
-            windows += self._cutter.windows(words)
-            kinds += _kinds(gold)
-            if gold.syntax:
-                trees.append((rows, gold))
-            by_predicate: dict[int, Frame | None] = {p.predicate: None for p in gold.rated_pairs}
-            by_predicate |= {frame.predicate: frame for frame in _trusted(gold)}
-            for predicate, frame in by_predicate.items():
-                sense = self._senses.get(frame.sense, NO_SENSE) if frame else NO_SENSE
-                candidates = self._spec.inventory.candidates(words, predicate)
-                match = next((each for each in candidates if each.sense == sense), None)
-                if frame and match and len(candidates) > 1:
-                    choice = _Choice(rows[predicate], candidates, frame, gold.is_silver)
-                    if gold.is_silver or not _known_only_here(match, frame):
-                        choices.append(choice)
-                if frame and frame.sense in self._spec.labels.bare_senses:
-                    continue
-                # Hiding a sense now and then prepares the role stage for words outside the lexicon.
-                shown = NO_SENSE if generator.random() < self._spec.config.dropout / 2 else sense
-                particles = match.particles if match else ()
-                query = query_for(rows, predicate, shown, particles, self._spec.config.reach)
-                for pair in gold.rated_pairs:
-                    if pair.predicate == predicate and query.start <= rows[pair.head] < query.end:
-                        head = rows[pair.head] - query.start
-                        pairs.append((len(queries), head, pair, gold.is_silver))
-                if frame and not gold.marks_spans and not self._spec.labels.heads_only:
-                    spanless.append(len(queries))
-                queries.append(query)
-                shift = rows.start - query.start
-                frames.append(_Placed(frame, shift, gold.is_silver) if frame else None)
+        golds = augmented(golds, self._spec.config, generator)
+        texts = [list(map(cleaned, words_of(gold.sentence))) for gold in golds]
+        words, parts = Words.of(texts), _Batch()
+        spans = list(map(range, words.bounds, words.bounds[1:]))
+        placed = list(zip(spans, golds, strict=True))
+        for own, (rows, gold) in zip(texts, placed, strict=True):
+            self._add_predicates(parts, gold, own, rows, generator)
 
-        batch = {"words": stack_windows(windows), "kinds": {"kinds": np.array(kinds)}}
-        if trees:
+        windows = self._cutter.windows_of(words)
+        batch = {
+            "words": self._cutter.stack(windows, np.argsort(windows.firsts))[0],
+            "kinds": {"chances": np.concatenate(list(map(_kinds, golds)))},
+            **self._output_targets(placed),
+        }
+        if trees := [(rows, gold) for rows, gold in placed if gold.syntax]:
             batch["syntax"] = self._syntax_targets(trees)
-        if choices:
-            batch["senses"], batch["sense_targets"] = self._sense_arrays(choices)
-        if queries:
-            batch["roles"] = role_inputs(queries)
-            batch["role_targets"] = self._role_targets(queries, frames)
-        if spanless:
-            tags, particle = batch["role_targets"]["tags"], begin_tag(self._roles[PARTICLE])
-            batch["headed_only"] = loosen(tags, spanless, 1 + 2 * len(self._roles), [particle])
-        if pairs:
-            batch["proto_roles"] = self._proto_role_targets(pairs)
+        if parts.choices:
+            batch["senses"], batch["sense_targets"] = self._sense_arrays(parts)
+        if parts.queries:
+            batch["roles"] = role_inputs(parts.queries, self._spec.constants.max_offset)
+            batch["role_targets"] = role_targets(
+                parts.queries, parts.frames, self._roles, self._spec.labels.heads_only
+            )
+        if parts.pairs:
+            batch["proto_roles"] = self._proto_role_targets(parts.pairs)
         return batch
+
+    def _add_predicates(
+        self,
+        parts: _Batch,
+        gold: GoldSentence,
+        words: list[str],
+        rows: range,
+        generator: random.Random,
+    ) -> None:
+        spec, inventory = self._spec, self._spec.inventory
+        by_predicate: dict[int, Frame | None] = {p.predicate: None for p in gold.rated_pairs}
+        by_predicate |= {frame.predicate: frame for frame in _trusted(gold)}
+        for predicate, frame in by_predicate.items():
+            sense = inventory.numbers.get(frame.sense, NO_SENSE) if frame else NO_SENSE
+            candidates = inventory.candidates(words, predicate)
+            match = next((each for each in candidates if each.sense == sense), None)
+            is_bare = frame is not None and frame.sense in spec.labels.bare_senses
+            # Hiding a sense now and then prepares the role stage for words outside the lexicon.
+            is_hidden = not is_bare and generator.random() < spec.config.dropout / 2
+            if frame and match and len(candidates) > 1 and _is_a_choice(match, frame, gold):
+                # The examples are the only gold for most senses, so their roles keep to theirs.
+                query = -1 if is_bare or is_hidden or not frame.kind else len(parts.queries)
+                chances = self._sense_chances(gold, frame, candidates)
+                unseen = [held_out(c, c is match and not gold.is_silver, frame.kind) for c in candidates]
+                parts.choices.append(_Choice(rows.start, frame, unseen, chances, query))
+            if is_bare:
+                continue
+            shown = NO_SENSE if is_hidden else inventory.as_kind(sense, frame and frame.kind)
+            particles = match.particles if match else ()
+            asked = query_for(rows, predicate, shown, particles, spec.config.reach)
+            for pair in gold.rated_pairs:
+                if pair.predicate == predicate and asked.start <= rows[pair.head] < asked.end:
+                    head = rows[pair.head] - asked.start
+                    parts.pairs.append((len(parts.queries), head, pair, gold.is_silver))
+            parts.queries.append(asked)
+            parts.frames.append(frame and Labelled(gold, frame, rows.start - asked.start))
+
+    def _sense_chances(
+        self, gold: GoldSentence, frame: Frame, candidates: list[Candidate]
+    ) -> list[float]:
+        stored = gold.distributions.senses if gold.distributions else ()
+        chances = {sense: chance for word, sense, chance in stored if word == frame.predicate}
+        chances = chances or {frame.sense or "": frame.score if gold.is_silver else 1.0}
+        return [chances.get(self._spec.inventory.senses[c.sense] or "", 0) for c in candidates]
+
+    def _sense_arrays(self, parts: _Batch) -> tuple[Arrays, Arrays]:
+        choices = parts.choices
+        options = [choice.candidates for choice in choices]
+        inputs = sense_inputs(options, [c.frame.kind for c in choices], self._spec.inventory)
+        is_candidate = np.arange(max(map(len, options))) < np.array([[len(o)] for o in options])
+        places, chances = np.zeros(is_candidate.shape, np.int64), np.zeros(is_candidate.shape)
+        places[is_candidate] = np.arange(len(inputs["owners"]))
+        chances[is_candidate] = [chance for choice in choices for chance in choice.chances]
+        particles, inputs["partners"] = particle_rows(options, [c.first_row for c in choices])
+        shown_to = np.full(len(parts.queries) + 1, -1)
+        shown_to[[choice.query for choice in choices]] = np.arange(len(choices))
+        return inputs, {
+            "rows": np.array([choice.first_row + choice.frame.predicate for choice in choices]),
+            "particles": particles,
+            "places": places,
+            "is_candidate": is_candidate,
+            "chances": chances.astype(np.float32),
+            "choice_of_query": shown_to[:-1],
+        }
+
+    def _output_targets(self, placed: list[tuple[range, GoldSentence]]) -> dict[str, Arrays]:
+        groups = {}
+        for name in self._spec.labels.outputs.keys() & OUTPUTS.keys():
+            marked = [
+                (rows[frame.predicate], value)
+                for rows, gold in placed
+                for frame in _trusted(gold)
+                if (value := OUTPUTS[name].target(frame)) is not None
+            ]
+            if marked:
+                own, values = zip(*marked, strict=True)
+                groups[name] = {"rows": np.array(own), "values": np.array(values, np.float32)}
+        return groups
 
     def _proto_role_targets(self, pairs: list[tuple[int, int, RatedPair, bool]]) -> Arrays:
         owners, heads, rated, are_silver = zip(*pairs, strict=True)
@@ -161,70 +213,29 @@ class BatchMaker:
             ]
         return arrays
 
-    def _sense_arrays(self, choices: list[_Choice]) -> tuple[Arrays, Arrays]:
-        owners, places, senses, features, answers = [], [], [], [], []
-        for owner, (_, candidates, frame, is_silver) in enumerate(choices):
-            for place, candidate in enumerate(candidates):
-                is_gold = candidate.sense == self._senses[frame.sense]
-                owners.append(owner)
-                places.append(place)
-                senses.append(candidate.sense)
-                features.append(held_out_features(candidate, is_gold and not is_silver, frame.kind))
-                if is_gold:
-                    answers.append(place)
-        inputs = {
-            "owners": np.array(owners),
-            "senses": np.array(senses),
-            "features": np.array(features, np.float32),
-        }
-        return inputs, {
-            "rows": np.array([choice.row for choice in choices]),
-            "places": np.array(places),
-            "answers": np.array(answers),
-            "weights": np.array([c.frame.score if c.is_silver else 1 for c in choices], np.float32),
-        }
-
-    def _role_targets(self, queries: list[Query], frames: list[_Placed | None]) -> Arrays:
-        tags = np.full((len(queries), max(q.end - q.start for q in queries)), UNKNOWN)
-        weights, headed = np.ones(tags.shape, np.float32), []
-        for index, (query, annotated) in enumerate(zip(queries, frames, strict=True)):
-            if annotated is None:
-                continue
-            frame, shift, is_silver = annotated
-            row = tags[index, : query.end - query.start]
-            row[:] = OUTSIDE
-            for particle in frame.particles:
-                if 0 <= particle + shift < len(row):
-                    row[particle + shift] = begin_tag(self._roles[PARTICLE])
-            for argument in frame.arguments:
-                start, end = argument.start + shift, argument.end + shift
-                role = self._roles.get(argument.role)
-                weight = argument.score if is_silver else 1
-                if role is None or not weight or start < 0 or end > len(row):
-                    row[max(start, 0) : max(end, 0)] = UNKNOWN
-                    continue
-                row[start], row[start + 1 : end] = begin_tag(role), inside_tag(role)
-                weights[index, start:end] = weight
-                if argument.head is not None and end - start > 1:
-                    headed.append((index, start, end, argument.head + shift))
-            row[query.predicate - query.start] = UNKNOWN
-        spans = np.array(headed, np.int64).reshape(-1, 4)
-        return {"tags": tags, "weights": weights, "headed": spans}
-
 
 def _trusted(gold: GoldSentence) -> list[Frame]:
     return [frame for frame in gold.sentence.frames if frame.score or not gold.is_silver]
 
 
-def _kinds(gold: GoldSentence) -> list[int]:
-    kinds = [0 if gold.marks_every_predicate else UNKNOWN] * len(gold.sentence.tokens)
-    for frame in gold.sentence.frames:
-        kinds[frame.predicate] = UNKNOWN
+def _kinds(gold: GoldSentence) -> np.ndarray:
+    """Per word, the weight of being no predicate, of each kind, and last, of any kind."""
+    chances = np.zeros((len(gold.sentence.tokens), 2 + len(KINDS)), np.float32)
+    if gold.distributions:
+        for word, kind, chance in gold.distributions.kinds:
+            chances[word, 1 + KINDS.index(kind)] = chance  # type: ignore[arg-type]
+        chances[:, 0] = 1 - chances.sum(1)
+        return chances.clip(0)
+    chances[:, 0] = gold.marks_every_predicate
+    chances[[frame.predicate for frame in gold.sentence.frames]] = 0
     for frame in _trusted(gold):
-        kinds[frame.predicate] = 1 + KINDS.index(frame.kind) if frame.kind else UNKNOWN
-    return kinds
+        column = 1 + KINDS.index(frame.kind) if frame.kind else -1
+        is_balanced = gold.marks_every_predicate or frame.kind
+        chances[frame.predicate, column] = 1 if is_balanced else _LONE_PREDICATE_WEIGHT
+    return chances
 
 
-def _known_only_here(candidate: Candidate, frame: Frame) -> bool:
-    """Such a candidate would not exist without this sentence, so choosing it teaches nothing."""
-    return bool(frame.kind) and not candidate.entry.classes and sum(candidate.entry.counts) <= 1
+def _is_a_choice(match: Candidate, frame: Frame, gold: GoldSentence) -> bool:
+    """A candidate that would not exist without this sentence teaches nothing."""
+    is_only_here = bool(frame.kind) and not match.entry.classes and sum(match.entry.counts) <= 1
+    return gold.is_silver or not is_only_here

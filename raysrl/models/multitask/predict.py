@@ -18,7 +18,8 @@ from raysrl.annotation import (
     with_frames,
     words_of,
 )
-from raysrl.decoding.spans import Span, decode_spans
+from raysrl.decoding.spans import RoleRules, Span, closed_words
+from raysrl.decoding.best_path import decode_best_path
 from raysrl.lexicon import Lexicon, find_roleset, role_definition
 from raysrl.models.assisted import with_arguments
 from raysrl.models.contract import Arrays, ProtoRoles
@@ -144,7 +145,9 @@ class MultitaskCompleter:
         head_scores = batch.located.odds if batch.located and is_predicted else marks["heads"]
         lengths = np.array([len(query.words) for query in batch.queries])
         predicates = np.array([query.predicate - query.words.start for query in batch.queries])
-        return decode_spans(tags, head_scores, lengths, predicates, self.spec.roles)
+        closed, roles = closed_words(tags.shape[1], lengths, predicates), self.spec.roles
+        spans = decode_best_path(tags, head_scores, closed, RoleRules(roles))
+        return spans.listed(len(tags), roles)
 
     def _argument_for(self, batch: _Batch, row: int, gold: Place, pair: RatedPair) -> Place | None:
         if batch.located and self._config.pair_heads == "predicted":
@@ -180,4 +183,4 @@ class MultitaskCompleter:
             )
             for (role, start, end, head, score), own in zip(spans, chances, strict=True)
         ]
-        return with_arguments(frame, arguments)
+        return with_arguments(frame, arguments, self.spec.confidence)

@@ -18,13 +18,7 @@ def build_inventory(lexicon: Lexicon, training: Sequence[Gold]) -> SenseInventor
     senses: list[str | None] = [None, *sorted({*lexicon, *seen})]
     numbers = {sense: number for number, sense in enumerate(senses)}
     classes = _alias_classes(lexicon, numbers)
-    uses = [
-        (words, replace(frame, lemma=frame.lemma.lower()))
-        for gold in training
-        for words in [words_of(gold.sentence)]
-        for frame in gold.sentence.frames
-        if frame.sense and frame.kind
-    ]
+    uses = _uses(training)
     from_lexicon = SenseInventory(senses, _group(classes, Counter()), {})
     spellings = _odd_spellings(uses, from_lexicon)
     from_lexicon = SenseInventory(senses, from_lexicon.entries, spellings)
@@ -35,13 +29,13 @@ def build_inventory(lexicon: Lexicon, training: Sequence[Gold]) -> SenseInventor
         lemma, after = (match[0].lemma, match[0].entry.rest) if match else (frame.lemma, ())
         classes.setdefault((lemma, sense, tuple(after)), "")
         counts[lemma, sense, tuple(after), frame.kind] += 1
-    return SenseInventory(senses, _group(classes, counts), spellings)
+    return _with_namesakes(SenseInventory(senses, _group(classes, counts), spellings), lexicon)
 
 
 def extend_inventory(inventory: SenseInventory, added: Lexicon) -> SenseInventory:
     """A new sense counts as being as common as its word's commonest, so that context decides."""
     senses = [*inventory.senses, *sorted(added.keys() - inventory.numbers.keys())]
-    numbers = {sense: number for number, sense in enumerate(senses)}
+    numbers = SenseInventory(senses, {}, {}).numbers
     entries = dict(inventory.entries)
     for lemma, new in _group(_alias_classes(added, numbers), Counter()).items():
         old = {(each.sense, *each.rest): each for each in map(Entry._make, entries.get(lemma, ()))}
@@ -53,7 +47,46 @@ def extend_inventory(inventory: SenseInventory, added: Lexicon) -> SenseInventor
                 is_new = entry.sense >= len(inventory.senses)
                 old[key] = entry._replace(counts=commonest) if commonest and is_new else entry
         entries[lemma] = list(map(list, old.values()))
-    return SenseInventory(senses, entries, inventory.spellings)
+    extended = SenseInventory(senses, entries, inventory.spellings, inventory.namesakes)
+    return _with_namesakes(extended, added)
+
+
+def inventory_with_uses(inventory: SenseInventory, training: Sequence[Gold]) -> SenseInventory:
+    """With an entry, and a sense if need be, for each use that had no such candidate."""
+    senses, entries = list(inventory.senses), dict(inventory.entries)
+    numbers, counts = dict(inventory.numbers), Counter[tuple[Any, ...]]()
+    for words, frame in _uses(training):
+        candidates = inventory.candidates(words, frame.predicate)
+        if all(senses[each.sense] != frame.sense for each in candidates):
+            if numbers.setdefault(frame.sense, len(senses)) == len(senses):
+                senses.append(frame.sense)
+            word = normalise(words[frame.predicate])
+            lemma = frame.lemma if frame.lemma in dict(inventory.lemmas(word)) else word
+            counts[lemma, numbers[frame.sense], (), frame.kind] += 1
+    for lemma, new in _group({key[:3]: "" for key in counts}, counts).items():
+        entries[lemma] = [*entries.get(lemma, ()), *new]
+    return SenseInventory(senses, entries, inventory.spellings, inventory.namesakes)
+
+
+def _uses(training: Sequence[Gold]) -> list[tuple[list[str], Frame]]:
+    return [
+        (words, replace(frame, lemma=frame.lemma.lower()))
+        for gold in training
+        for words in [words_of(gold.sentence)]
+        for frame in gold.sentence.frames
+        if frame.sense and frame.kind
+    ]
+
+
+def _with_namesakes(inventory: SenseInventory, lexicon: Lexicon) -> SenseInventory:
+    """A noun that shares a verb's id gets a number of its own, for its own definitions."""
+    senses = list(inventory.senses)
+    namesakes = {sense: dict(own) for sense, own in inventory.namesakes.items()}
+    for sense, roleset in lexicon.items():
+        for word_class in sorted(roleset.namesakes.keys() - namesakes.get(sense, {}).keys()):
+            namesakes.setdefault(sense, {})[word_class] = len(senses)
+            senses.append(sense)
+    return SenseInventory(senses, inventory.entries, inventory.spellings, namesakes)
 
 
 def _alias_classes(

@@ -1,6 +1,7 @@
-"""Which senses a word may have."""
+"""The senses of a model, and a word's candidates among them."""
 
 import math
+import struct
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
@@ -12,7 +13,10 @@ from raysrl.lexicon import word_class
 from raysrl.text.inflection import ANY_CLASS, base_forms
 
 NO_SENSE = 0
+# A candidate's features begin with its counts by kind, and end with three about its particles.
 FEATURE_COUNT = len(KINDS) + 12
+IS_PHRASAL = FEATURE_COUNT - 3
+_OF_WORD, _OF_PARTICLES = struct.Struct(f"{IS_PHRASAL}f"), struct.Struct("3f")
 _PARTICLE_REACH = 12
 
 
@@ -29,33 +33,46 @@ class Entry(NamedTuple):
 
 
 class Candidate(NamedTuple):
+    """`features` are float32 bytes. `prefix` counts the tokens before it that are the same word."""
+
     sense: int
     lemma: str
     particles: tuple[int, ...]
     entry: Entry
-    features: tuple[float, ...]
+    features: bytes
+    prefix: int = 0
 
 
 class SenseInventory:
-    """Senses by number, the entries of each lemma, and the lemmas of odd spellings."""
+    """Senses by number, the entries of each lemma, and the lemmas of odd spellings.
+
+    Where a noun and a verb share an id, `namesakes` has the later one's number by its word class.
+    """
 
     def __init__(
-        self, senses: list[str | None], entries: dict[str, list[Any]], spellings: dict[str, str]
+        self,
+        senses: list[str | None],
+        entries: dict[str, list[Any]],
+        spellings: dict[str, str],
+        namesakes: dict[str, dict[str, int]] | None = None,
     ) -> None:
         self.senses, self.entries, self.spellings = senses, entries, spellings
+        self.namesakes = namesakes or {}
         self._of_word = lru_cache(maxsize=20_000)(self._look_up)
+        self.compound = lru_cache(maxsize=20_000)(self._find_compound)
         self.lemmas = lru_cache(maxsize=20_000)(self._find_lemmas)
         self.lemma_of = lru_cache(maxsize=20_000)(self._find_lemma)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"senses": self.senses, "entries": self.entries, "spellings": self.spellings}
+        names = ("senses", "entries", "spellings", "namesakes")
+        return {name: getattr(self, name) for name in names}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return SenseInventory, (self.senses, self.entries, self.spellings)
+        return SenseInventory, tuple(self.to_dict().values())
 
     @cached_property
     def numbers(self) -> dict[str | None, int]:
-        return {sense: number for number, sense in enumerate(self.senses)}
+        return {sense: number for number, sense in reversed(list(enumerate(self.senses)))}
 
     @cached_property
     def training_counts(self) -> Counter[str | None]:
@@ -70,32 +87,50 @@ class SenseInventory:
         entries = chain.from_iterable(self.entries.values())
         return {self.senses[sense] for sense, _, classes, _ in entries if classes}
 
-    def candidates(self, words: Sequence[str], predicate: int) -> list[Candidate]:
-        """The senses open to that word, each once. Phrasal ones need their other words nearby."""
-        plain, phrasal = self._of_word(normalise(words[predicate]))
+    def as_kind(self, sense: int, kind: Kind | None) -> int:
+        """The number whose definitions hold for that kind of predicate."""
+        return self.namesakes.get(self.senses[sense] or "", {}).get(word_class(kind), sense)
+
+    def candidates(
+        self, words: Sequence[str], predicate: int, start: int = 0, end: int | None = None
+    ) -> list[Candidate]:
+        """The senses open to that word, each once, in the sentence from `start` to `end`.
+
+        Phrasal ones need their other words nearby.
+        """
+        is_hyphenated = predicate - 2 >= start and words[predicate - 1] == "-"
+        if is_hyphenated and (whole := self.compound(words[predicate - 2], words[predicate])):
+            return whole
+        plain, phrasal, openings = self._of_word(words[predicate])
         if not phrasal:
             return plain
-        after = [word.lower() for word in words[predicate + 1 : predicate + 1 + _PARTICLE_REACH]]
+        last = min(predicate + 1 + _PARTICLE_REACH, end or len(words))
+        after = list(map(str.lower, words[predicate + 1 : last]))
+        if openings.isdisjoint(after):
+            return plain
         found: dict[int, Candidate] = {}
-        for candidate in phrasal:
-            rest = candidate.entry.rest
-            if rest[0] in after and (places := _find_in_order(rest, after)):
-                phrase = (1.0, float(places[0] == 0), 1 / (1 + places[-1] + 1 - len(places)))
-                found.setdefault(
-                    candidate.sense,
-                    candidate._replace(
-                        particles=tuple(predicate + 1 + place for place in places),
-                        features=candidate.features[:-3] + phrase,
-                    ),
-                )
-        return [*found.values(), *(each for each in plain if each.sense not in found)]
+        for sense, lemma, _, entry, features, _ in phrasal:
+            if entry.rest[0] in after and (places := _find_in_order(entry.rest, after)):
+                gaps = places[-1] + 1 - len(places)
+                phrase = _OF_PARTICLES.pack(1, places[0] == 0, 1 / (1 + gaps))
+                particles = tuple([predicate + 1 + place for place in places])
+                features = features[: _OF_WORD.size] + phrase
+                found.setdefault(sense, Candidate(sense, lemma, particles, entry, features))
+        return [*found.values(), *[each for each in plain if each.sense not in found]]
 
-    def _look_up(self, word: str) -> tuple[list[Candidate], list[Candidate]]:
+    def _find_compound(self, first: str, second: str) -> list[Candidate]:
+        """The senses of a verb that the lexicon has whole, and the treebank cuts at its hyphen."""
+        whole = self._of_word(f"{first}-{second}")[0]
+        is_verb = any("v" in each.entry.classes for each in whole)
+        return [each._replace(prefix=2) for each in whole] if is_verb else []
+
+    def _look_up(self, form: str) -> tuple[list[Candidate], list[Candidate], set[str]]:
+        """Its plain senses, its phrasal ones, and the first particles of those."""
+        word, phrasal = normalise(form), []
         plain: dict[int, Candidate] = {}
-        phrasal = []
         for lemma, classes in self.lemmas(word):
             for entry in map(Entry._make, self.entries.get(lemma, ())):
-                if classes and entry.classes and not set(classes) & set(entry.classes):
+                if classes and entry.classes and set(classes).isdisjoint(entry.classes):
                     continue
                 candidate = Candidate(
                     entry.sense, lemma, (), entry, self._features(word, lemma, entry)
@@ -106,7 +141,7 @@ class SenseInventory:
                     plain[entry.sense] = candidate
                 else:
                     plain[entry.sense] = self._merge(word, earlier, candidate)
-        return list(plain.values()), phrasal
+        return list(plain.values()), phrasal, {each.entry.rest[0] for each in phrasal}
 
     def _find_lemmas(self, word: str) -> Iterable[tuple[str, str]]:
         lemmas: dict[str, str] = {}
@@ -127,9 +162,10 @@ class SenseInventory:
         )
         return first._replace(entry=entry, features=self._features(word, first.lemma, entry))
 
-    def _features(self, word: str, lemma: str, entry: Entry) -> tuple[float, ...]:
+    def _features(self, word: str, lemma: str, entry: Entry) -> bytes:
         name, _, number = (self.senses[entry.sense] or "").rpartition(".")
-        flags = (
+        of_word = _OF_WORD.pack(
+            *map(math.log1p, entry.counts),
             "v" in entry.classes,
             "n" in entry.classes,
             "j" in entry.classes,
@@ -140,16 +176,16 @@ class SenseInventory:
             number == "01",
             number == "LV",
         )
-        return (*map(math.log1p, entry.counts), *map(float, flags), 0.0, 0.0, 0.0)
+        return of_word + bytes(_OF_PARTICLES.size)
 
     def _find_lemma(self, word: str, sense: int, kind: Kind) -> str | None:
         """The word's base form under that sense, going by the word class of its kind."""
-        wanted = word_class(kind)
+        wanted, name = word_class(kind), self.senses[sense]
         fits = [
-            (wanted in entry.classes, sum(entry.counts), lemma)
+            (wanted in classes, sum(counts), lemma)
             for lemma, _ in self.lemmas(normalise(word))
-            for entry in map(Entry._make, self.entries.get(lemma, ()))
-            if entry.sense == sense
+            for number, _, classes, counts in self.entries.get(lemma, ())
+            if self.senses[number] == name
         ]
         return max(fits)[2] if fits else None
 
@@ -158,16 +194,19 @@ def normalise(word: str) -> str:
     return word[:64].lower().replace("’", "'")
 
 
-def held_out_features(candidate: Candidate, is_gold: bool, kind: Kind | None) -> list[float]:
-    """A candidate's features in training, as they would be had its sentence not been counted.
+def held_out(candidate: Candidate, is_gold: bool, kind: Kind | None) -> Candidate:
+    """A candidate in training, with the features it would have had its sentence not been counted.
 
     Sentences with no kinds are dictionary examples, spread evenly over the senses, so counts from
     running text would mislead there.
     """
+    if kind and not is_gold:
+        return candidate
     counts = [0] * len(KINDS) if kind is None else list(candidate.entry.counts)
-    if is_gold and kind is not None:
+    if kind:
         counts[KINDS.index(kind)] = max(0, counts[KINDS.index(kind)] - 1)
-    return [*map(math.log1p, counts), *candidate.features[len(KINDS) :]]
+    logs = struct.pack(f"{len(KINDS)}f", *map(math.log1p, counts))
+    return candidate._replace(features=logs + candidate.features[len(logs) :])
 
 
 def _find_in_order(wanted: Sequence[str], words: list[str]) -> list[int]:

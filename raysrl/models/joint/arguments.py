@@ -1,0 +1,128 @@
+"""Finds and rates the arguments of a batch's predicates. Needs no torch."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from raysrl.annotation import KINDS
+from raysrl.decoding.best_path import decode_best_path
+from raysrl.decoding.marginals import span_marginals, well_formed_spans
+from raysrl.decoding.spans import PARTICLE, RoleRules, Spans, closed_words
+from raysrl.decoding.viterbi import forbid_long_spans
+from raysrl.models.engine import Engine, length_sorted_batches
+from raysrl.models.joint.inputs import Queries
+from raysrl.models.joint.predicates import Predicates, WordTable
+from raysrl.models.joint.spec import JointSpec
+
+# A teacher's less likely answers are not stored.
+LEAST_STORED = 0.02
+
+
+class FoundArguments(NamedTuple):
+    """`spans` are in order, with the batch's predicates as their rows and its words as their ends.
+
+    The `ratings` are [rated spans, 2, properties]: each one's probability, and its rating.
+    `alternatives` has the spans of the model's distribution, if that was asked for.
+    """
+
+    spans: Spans
+    is_rated: np.ndarray
+    ratings: np.ndarray
+    alternatives: Spans
+
+
+class ArgumentFinder:
+    def __init__(self, spec: JointSpec, engine: Engine) -> None:
+        self._spec, self._engine, labels = spec, engine, spec.labels
+        self.rules, self.particle = RoleRules(labels.roles), labels.roles.index(PARTICLE)
+        self._is_bare = np.array([sense in labels.bare_senses for sense in spec.inventory.senses])
+        self._is_rated = np.array([[labels.is_rated(k, r) for r in labels.roles] for k in KINDS])
+
+    def find(
+        self, table: WordTable, found: Predicates, *, proto_roles: bool, distributions: bool
+    ) -> FoundArguments:
+        asked = np.flatnonzero(~self._is_bare[found.queries.senses])
+        kinds = np.fromiter(map(KINDS.index, found.kinds), int, len(found.kinds))
+        parts, alternatives, states = [], [], [table.features[:0]]
+        for chosen, queries, (tags, heads, its_states) in self._scored(table, found.queries, asked):
+            predicates = queries.predicates - queries.starts
+            closed = closed_words(tags.shape[1], queries.ends - queries.starts, predicates)
+            for row in np.flatnonzero(found.prefixes[chosen]):
+                closed[row, predicates[row] - found.prefixes[chosen[row]] : predicates[row]] = True
+            if self._spec.labels.heads_only:
+                forbid_long_spans(tags)
+            if distributions:
+                stored = span_marginals(tags, heads, closed, LEAST_STORED)
+                alternatives.append(_placed(stored, chosen, queries))
+            spans = self._kept(self._decode(tags, heads, closed), found.scores[chosen])
+            parts.append(_placed(spans, chosen, queries))
+            if proto_roles:
+                rated = spans.take(self._is_rated[kinds[chosen][spans.rows], spans.roles])
+                states.append(its_states[rated.rows, rated.heads])
+
+        spans = Spans.joined(parts)
+        is_rated = self._is_rated[kinds[spans.rows], spans.roles] & proto_roles
+        predicates = found.queries.predicates[spans.rows[is_rated]]
+        ratings = self._rate(table, predicates, spans.heads[is_rated], np.concatenate(states))
+        order = spans.order()
+        ratings = ratings[(np.cumsum(is_rated) - 1)[order][is_rated[order]]]
+        return FoundArguments(
+            spans.take(order), is_rated[order], ratings, Spans.joined(alternatives)
+        )
+
+    def rate(self, table: WordTable, queries: Queries, heads: np.ndarray) -> np.ndarray:
+        """The ratings of one word for each query, whether or not it heads an argument."""
+        heads = heads.clip(queries.starts, queries.ends - 1)
+        states = np.empty((len(heads), table.features.shape[1]), np.float32)
+        for chosen, own, (_, _, its_states) in self._scored(table, queries, np.arange(len(heads))):
+            states[chosen] = its_states[np.arange(len(chosen)), heads[chosen] - own.starts]
+        return self._rate(table, queries.predicates, heads, states)
+
+    def _scored(
+        self, table: WordTable, queries: Queries, asked: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, Queries, Sequence[np.ndarray]]]:
+        lengths = (queries.ends - queries.starts)[asked].tolist()
+        for batch in length_sorted_batches(lengths, self._engine.role_rows):
+            own = queries.take(chosen := asked[batch])
+            inputs = own.inputs(self._spec.constants.max_offset)
+            inputs |= {"vectors": table.vectors, "features": table.features}
+            yield chosen, own, self._engine.run("roles", **inputs)
+
+    def _decode(self, tags: np.ndarray, heads: np.ndarray, closed: np.ndarray) -> Spans:
+        config = self._spec.config
+        if config.decoding == "viterbi":
+            return decode_best_path(tags, heads, closed, self.rules)
+        likely = span_marginals(tags, heads, closed, config.span_threshold)
+        return well_formed_spans(likely, self.rules)
+
+    def _kept(self, spans: Spans, frame_scores: np.ndarray) -> Spans:
+        """With calibrated scores, and less those under the floor and their continuations."""
+        if (confidence := self._spec.confidence) is None:
+            return spans
+        sizes = spans.ends - spans.starts
+        scores = confidence.arguments(spans.scores, sizes, frame_scores[spans.rows])
+        is_kept = (scores >= self._spec.config.argument_floor) | (spans.roles == self.particle)
+        spans = spans._replace(scores=scores).take(is_kept)
+        return spans.take(~self.rules.are_orphans(spans))
+
+    def _rate(
+        self, table: WordTable, predicates: np.ndarray, heads: np.ndarray, states: np.ndarray
+    ) -> np.ndarray:
+        count = len(self._spec.labels.properties)
+        if not len(heads):
+            return np.zeros((0, 2, count), np.float32)
+        logits, ratings = self._engine.run(
+            "proto_roles",
+            predicates=table.vectors[predicates],
+            heads=table.vectors[heads],
+            states=np.ascontiguousarray(states[:, : self._spec.config.feature_width]),
+        )
+        return np.stack([0.5 + 0.5 * np.tanh(logits / 2), ratings], 1)[..., :count]
+
+
+def _placed(spans: Spans, chosen: np.ndarray, queries: Queries) -> Spans:
+    """From a batch of queries to the whole batch's predicates and words."""
+    shifts = queries.starts[spans.rows]
+    places = (spans.starts + shifts, spans.ends + shifts, spans.heads + shifts)
+    return Spans(chosen[spans.rows], spans.roles, *places, spans.scores)

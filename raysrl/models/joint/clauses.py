@@ -1,0 +1,140 @@
+"""Recasts a labelled clause as a headline, an order, or the complement of another verb."""
+
+import random
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from raysrl.annotation import NUMBERED_ROLES, Argument, Frame, GoldSentence, with_frames, words_of
+from raysrl.models.joint.rewriting import Rewriting, rewritten
+
+_ARTICLES = frozenset("a an the its his her their".split())
+_PRONOUNS = frozenset(
+    "i you he she it we they me him her us them my your his its our their this that these those "
+    "who which what".split()
+)
+_LINKS = frozenset(
+    "of on in at for from with about into by to as that if whether how what when like than".split()
+)
+# What comes before a complement, and whether the complement then happened. Model-labelled.
+_BEFORE_BASE = {
+    **dict.fromkeys(["managed to", "happened to", "dared to", "remembered to", "did"], 0.9),
+    **dict.fromkeys(["failed to", "refused to", "forgot to", "neglected to", "declined to"], -0.8),
+    **dict.fromkeys(["did not", "was unable to", "did not manage to"], -0.9),
+}
+_BEFORE_GERUND = {
+    **dict.fromkeys(["admitted", "regretted", "enjoyed", "kept", "finished"], 0.9),
+    **dict.fromkeys(["denied", "avoided", "resisted"], -0.7),
+}
+_HEADLINES, _ORDERS, _TERSE = 0.55, 0.2, 0.6
+_LONGEST_SUBJECT, _LONGEST_CLAUSE = 5, 14
+
+
+def derived_clauses(gold: GoldSentence, generator: random.Random) -> Iterator[GoldSentence]:
+    """One for each active verb that has its agent before it."""
+    words = words_of(gold.sentence)
+    for frame in gold.sentence.frames if gold.marks_spans else ():
+        subject = next((each for each in frame.arguments if each.role == "ARG0"), None)
+        if not subject or not frame.score or not _is_plain(frame, subject, words):
+            continue
+        draw, factuality = generator.random(), None
+        if draw < _HEADLINES and words[subject.end - 1].lower() not in _PRONOUNS:
+            new = _headline(frame, subject, words, generator)
+        elif draw < _HEADLINES + _ORDERS:
+            verb = (frame.predicate, _base(frame).capitalize())
+            new = [verb, *_rest(frame, words), (None, ".")]
+        else:
+            new, factuality = _complement(frame, subject, words, generator)
+        if len(new) <= _LONGEST_CLAUSE:
+            yield _recast(gold, frame, new, factuality)
+
+
+def _is_plain(frame: Frame, subject: Argument, words: list[str]) -> bool:
+    word = words[frame.predicate].lower()
+    # The frames' examples do not say which words are verbs.
+    is_verb = frame.kind == "verb" or (
+        frame.kind is None and word.endswith("ed") and word.startswith(_base(frame)[:-1])
+    )
+    numbered = [each for each in frame.arguments if each.role in NUMBERED_ROLES]
+    return (
+        is_verb
+        and _base(frame).isalpha()
+        and subject.end <= frame.predicate
+        and subject.end - subject.start <= _LONGEST_SUBJECT
+        and all(each is subject or each.start > frame.predicate for each in numbered)
+        and not any(each.role.startswith("C-") for each in frame.arguments)
+    )
+
+
+def _base(frame: Frame) -> str:
+    return frame.lemma.partition("_")[0]
+
+
+def _rest(frame: Frame, words: list[str]) -> Rewriting:
+    later = [w for a in frame.arguments for w in range(a.start, a.end) if a.role != "ARGM-NEG"]
+    return [(w, words[w]) for w in sorted([*later, *frame.particles]) if w > frame.predicate]
+
+
+def _headline(
+    frame: Frame, subject: Argument, words: list[str], generator: random.Random
+) -> Rewriting:
+    is_terse, kept = generator.random() < _TERSE, set(frame.particles)
+    for each in frame.arguments:
+        span = range(each.start, each.end)
+        if each is not subject and (each.start < frame.predicate or each.role == "ARGM-NEG"):
+            continue
+        if not is_terse:
+            kept.update(span)
+        elif each.role in NUMBERED_ROLES:
+            is_phrase = len(span) <= 4 and _LINKS.isdisjoint(words[w].lower() for w in span)
+            kept.update([span[-1] if each.head is None else each.head] if is_phrase else span)
+    head = words[subject.end - 1 if subject.head is None else subject.head].lower()
+    is_plural = re.search(r"[^su]s$|^(people|police|men|women|children)$", head)
+    verb = _base(frame) if is_plural else _third_person(_base(frame))
+    new = [(w, words[w]) for w in sorted(kept) if words[w].lower() not in _ARTICLES]
+    new = sorted([*new, (frame.predicate, verb)])
+    titled = generator.random() < 0.3
+    new = [(w, t[:1].upper() + t[1:] if titled or not i else t) for i, (w, t) in enumerate(new)]
+    return [*new, *[(None, ".")] * (generator.random() < 0.3)]
+
+
+def _complement(
+    frame: Frame, subject: Argument, words: list[str], generator: random.Random
+) -> tuple[Rewriting, float]:
+    is_gerund = words[frame.predicate].endswith("ing")
+    before, factuality = generator.choice(
+        list((_BEFORE_GERUND if is_gerund else _BEFORE_BASE).items())
+    )
+    return [
+        *((word, words[word]) for word in range(subject.start, subject.end)),
+        *((None, word) for word in before.split()),
+        (frame.predicate, words[frame.predicate] if is_gerund else _base(frame)),
+        *_rest(frame, words),
+        (None, "."),
+    ], factuality
+
+
+def _third_person(verb: str) -> str:
+    if verb == "have":
+        return "has"
+    return re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"([sxzo]|[cs]h)$", r"\1e", verb)) + "s"
+
+
+def _recast(
+    gold: GoldSentence, frame: Frame, new: Rewriting, factuality: float | None
+) -> GoldSentence:
+    """Only that frame is carried over, and the other predicates become unknown."""
+    own = replace(frame, kind="verb", factuality=factuality)
+    others = {each.predicate for each in gold.sentence.frames} - {frame.predicate}
+    # Added words, such as "not" and "failed", have labels that nobody gave.
+    is_whole = factuality is None
+    bare = replace(
+        gold,
+        sentence=with_frames(gold.sentence, [own]),
+        marks_every_predicate=is_whole and others.isdisjoint(place for place, _ in new),
+        marks_every_argument=gold.marks_every_argument and (None, "not") not in new,
+        rated_pairs=(),
+        syntax=None,
+        distributions=None,
+    )
+    return rewritten(bare, new)
