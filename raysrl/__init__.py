@@ -10,4 +10,14 @@ from raysrl.errors import RaysrlError
 from raysrl.events import Event
 from raysrl.inference.labeler import Labeler
 
-__all__ = ["Argument", "Document", "Event", "Frame", "Labeler", "RaysrlError", "Sentence", "Token", "load"]
+__all__ = [
+    "Argument",
+    "Document",
+    "Event",
+    "Frame",
+    "Labeler",
+    "RaysrlError",
+    "Sentence",
+    "Token",
+    "load",
+]

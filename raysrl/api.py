@@ -7,8 +7,7 @@ from functools import lru_cache
 from raysrl.corpus.store import lexicon_if_fetched
 from raysrl.errors import RaysrlError, naming_missing_packages
 from raysrl.inference.bundle import STARTER, StoredBundle
-from raysrl.inference.labeler import Labeler
-from raysrl.inference.labeler import make_predictor
+from raysrl.inference.labeler import Labeler, make_predictor
 from raysrl.registry.locating import locate_model
 from raysrl.storage.addresses import address_of
 
@@ -30,7 +29,7 @@ def load(
     the model is to know too. Raises `RaysrlError` if the bundle is missing or damaged.
     """
     listed = [frames] if isinstance(frames, str | os.PathLike) else frames
-    sources = tuple(map(os.fspath, listed))
+    sources = [os.fspath(each) for each in listed]
     stored = locate(model, sources)
     bundle, fetched = stored.load(), lexicon_if_fetched()
     lexicon = {**(fetched or {}), **bundle.lexicon}

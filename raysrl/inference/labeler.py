@@ -1,30 +1,26 @@
 """The labeler: text or tokens in, frames out."""
 
 import importlib.util
+import operator
 import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_args
 
+from raysrl.annotation import Sentence, sentence_from_words
+from raysrl.document import Document, document_with
 from raysrl.errors import RaysrlError
+from raysrl.gc_pause import gc_paused
 from raysrl.inference.bundle import PREDICATE_MODEL, SENSE_MODEL, Bundle
 from raysrl.inference.cpu_engine import cpu_engine
+from raysrl.inference.pipeline import label_texts
 from raysrl.lexicon import Lexicon
 from raysrl.models.architectures import predictor_for
 from raysrl.models.assisted import AssistedPredictor
 from raysrl.models.contract import Predictor
 from raysrl.models.engine import Engine
-
-import operator
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import count
-from typing import TYPE_CHECKING, Any, get_args
-
-from raysrl.annotation import Sentence, sentence_from_words
-from raysrl.document import Document, document_with
-from raysrl.gc_pause import gc_paused
-from raysrl.inference.pipeline import label_texts
-from raysrl.lexicon import Lexicon
-from raysrl.models.contract import Predictor
 from raysrl.objects import sentences_of
 from raysrl.text.segmenting import Split
 
@@ -88,7 +84,8 @@ class Labeler:
         `split` is `auto`, `lines` if each line is a sentence, or `none` if each text is one.
         """
         texts = list(_strings(texts, "texts"))
-        if ids is not None and len(ids := list(_items(ids, "ids"))) != len(texts):
+        ids = None if ids is None else list(_items(ids, "ids"))
+        if ids is not None and len(ids) != len(texts):
             raise ValueError(f"ids has {len(ids)} values for {len(texts)} texts")
         return list(self.stream(texts, ids, split, proto_roles=proto_roles))
 
@@ -229,7 +226,7 @@ def _items(values: Iterable[Any], name: str) -> Iterable[Any]:
     if any(hasattr(type(values), each) for each in ("columns", "column_names")):
         advice = 'pass one column, as in labeler(table["text"], ids=table["id"])'
         raise TypeError(f"{name} is a table, which would give only its column names; {advice}")
-    return values.to_pylist() if hasattr(type(values), "to_pylist") else values  # type: ignore[attr-defined,no-any-return]
+    return values.to_pylist() if hasattr(type(values), "to_pylist") else values  # type: ignore[attr-defined]
 
 
 def _strings(values: Iterable[str], name: str) -> Iterator[str]:

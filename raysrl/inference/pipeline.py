@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from raysrl.annotation import Distributions
-from raysrl.columns import CONTINUATION, Frames, Labelled, Tokens, Words, bounds_of, owners_of
+from raysrl.columns import MARKUP, Frames, Labelled, Tokens, Words, bounds_of, owners_of
 from raysrl.models.batching.threads import map_in_threads
 from raysrl.models.contract import Predictor
 from raysrl.text.segmenting import Split, segment
@@ -71,10 +71,11 @@ def _by_token(frames: Frames, words: Words, tokens: Tokens, is_read: np.ndarray)
     """Counting all of each sentence's tokens, where the model counted only its words."""
     every = np.arange(len(is_read))
     within = every - tokens.bounds[owners_of(tokens.bounds)]
-    unbroken = np.append(every[tokens.form_ids != CONTINUATION], len(every))
-    # A word ends with the last of the tokens that a line break made of it.
-    sizes = unbroken[np.searchsorted(unbroken, every[is_read], "right")] - every[is_read]
-    starts, ends = within[is_read], within[is_read] + sizes
+    # A word ends with the last of the tokens that a line break or markup made of it.
+    latest = np.maximum.accumulate(np.where(tokens.form_ids == MARKUP, 0, every))
+    words_at = np.flatnonzero(tokens.form_ids >= 0)
+    lasts = latest[np.append(words_at, len(every))[1:] - 1]
+    starts, ends = within[is_read], within[lasts[is_read[words_at]]] + 1
 
     firsts = words.bounds[owners_of(frames.bounds)]
     theirs, arguments = firsts[owners_of(frames.argument_bounds)], frames.arguments

@@ -1,10 +1,9 @@
 """The bundles that find predicates and senses for a model that cannot."""
 
 from raysrl.errors import RaysrlError
-from raysrl.inference.bundle import PREDICATE_MODEL, SENSE_MODEL, STARTER, Bundle, StoredBundle
+from raysrl.inference.bundle import PREDICATE_MODEL, SENSE_MODEL, STARTER, Bundle
 from raysrl.inference.locating import locate_bundle
 from raysrl.models.contract import Abilities
-from raysrl.storage.addresses import address_of
 from raysrl.training.recipe import Recipe
 
 

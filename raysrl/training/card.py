@@ -83,8 +83,8 @@ Trained on {splits}.{_silver(provenance)}
 ```yaml
 {yaml.safe_dump(recipe, sort_keys=False)}```
 
-Epoch {provenance["best_epoch"]:.4g} was chosen on `{provenance["dev"]}`. `training.json` has every \
-epoch's metrics, the data's digest and the code's version.
+Epoch {provenance["best_epoch"]:.4g} was chosen on `{provenance["dev"]}`. `training.json` has \
+every epoch's metrics, the data's digest and the code's version.
 
 ## Limits
 

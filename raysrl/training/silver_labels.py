@@ -3,7 +3,15 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from raysrl.annotation import Distributions, Frame, GoldSentence, RatedPair, Sentence, with_frames, words_of
+from raysrl.annotation import (
+    Distributions,
+    Frame,
+    GoldSentence,
+    RatedPair,
+    Sentence,
+    with_frames,
+    words_of,
+)
 from raysrl.decoding.spans import PARTICLE
 from raysrl.training.recipe import SilverUse
 
@@ -19,7 +27,13 @@ class SilverLabels:
                 known = self._gold_frames.setdefault(tuple(words_of(gold.sentence)), {})
                 known |= {frame.predicate: frame for frame in gold.sentence.frames}
 
-    def __call__(self, sentence: Sentence, marks_spans: bool, same_threshold: bool, distributions: Distributions | None = None) -> GoldSentence:
+    def __call__(
+        self,
+        sentence: Sentence,
+        marks_spans: bool,
+        same_threshold: bool,
+        distributions: Distributions | None = None,
+    ) -> GoldSentence:
         """Probabilities are of use only if they are about the student's own rating threshold."""
         gold = self._gold_frames.get(tuple(words_of(sentence)), {}) if marks_spans else {}
         frames = [each for each in sentence.frames if each.predicate not in gold]

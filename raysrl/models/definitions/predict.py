@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from raysrl.annotation import Frame, GoldSentence, Sentence, argument_over, with_frames, words_of
+from raysrl.decoding.best_path import best_spans
 from raysrl.decoding.clashes import first_come, well_formed
 from raysrl.decoding.spans import Span
-from raysrl.decoding.best_path import best_spans
 from raysrl.decoding.viterbi import OUTSIDE, begin_tag, forbid_long_spans
 from raysrl.lexicon import Lexicon, find_roleset, role_definition
 from raysrl.models.assisted import with_arguments
@@ -79,7 +79,11 @@ class DefinitionsCompleter:
         best = max(inventory.candidates(words, frame.predicate), key=rank, default=None)
         if best is None:
             return replace(frame, sense=None, definition=None, particles=(), arguments=())
-        sense, chance, confidence = inventory.senses[best.sense], rank(best)[0], self.spec.confidence
+        sense, chance, confidence = (
+            inventory.senses[best.sense],
+            rank(best)[0],
+            self.spec.confidence,
+        )
         roleset = find_roleset(self.spec.lexicon, sense, frame.kind)
         return replace(
             frame,
@@ -135,4 +139,6 @@ class DefinitionsCompleter:
             for span in (well_formed(spans) if self.spec.config.well_formed else spans)
         )
         definition = roleset.definition if roleset else None
-        return with_arguments(replace(frame, definition=definition), arguments, self.spec.confidence)
+        return with_arguments(
+            replace(frame, definition=definition), arguments, self.spec.confidence
+        )

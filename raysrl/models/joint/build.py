@@ -22,9 +22,9 @@ from raysrl.models.joint.config import FREE_SETTINGS, JointConfig
 from raysrl.models.joint.definition_vectors import encode_definitions, encode_more
 from raysrl.models.joint.export import export_files
 from raysrl.models.joint.labels import bare_senses, collect_labels
-from raysrl.models.joint.outputs import coverage
 from raysrl.models.joint.loss import JointLoss
 from raysrl.models.joint.network import JointNetwork, TableSizes
+from raysrl.models.joint.outputs import coverage
 from raysrl.models.joint.spec import DEFINITION_SPACE, Constants, JointSpec
 from raysrl.models.joint.tables import STORED_AS, definition_texts, point_at_definitions
 from raysrl.models.joint.targets import BatchMaker, SyntaxLabels
@@ -33,7 +33,6 @@ from raysrl.models.layers.feed_forward import drop_dead_units, feed_forward_bloc
 from raysrl.models.senses.build import build_inventory, extend_inventory, inventory_with_uses
 
 _FREQUENT_SENSE_COUNT = 5
-
 
 
 class JointBuilder(Builder[JointConfig, JointSpec, JointNetwork]):
@@ -141,7 +140,12 @@ class JointBuilder(Builder[JointConfig, JointSpec, JointNetwork]):
         inventory = inventory_with_uses(spec.inventory, training)
         sizes = spec.table_sizes | {"senses": len(inventory.senses)}
         spec = replace(
-            spec, config=config, labels=labels, inventory=inventory, table_sizes=sizes, confidence=None
+            spec,
+            config=config,
+            labels=labels,
+            inventory=inventory,
+            table_sizes=sizes,
+            confidence=None,
         )
         network = self.blank_network(spec)
         # A part that the bundle lacks stays as it was made.

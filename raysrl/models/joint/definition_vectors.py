@@ -39,7 +39,11 @@ def encode_definitions(
 
 
 def encode_more(
-    texts: Sequence[str], encoder: Encoder, steps_per_unit: float, mean: np.ndarray, axes: np.ndarray
+    texts: Sequence[str],
+    encoder: Encoder,
+    steps_per_unit: float,
+    mean: np.ndarray,
+    axes: np.ndarray,
 ) -> np.ndarray:
     return _project(_pool(texts, encoder), mean, axes, steps_per_unit)
 
@@ -69,9 +73,15 @@ def _fit(pooled: np.ndarray, width: int) -> dict[str, np.ndarray]:
     variances, axes = variances[::-1][:width], axes[:, ::-1][:, :width]
     axes = axes / np.sqrt(np.maximum(variances, max(1e-4 * variances[0], 1e-12)))
     axes = np.ascontiguousarray(np.pad(axes, [(0, 0), (0, width - axes.shape[1])]))
-    return {"vectors": _project(pooled, mean, axes, Constants().steps_per_unit), "mean": mean, "axes": axes}
+    return {
+        "vectors": _project(pooled, mean, axes, Constants().steps_per_unit),
+        "mean": mean,
+        "axes": axes,
+    }
 
 
-def _project(pooled: np.ndarray, mean: np.ndarray, axes: np.ndarray, steps_per_unit: float) -> np.ndarray:
+def _project(
+    pooled: np.ndarray, mean: np.ndarray, axes: np.ndarray, steps_per_unit: float
+) -> np.ndarray:
     steps = np.rint((pooled - mean) @ axes * steps_per_unit)
     return np.ascontiguousarray(np.clip(steps, -127, 127), np.int8)

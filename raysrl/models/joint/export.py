@@ -60,9 +60,13 @@ def _sample_inputs(spec: JointSpec, network: JointNetwork) -> dict[str, Tensors]
             "owners": torch.arange(3),
             "senses": torch.zeros(3, dtype=torch.int64),
             "features": torch.zeros(3, FEATURE_COUNT),
- **(particles if spec.config.reads_particles else {}),
+            **(particles if spec.config.reads_particles else {}),
         },
-        "roles": {"vectors": vectors, "features": features, **_tensors(role_inputs(queries, spec.constants.max_offset))},
+        "roles": {
+            "vectors": vectors,
+            "features": features,
+            **_tensors(role_inputs(queries, spec.constants.max_offset)),
+        },
         "proto_roles": {"predicates": vectors, "heads": vectors.clone(), "states": features},
     }
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from raysrl.annotation import NUMBERED_ROLES, Frame, GoldSentence, Kind, base_role
 from raysrl.decoding.spans import PARTICLE
-from raysrl.models.joint.outputs import coverage
 from raysrl.models.batching.ratings import rated_properties
+from raysrl.models.joint.outputs import coverage
 
 _MIN_ROLE_COUNT = 8
 _MIN_RATED_COUNT = 20

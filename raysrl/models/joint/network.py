@@ -66,7 +66,13 @@ class Definitions(nn.Module):
         """[n] to [n, numbered roles, width + 1]; the last value says that the role exists."""
         rows = self.of_roles[senses].long()
         exists = (rows > 0).float().unsqueeze(-1)
-        return torch.cat([self.vectors[rows].float() / self.constants.steps_per_unit, self.constants.role_presence * exists], -1)
+        return torch.cat(
+            [
+                self.vectors[rows].float() / self.constants.steps_per_unit,
+                self.constants.role_presence * exists,
+            ],
+            -1,
+        )
 
 
 class WordStage(nn.Module):
@@ -122,7 +128,9 @@ class SenseStage(nn.Module):
         queries = self.query(vectors).index_select(0, owners)
         if self.reads_particles:
             is_phrasal = features[:, IS_PHRASAL : IS_PHRASAL + 1]
-            queries = queries + is_phrasal * self.particle_query(particles).index_select(0, partners)
+            queries = queries + is_phrasal * self.particle_query(particles).index_select(
+                0, partners
+            )
         return ((queries * keys).sum(-1),)
 
 
@@ -180,7 +188,9 @@ class RoleStage(nn.Module):
             for layer, (right, left) in enumerate(zip(self.rightward, self.leftward, strict=True)):
                 hidden = self.dropout(hidden) if layer else hidden
                 hidden = both_ways(right, left, hidden, mirror)
-        joined = torch.cat([inputs, self.definitions.constants.cell_gain * self.dropout(hidden)], -1)
+        joined = torch.cat(
+            [inputs, self.definitions.constants.cell_gain * self.dropout(hidden)], -1
+        )
         states = self.state(joined).relu().transpose(0, 1)
 
         by_definition = states @ self.role_keys(roles).transpose(1, 2)
@@ -219,7 +229,12 @@ class OutputStage(nn.Module):
 
 class JointNetwork(nn.Module):
     def __init__(
-        self, encoder: PreTrainedModel, labels: Labels, sizes: TableSizes, config: JointConfig, constants: Constants
+        self,
+        encoder: PreTrainedModel,
+        labels: Labels,
+        sizes: TableSizes,
+        config: JointConfig,
+        constants: Constants,
     ) -> None:
         super().__init__()
         width = encoder.config.hidden_size

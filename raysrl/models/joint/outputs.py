@@ -7,6 +7,7 @@ from typing import NamedTuple
 from raysrl.annotation import Frame
 
 _LEAST_COVERED_SHARE, _MIN_SENSE_COUNT, _MOST_EXCEPTIONS = 0.1, 20, 0.05
+_MOST_IF_NEGATED = -0.2
 
 
 class Output(NamedTuple):
@@ -18,7 +19,15 @@ class Output(NamedTuple):
     loss_weight: float = 1
 
 
-OUTPUTS = {"factuality": Output(lambda frame: frame.factuality, -1, 1, loss_weight=2)}
+def _factuality(frame: Frame) -> float | None:
+    """Half of the raters took "did not sign" for a fact that holds, and so rated it as done."""
+    is_negated = any(each.role == "ARGM-NEG" for each in frame.arguments)
+    if frame.factuality is None or not is_negated:
+        return frame.factuality
+    return min(frame.factuality, _MOST_IF_NEGATED)
+
+
+OUTPUTS = {"factuality": Output(_factuality, -1, 1, loss_weight=2)}
 
 
 def coverage(sentences: Sequence[Sequence[Frame]]) -> dict[str, dict[str, list[str]]]:
@@ -26,7 +35,13 @@ def coverage(sentences: Sequence[Sequence[Frame]]) -> dict[str, dict[str, list[s
     covered = {}
     for name, output in OUTPUTS.items():
         # Only sentences that mark it at all say which predicates it is for.
-        frames = [f for own in sentences if any(output.target(f) is not None for f in own) for f in own if f.kind]
+        frames = [
+            f
+            for own in sentences
+            if any(output.target(f) is not None for f in own)
+            for f in own
+            if f.kind
+        ]
         marked = [frame for frame in frames if output.target(frame) is not None]
         kinds, senses = Counter(f.kind for f in frames), Counter(f.sense for f in frames)
         its_kinds, its_senses = Counter(f.kind for f in marked), Counter(f.sense for f in marked)

@@ -43,7 +43,7 @@ class JointPredictor:
         return self._relabel(sentences, predicates, keep_senses=True)
 
     def rate(self, golds: Sequence[GoldSentence]) -> list[list[ProtoRoles]]:
-        names, rated = self.spec.labels.properties, {}
+        names, rated = self.spec.labels.properties, dict[int, list[ProtoRoles]]()
         for chunk in self._chunks([gold.sentence for gold in golds]):
             tokens = tokens_of([golds[index].sentence for index in chunk])
             words = Words(tokens.forms, tokens.form_ids, tokens.bounds)

@@ -94,7 +94,9 @@ class _Carrier:
     def _tree(self, tree: Syntax) -> Syntax | None:
         new = self._places | {-1: -1}
         order = sorted(self._places, key=new.__getitem__)
-        if len(order) < len(self._sentence.tokens) or any(tree.parents[w] not in new for w in order):
+        if len(order) < len(self._sentence.tokens) or any(
+            tree.parents[w] not in new for w in order
+        ):
             return None
         return Syntax(
             tuple(tree.tags[word] for word in order),

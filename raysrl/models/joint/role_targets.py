@@ -44,7 +44,7 @@ def role_targets(
         is_known = gold.marks_every_argument
         for role, start, end, head, chance in _spans(gold, frame):
             start, end, number = start + shift, end + shift, roles.get(role)
-            fits = 0 <= start and end <= len(own) and not closed[row, start:end].any()
+            fits = start >= 0 and end <= len(own) and not closed[row, start:end].any()
             if number is None or not chance or not fits or (own[start:end] > OUTSIDE).any():
                 own[max(start, 0) : max(end, 0)], is_known = UNKNOWN, False
                 continue
@@ -58,9 +58,9 @@ def role_targets(
         elif gold.distributions:
             exact[row] = 1
             for predicate, role, start, end, chance in gold.distributions.spans:
-                if predicate == frame.predicate and role in roles and start + shift >= 0:
-                    if end + shift <= len(own):
-                        _add(chances[row], roles[role], start + shift, end + shift, chance)
+                start, end = start + shift, end + shift
+                if predicate == frame.predicate and role in roles and 0 <= start < end <= len(own):
+                    _add(chances[row], roles[role], start, end, chance)
         elif is_known:
             exact[row] = 1
         else:

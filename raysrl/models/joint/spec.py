@@ -74,7 +74,7 @@ class JointSpec:
             usual_properties=self.labels.usual_properties,
             rates=True,
             properties=self.labels.properties,
-outputs=tuple(self.labels.outputs),
+            outputs=tuple(self.labels.outputs),
         )
 
     def piece_cutter(self) -> PieceCutter:
@@ -96,7 +96,7 @@ outputs=tuple(self.labels.outputs),
             model["table_sizes"],
             files.get(DEFINITION_SPACE),
             Confidence.read(model),
- constants=Constants(**model.get("constants", {})),
+            constants=Constants(**model.get("constants", {})),
         )
 
     def files(self) -> dict[str, bytes]:
@@ -106,7 +106,7 @@ outputs=tuple(self.labels.outputs),
             "unknown_piece": self.unknown_piece,
             "encoder": self.encoder,
             "table_sizes": self.table_sizes,
-"constants": self.constants._asdict(),
+            "constants": self.constants._asdict(),
         }
         space = {DEFINITION_SPACE: self.definition_space} if self.definition_space else {}
         return shared_files(self, model, self.tokenizer_json) | space

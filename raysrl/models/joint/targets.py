@@ -123,11 +123,15 @@ class BatchMaker:
                 # The examples are the only gold for most senses, so their roles keep to theirs.
                 query = -1 if is_bare or is_hidden or not frame.kind else len(parts.queries)
                 chances = self._sense_chances(gold, frame, candidates)
-                unseen = [held_out(c, c is match and not gold.is_silver, frame.kind) for c in candidates]
+                unseen = [
+                    held_out(c, c is match and not gold.is_silver, frame.kind) for c in candidates
+                ]
                 parts.choices.append(_Choice(rows.start, frame, unseen, chances, query))
             if is_bare:
                 continue
-            shown = NO_SENSE if is_hidden else inventory.as_kind(sense, frame and frame.kind)
+            shown = (
+                NO_SENSE if is_hidden else inventory.as_kind(sense, frame.kind if frame else None)
+            )
             particles = match.particles if match else ()
             asked = query_for(rows, predicate, shown, particles, spec.config.reach)
             for pair in gold.rated_pairs:
@@ -135,7 +139,7 @@ class BatchMaker:
                     head = rows[pair.head] - asked.start
                     parts.pairs.append((len(parts.queries), head, pair, gold.is_silver))
             parts.queries.append(asked)
-            parts.frames.append(frame and Labelled(gold, frame, rows.start - asked.start))
+            parts.frames.append(Labelled(gold, frame, rows.start - asked.start) if frame else None)
 
     def _sense_chances(
         self, gold: GoldSentence, frame: Frame, candidates: list[Candidate]
@@ -223,7 +227,7 @@ def _kinds(gold: GoldSentence) -> np.ndarray:
     chances = np.zeros((len(gold.sentence.tokens), 2 + len(KINDS)), np.float32)
     if gold.distributions:
         for word, kind, chance in gold.distributions.kinds:
-            chances[word, 1 + KINDS.index(kind)] = chance  # type: ignore[arg-type]
+            chances[word, 1 + KINDS.index(kind)] = chance
         chances[:, 0] = 1 - chances.sum(1)
         return chances.clip(0)
     chances[:, 0] = gold.marks_every_predicate

@@ -56,7 +56,15 @@ class MultitaskBuilder(Builder[MultitaskConfig, MultitaskSpec, MultitaskNetwork]
         config, loss = spec.config, MultitaskLoss(network, spec)
         measures = ["core_span_f1"] * config.tags_roles + ["proto_role_f1"] * config.rates
         first_phase = config.locator_epochs * config.locates
-        return Learner(MultitaskBatcher(spec, loss), loss, None, measures, first_phase, loss.begin, batches_use_device=True)
+        return Learner(
+            MultitaskBatcher(spec, loss),
+            loss,
+            None,
+            measures,
+            first_phase,
+            loss.begin,
+            batches_use_device=True,
+        )
 
     def with_rolesets(
         self, spec: MultitaskSpec, added: Lexicon, tensors: Arrays

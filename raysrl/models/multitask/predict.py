@@ -18,8 +18,8 @@ from raysrl.annotation import (
     with_frames,
     words_of,
 )
-from raysrl.decoding.spans import RoleRules, Span, closed_words
 from raysrl.decoding.best_path import decode_best_path
+from raysrl.decoding.spans import RoleRules, Span, closed_words
 from raysrl.lexicon import Lexicon, find_roleset, role_definition
 from raysrl.models.assisted import with_arguments
 from raysrl.models.contract import Arrays, ProtoRoles
