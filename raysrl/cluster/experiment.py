@@ -1,28 +1,35 @@
 """Runs an experiment's trials side by side on Ray, each on a core or a GPU of its own."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache
-from typing import Any
 
 import ray
 import torch
 
 from raysrl.annotation import GoldSentence
 from raysrl.cluster.connection import connected
+from raysrl.cluster.placement import Placement, check_machines, uses_gpus
 from raysrl.corpus.fetch import fetch_if_missing
 from raysrl.corpus.sampling import sample_predicates
 from raysrl.corpus.splits import load_gold, load_lexicon
 from raysrl.errors import RaysrlError, first_line
 from raysrl.experiments.grid import Experiment, Trial
 from raysrl.experiments.report import REPORT, report_files
-from raysrl.experiments.results import Result, Results, trial_key
+from raysrl.experiments.results import Result, Results, Senses, trial_key
 from raysrl.experiments.trial import run_trial
 from raysrl.formats.gold_json import gold_to_json
+from raysrl.models.architectures import blank_network
+from raysrl.models.contract import Spec
+from raysrl.registry.locating import locate_model
 from raysrl.registry.tracking import start_run
 from raysrl.storage.addresses import address_of
+from raysrl.training.building import built_on_every_core
 from raysrl.training.checkpoint import CHOSEN_BY, best_epoch
-from raysrl.training.data import load_data
+from raysrl.training.data import TrainingData, load_data
+from raysrl.training.recipe import Recipe
+from raysrl.training.stored_settings import store_settings
 
 _TEST_SEED = 0
 
@@ -30,7 +37,7 @@ _TEST_SEED = 0
 class ExperimentRun:
     def __init__(self, experiment: Experiment, progress: Callable[[str], None]) -> None:
         self._experiment, self._progress = experiment, progress
-        self._results = Results(address_of(experiment.output or f"experiments/{experiment.name}"))
+        self._results = Results(address_of(experiment.folder()))
         trials = experiment.trials()
         sources = {name for trial in trials for name in trial.recipe.sources()}
         fetch_if_missing([*sources, *experiment.tests.values()], progress)
@@ -45,11 +52,12 @@ class ExperimentRun:
             source = keys.get(
                 (experiment.systems[trial.system].senses_from, trial.size, trial.seed)
             )
-            learned_from = load_data(trial.recipe, *self._readers)[0].digest
+            learned_from = load_data(trial.recipe, *self._readers, locate_model)[0].digest
             key = trial_key(trial.system, trial.recipe.identity(), learned_from, tested_on, source)
             keys[trial.system, trial.size, trial.seed] = key
             self._trials[key], self._senses_from[key] = trial, source
-        self._finished = {k: result for k in self._trials if (result := self._results.read(k))}
+        results = {key: self._results.read(key, each.recipe) for key, each in self._trials.items()}
+        self._finished = {key: result for key, result in results.items() if result}
 
     def run(self) -> None:
         """Run the trials that have not finished. One that fails does not stop the others."""
@@ -58,21 +66,18 @@ class ExperimentRun:
         self.report()
         if not waiting:
             return
-        running: dict[Any, str] = {}
         with connected() as capacity:
-            gpus = min(1, capacity.possible_gpus)
-            task = ray.remote(num_cpus=1, num_gpus=gpus)(_work)
+            placements = {
+                key: Placement(1, 1, int(uses_gpus(self._trials[key].recipe, capacity)), 1)
+                for key in waiting
+            }
+            probe = f"{self._results.address}/{REPORT}"
+            for placement in set(placements.values()):
+                check_machines(placement, probe, self._progress)
+            on_cpus = not all(each.gpus for each in placements.values())
             # A growing cluster adds nodes only for tasks that wait.
-            width = (capacity.possible_gpus or int(capacity.cpus)) + 8 * capacity.can_grow
-            while True:
-                ready = [k for k in waiting if self._senses_from[k] in (None, *self._finished)]
-                for key in ready[: max(1, width) - len(running)]:
-                    waiting.remove(key)
-                    running[task.remote(bool(gpus), *self._inputs(key))] = key
-                if not running:
-                    break
-                (done,), _ = ray.wait(list(running))
-                self._collect(running.pop(done), done)
+            width = int(capacity.cpus) if on_cpus else capacity.possible_gpus
+            self._run_all(placements, max(1, width + 8 * capacity.can_grow))
         if unfinished := len(self._trials) - len(self._finished):
             raise RaysrlError(f"{unfinished} trials did not finish. The same command retries them.")
 
@@ -84,30 +89,49 @@ class ExperimentRun:
             self._results.write(name, content)
         return f"{files[REPORT].decode()}\nReport: {self._results.address}/{REPORT}"
 
+    def _run_all(self, waiting: dict[str, Placement], width: int) -> None:
+        running: dict[ray.ObjectRef[Result], str] = {}
+        while True:
+            ready = [key for key in waiting if self._senses_from[key] in (None, *self._finished)]
+            if ready and len(running) < width:
+                with self._reporting_failure(key := ready[0]):
+                    running[self._start(key, waiting.pop(key).gpus)] = key
+            elif running:
+                (done,), _ = ray.wait(list(running))
+                key, result = running.pop(done), None
+                with self._reporting_failure(key):
+                    result = ray.get(done)
+                if result:
+                    self._collect(key, result)
+            else:
+                return
+
+    @contextmanager
+    def _reporting_failure(self, key: str) -> Iterator[None]:
+        try:
+            yield
+        except (RaysrlError, ray.exceptions.RayError) as error:
+            cause = first_line(getattr(error, "cause", error))
+            self._progress(f"Failed: {self._trials[key].title}: {cause}")
+
     def _test(self, source: str) -> list[GoldSentence]:
         golds, count = self._readers[0](source), self._experiment.test_sample
         return sample_predicates(golds, count, _TEST_SEED) if count else golds
 
-    def _inputs(self, key: str) -> tuple[Any, ...]:
+    def _start(self, key: str, gpus: int) -> "ray.ObjectRef[Result]":
+        """The model is built here, so that no other machine has to encode its definitions."""
         trial, source = self._trials[key], self._senses_from[key]
         self._progress(f"Starting {trial.title}")
+        data, lexicon = load_data(trial.recipe, *self._readers, locate_model)
+        spec, network = built_on_every_core(trial.recipe, data, lexicon)
+        store_settings(self._results.settings_address(key), trial.recipe)
         senses = self._finished[source].senses if source else None
-        checkpoint = self._results.checkpoint_address(key)
-        return (
-            trial.recipe,
-            *load_data(trial.recipe, *self._readers),
-            self._tests,
-            senses,
-            checkpoint,
-        )
+        rest = (self._tests, senses, self._results.checkpoint_address(key), bool(gpus))
+        task = ray.remote(num_cpus=1, num_gpus=gpus)(_work)
+        return task.remote(trial.recipe, data, spec, network.state_dict(), *rest)
 
-    def _collect(self, key: str, reference: Any) -> None:
+    def _collect(self, key: str, result: Result) -> None:
         trial = self._trials[key]
-        try:
-            result = ray.get(reference)
-        except ray.exceptions.RayError as error:
-            self._progress(f"Failed: {trial.title}: {first_line(getattr(error, 'cause', error))}")
-            return
         # If MLflow is down, the trial is kept at its last checkpoint and logged by the next run.
         self._log(trial, result)
         self._results.record(key, trial.recipe.learning_settings(), result)
@@ -142,6 +166,19 @@ def _digest(tests: Mapping[str, Sequence[GoldSentence]]) -> dict[str, str]:
     }
 
 
-def _work(on_gpu: bool, *inputs: Any) -> Result:
+def _work(
+    recipe: Recipe,
+    data: TrainingData,
+    spec: Spec,
+    weights: dict[str, torch.Tensor],
+    tests: Mapping[str, Sequence[GoldSentence]],
+    senses: Senses | None,
+    checkpoint_address: str,
+    on_gpu: bool,
+) -> Result:
     torch.set_num_threads(1)
-    return run_trial(*inputs, torch.device("cuda" if on_gpu else "cpu"), print)  # type: ignore[call-arg]
+    network, device = blank_network(spec), torch.device("cuda" if on_gpu else "cpu")
+    network.load_state_dict(weights)
+    return run_trial(
+        recipe, data, (spec, network), tests, senses, checkpoint_address, device, print
+    )

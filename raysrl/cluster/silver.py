@@ -1,4 +1,4 @@
-"""Streams silver data to a training worker through Ray Data."""
+"""Streams a training worker's own share of the silver data to it through Ray Data."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -8,34 +8,33 @@ import ray
 import ray.data
 
 from raysrl.cluster.datasets import blocks_of, items_in, packed, quiet_context, unpacked
-from raysrl.corpus.overlap import HeldOutText
 from raysrl.errors import RaysrlError
-from raysrl.silver.parts import Part, PartRows, read_part
+from raysrl.training.silver_pools import Pool, PoolShare, Reading, read_pool
 
 _READERS = 2
 
 
-def read_on_ray(parts: Sequence[Part], held_out: HeldOutText) -> Iterator[PartRows]:
+def read_on_ray(pools: Sequence[Pool], reading: Reading) -> Iterator[PoolShare]:
     """Ray reads ahead only as far as its object store allows."""
     quiet_context().execution_options.preserve_order = True
-    dataset = blocks_of(parts).map_batches(
+    dataset = blocks_of(pools).map_batches(
         _read,
-        fn_args=([ray.put(held_out)],),
+        fn_args=([ray.put(reading)],),
         compute=ray.data.TaskPoolStrategy(size=_READERS),
         batch_size=1,
         batch_format="pyarrow",
         # The training workers may hold every core, and a reader would then wait for ever.
         num_cpus=0,
     )
-    for rows in unpacked(dataset):
-        if isinstance(rows, RaysrlError):
-            raise rows
-        yield rows
+    for share in unpacked(dataset):
+        if isinstance(share, RaysrlError):
+            raise share
+        yield share
 
 
-def _read(batch: pa.Table, held_out: list[Any]) -> pa.Table:
+def _read(batch: pa.Table, reading: list[Any]) -> pa.Table:
     try:
-        result: PartRows | RaysrlError = read_part(items_in(batch)[0], ray.get(held_out[0]))
+        result: PoolShare | RaysrlError = read_pool(items_in(batch)[0], ray.get(reading[0]))
     except RaysrlError as error:
         result = error
     return packed([result])

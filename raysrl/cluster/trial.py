@@ -5,17 +5,18 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import ray
-import ray.train
 import ray.tune
 from ray.tune.integration.ray_train import TuneReportCallback
 
 from raysrl.annotation import GoldSentence
+from raysrl.cluster.fitting import HISTORY, fit
+from raysrl.cluster.placement import Placement
 from raysrl.cluster.searcher import SCORE
-from raysrl.cluster.train import HISTORY, fit
 from raysrl.corpus.store import home
 from raysrl.experiments.results import trial_key
 from raysrl.lexicon import Lexicon
+from raysrl.registry.locating import locate_model
+from raysrl.storage.addresses import store_of
 from raysrl.sweeps.ledger import Record, score_of
 from raysrl.sweeps.search import Point
 from raysrl.sweeps.space import Space
@@ -40,6 +41,16 @@ class Study(NamedTuple):
     storage: str
     working_folder: Path
     on_gpus: bool
+    cached: dict[str, bytes]
+
+
+def worker_placement(recipe: Recipe, on_gpus: bool) -> Placement:
+    return Placement(recipe.workers or 1, _WORKER_CPUS, int(on_gpus), 1)
+
+
+def cached_definitions() -> dict[str, bytes]:
+    """Those that this machine has encoded, for trials on the others."""
+    return {path.name: path.read_bytes() for path in (home() / "cache").glob("*.safetensors")}
 
 
 def run_trial(config: dict[str, Any], study: Study) -> None:
@@ -53,26 +64,31 @@ def run_trial(config: dict[str, Any], study: Study) -> None:
         os.chdir(study.working_folder)
     repeat = point.repeat if study.space.method == "binary" else 0
     recipe = study.base.changed({**point.values, "seed": study.base.seed + repeat})
-    data, lexicon = load_data(recipe, study.golds.__getitem__, lambda sources: study.lexicon)
-    spec, network = untrained_model(recipe, data, lexicon, home() / "cache")
-    scaling = ray.train.ScalingConfig(
-        num_workers=recipe.workers or 1,
-        use_gpu=study.on_gpus,
-        resources_per_worker={"CPU": _WORKER_CPUS, "GPU": int(study.on_gpus)},
+    data, lexicon = load_data(
+        recipe, study.golds.__getitem__, lambda sources: study.lexicon, locate_model
     )
-    work = {"inputs": ray.put((recipe, spec, network.state_dict(), data)), "threads": 1}
-    last = fit(recipe, study.storage, trial_key(point.key), work, scaling, [_Reporter(metric)])
+    cache = home() / "cache"
+    for name, content in study.cached.items():
+        if not (cache / name).exists():
+            store_of(str(cache)).write(str(cache / name), content)
+    model, folder = untrained_model(recipe, data, lexicon, cache), trial_key(point.key)
+    placement = worker_placement(recipe, study.on_gpus)
+    last = fit(
+        recipe, model, data, f"{study.storage}/{folder}", placement, callbacks=[_Reporter(metric)]
+    )
     ray.tune.report(_result(last.history, metric) | {RAN_TO_THE_END: True})
 
 
 class _Reporter(TuneReportCallback):
     def __init__(self, metric: str) -> None:
         super().__init__()
-        self._metric = metric
+        self._metric, self._scores = metric, 0
 
     def after_report(self, run_context: Any, metrics: list[Any], checkpoint: Any) -> None:
-        result = _result(json.loads(metrics[0][HISTORY]), self._metric)
-        super().after_report(run_context, [result], checkpoint)
+        # A checkpoint between two scores on dev has nothing new to tell.
+        if len(history := json.loads(metrics[0][HISTORY])) > self._scores:
+            self._scores = len(history)
+            super().after_report(run_context, [_result(history, self._metric)], checkpoint)
 
 
 def _result(history: History, metric: str) -> dict[str, Any]:

@@ -16,25 +16,33 @@ from ray.tune.schedulers import ASHAScheduler
 from ray.tune.search import BasicVariantGenerator
 
 from raysrl.cluster.connection import Capacity, connected
+from raysrl.cluster.fitting import HISTORY
+from raysrl.cluster.placement import check_machines, uses_gpus
 from raysrl.cluster.searcher import SCORE, BinarySearcher
-from raysrl.cluster.train import HISTORY
-from raysrl.cluster.trial import RAN_TO_THE_END, TRIAL_CPUS, Study, run_trial
+from raysrl.cluster.trial import (
+    RAN_TO_THE_END,
+    TRIAL_CPUS,
+    Study,
+    cached_definitions,
+    run_trial,
+    worker_placement,
+)
 from raysrl.corpus.fetch import fetch_if_missing
 from raysrl.corpus.splits import load_gold
-from raysrl.corpus.store import home
 from raysrl.errors import RaysrlError
 from raysrl.evaluation.evaluate import evaluate
 from raysrl.inference.torch_engine import TorchEngine
 from raysrl.lexicon import Lexicon
 from raysrl.models.architectures import predictor_for
+from raysrl.registry.locating import locate_model
 from raysrl.registry.tracking import Run, ending, reopened_run, start_run
 from raysrl.scoring.summary import headline
 from raysrl.sweeps.ledger import Ledger, Record, score_of
 from raysrl.sweeps.search import Point
 from raysrl.sweeps.space import Range, Space
+from raysrl.training.building import built_on_every_core
 from raysrl.training.checkpoint import CHOSEN_BY
 from raysrl.training.data import TrainingData, load_data
-from raysrl.training.start import untrained_model
 
 _EXPERIMENT = "raysrl-sweeps"
 _SENTENCES_TO_CHECK = 20
@@ -44,7 +52,7 @@ def tune(space: Space, progress: Callable[[str], None]) -> str:
     """Search, or resume searching, and give the report's text."""
     base, read_gold = space.recipe_at({}), cache(load_gold)
     fetch_if_missing(base.sources(), progress)
-    data, lexicon = load_data(base, read_gold)
+    data, lexicon = load_data(base, read_gold, locate=locate_model)
     ledger = Ledger(space, data.digest)
     # A failed trial is reported by its cause, where Tune would log its traceback.
     logging.getLogger("ray.tune").setLevel(logging.CRITICAL)
@@ -57,7 +65,7 @@ def tune(space: Space, progress: Callable[[str], None]) -> str:
     with ending(parent):
         ledger.keep_tracking_run(parent.id)
         if not ledger.is_complete():
-            golds = {name: read_gold(name) for name in (*base.train, base.dev, *base.held_out())}
+            golds = {name: read_gold(name) for name in base.gold_sources()}
             # Tune prints a banner about its scratch folder, however quiet it is told to be.
             with (
                 connected() as capacity,
@@ -65,8 +73,10 @@ def tune(space: Space, progress: Callable[[str], None]) -> str:
                 redirect_stdout(io.StringIO()),
             ):
                 on_gpus, room = _room_for_trials(space, capacity)
+                check_machines(worker_placement(base, on_gpus), ledger.settings, progress)
                 shared = (golds, lexicon, ledger.finished, ledger.storage, Path.cwd(), on_gpus)
-                trainable = ray.tune.with_parameters(run_trial, study=Study(space, base, *shared))
+                study = Study(space, base, *shared, cached_definitions())
+                trainable = ray.tune.with_parameters(run_trial, study=study)
                 recorder = _Recorder(space, ledger, parent, progress)
                 ray.tune.Tuner(
                     ray.tune.with_resources(trainable, {"cpu": TRIAL_CPUS}),
@@ -85,7 +95,7 @@ def tune(space: Space, progress: Callable[[str], None]) -> str:
 
 def _check_trainable(space: Space, data: TrainingData, lexicon: Lexicon) -> None:
     """Refuse once what every trial would fail on."""
-    spec, network = untrained_model(space.recipe_at({}), data, lexicon, home() / "cache")
+    spec, network = built_on_every_core(space.recipe_at({}), data, lexicon)
     if space.metric != CHOSEN_BY:
         some = sorted(data.dev, key=lambda gold: (not gold.rated_pairs, not gold.sentence.frames))
         model = predictor_for(spec, TorchEngine(network.eval(), torch.device("cpu")))
@@ -97,7 +107,7 @@ def _check_trainable(space: Space, data: TrainingData, lexicon: Lexicon) -> None
 def _room_for_trials(space: Space, capacity: Capacity) -> tuple[bool, int]:
     """Whether trials use GPUs, and how many run at once."""
     base = space.recipe_at({})
-    on_gpus = bool(capacity.possible_gpus if base.gpus_per_worker is None else base.gpus_per_worker)
+    on_gpus = uses_gpus(base, capacity)
     units, workers = capacity.possible_gpus if on_gpus else int(capacity.cpus), base.workers or 1
     if capacity.can_grow and not on_gpus:
         return False, space.parallel or max(1, units // workers)

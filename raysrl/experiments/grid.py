@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from raysrl.errors import RaysrlError
-from raysrl.training.recipe import Recipe, recipe_with
+from raysrl.training.recipe import Recipe, recipe_with, results_folder, site_placement
 from raysrl.training.settings import (
     describe_faults,
     find_settings,
@@ -102,9 +102,16 @@ class Experiment(_Section):
             for name, system in self.systems.items()
         ]
 
+    def folder(self) -> str:
+        first = next(iter(self.systems.values()))
+        recipe = recipe_with(first.recipe, site_placement(), self.set, first.set)
+        return self.output or results_folder(recipe, f"experiments/{self.name}")
+
     def _recipe(self, system: System, size: str, seed: int) -> Recipe:
         own = {"sample": None if size == ALL else int(size), "seed": seed}
-        return recipe_with(system.recipe, self.set, self.sizes[size].set, system.set, own)
+        return recipe_with(
+            system.recipe, site_placement(), self.set, self.sizes[size].set, system.set, own
+        )
 
 
 def load_experiment(name_or_path: str, overrides: Sequence[str] = ()) -> Experiment:

@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 
 from raysrl.errors import RaysrlError, first_line
 from raysrl.storage.addresses import store_of
+from raysrl.training.recipe import Recipe
+from raysrl.training.stored_settings import check_settings
 
 FORMAT_VERSION = 1
 GOLD_SENSES, PREDICTED_SENSES = "gold senses", "predicted senses"
@@ -56,7 +58,15 @@ class Results:
     def checkpoint_address(self, key: str) -> str:
         return f"{self.address}/trials/{key}.checkpoint"
 
-    def read(self, key: str) -> Result | None:
+    def settings_address(self, key: str) -> str:
+        return f"{self.address}/trials/{key}.settings.json"
+
+    def read(self, key: str, recipe: Recipe) -> Result | None:
+        """A trial's result, if it has finished. One that has begun must have had these settings."""
+        work = [self._record_address(key), self.checkpoint_address(key)]
+        if begun := next(filter(self._store.find, work), None):
+            way_on = "give another name=NAME or output=FOLDER, or delete that file"
+            check_settings(self.settings_address(key), recipe, begun, way_on)
         return read_record(self._record_address(key), lambda record: Result(**record["result"]))
 
     def record(self, key: str, recipe: dict[str, Any], result: Result) -> None:

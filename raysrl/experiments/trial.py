@@ -9,13 +9,11 @@ from typing import Any
 import torch
 
 from raysrl.annotation import GoldSentence, Sentence, with_frames
-from raysrl.corpus.store import home
 from raysrl.evaluation.evaluate import count_predictions, predictions_for
 from raysrl.experiments.results import GOLD_SENSES, PREDICTED_SENSES, Result, Senses
 from raysrl.inference.torch_engine import TorchEngine
-from raysrl.lexicon import Lexicon
 from raysrl.models.architectures import predictor_for
-from raysrl.models.contract import Completer
+from raysrl.models.contract import Completer, Spec
 from raysrl.scoring.counts import summed
 from raysrl.scoring.summary import scores_of
 from raysrl.storage.addresses import store_of
@@ -23,13 +21,12 @@ from raysrl.training.checkpoint import Checkpoint
 from raysrl.training.data import TrainingData
 from raysrl.training.loop import Training
 from raysrl.training.recipe import Recipe
-from raysrl.training.start import untrained_model
 
 
 def run_trial(
     recipe: Recipe,
     data: TrainingData,
-    lexicon: Lexicon,
+    start: tuple[Spec, torch.nn.Module],
     tests: Mapping[str, Sequence[GoldSentence]],
     senses: Senses | None,
     checkpoint_address: str,
@@ -37,13 +34,14 @@ def run_trial(
     progress: Callable[[str], None],
 ) -> Result:
     """Predicates are given. Scores come with gold senses, and with `senses` or the model's own."""
-    spec, network = untrained_model(recipe, data, lexicon, home() / "cache")
+    spec, network = start
     last = _stored(checkpoint_address)
     for checkpoint in Training(recipe, spec, network, data, device, progress).epochs(last):
-        _store(last := checkpoint, checkpoint_address)
+        if checkpoint.due:
+            _store(last := checkpoint, checkpoint_address)
     assert last, "a run has at least one round"
     network.load_state_dict(last.best)
-    model = predictor_for(spec, TorchEngine(network.eval(), device))
+    model = predictor_for(spec, TorchEngine.at_precision(network, device, recipe.precision))
 
     result = Result(last.history, {GOLD_SENSES: {}, PREDICTED_SENSES: {}}, {})
     for name, golds in tests.items():

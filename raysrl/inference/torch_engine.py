@@ -1,10 +1,12 @@
 """Runs a network with torch: on GPUs, between epochs of training, and where it has no graphs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, cast
 
 import numpy as np
 import safetensors.torch
 import torch
+from torch import Tensor
 
 from raysrl.errors import RaysrlError
 from raysrl.export.quantise import load_as_floats
@@ -12,37 +14,115 @@ from raysrl.inference.bundle import WEIGHTS, Bundle
 from raysrl.models.architectures import blank_network
 
 
+class DeviceArray:
+    """An output that stays on the GPU, for later stages to read.
+
+    It stands in for a NumPy array in indexing, in assignment by index, and in `np.empty_like`.
+    """
+
+    def __init__(self, tensor: Tensor) -> None:
+        self.tensor, self.shape = tensor, tuple(tensor.shape)
+
+    def __len__(self) -> int:
+        return len(self.tensor)
+
+    @torch.inference_mode()
+    def __getitem__(self, index: Any) -> "DeviceArray":
+        return DeviceArray(self.tensor[self._index(index)])
+
+    @torch.inference_mode()
+    def __setitem__(self, index: Any, values: "DeviceArray") -> None:
+        self.tensor[self._index(index)] = values.tensor
+
+    @torch.inference_mode()
+    def __array_function__(
+        self, function: Callable[..., Any], types: object, args: object, kwargs: Mapping[str, Any]
+    ) -> Any:
+        if function is not np.empty_like:
+            return NotImplemented
+        return DeviceArray(self.tensor.new_empty(kwargs.get("shape", self.shape)))
+
+    def _index(self, index: Any) -> Any:
+        if isinstance(index, tuple):
+            return tuple(map(self._index, index))
+        if isinstance(index, np.ndarray | list):
+            return torch.as_tensor(np.ascontiguousarray(index, np.int64)).to(self.tensor.device)
+        return index
+
+
 class TorchEngine:
-    """On a GPU it computes in bf16, and one caller decodes while the other's batch runs."""
+    """On a GPU, one caller decodes while the other's batch runs.
+
+    A stage's `kept_on_device` says which of its outputs, by position, only other stages read.
+    """
 
     name = "torch"
     pads = True
 
-    def __init__(self, network: torch.nn.Module, device: torch.device) -> None:
-        self._network, self.device = network.to(device), str(device)
-        on_gpu = device.type == "cuda"
-        self.bf16, self.threads = on_gpu and has_bf16(device), 2 if on_gpu else 1
-        self.batch_pieces = 16_384 if on_gpu else 1024
+    def __init__(self, network: torch.nn.Module, device: torch.device, bf16: bool = False) -> None:
+        self._network, self.device, self.bf16 = network.to(device), str(device), bf16
+        self.precision = "bf16" if bf16 else "fp32"
+        self._on_gpu = device.type == "cuda"
+        self.threads = 2 if self._on_gpu else 1
+        self.batch_pieces = 16_384 if self._on_gpu else 1024
         self.chunk_pieces, self.role_rows = 4 * self.batch_pieces, 2 * self.batch_pieces
+        prepare_device(device)
 
     @classmethod
     def from_bundle(cls, bundle: Bundle, device: str, threads: int | None = None) -> "TorchEngine":
-        if device.startswith("cuda") and not torch.cuda.is_available():
-            raise RaysrlError(f"device: {device} was asked for, but torch finds no GPU")
+        if device.startswith("cuda") and (cause := why_no_gpu()):
+            raise RaysrlError(f"device: {device} was asked for, but torch finds no GPU: {cause}")
         if threads and device == "cpu":
             torch.set_num_threads(threads)
         network = blank_network(bundle.spec)
         load_as_floats(network, safetensors.torch.load(bundle.files[WEIGHTS]))
-        return cls(network.eval(), torch.device(device))
+        # Weights in fp32 lose no precision unless their recipe is known to have allowed it.
+        unknown = "auto" if bundle.spec.stages else "fp32"
+        precision = bundle.provenance.get("recipe", {}).get("precision", unknown)
+        return cls.at_precision(network, torch.device(device), precision)
+
+    @classmethod
+    def at_precision(
+        cls, network: torch.nn.Module, device: torch.device, precision: str
+    ) -> "TorchEngine":
+        """A CPU scores in fp32 whatever the recipe's precision."""
+        bf16 = device.type == "cuda" and precision != "fp32" and has_bf16(device)
+        return cls(network.eval(), device, bf16)
 
     @torch.inference_mode()
     def run(self, stage: str, **inputs: np.ndarray) -> Sequence[np.ndarray]:
-        tensors = {name: torch.from_numpy(array).to(self.device) for name, array in inputs.items()}
+        module = self._network.get_submodule(stage)
+        tensors = {name: self._tensor(array) for name, array in inputs.items()}
         with torch.autocast(self.device.partition(":")[0], torch.bfloat16, enabled=self.bf16):
-            outputs = self._network.get_submodule(stage)(**tensors)
+            outputs = module(**tensors)
+        kept: Collection[int] = getattr(module, "kept_on_device", ()) if self._on_gpu else ()
         # NumPy has no bf16.
         widened = (each.float() if each.is_floating_point() else each for each in outputs)
-        return [each.contiguous().cpu().numpy() for each in widened]
+        return [
+            cast(np.ndarray, DeviceArray(each))
+            if place in kept
+            else each.contiguous().cpu().numpy()
+            for place, each in enumerate(widened)
+        ]
+
+    def _tensor(self, array: np.ndarray | DeviceArray) -> Tensor:
+        if isinstance(array, DeviceArray):
+            return array.tensor
+        return torch.from_numpy(array).to(self.device)
+
+
+def prepare_device(device: torch.device) -> None:
+    if device.type == "cuda":
+        # cuDNN's attention plans afresh for each shape, and hardly two batches have the same.
+        torch.backends.cuda.enable_cudnn_sdp(False)
+
+
+def why_no_gpu() -> str | None:
+    if torch.cuda.is_available():
+        return None
+    if not torch.backends.cuda.is_built():
+        return f"torch {torch.__version__} is built for CPUs only; install a CUDA build"
+    return f"torch {torch.__version__} cannot use the NVIDIA driver, or there is none"
 
 
 def has_bf16(device: torch.device) -> bool:

@@ -7,16 +7,19 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
-from raysrl.annotation import sentence_from_words
-from raysrl.corpus.overlap import HeldOutText
 from raysrl.errors import RaysrlError
-from raysrl.silver.output import Output, total
-from raysrl.silver.reading import Silver, opened_shard
+from raysrl.silver.contents import Contents
+from raysrl.silver.reading import opened_shard
 from raysrl.silver.schema import SENTENCE_FIELDS
-from raysrl.silver.shards import IO_THREADS, Settings
+from raysrl.silver.upgrading import is_version_1
 from raysrl.storage.addresses import address_of
 from raysrl.storage.store import StoredFile
+
+_COLUMNS = (*SENTENCE_FIELDS, "distributions")
+_FOOTERS_AT_ONCE = 16
 
 
 class Part(NamedTuple):
@@ -25,52 +28,57 @@ class Part(NamedTuple):
     rating_threshold: float | None
 
 
-class PartRows(NamedTuple):
-    """A part's usable rows with their words, and how many overlapped held-out text."""
-
-    part: Part
-    rows: pa.Table
-    words: list[list[str]]
-    dropped: int
-
-
 def list_parts(locations: Sequence[str]) -> tuple[list[Part], list[dict[str, Any]]]:
     """Their parts, and a record of what each output holds and which model labelled it."""
     parts, records = [], []
     for address, location in {address_of(each): each for each in locations}.items():
-        silver = Silver(Output(address))
-        manifest, counts = silver.manifest, total(silver.manifest.shards.values())
-        if not counts["sentences"] or not manifest.settings:
+        contents = Contents(address)
+        if not contents.totals["sentences"]:
             raise RaysrlError(f"silver.data: {address} holds no sentences")
-        names = sorted(manifest.shards)
-        with ThreadPoolExecutor(IO_THREADS) as pool:
-            files = list(pool.map(silver.shard, names))
-            for file, groups in zip(files, pool.map(_row_groups_in, files), strict=True):
-                parts += [Part(file, group, manifest.rating_threshold) for group in range(groups)]
+        files = contents.parts
+        with ThreadPoolExecutor(_FOOTERS_AT_ONCE) as pool:
+            footers = list(pool.map(_footer_of, files))
+        # An unfinished output may be learned from, but not one that has lost what it stored.
+        if sum(footer.num_rows for footer in footers) < contents.totals["sentences"]:
+            lost = "; ".join(contents.missing[-3:])
+            raise RaysrlError(f"silver.data: {address} has lost rows: {lost}")
+        for file, footer in zip(files, footers, strict=True):
+            groups = range(footer.num_row_groups)
+            parts += [Part(file, group, contents.rating_threshold) for group in groups]
+        # A shard's name holds a digest of its model and of its inputs' versions.
+        names = [file.address.rpartition("/")[2] for file in files]
         records.append(
             {
                 "data": location,
                 "address": address,
-                # A shard's name holds a digest of its model and of its inputs' versions.
                 "digest": hashlib.sha256(json.dumps(names).encode()).hexdigest(),
-                "teacher": manifest.model_address,
-                "teacher_digest": Settings.from_dict(manifest.settings).model,
-                "sentences": counts["sentences"],
-                "words": counts["words"],
+                "teacher": contents.model_address,
+                "teacher_digest": contents.model,
+                "sentences": contents.totals["sentences"],
+                "words": contents.totals["words"],
             }
         )
     return parts, records
 
 
-def read_part(part: Part, held_out: HeldOutText) -> PartRows:
+def read_part(part: Part) -> pa.Table:
+    """Its English rows, in whichever version of the table it has."""
     with opened_shard(part.file) as shard:
-        rows = shard.read_row_group(part.row_group, columns=SENTENCE_FIELDS)
-    words = [[token["text"] for token in tokens] for tokens in rows["tokens"].to_pylist()]
-    kept = [i for i, each in enumerate(words) if not held_out.overlaps(sentence_from_words(each))]
-    usable = rows.take(pa.array(kept, pa.int64()))
-    return PartRows(part, usable, [words[index] for index in kept], len(words) - len(kept))
+        is_old, names = is_version_1(shard.schema_arrow), shard.schema_arrow.names
+        # In version 1, columns with those names would be the user's own.
+        absent = ("english", "distributions") if is_old else ()
+        columns = [name for name in _COLUMNS if name in names and name not in absent]
+        table = shard.read_row_group(part.row_group, columns=columns)
+    return table if is_old else table.filter(table["english"])
 
 
-def _row_groups_in(file: StoredFile) -> int:
+def marks_spans(table: pa.Table) -> bool:
+    """A teacher of heads alone writes one-token spans, which are not to be learned as spans."""
+    arguments = pc.list_flatten(pc.struct_field(pc.list_flatten(table["frames"]), "arguments"))
+    sizes = pc.subtract(*(pc.struct_field(arguments, edge) for edge in ("end", "start")))
+    return (pc.max(sizes).as_py() or 0) > 1
+
+
+def _footer_of(file: StoredFile) -> pq.FileMetaData:
     with opened_shard(file) as shard:
-        return int(shard.num_row_groups)
+        return shard.metadata

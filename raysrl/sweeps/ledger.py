@@ -11,6 +11,8 @@ from raysrl.sweeps.report import BEST_RECIPE, REPORT, report_files
 from raysrl.sweeps.search import Curve, Point, Progress, progress_of
 from raysrl.sweeps.space import Space, Values
 from raysrl.training.checkpoint import History
+from raysrl.training.recipe import results_folder
+from raysrl.training.stored_settings import check_settings, store_settings
 
 
 class Record(NamedTuple):
@@ -23,21 +25,27 @@ class Record(NamedTuple):
 
 def score_of(history: History, metric: str) -> float:
     """The best of the epochs that could have been exported, or 0 while the model prepares."""
-    furthest = max((each["stage"], each["pruned"]) for each in history)
-    scores = [each[metric] for each in history if (each["stage"], each["pruned"]) == furthest]
+    furthest = max((each["phase"], each["pruned"]) for each in history)
+    scores = [each[metric] for each in history if (each["phase"], each["pruned"]) == furthest]
     return max(scores) if furthest[0] else 0.0
 
 
 class Ledger:
     def __init__(self, space: Space, data_digest: str) -> None:
-        self._space, self.output = space, address_of(space.output or f"sweeps/{space.name}")
+        base = space.recipe_at({})
+        self._space = space
+        self.output = address_of(space.output or results_folder(base, f"sweeps/{space.name}"))
+        self._store = store_of(self.output)
         # A sweep of another recipe or other data has a folder of its own.
-        identity = (space.recipe_at({}).identity(), data_digest, sorted(space.search), space.method)
-        self._folder, self._store = (
-            f"{self.output}/trials/{trial_key(*identity)}",
-            store_of(self.output),
-        )
+        key = trial_key(base.identity(), data_digest, sorted(space.search), space.method)
+        self._folder = f"{self.output}/trials/{key}"
+        self.settings = f"{self._folder}.settings.json"
         names = [file.address for file in self._store.walk(self._folder)]
+        if names:
+            way_on = "give another name=NAME or output=FOLDER, or delete that folder"
+            check_settings(self.settings, base, self._folder, way_on)
+        store_settings(self.settings, base)
+        names = [name for name in names if name.rpartition("/")[0] == self._folder]
         records = (read_record(name, _record) for name in names if name.endswith(".json"))
         self.finished = {record.point.key: record for record in records if record}
         self._failed: dict[str, tuple[Point, str]] = {}

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from raysrl.errors import RaysrlError
 from raysrl.scoring.summary import MEASURES
 from raysrl.training.checkpoint import CHOSEN_BY
-from raysrl.training.recipe import Recipe, recipe_with
+from raysrl.training.recipe import Recipe, recipe_with, site_placement
 from raysrl.training.settings import (
     describe_faults,
     find_settings,
@@ -107,7 +107,7 @@ class Space(BaseModel):
         return self
 
     def recipe_at(self, values: Mapping[str, float]) -> Recipe:
-        return recipe_with(self.recipe, self.set, values)
+        return recipe_with(self.recipe, site_placement(), self.set, values)
 
     def starting_values(self) -> dict[str, Any]:
         """What each field is until its turn comes."""
@@ -142,7 +142,13 @@ def load_space(name_or_path: str, overrides: Sequence[str] = ()) -> Space:
     except ValidationError as error:
         faults = describe_faults(error, Space.model_fields)
         raise RaysrlError(f"space {name_or_path}: {faults}") from None
+    decoding = [f"model.{name}" for name in space.recipe_at({}).model.decoding_settings]
     for key, range_ in space.search.items():
+        if key in decoding:
+            raise RaysrlError(
+                f"space {name_or_path}: search.{key}: only affects an exported model, which a "
+                "trial does not make; `raysrl train` tries another value without training again"
+            )
         for value in (range_.grid[0], range_.grid[len(range_.grid) // 2], range_.grid[-1]):
             space.recipe_at({key: value})
     return space

@@ -1,11 +1,12 @@
-"""The state of a run after a score on dev, as a folder."""
+"""The state of a run between two steps, as a folder."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import torch
+from torch.utils._pytree import tree_map_only
 
 History = list[dict[str, float]]
 CHOSEN_BY = "dev_score"
@@ -13,27 +14,40 @@ CHOSEN_BY = "dev_score"
 
 @dataclass
 class Checkpoint:
-    """`history` has the metrics of each score on dev, and `best` the network of the best."""
+    """`history` has the metrics of each score on dev, and `best` the network of the best.
+
+    `unscored` has the totals of any steps since the last score. Unless it is `due`, the run is not
+    over and its last checkpoint is recent, so this one need not be stored.
+    """
 
     history: History
     best: dict[str, torch.Tensor]
     weights: dict[str, torch.Tensor]
     optimiser: dict[str, Any]
+    unscored: dict[str, float] = field(default_factory=dict)
+    due: bool = True
+
+    def snapshot(self) -> Self:
+        """A copy in the host's memory, which further steps leave as it is."""
+        copied = tree_map_only(torch.Tensor, lambda t: t.to("cpu", copy=True), self._state())
+        return replace(self, **copied)
 
     def save(self, folder: Path) -> None:
         (folder / "history.json").write_text(json.dumps(self.history, indent=1))
-        tensors = {"best": self.best, "weights": self.weights, "optimiser": self.optimiser}
-        torch.save(tensors, folder / "state.pt")
+        torch.save(self._state(), folder / "state.pt")
 
     @classmethod
-    def load(cls, folder: Path) -> "Checkpoint":
-        tensors = torch.load(folder / "state.pt", map_location="cpu", weights_only=True)
-        return cls(json.loads((folder / "history.json").read_text()), **tensors)
+    def load(cls, folder: Path) -> Self:
+        state = torch.load(folder / "state.pt", map_location="cpu", weights_only=True)
+        return cls(json.loads((folder / "history.json").read_text()), **state)
+
+    def _state(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("best", "weights", "optimiser", "unscored")}
 
 
 def merit(metrics: dict[str, float]) -> tuple[float, ...]:
-    """Dev decides only among the epochs that are as far on, and as pruned, as any."""
-    return metrics.get("stage", 1), metrics["pruned"], metrics[CHOSEN_BY]
+    """Dev decides only among the epochs that are in the last phase, and as pruned as any."""
+    return metrics.get("phase", 1), metrics["pruned"], metrics[CHOSEN_BY]
 
 
 def best_epoch(history: History) -> dict[str, float]:

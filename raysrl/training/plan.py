@@ -56,7 +56,7 @@ def _plan_epochs(recipe: Recipe, data: TrainingData, batcher: Batcher) -> list[l
         shown = []
         for split, sized in shuffled.items():
             # A split shown in part goes on where the last epoch stopped, so all of it is seen.
-            count = max(1, round(recipe.shares().get(split, 1) * len(sized)))
+            count = max(1, round(data.shares[split] * len(sized)))
             shown += [sized[(epoch * count + index) % len(sized)] for index in range(count)]
         epochs.append(shuffled_batches(shown, recipe, batcher.words_in, generator))
         if sum(map(len, epochs)) >= (recipe.max_steps or math.inf):

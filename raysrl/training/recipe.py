@@ -1,6 +1,8 @@
 """Recipes: everything that decides a training run, typed, from YAML and overrides."""
 
 import copy
+import os
+import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -31,6 +33,7 @@ from raysrl.training.settings import (
 
 BUILT_IN = Path(__file__).parent / "recipes"
 _MOST_ANCESTORS = 20
+_SITE_OVERRIDES = "RAYSRL_TRAIN_OVERRIDES"
 _TEXT_KEYS = (
     "start_from",
     "name",
@@ -54,7 +57,6 @@ def _listed(value: Any) -> Any:
 
 
 _Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
-_Shares = dict[str, Annotated[float, Field(gt=0, le=1)]]
 
 
 class SilverUse(BaseModel):
@@ -78,8 +80,8 @@ class Recipe(BaseModel):
     name: str = Field(pattern=r"^\w[\w.-]{0,99}$")
     architecture: str = DEFAULT_ARCHITECTURE
     model: SerializeAsAny[ModelConfig] = Field({}, validate_default=True)
-    train: _Shares = Field({"ewt:train": 1}, min_length=1)
-    rehearse: _Shares = {}
+    train: dict[str, Annotated[float, Field(gt=0, le=1)]] = Field({"ewt:train": 1}, min_length=1)
+    rehearse: dict[str, Annotated[float, Field(gt=0, le=100)]] = {}
     dev: str | None = "ewt:dev"
     hold_out: float = Field(0.25, gt=0, lt=1)
     compare_on: _Names = ()
@@ -177,16 +179,16 @@ class Recipe(BaseModel):
         """What names a run. A changed default keeps the name, and is caught as a mismatch."""
         return self.training_settings(exclude_defaults=True)
 
-    def shares(self) -> dict[str, float]:
-        """Every split that is learned from, and the share of it that an epoch shows."""
-        return {**self.rehearse, **self.train}
-
     def lexicon_sources(self) -> tuple[str, ...]:
         """The user's frames come first, and then those that the splits were annotated against."""
-        return (*self.frames, *filter(is_split, sorted(self.shares())))
+        return (*self.frames, *filter(is_split, sorted({*self.train, *self.rehearse})))
 
     def sources(self) -> list[str]:
         return [*self._learned_from(), *self.silver.exclude, *self.compare_on]
+
+    def gold_sources(self) -> list[str]:
+        """Every split and file whose sentences are read."""
+        return [*self.train, *self.rehearse, *_listed(self.dev), *self.compare_on, *self.held_out()]
 
     def held_out(self) -> list[str]:
         """The splits and files, besides `dev`, whose text is kept out of the silver data."""
@@ -195,7 +197,26 @@ class Recipe(BaseModel):
         return [*held_out_beside(self._learned_from()), *self.silver.exclude]
 
     def _learned_from(self) -> list[str]:
-        return [*self.shares(), *_listed(self.dev), *self.frames]
+        return [*self.train, *self.rehearse, *_listed(self.dev), *self.frames]
+
+
+def site_overrides() -> list[str]:
+    try:
+        return shlex.split(os.environ.get(_SITE_OVERRIDES, ""))
+    except ValueError as error:
+        raise RaysrlError(f"{_SITE_OVERRIDES}: {error}") from None
+
+
+def site_placement() -> dict[str, Any]:
+    """The site's overrides that hold for the trials of sweeps and experiments too."""
+    overrides = dict(split_override(each, _TEXT_KEYS) for each in site_overrides())
+    return {key: overrides[key] for key in ("storage", "gpus_per_worker") if key in overrides}
+
+
+def results_folder(recipe: Recipe, name: str) -> str:
+    """Under the recipe's storage, if it names one, and otherwise in the working folder."""
+    is_default = recipe.storage == Recipe.model_fields["storage"].default
+    return name if is_default else f"{recipe.storage.rstrip('/')}/{name}"
 
 
 def load_recipe(name_or_path: str, overrides: Sequence[str] = ()) -> Recipe:

@@ -1,99 +1,103 @@
 """An endless stream of silver batches, in an order that depends on the seed alone."""
 
-import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import count, islice
+from collections.abc import Iterator, Mapping
+from itertools import count
+from typing import NamedTuple
 
-import pyarrow.compute as pc
-
-from raysrl.annotation import GoldSentence, sentence_from_words
-from raysrl.corpus.overlap import HeldOutText
+from raysrl.annotation import GoldSentence, Sentence
 from raysrl.errors import RaysrlError
-from raysrl.formats.dictionaries import sentence_from_dict
-from raysrl.models.contract import Batcher
-from raysrl.silver.parts import Part, PartRows, read_part
-from raysrl.training.data import TrainingData
-from raysrl.training.plan import Batch, shuffled_batches
+from raysrl.models.contract import TOKENIZER, Spec
+from raysrl.silver.parts import read_part
+from raysrl.silver.sentences import distributions_in, sentences_in
+from raysrl.training.checkpoint import History
+from raysrl.training.data import SilverData, TrainingData
+from raysrl.training.ranks import Ranks
 from raysrl.training.recipe import Recipe
 from raysrl.training.silver_labels import SilverLabels
+from raysrl.training.silver_pools import FORMS, PoolReader, Reading, Rows, pools_in_a_pass, pools_of
+from raysrl.training.silver_words import as_read, bare_sentence, forms_in
 
-# Gives each part's rows, in order.
-PartReader = Callable[[Sequence[Part], HeldOutText], Iterator[PartRows]]
-
-# Parts that are shuffled together. A part has 60,000 words at most, so this bounds the memory.
-_POOL_PARTS = 16
-_POOLS, _BATCHES, _READ, _DROPPED = (
+_POOLS, _BATCHES, _READ, _DROPPED = _STATE = tuple(
     f"silver_{name}" for name in ("pools", "batches_into_pool", "sentences", "dropped")
 )
 
 
-def read_here(parts: Sequence[Part], held_out: HeldOutText) -> Iterator[PartRows]:
-    return (read_part(part, held_out) for part in parts)
+class SilverBatch(NamedTuple):
+    """A rank's `rows` of a global batch of `words`.
+
+    The stream resumes after it at `position`. `counts` are of this rank's rows in the first pass.
+    """
+
+    rows: list[Rows]
+    words: int
+    position: dict[str, int]
+    counts: dict[str, int]
 
 
 class SilverStream:
-    """`state` goes into a run's history. It says where to resume, and counts the first pass."""
+    """Goes on from the position in `last`."""
 
     def __init__(
         self,
         recipe: Recipe,
         data: TrainingData,
-        batcher: Batcher,
-        rating_threshold: float,
-        read: PartReader,
+        spec: Spec,
+        ranks: Ranks,
+        read: PoolReader,
         last: Mapping[str, float],
     ) -> None:
         assert data.silver
-        self._recipe, self._silver, self._batcher, self._read = recipe, data.silver, batcher, read
-        self._threshold = rating_threshold
+        self._parts, self._read = data.silver.parts, read
+        tokenizer_json = spec.files()[TOKENIZER].decode()
+        self._reading = Reading(recipe, data.silver.held_out, tokenizer_json, ranks)
+        self._threshold = spec.abilities.rating_threshold
         self._labels = SilverLabels(recipe.silver, data.all_training())
-        self._pools_a_pass = -(-len(data.silver.parts) // _POOL_PARTS)
-        self.state = {name: int(last.get(name, 0)) for name in (_POOLS, _BATCHES, _READ, _DROPPED)}
-        self._batches = self._stream()
+        self._batches = self._stream(int(last.get(_POOLS, 0)), int(last.get(_BATCHES, 0)))
 
-    def __next__(self) -> Batch:
+    def __next__(self) -> SilverBatch:
         return next(self._batches)
 
-    def _stream(self) -> Iterator[Batch]:
-        state = self.state
-        for pool in self._pools(state[_POOLS]):
-            is_first_pass = state[_POOLS] < self._pools_a_pass
-            if is_first_pass and not state[_BATCHES]:
-                state[_READ] += sum(len(each.words) + each.dropped for each in pool)
-                state[_DROPPED] += sum(each.dropped for each in pool)
-            if not is_first_pass and state[_READ] == state[_DROPPED]:
-                raise RaysrlError("silver.data: every sentence overlaps dev, test or gate")
-            has_spans = list(map(_has_spans, pool))
-            for places in self._plan(pool)[state[_BATCHES] :]:
-                state[_BATCHES] += 1
-                yield [self._gold(pool[part], row, has_spans[part]) for part, row in places]
-            state[_POOLS], state[_BATCHES] = state[_POOLS] + 1, 0
+    def sentences_of(self, batch: SilverBatch) -> list[GoldSentence]:
+        golds = []
+        for table, marks_spans, threshold in batch.rows:
+            rows = sentences_in(table), distributions_in(table), table[FORMS].to_pylist()
+            for sentence, distributions in map(as_read, *rows):
+                stored = [distributions] if distributions else []
+                golds.append(
+                    self._labels(sentence, marks_spans, threshold == self._threshold, *stored)
+                )
+        return golds
 
-    def _pools(self, first: int) -> Iterator[list[PartRows]]:
-        size = self._pools_a_pass
-        for turn in count(first // size):
-            parts = random.Random(f"{self._recipe.seed}/{turn}").sample(
-                self._silver.parts, len(self._silver.parts)
-            )
-            # Dealt out in turn, so that no pool is left with a few parts of one kind of text.
-            pools = [parts[index::size] for index in range(max(0, first - turn * size), size)]
-            rows = self._read([part for pool in pools for part in pool], self._silver.held_out)
-            yield from (list(islice(rows, len(pool))) for pool in pools)
+    def _stream(self, first_pool: int, done: int) -> Iterator[SilverBatch]:
+        size, has_rows = pools_in_a_pass(self._parts), first_pool > 0
+        for turn in count(first_pool // size):
+            pools = pools_of(self._parts, self._reading.recipe.seed, turn)
+            pools = [pool for pool in pools if pool.number >= first_pool]
+            for pool, share in zip(pools, self._read(pools, self._reading), strict=True):
+                has_rows = has_rows or bool(share.batches)
+                for number, batch in enumerate(share.batches[done:], done + 1):
+                    rows = [
+                        share.parts[part]._replace(table=share.parts[part].table.take(places))
+                        for part, places in batch.places.items()
+                    ]
+                    read = sum(map(len, batch.places.values())) + batch.dropped
+                    counts = {_READ: read * (not turn), _DROPPED: batch.dropped * (not turn)}
+                    position = {_POOLS: pool.number, _BATCHES: number}
+                    yield SilverBatch(rows, batch.words, position, counts)
+                done = 0
+            if not has_rows:
+                raise RaysrlError("silver.data: holds no English sentences")
 
-    def _plan(self, pool: list[PartRows]) -> list[list[tuple[int, int]]]:
-        sized = [
-            (self._batcher.pieces_in(_bare(words)), (part, row))
-            for part, each in enumerate(pool)
-            for row, words in enumerate(each.words)
-        ]
-        generator = random.Random(f"{self._recipe.seed}/pool/{self.state[_POOLS]}")
-        return shuffled_batches(
-            sized, self._recipe, lambda at: len(pool[at[0]].words[at[1]]), generator
-        )
 
-    def _gold(self, source: PartRows, row: int, has_spans: bool) -> GoldSentence:
-        sentence = sentence_from_dict(source.rows.slice(row, 1).to_pylist()[0])
-        return self._labels(sentence, has_spans, source.part.rating_threshold == self._threshold)
+def silver_state(metrics: Mapping[str, float]) -> dict[str, float]:
+    """It goes into a run's history, says where to resume, and counts the first pass."""
+    return {name: metrics.get(name, 0) for name in _STATE}
+
+
+def check_usable(state: Mapping[str, float], silver: SilverData) -> None:
+    if state[_POOLS] >= pools_in_a_pass(silver.parts) and state[_READ] == state[_DROPPED]:
+        held_out = "dev, test or gate, or silver.exclude"
+        raise RaysrlError(f"silver.data: every sentence overlaps {held_out}, or is markup")
 
 
 def silver_summary(state: Mapping[str, float]) -> str:
@@ -103,14 +107,11 @@ def silver_summary(state: Mapping[str, float]) -> str:
     )
 
 
-def _bare(words: list[str]) -> GoldSentence:
-    return GoldSentence(document="silver", sentence=sentence_from_words(words))
-
-
-def _has_spans(source: PartRows) -> bool:
-    """A teacher of heads alone writes one-token spans, which are not to be learned as spans."""
-    arguments = pc.list_flatten(
-        pc.struct_field(pc.list_flatten(source.rows["frames"]), "arguments")
-    )
-    sizes = pc.subtract(*(pc.struct_field(arguments, edge) for edge in ("end", "start")))
-    return (pc.max(sizes).as_py() or 0) > 1
+def silver_seen(recipe: Recipe, data: TrainingData, history: History) -> Iterator[Sentence]:
+    """The silver sentences, without their frames, of every pool that the run drew on."""
+    if not data.silver:
+        return
+    for pool in pools_of(data.silver.parts, recipe.seed, 0)[: int(history[-1][_POOLS]) + 1]:
+        for part in pool.parts:
+            sentences = map(bare_sentence, filter(any, forms_in(read_part(part))))
+            yield from (each for each in sentences if not data.silver.held_out.overlaps(each))

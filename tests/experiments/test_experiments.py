@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from raysrl.experiments.results import GOLD_SENSES, Result
 from raysrl.experiments.trial import run_trial
 from raysrl.training.data import load_data
 from raysrl.training.settings import built_in_names
+from raysrl.training.start import untrained_model
 from tests.support.commands import cli, run
 from tests.support.environment import ROOT
 
@@ -53,11 +55,12 @@ def test_a_grid_outlives_a_failed_trial_and_resumes(registry):
 
 
 def test_a_trial_goes_on_from_its_checkpoint(tmp_path):
-    recipe = load_experiment("smoke").trials()[1].recipe
+    recipe = load_experiment("smoke").trials()[1].recipe.changed({"checkpoint_minutes": 0})
     data, lexicon = load_data(recipe)
 
     def scores(name, progress):
-        inputs = (recipe, data, lexicon, {"toy": data.dev}, None, str(tmp_path / name))
+        model = untrained_model(recipe, data, lexicon, tmp_path)
+        inputs = (recipe, data, model, {"toy": data.dev}, None, str(tmp_path / name))
         return run_trial(*inputs, torch.device("cpu"), progress).scores
 
     def die_in_epoch_three(line):
@@ -68,7 +71,7 @@ def test_a_trial_goes_on_from_its_checkpoint(tmp_path):
         scores("stopped", die_in_epoch_three)
     lines = []
     assert scores("stopped", lines.append) == scores("whole", print)
-    assert lines[0] == "Resuming after epoch 2 of 4"
+    assert re.fullmatch(r"Resuming after epoch 2(\.\d+)? of 4", lines[0])
 
 
 @pytest.mark.parametrize(

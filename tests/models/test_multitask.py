@@ -81,7 +81,7 @@ def test_the_table_has_the_papers_measures_beside_the_baselines(predicted):
 def test_each_column_trains_and_only_gold_recipes_see_the_gold(name):
     training, _ = smoke_training(*TINY, recipe=name)
     *_, last = training.epochs()
-    assert last.history[-1]["stage"] == 1
+    assert last.history[-1]["phase"] == 1
     model = training.predictor()
     golds = [gold.sentence for gold in load_split("toy:dev")[:30]]
     is_blind = model.complete(golds) == model.complete(list(map(without_arguments, golds)))

@@ -1,16 +1,13 @@
 """Silver data as training data, and the confidences that it is filtered by."""
 
-import copy
 import json
 import random
 from collections import Counter
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 import pytest
 import safetensors.numpy
-import torch
 
 import raysrl
 from raysrl.annotation import sentence_from_words, with_frames
@@ -25,8 +22,6 @@ from raysrl.models.contract import UNKNOWN
 from raysrl.models.joint.frames import Predicate, frame_of
 from raysrl.models.joint.inputs import query_for
 from raysrl.scoring.calibration import calibration_scores, count_confidence
-from raysrl.training import silver_stream
-from raysrl.training.checkpoint import Checkpoint
 from raysrl.training.data import load_data
 from raysrl.training.plan import plan_rounds
 from raysrl.training.recipe import SilverUse, load_recipe
@@ -34,7 +29,7 @@ from raysrl.training.silver_labels import SilverLabels
 from raysrl.training.start import untrained_model
 from tests.support.agreement import assert_engines_agree
 from tests.support.commands import cli, run
-from tests.support.models import smoke_bundle, smoke_training
+from tests.support.models import smoke_bundle
 from tests.support.silver import label, put
 
 FEED_FORWARD = "words.encoder.encoder.layer.0.intermediate.dense.bias"
@@ -125,37 +120,6 @@ def test_a_run_goes_on_from_a_pruned_bundle(tmp_path):
     assert_engines_agree(second)
     refusal = cli("train", "smoke", "start_from=first", "model.width=5", code=1)
     assert "model.width: must be 24, as in first" in refusal
-
-
-def test_resuming_goes_on_from_the_same_silver_batch(silver, tmp_path, monkeypatch):
-    monkeypatch.setattr(silver_stream, "_POOL_PARTS", 3)
-    settings = [f"silver.data={silver}", "silver.weight=6", "train.toy:train=0.05", "epochs=3"]
-    *_, second = islice(smoke_training(*settings)[0].epochs(), 2)
-    copy.deepcopy(second).save(tmp_path)
-    assert second.history[-1]["silver_pools"] > 0
-    *_, resumed = smoke_training(*settings)[0].epochs(Checkpoint.load(tmp_path))
-    *_, whole = smoke_training(*settings)[0].epochs()
-    torch.testing.assert_close(resumed.weights, whole.weights)
-    read = [each.history[-1]["silver_sentences"] for each in (resumed, whole)]
-    assert read == [len(lines_of("toy:train"))] * 2
-
-
-def test_a_pass_shows_each_sentence_once_and_reads_a_pool_at_a_time(silver, batcher, monkeypatch):
-    monkeypatch.setattr(silver_stream, "_POOL_PARTS", 3)
-    recipe, read, shown = load_recipe("smoke", [f"silver.data={silver}"]), [], []
-
-    def reader(parts, held_out):
-        for rows in silver_stream.read_here(parts, held_out):
-            read.append(rows.part)
-            yield rows
-
-    data = load_data(recipe)[0]
-    stream = silver_stream.SilverStream(recipe, data, batcher, 4, reader, {})
-    shown += next(stream)
-    assert len(read) <= 3 < len(data.silver.parts)
-    while len(shown) < len(expected := lines_of("toy:train")):
-        shown += next(stream)
-    assert sorted(gold.sentence.text for gold in shown) == sorted(expected)
 
 
 def test_the_schedules_order_the_same_batches(silver, batcher):

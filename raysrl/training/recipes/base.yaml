@@ -1,4 +1,4 @@
-# A base-size encoder, for GPUs.
+# A base-size encoder, for GPUs. Its batch keeps four of them busy.
 model:
   encoder: FacebookAI/roberta-base
   window: 256
@@ -7,8 +7,9 @@ model:
   definition_width: 256
 train:
   ewt:train: 1
-  frames:examples: 0.5
-epochs: 20
-batch_words: 1200
-encoder_learning_rate: 4.0e-5
-learning_rate: 1.0e-3
+  frames:examples: 1
+epochs: 30
+batch_words: 12000
+encoder_learning_rate: 1.0e-4
+learning_rate: 2.0e-3
+warmup: 0.1

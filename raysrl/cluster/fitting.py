@@ -1,0 +1,115 @@
+"""The training loop on Ray Train's workers, with checkpoints stored while they go on."""
+
+import json
+import os
+import tempfile
+import threading
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import ray
+import ray.train
+import ray.train.torch
+import ray.util.queue
+import torch
+
+from raysrl.cluster.connection import autoscaler_reason
+from raysrl.cluster.placement import Placement
+from raysrl.cluster.silver import read_on_ray
+from raysrl.environment import whole_number_setting
+from raysrl.errors import RaysrlError, TryAgainError
+from raysrl.models.architectures import blank_network
+from raysrl.models.contract import Spec
+from raysrl.training.checkpoint import Checkpoint, History
+from raysrl.training.data import TrainingData
+from raysrl.training.loop import Training
+from raysrl.training.recipe import Recipe
+
+HISTORY = "history"
+_PATIENCE, _PATIENCE_SECONDS = "RAYSRL_WORKER_PATIENCE_SECONDS", 1800
+
+
+def fit(
+    recipe: Recipe,
+    model: tuple[Spec, torch.nn.Module],
+    data: TrainingData,
+    folder: str,
+    placement: Placement,
+    *,
+    messages: ray.util.queue.Queue | None = None,
+    callbacks: Sequence[ray.train.UserCallback] = (),
+) -> Checkpoint:
+    """Train, or resume what `folder` holds. `messages` gets progress lines and the history."""
+    (storage, _, name), (spec, network) = folder.rpartition("/"), model
+    inputs = ray.put((recipe, spec, network.state_dict(), data))
+    # Ray would wait for ever for a machine in place of one that is lost.
+    patience = whole_number_setting(_PATIENCE, _PATIENCE_SECONDS)
+    os.environ["RAY_TRAIN_WORKER_GROUP_START_TIMEOUT_S"] = str(patience)
+    trainer = ray.train.torch.TorchTrainer(
+        _work,
+        train_loop_config={"inputs": inputs, "messages": messages, "threads": placement.threads},
+        scaling_config=placement.scaling(),
+        run_config=ray.train.RunConfig(
+            name=name,
+            storage_path=storage,
+            failure_config=ray.train.FailureConfig(recipe.retries, controller_failure_limit=0),
+            checkpoint_config=ray.train.CheckpointConfig(num_to_keep=1),
+            callbacks=list(callbacks),
+        ),
+    )
+    try:
+        result = trainer.fit()
+    except ray.train.TrainingFailedError as error:
+        if "startup timed out" in str(error):
+            waited = f"gave up waiting for {placement} after {patience} s ({_PATIENCE})"
+            raise TryAgainError(f"{waited}: {autoscaler_reason()}") from None
+        cause = str(error).strip().splitlines()[-1]
+        raise RaysrlError(f"run {name} failed: {cause}. The same command resumes it.") from None
+    with result.checkpoint.as_directory() as stored:
+        return Checkpoint.load(Path(stored))
+
+
+def _work(config: dict[str, Any]) -> None:
+    recipe, spec, weights, data = ray.get(config["inputs"])
+    torch.set_num_threads(config["threads"])
+    leads = ray.train.get_context().get_world_rank() == 0
+    network = blank_network(spec)
+    network.load_state_dict(weights)
+
+    def tell(message: str | History) -> None:
+        if leads and config["messages"] is not None:
+            config["messages"].put(message)
+
+    device = ray.train.torch.get_device()
+    training = Training(recipe, spec, network, data, device, tell, read_on_ray)
+    resume = None
+    if stored := ray.train.get_checkpoint():
+        with stored.as_directory() as folder:
+            resume = Checkpoint.load(Path(folder))
+    # Storage that is slower than the checkpoints come must not fill the memory with them.
+    storing = threading.Lock()
+    for checkpoint in training.epochs(resume):
+        tell(checkpoint.history)
+        saving: dict[str, Any] = {}
+        if leads and checkpoint.due:
+            storing.acquire()
+            saving["checkpoint"] = ray.train.Checkpoint.from_directory(tempfile.mkdtemp())
+            saving["checkpoint_upload_fn"] = partial(_store, checkpoint.snapshot(), storing)
+        ray.train.report(
+            {HISTORY: json.dumps(checkpoint.history)},
+            checkpoint_upload_mode=ray.train.CheckpointUploadMode.ASYNC,
+            **saving,
+        )
+
+
+def _store(
+    snapshot: Checkpoint, storing: threading.Lock, local: ray.train.Checkpoint, name: str
+) -> ray.train.Checkpoint:
+    """Ray calls this on a thread of its own, and afterwards deletes the local folder."""
+    try:
+        snapshot.save(Path(local.path))
+        return ray.train.get_context().get_storage().persist_current_checkpoint(local, name)
+    finally:
+        storing.release()

@@ -1,0 +1,19 @@
+"""Builds a model on the machine that has the cache, with all of that machine's cores."""
+
+import torch
+
+from raysrl.corpus.store import home
+from raysrl.inference.labeler import usable_cores
+from raysrl.lexicon import Lexicon
+from raysrl.models.contract import Spec
+from raysrl.training.data import TrainingData
+from raysrl.training.recipe import Recipe
+from raysrl.training.start import untrained_model
+
+
+def built_on_every_core(
+    recipe: Recipe, data: TrainingData, lexicon: Lexicon
+) -> tuple[Spec, torch.nn.Module]:
+    """A submitted job inherits `OMP_NUM_THREADS=1`, and would encode definitions on one thread."""
+    torch.set_num_threads(usable_cores())
+    return untrained_model(recipe, data, lexicon, home() / "cache")

@@ -1,0 +1,109 @@
+"""Silver rows as a model reads them: in cleaned forms, with no markup among the words."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import accumulate, pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from raysrl.annotation import (
+    Argument,
+    Distributions,
+    Sentence,
+    sentence_from_words,
+    with_frames,
+    words_of,
+)
+from raysrl.columns import bounds_of, owners_of
+from raysrl.silver.upgrading import fields_of
+from raysrl.text.cleaning import cleaned
+from raysrl.text.segmenting import segment
+
+# For each token, the form that a model reads, or None if it is hidden.
+Forms = list[str | None]
+
+# A block of code is hidden by its fences, which lie in other rows. Its own have no frames.
+_CODE = re.compile(r"[{}=;_\\$|<>]|\w[(\[]|\w\.\w\w|^\s*(?:[#/\])]|import |from \S+ import )")
+
+
+def forms_in(table: pa.Table) -> list[Forms]:
+    """The table does not say which tokens were markup, so each row's text is tokenised again."""
+    texts, lists = table["text"].to_pylist(), table["tokens"].combine_chunks()
+    stored, bounds = fields_of(lists), bounds_of(lists.value_lengths().to_numpy())
+    offsets = bounds_of(map(len, texts))
+    shifts = (offsets[:-1] - table["start"].to_numpy())[owners_of(bounds)]
+    starts, ends = (stored[edge].to_numpy() + shifts for edge in ("start", "end"))
+
+    forms: Forms = [None] * len(starts)
+    is_settled, is_hidden = np.zeros(len(starts), bool), np.zeros(offsets[-1] + 1, bool)
+    for tokens in segment(texts, "none"):
+        shift = (tokens.shifts + offsets[tokens.documents])[owners_of(tokens.bounds)]
+        firsts, lasts, hidden = tokens.starts + shift, tokens.ends + shift, tokens.form_ids < 0
+        for first, last in zip(firsts[hidden].tolist(), lasts[hidden].tolist(), strict=True):
+            is_hidden[first:last] = True
+        places = starts.searchsorted(firsts).clip(max=len(starts) - 1)
+        same = (starts[places] == firsts) & (ends[places] == lasts) & ~hidden
+        is_settled[places[same]] = True
+        for place, form in zip(places[same].tolist(), tokens.form_ids[same].tolist(), strict=True):
+            forms[place] = tokens.forms[form]
+    # Another version of the tokeniser may have cut these.
+    for place in (~is_settled & ~is_hidden[starts]).nonzero()[0].tolist():
+        forms[place] = cleaned(stored["text"][place].as_py())
+
+    frames = pc.list_value_length(table["frames"]).to_pylist()
+    return [
+        forms[start:end] if count or not _CODE.search(text) else [None] * (end - start)
+        for text, count, (start, end) in zip(texts, frames, pairwise(bounds.tolist()), strict=True)
+    ]
+
+
+def bare_sentence(forms: Sequence[str | None]) -> Sentence:
+    return sentence_from_words([form for form in forms if form is not None])
+
+
+def as_read(
+    sentence: Sentence, distributions: Distributions | None, forms: Forms
+) -> tuple[Sentence, Distributions | None]:
+    """Labels are renumbered, and those that lie wholly on hidden tokens are left out."""
+    if forms == words_of(sentence):
+        return sentence, distributions
+    shown = [form is not None for form in forms]
+    new, bare = [0, *accumulate(shown)], bare_sentence(forms)
+
+    def moved(argument: Argument) -> Argument:
+        start, end, head = new[argument.start], new[argument.end], argument.head
+        first, last = bare.tokens[start].start, bare.tokens[end - 1].end
+        return replace(
+            argument,
+            start=start,
+            end=end,
+            head=new[head] if head is not None and shown[head] else None,
+            text=bare.text[first:last],
+            char_start=first,
+            char_end=last,
+        )
+
+    frames = [
+        replace(
+            frame,
+            predicate=new[frame.predicate],
+            particles=tuple(new[each] for each in frame.particles if shown[each]),
+            arguments=tuple(moved(a) for a in frame.arguments if new[a.start] < new[a.end]),
+        )
+        for frame in sentence.frames
+        if shown[frame.predicate]
+    ]
+    if distributions:
+        distributions = Distributions(
+            [(new[word], kind, p) for word, kind, p in distributions.kinds if shown[word]],
+            [(new[word], sense, p) for word, sense, p in distributions.senses if shown[word]],
+            [
+                (new[word], role, new[start], new[end], p)
+                for word, role, start, end, p in distributions.spans
+                if shown[word] and new[start] < new[end]
+            ],
+        )
+    return with_frames(bare, frames), distributions
