@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 
 import raysrl
-from raysrl.events import Event
+from raysrl import Event
 
 Events = dict[str, Event]
 

@@ -13,7 +13,7 @@ import raysrl
 PRONOUNS = {"he", "him", "she", "her", "it", "they", "them", "this", "that", "who", "what", "which"}
 
 
-def happened(event: "raysrl.Event") -> bool:
+def happened(event: raysrl.Event) -> bool:
     """Nouns, adjectives and "be" have no rating: trust those only where they stand alone."""
     is_asserted = event.under is None if event.factuality is None else event.factuality > 0
     return is_asserted and not event.negated and event.modal is None
@@ -23,9 +23,9 @@ def quoted(text: str) -> str:
     return '"' + " ".join(text.split()).replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
-texts = [path.read_text("utf-8-sig") for path in sorted(Path(sys.argv[1]).glob("*.txt"))]
+texts = (path.read_text("utf-8-sig") for path in sorted(Path(sys.argv[1]).glob("*.txt")))
 edges: Counter[tuple[str, str, str]] = Counter()
-for document in raysrl.load()(texts):
+for document in raysrl.load().stream(texts, proto_roles=False):
     events = document.events()
     # The patient of "said" or "refused" is another event, and makes no node.
     holders = {(each.sentence_index, each.under) for each in events if each.frame.kind == "verb"}

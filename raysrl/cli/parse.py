@@ -31,6 +31,7 @@ def parse(
     format: Annotated[
         Literal["table", "events", "json", "html", FormatName], typer.Option()
     ] = "table",
+    split: options.Splitting = "auto",
     device: options.Device = "cpu",
     kind: options.Kinds = None,
     sense: options.Senses = None,
@@ -41,10 +42,10 @@ def parse(
     """Label one text, in this process."""
     selection = options.selection_of(kind, sense, role, min_score, min_factuality)
     bundle, fetched = locate(model, frames).load(), lexicon_if_fetched()
-    labeler = Labeler(make_predictor(bundle, fetched, device), bundle.digest)
-    (document,) = labeler([_checked(text)])
-    selection.check_rated(document.sentences)
     lexicon = {**(fetched or {}), **bundle.lexicon}
+    labeler = Labeler(make_predictor(bundle, fetched, device), bundle.digest, lexicon)
+    (document,) = labeler([_checked(text)], split=split, proto_roles=format != "events")
+    selection.check_rated(document.sentences)
     if format == "events" or format == "html":
         events = [selection.events(s, index, lexicon) for index, s in enumerate(document.sentences)]
         if format == "events":

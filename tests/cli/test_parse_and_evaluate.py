@@ -50,6 +50,13 @@ def test_parse_prints_a_row_for_each_event(toy_model):
     assert cli(*options, "--format=events", "--kind=noun") == "(no events)\n"
 
 
+@pytest.mark.parametrize(("split", "count"), [("auto", 2), ("lines", 3), ("none", 1)])
+def test_parse_splits_as_told(toy_model, split, count):
+    text = "The nurse lifted\nthe lamp.\nThe wind pushed the gate."
+    printed = cli("parse", text, "--model", toy_model, "--format=json", "--split", split)
+    assert len(json.loads(printed)["sentences"]) == count
+
+
 def test_filtered_json_says_that_it_is_not_whole(toy_model):
     printed = cli("parse", TEXT, "--model", toy_model, "--format=json", "--role=ARG0")
     (sentence,) = json.loads(printed)["sentences"]
