@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from raysrl.annotation import Argument, Sentence, Token, argument_over
+from raysrl.text.cleaning import cleaned
 
 _RELATIVE = frozenset("who whom which that".split())
 _PART_OF = re.compile(r"(.* of) (?:whom|which)", re.IGNORECASE)
 _POSSESSIVE = re.compile(r"\s?['’]s$|(?<=s)\s?['’]$", re.IGNORECASE)
+_BREAK_IN_A_WORD = re.compile(r"-[ \t\r]*\n\s*(?=[a-z])")
 _PREPOSITIONS = frozenset(
     "about after against among as at before between by during for from in into like of on over "
     "through to under with without".split()
@@ -105,13 +107,29 @@ def _head(sentence: Sentence, start: int, end: int, head: int | None) -> str:
     if head is None or not start <= head < end:
         after = (i for i in range(start + 1, end) if tokens[i].text.lower() in _ENDS_A_HEAD)
         head = next(after, end) - 1
-    word = tokens[head].text
-    if end - start == 1 or not _is_name(word):
-        return word
-    first, last = _name_end(tokens, head, start - 1, -1), _name_end(tokens, head, end, 1)
-    last += last + 1 < end and tokens[last + 1].text.isdigit()
+    if end - start == 1:
+        return cleaned(tokens[head].text)
+    first = last = head
+    if _is_name(tokens[head].text):
+        first, last = _name_end(tokens, head, start - 1, -1), _name_end(tokens, head, end, 1)
+        last += last + 1 < end and tokens[last + 1].text.isdigit()
+    while first - 2 >= start and _is_hyphen(sentence, first - 1):
+        first -= 2
+    while last + 2 < end and _is_hyphen(sentence, last + 1):
+        last += 2
+    if first == last:
+        return cleaned(tokens[head].text)
     name = sentence.text[tokens[first].start - sentence.start : tokens[last].end - sentence.start]
-    return " ".join(name.split())
+    return " ".join(map(cleaned, _BREAK_IN_A_WORD.sub("", name).split()))
+
+
+def _is_hyphen(sentence: Sentence, index: int) -> bool:
+    """Whether that token joins its neighbours into one word, on one line or across two."""
+    before, token, after = sentence.tokens[index - 1 : index + 2]
+    if token.text != "-" or before.end != token.start:
+        return False
+    offset = token.start - sentence.start
+    return token.end == after.start or bool(_BREAK_IN_A_WORD.match(sentence.text, offset))
 
 
 def _name_end(tokens: Sequence[Token], head: int, stop: int, step: int) -> int:

@@ -160,6 +160,11 @@ def test_a_relative_pronoun_gives_way_to_its_antecedent(relative, roles, agent, 
         ("Ann's Dog", "Dog"),
         ("*Apollo 11", "Apollo 11"),
         ("the old French baker", "baker"),
+        ("the *bud-\nget", "budget"),
+        ("*Mr. John Smi-\nth", "Mr. John Smith"),
+        ("the great-aunt", "great-aunt"),
+        ("the *baker - a liar", "baker"),
+        ("the \ufb01rm", "firm"),
     ],
 )
 def test_a_head_is_the_whole_name(phrase, head):
