@@ -1,10 +1,9 @@
-"""The user's own frame files: one file, a folder or a `.tar.gz`, local or on S3."""
+"""The user's own frame files: one file, a folder or a tar archive, local or on S3."""
 
 import io
 import logging
 import re
 import tarfile
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
@@ -15,10 +14,11 @@ from raysrl.errors import RaysrlError, first_line
 from raysrl.formats.columns import FormatError
 from raysrl.formats.frames import FrameFile, read_rolesets
 from raysrl.lexicon import Lexicon, Roleset, merged
-from raysrl.storage.addresses import address_of, store_of
+from raysrl.storage.compression import DecompressionError, split_codec
+from raysrl.storage.opening import files_in, is_file, opened
 
 MAX_FILE_BYTES, MAX_TOTAL_BYTES = 2**23, 2**30
-_ARCHIVES = (".tar.gz", ".tgz", ".tar")
+_ARCHIVES = (".tar", ".tgz")
 _CLASS_IN_NAME = re.compile(r"-([vnj])\.xml$", re.IGNORECASE)
 _NOUN_FOLDER = re.compile(r"nombank|(^|/)nb[_-]?frames$", re.IGNORECASE)
 
@@ -56,18 +56,17 @@ def _classed(folder: str, files: dict[str, FrameFile]) -> Iterator[Roleset]:
 
 
 def _files(location: str) -> Iterator[tuple[str, IO[bytes]]]:
-    address = address_of(location)
-    store, single = store_of(address), store_of(address).find(address)
-    files = [single] if single else list(store.walk(address))
-    if not files:
+    single = is_file(location)
+    locations = [location] if single else files_in(location)
+    if not locations:
         raise RaysrlError(f"{location}: no such frame file, folder or archive")
-    for file in files:
-        name = location.rstrip("/") + file.address.removeprefix(address)
+    for each in locations:
+        name = split_codec(each)[0]
         if single and name.lower().endswith(_ARCHIVES):
-            with store.open(file) as stream:
-                yield from _members(name, stream)
+            with opened(each) as stream:
+                yield from _members(each, stream)
         elif single or _is_frame_file(name):
-            with store.open(file) as stream:
+            with opened(each) as stream:
                 yield name, stream
 
 
@@ -79,7 +78,7 @@ def _members(name: str, stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
                     content = archive.extractfile(member)
                     assert content, "a regular file has content"
                     yield f"{name}/{member.name}", io.BytesIO(content.read(MAX_FILE_BYTES + 1))
-    except (tarfile.TarError, EOFError, zlib.error) as error:
+    except (tarfile.TarError, DecompressionError) as error:
         raise RaysrlError(f"{name}: not a whole archive: {first_line(error)}") from None
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from raysrl.annotation import (
     Frame,
@@ -22,7 +22,8 @@ from raysrl.formats.conllu import Tree, read_trees
 from raysrl.formats.roles import long_role
 from raysrl.formats.spr import RatedArgument, read_ratings, whole_number
 from raysrl.formats.treebank import Node, PhraseTree, read_phrase_trees
-from raysrl.storage.addresses import address_of, store_of
+from raysrl.storage.compression import split_codec
+from raysrl.storage.opening import files_in
 
 MAX_TREEBANK_FILE_BYTES = 2**26
 
@@ -35,10 +36,7 @@ class Joined(NamedTuple):
 
 
 def join_ratings(ratings: str, treebank: str) -> Joined:
-    address = address_of(treebank)
-    paths = {
-        f.address.rpartition("/")[2].lower(): f.address for f in store_of(address).walk(address)
-    }
+    paths = {_plain_name(each): each for each in files_in(treebank)}
     joined = Joined(defaultdict(list), [])
     trees_in = cache(_read_trees)
     with opened(ratings) as stream:
@@ -48,7 +46,9 @@ def join_ratings(ratings: str, treebank: str) -> Joined:
         for (split, _), arguments in by_sentence.items():
             tree = _tree_of(arguments[0], paths, trees_in, treebank)
             gold = (
-                _spr1(tree, arguments, joined) if arguments[0].is_spr1 else _spr2(tree, arguments)
+                _spr1(tree, arguments, joined)
+                if isinstance(tree, PhraseTree)
+                else _spr2(tree, arguments)
             )
             joined.splits[split] += [gold] * bool(gold.rated_pairs)
     if not any(joined.splits.values()):
@@ -56,9 +56,13 @@ def join_ratings(ratings: str, treebank: str) -> Joined:
     return joined
 
 
-def _read_trees(address: str) -> Sequence[Any]:
+def _plain_name(location: str) -> str:
+    return split_codec(location.rpartition("/")[2].lower())[0]
+
+
+def _read_trees(address: str) -> Sequence[Tree | PhraseTree]:
     with opened(address) as stream:
-        if address.lower().endswith(".conllu"):
+        if _plain_name(address).endswith(".conllu"):
             return list(read_trees(stream))
         if len(content := stream.read(MAX_TREEBANK_FILE_BYTES + 1)) > MAX_TREEBANK_FILE_BYTES:
             raise FormatError(1, f"a file of trees may have {MAX_TREEBANK_FILE_BYTES:,} bytes")
@@ -68,9 +72,9 @@ def _read_trees(address: str) -> Sequence[Any]:
 def _tree_of(
     argument: RatedArgument,
     paths: dict[str, str],
-    trees_in: Callable[[str], Sequence[Any]],
+    trees_in: Callable[[str], Sequence[Tree | PhraseTree]],
     treebank: str,
-) -> Any:
+) -> Tree | PhraseTree:
     like = "0003_21" if argument.is_spr1 else "en-ud-train.conllu 12"
     pattern = r"(\d{4})_(\d{1,6})" if argument.is_spr1 else r"(\S+\.conllu)\s+(\d{1,9})"
     if not (match := re.fullmatch(pattern, argument.sentence.lower())):

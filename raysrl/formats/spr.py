@@ -1,22 +1,23 @@
 """The tables of SPR1 and SPR2: a row for each rater's answer about one property of one argument."""
 
-import csv
-import io
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from statistics import fmean
 from typing import IO, NamedTuple
 
 from raysrl.formats.columns import FormatError
-from raysrl.readers.lines import read_text_lines
-from raysrl.readers.rows import START, Reject, UnreadableError
+from raysrl.readers.delimited import read_head
+from raysrl.readers.header import find_header
+from raysrl.readers.lines import read_raw_lines
+from raysrl.readers.records import Records
+from raysrl.readers.rows import START, UnreadableError
 
 _SHARED = ("split", "sentence.id", "pred.token", "property", "response", "applicable")
 _OF_SPR1, _OF_SPR2 = ("arg.pos", "roleset", "arg"), ("arg.tokens.begin", "arg.tokens.end")
 _APPLICABLE = {"yes": True, "true": True, "no": False, "false": False}
 _MISSING = ("", "nan", "na")
 _SPLITS = ("train", "dev", "test")
-_MOST_TITLE_LINES = 20
 _Key = tuple[str, str, int, tuple[str, ...]]
 
 
@@ -72,37 +73,30 @@ def _rating(response: str, applicable: str, line: int) -> float | None:
 
 def _rows(stream: IO[bytes]) -> Iterator[tuple[int, list[str]]]:
     """The cells that matter, in the order of the names above."""
-    columns: list[int] = []
-    separator, width, number = "\t", 0, 1
+    lines = read_raw_lines(stream, START)
+    head = read_head(lines)
     try:
-        for line in read_text_lines(stream, START):
-            number = line.position.line
-            if isinstance(line, Reject):
-                raise UnreadableError(line.reason)
-            if not columns:
-                separator = max("\t,;", key=line.text.count)
-                names = [cell.lower() for cell in _cells(line.text, separator)]
-                wanted = [*_SHARED, *(_OF_SPR1 if _OF_SPR1[0] in names else _OF_SPR2)]
-                if missing := [name for name in wanted if name not in names]:
-                    if len(missing) < len(wanted) or number > _MOST_TITLE_LINES:
-                        raise UnreadableError(f"the header lacks {', '.join(missing)}")
-                    continue
-                columns, width = list(map(names.index, wanted)), len(names)
-            elif any(cells := _cells(line.text, separator)):
-                if len(cells) <= max(columns) or any(cells[width:]):
-                    raise UnreadableError(f"has {len(cells)} cells, where the header has {width}")
-                yield number, [cells[column] for column in columns]
-    except (UnreadableError, csv.Error) as error:
-        raise FormatError(number, str(error)) from None
-    if not columns:
-        raise FormatError(1, "has no header with Sentence.ID, Property and Response")
-
-
-def _cells(line: str, separator: str) -> list[str]:
+        header = find_header(head, "Sentence.ID", "\t", None)
+    except UnreadableError:
+        fault = next((line.fault for line in head[:1]), None)
+        raise FormatError(1, fault or "has no header with Sentence.ID") from None
+    names = [name.strip().lower() for name in header.names]
+    wanted = [*_SHARED, *(_OF_SPR1 if _OF_SPR1[0] in names else _OF_SPR2)]
+    if missing := [name for name in wanted if name not in names]:
+        raise FormatError(header.line, f"the header lacks {', '.join(missing)}")
+    columns, width = list(map(names.index, wanted)), len(names)
     # The published tables have lone quotation marks in their phrases, and quote nothing.
-    if separator == "\t":
-        return [_unquoted(cell.strip()) for cell in line.split("\t")]
-    return [cell.strip() for cell in next(csv.reader(io.StringIO(line), delimiter=separator))]
+    is_tabbed = header.dialect.separator == "\t"
+    dialect = header.dialect._replace(quoting="none" if is_tabbed else None)
+    body = chain((line for line in head if line.position.offset >= header.end), lines)
+    for position, raw, _, fault in Records(body, dialect):
+        cells = [_unquoted(cell.strip()) for cell in raw]
+        if any(cells) and (len(cells) <= max(columns) or any(cells[width:])):
+            fault = fault or f"has {len(cells)} cells, where the header has {width}"
+        if fault:
+            raise FormatError(position.line, fault)
+        if any(cells):
+            yield position.line, [cells[column] for column in columns]
 
 
 def _unquoted(cell: str) -> str:

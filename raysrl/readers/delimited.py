@@ -1,111 +1,116 @@
 """The reader of CSV and TSV."""
 
-import csv
 from collections import deque
-from collections.abc import Iterator
-from contextlib import closing, suppress
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import IO
 
-from raysrl.readers.lines import Line, read_lines
-from raysrl.readers.rows import (
-    MAX_DOCUMENT_BYTES,
-    START,
-    TOO_LONG,
-    Position,
-    ReadOptions,
-    Reject,
-    Row,
-    UnreadableError,
-    find_columns,
-    row_from,
-    same_name,
-)
+from raysrl.readers.fields import Fields
+from raysrl.readers.header import Header, find_header
+from raysrl.readers.lines import RawLine, read_raw_lines
+from raysrl.readers.records import Dialect, Record, Records
+from raysrl.readers.rows import START, Position, Reject, Row
 
-_SEPARATORS = ",;\t|"
-_HEADER_WITHIN_LINES = 50
+# The header and the way of quoting are looked for in this much of a file.
+_HEAD_LINES, _HEAD_BYTES = 1000, 2**20
+
+
+def read_head(lines: Iterator[RawLine], from_line: int = 1) -> list[RawLine]:
+    """The first lines from the first that is not blank, or none if all are."""
+    head: list[RawLine] = []
+    size = 0
+    for line in lines:
+        if head or (line.position.line >= from_line and (line.fault or line.text.strip())):
+            head.append(line)
+            if (size := size + line.size) >= _HEAD_BYTES or len(head) == _HEAD_LINES:
+                break
+    return head
 
 
 def read_delimited(
-    stream: IO[bytes], start: Position, options: ReadOptions, usual_separator: str
+    stream: IO[bytes], start: Position, fields: Fields, usual_separator: str
 ) -> Iterator[Row | Reject]:
-    """The header is the first line that names the text column, and it shows the separator."""
-    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_DOCUMENT_BYTES))
-    with closing(read_lines(stream, START)) as lines:  # type: ignore[type-var]
-        header = _find_header(lines, options.text_column, usual_separator)
-        if header is None:
-            return
-        if start == START:
-            yield from _rows(lines, *header, options)
-            return
-    stream.seek(start.offset)
-    yield from _rows(read_lines(stream, start), *header, options)
+    options = fields.options
+    lines = read_raw_lines(stream, START)
+    head = read_head(lines, options.header_line or 1)
+    if not head and (options.header_line or 1) == 1:
+        return
+    header = find_header(head, options.text_column, usual_separator, options.header_line)
+    body = [line for line in head if line.position.offset >= header.end]
+    dialect = header.dialect._replace(quoting=options.quoting)
+    dialect = dialect if options.quoting else _with_proved_quoting(body, dialect)
+    if start != START:
+        stream.seek(start.offset)
+        body, lines = [], read_raw_lines(stream, start)
+    yield from _rows(Records(chain(body, lines), dialect), header, fields)
 
 
-def _find_header(lines: Iterator[Line], column: str, usual: str) -> tuple[list[str], str] | None:
-    first = None
-    for line in islice(lines, _HEADER_WITHIN_LINES):
-        for separator in usual + _SEPARATORS:
-            with suppress(csv.Error):
-                names = next(
-                    csv.reader([line.text], delimiter=separator, skipinitialspace=True), []
-                )
-                if any(same_name(name, column) for name in names):
-                    return names, separator
-        first = first or line.fault or line.text.strip()[:80]
-    if not first and not any(line.fault or line.text.strip() for line in lines):
-        return None
-    raise UnreadableError(
-        f"no header in the first {_HEADER_WITHIN_LINES} lines has a column {column!r}; "
-        f"name the column with --text-column (the first line: {first})"
-    )
+def _with_proved_quoting(lines: list[RawLine], dialect: Dialect) -> Dialect:
+    records = Records(lines, dialect)
+    deque(records, maxlen=0)
+    return dialect._replace(quoting=records.proved.pop()) if len(records.proved) == 1 else dialect
 
 
-def _rows(
-    lines: Iterator[Line], names: list[str], separator: str, options: ReadOptions
-) -> Iterator[Row | Reject]:
-    columns = find_columns(names, options, need_kept=True)
-    while not names[-1].strip():
-        names = names[:-1]
-    for position, cells in _records(lines, separator):
-        if isinstance(cells, str):
-            yield Reject(position, cells)
-        elif not "".join(cells).strip() or cells[: len(names)] == names:
-            continue  # A blank row, or the header again where files were joined.
-        elif "".join(cells[len(names) :]).strip() or len(cells) <= names.index(columns.text):
-            counts = f"{len(cells)} cells where the header has {len(names)}"
-            yield Reject(position, f"{counts}; put text that holds {separator!r} in quotes")
+def _rows(records: Iterable[Record], header: Header, fields: Fields) -> Iterator[Row | Reject]:
+    names, separator = header.names, header.dialect.separator
+    steps = fields.columns_in(names)
+    places = {name: names.index(name) for name, _ in steps.values()}
+    text_place = places[steps[fields.options.text_column][0]]
+    id_name = steps.get(fields.paths[1], (None,))[0]
+    named = max(place for place, name in enumerate(names) if name.strip()) + 1
+    # Empty cells past the header are padding, unless a separator in the text pushed them there.
+    most = None if text_place == named - 1 else len(names)
+    for position, cells, size, fault in _joined(_filled(records, names), named):
+        if fault:
+            yield Reject(position, fault, size=size)
+        elif "".join(cells[named:]).strip() or not text_place < len(cells) <= (most or len(cells)):
+            counts = f"{len(cells)} cells where the header has {named}"
+            way_on = f"put text that holds {separator!r} or a line break in quotes"
+            yield Reject(position, f"{counts}; {way_on}", size=size)
         else:
-            values = dict(zip(names, cells, strict=False))
-            if columns.id in values:
-                values[columns.id] = values[columns.id].strip()
-            yield row_from(position, values, columns)
+            cells += [""] * (named - len(cells))
+            values = {name: cells[place] for name, place in places.items()}
+            if id_name and places[id_name] != text_place:
+                values[id_name] = values[id_name].strip()
+            yield fields.row(position, values, size)
 
 
-def _records(lines: Iterator[Line], separator: str) -> Iterator[tuple[Position, list[str] | str]]:
-    """Each record's cells, or its fault. A stray quote costs its own line, not those after it."""
-    unread: deque[Line] = deque()
-    taken: list[Line] = []
+def _filled(records: Iterable[Record], names: list[str]) -> Iterator[Record]:
+    """Without blank rows, and the header again where files were joined."""
+    for record in records:
+        if len(names) == 1:
+            # In a lone column, `""` is an empty document, and the column's name may be a text.
+            is_row = bool("".join(record.cells).strip()) or (
+                record.cells == [""] and record.size > 2
+            )
+        else:
+            is_row = bool("".join(record.cells).strip()) and record.cells != names
+        if is_row or record.fault:
+            yield record
 
-    def feed() -> Iterator[str]:
-        size = 0
-        while line := unread.popleft() if unread else next(lines, None):
-            taken.append(line)
-            if (size := size + len(line.text)) > MAX_DOCUMENT_BYTES + 1:
-                raise csv.Error(TOO_LONG)
-            yield line.text
 
-    while True:
-        taken.clear()
-        reader = csv.reader(feed(), delimiter=separator, strict=True, skipinitialspace=True)
-        try:
-            cells = next(reader, None)
-        except csv.Error as error:
-            unread.extendleft(reversed(taken[1:]))
-            # Many programs write TSV with no quoting at all.
-            plain = taken[0].text.removesuffix("\n").split("\t")
-            yield taken[0].position, plain if separator == "\t" else f"unbalanced quotes ({error})"
+def _joined(records: Iterable[Record], width: int) -> Iterator[Record]:
+    """A short row has left out its last empty cells, unless the next one completes it."""
+    short: Record | None = None
+    for record in records:
+        if short and _continues(short, record, width):
+            cause = "a row is broken across lines, or lacks cells"
+            way_on = "put text that holds a line break in quotes, and give each row every cell"
+            cells = short.cells + record.cells[1:]
+            short = Record(short.position, cells, short.size + record.size, f"{cause}; {way_on}")
             continue
-        if cells is None:
-            return
-        yield taken[0].position, next((line.fault for line in taken if line.fault), cells)
+        if short:
+            yield short
+        short = record if not record.fault and len(record.cells) < width else None
+        if not short:
+            yield record
+    if short:
+        yield short
+
+
+def _continues(first: Record, second: Record, width: int) -> bool:
+    are_numbered = all(
+        len(each.cells) > 1 and each.cells[0].isdecimal() for each in (first, second)
+    )
+    is_short = not second.fault and len(second.cells) < width
+    return is_short and len(first.cells) + len(second.cells) - 1 <= width and not are_numbered

@@ -1,106 +1,103 @@
 """Documents from a file of any supported format, streamed."""
 
-import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import IO, NamedTuple
 
 import pyarrow as pa
 
 from raysrl.errors import first_line
+from raysrl.readers.columnar import read_arrow, read_parquet
 from raysrl.readers.delimited import read_delimited
-from raysrl.readers.lines import read_jsonl, read_text_lines, read_whole_text
-from raysrl.readers.parquet import read_parquet
-from raysrl.readers.rows import (
-    MAX_DOCUMENT_BYTES,
-    START,
-    Format,
-    Position,
-    ReadOptions,
-    Reject,
-    Row,
-    UnreadableError,
-)
+from raysrl.readers.encoding import as_utf8, is_utf8, with_advice
+from raysrl.readers.fields import Fields
+from raysrl.readers.folders import partitions_of
+from raysrl.readers.json_objects import read_json
+from raysrl.readers.lines import read_text_lines, read_whole_text
+from raysrl.readers.rows import START, Format, Position, ReadOptions, Reject, Row, UnreadableError
+from raysrl.storage.compression import Codec, DecompressionError, decompressed, split_codec
 
-FORMATS: dict[str, Format] = {
-    "txt": "text",
-    "text": "text",
-    "jsonl": "jsonl",
-    "ndjson": "jsonl",
-    "json": "jsonl",
+_ENDINGS: dict[Format, str] = {
+    "text": "txt text md markdown",
+    "jsonl": "jsonl ndjson jsonlines json",
     "csv": "csv",
-    "tsv": "tsv",
-    "parquet": "parquet",
+    "tsv": "tsv tab",
+    "parquet": "parquet pq",
+    "arrow": "arrow arrows feather",
 }
-_CODECS = {"gz": "gzip", "gzip": "gzip", "zst": "zstd", "zstd": "zstd"}
-# Real text shrinks about fourfold. Small files get a floor, since they may be very repetitive.
-_MAX_EXPANSION, _EXPANSION_FLOOR_BYTES = 100, 2 * MAX_DOCUMENT_BYTES
+FORMATS = {ending: name for name, endings in _ENDINGS.items() for ending in endings.split()}
+_COLUMNAR = {"parquet": read_parquet, "arrow": read_arrow}
 
 
 class Layout(NamedTuple):
+    """`partitions` are the columns that the file's folders give."""
+
     format: Format
-    codec: str | None
+    codec: Codec | None
+    partitions: Mapping[str, str | None]
 
     def is_one_document(self, options: ReadOptions) -> bool:
         return self.format == "text" and options.text_unit == "file"
 
     def is_splittable(self, options: ReadOptions) -> bool:
-        return self.codec is None and not self.is_one_document(options)
+        """Whether reading can start at any row, without going through those before it."""
+        is_direct = self.codec is None and is_utf8(options.encoding)
+        return self.format in _COLUMNAR or (is_direct and not self.is_one_document(options))
 
 
 def layout_of(address: str, options: ReadOptions) -> Layout | None:
     """What the file's name says it holds, if anything that we read."""
-    endings = address.rpartition("/")[2].lower().split(".")[1:]
-    codec = _CODECS[endings.pop()] if endings and endings[-1] in _CODECS else None
-    found = options.format or (FORMATS.get(endings[-1]) if endings else None)
+    name, codec = split_codec(address.rpartition("/")[2])
+    _, dot, ending = name.lower().rpartition(".")
+    if (found := options.format or (FORMATS.get(ending) if dot else None)) is None:
+        return None
     # In `x.parquet.gzip`, the ending names the codec inside the file.
-    return Layout(found, None if found == "parquet" else codec) if found else None
+    return Layout(found, None if found in _COLUMNAR else codec, partitions_of(address))
 
 
 def read_documents(
     stream: IO[bytes], size: int, layout: Layout, options: ReadOptions, start: Position = START
 ) -> Iterator[Row | Reject]:
     """Every row from `start`, which is the position of a row that an earlier reading gave."""
+    first = start if layout.is_splittable(options) else START
     reached = start
     try:
-        for row in _read(stream, size, layout, options, start) if size else ():
-            yield row
-            reached = Position(row.position.offset + 1, row.position.line + 1)
-    except UnreadableError as error:
-        yield Reject(reached, str(error), ends_file=True)
-    except (OSError, pa.ArrowException) as error:
-        reason = f"not readable as {layout.codec or layout.format} from here on"
-        yield Reject(reached, f"{reason}: {first_line(error)}", ends_file=True)
+        for row in _read(stream, size, layout, options, first):
+            if row.position.offset >= start.offset:
+                yield row if isinstance(row, Row) else _advised(row, options)
+                reached = Position(row.position.offset + 1, row.position.line + 1)
+    except (UnreadableError, DecompressionError) as error:
+        reason = with_advice(str(error), options.encoding)
+    except (OSError, UnicodeDecodeError, pa.ArrowException) as error:
+        reason = f"not readable as {layout.format} from here on: {first_line(error)}"
+    else:
+        return
+    yield Reject(reached, reason, ends_file=True, size=max(0, size - reached.offset))
+
+
+def _advised(reject: Reject, options: ReadOptions) -> Reject:
+    return reject._replace(reason=with_advice(reject.reason, options.encoding))
 
 
 def _read(
     stream: IO[bytes], size: int, layout: Layout, options: ReadOptions, start: Position
 ) -> Iterator[Row | Reject]:
-    if layout.format == "parquet":
-        return read_parquet(stream, start, options)
-    if layout.codec:
-        stream = io.BufferedReader(_Decompressed(stream, size, layout.codec), 2**16)
+    fields = Fields(options, layout.partitions)
+    if layout.format in _COLUMNAR:
+        return _COLUMNAR[layout.format](stream, start, fields) if size else iter(())
+    if layout.codec and size:
+        stream = decompressed(stream, size, layout.codec)
+    if start == START:
+        stream = as_utf8(stream, options.encoding)
     if layout.format in ("csv", "tsv"):
-        return read_delimited(stream, start, options, "," if layout.format == "csv" else "\t")
-    if start != START:
-        stream.seek(start.offset)
-    if layout.format == "jsonl":
-        return read_jsonl(stream, start, options)
+        return read_delimited(stream, start, fields, "," if layout.format == "csv" else "\t")
+    if layout.format != "text":
+        return read_json(stream, start, fields)
     if layout.is_one_document(options):
-        return iter([read_whole_text(stream)])
-    return read_text_lines(stream, start)
-
-
-class _Decompressed(io.RawIOBase):
-    def __init__(self, stream: IO[bytes], size: int, codec: str) -> None:
-        self._source = pa.CompressedInputStream(stream, codec)
-        self._allowance = max(_MAX_EXPANSION * size, _EXPANSION_FLOOR_BYTES)
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
-        count: int = self._source.readinto(buffer)
-        self._allowance -= count
-        if self._allowance < 0:
-            raise UnreadableError(f"expands past the limit of {_MAX_EXPANSION} times its size")
-        return count
+        row = read_whole_text(stream)
+        rows = iter([row._replace(size=max(size, row.size))])
+    else:
+        if start != START:
+            stream.seek(start.offset)
+        rows = read_text_lines(stream, start)
+    kept = fields.kept_from_folders
+    return (row._replace(kept=kept) if isinstance(row, Row) else row for row in rows)

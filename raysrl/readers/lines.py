@@ -1,24 +1,14 @@
-"""Readers of plain text and JSONL, and the bounded lines that they and CSV are read in."""
+"""The readers of plain text, and the bounded lines that CSV and annotated files are read in."""
 
-import codecs
 import io
-import json
+import re
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
-from raysrl.readers.rows import (
-    MAX_DOCUMENT_BYTES,
-    NOT_UTF8,
-    START,
-    TOO_LONG,
-    Position,
-    ReadOptions,
-    Reject,
-    Row,
-    UnreadableError,
-    find_columns,
-    row_from,
-)
+from raysrl.readers.rows import MAX_DOCUMENT_BYTES, NOT_UTF8, START, TOO_LONG, Position, Reject, Row
+
+_NULS_BETWEEN = re.compile(rb"(?:[^\0]\0{1,3}){3}|^\0{0,3}[^\0]\0{1,3}[^\0]\0{0,3}$")
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 class Line(NamedTuple):
@@ -29,29 +19,39 @@ class Line(NamedTuple):
     fault: str | None = None
 
 
+class RawLine(NamedTuple):
+    """Bad bytes stay in `text`, as lone surrogates, so that the quotes around them still count."""
+
+    position: Position
+    text: str
+    size: int
+    fault: str | None
+
+
 def read_lines(stream: IO[bytes], start: Position) -> Iterator[Line]:
     """Only LF, CRLF and CR end a line. The stream must already be at `start`."""
-    # Latin-1 maps bytes to characters one to one, so that lengths are byte counts and a bad byte
-    # spoils only its own line.
+    for position, text, _, fault in read_raw_lines(stream, start):
+        yield Line(position, "" if fault else text, fault)
+
+
+def read_raw_lines(stream: IO[bytes], start: Position) -> Iterator[RawLine]:
+    # Latin-1 maps bytes to characters one to one, so that lengths are byte counts.
     source = io.TextIOWrapper(stream, encoding="latin-1", newline="")
     offset, number, _ = start
     try:
         while raw := source.readline(MAX_DOCUMENT_BYTES + 2):
-            position = Position(offset, number)
-            offset, number = offset + len(raw), number + 1
-            body = raw.rstrip("\r\n")
-            if len(body) > MAX_DOCUMENT_BYTES:
-                yield Line(position, "", TOO_LONG)
+            size, text, fault = len(raw), raw.rstrip("\r\n"), None
+            if len(text) > MAX_DOCUMENT_BYTES:
+                text, fault = "", TOO_LONG
                 while not raw.endswith(("\r", "\n")) and (raw := source.readline(2**20)):
-                    offset += len(raw)
-                continue
-            content = body.encode("latin-1")
-            if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and number == 2:
-                raise UnreadableError(NOT_UTF8)
-            try:
-                yield Line(position, content.decode("utf-8-sig") + "\n" * (body != raw))
-            except UnicodeDecodeError:
-                yield Line(position, "", NOT_UTF8)
+                    size += len(raw)
+            else:
+                text += "\n" * (len(text) < size)
+                if not text.isascii():
+                    text = text.encode("latin-1").decode("utf-8-sig", "surrogateescape")
+                    fault = NOT_UTF8 if _UNDECODED.search(text) else None
+            yield RawLine(Position(offset, number), text, size, fault)
+            offset, number = offset + size, number + 1
     finally:
         if not stream.closed:
             source.detach()
@@ -59,38 +59,26 @@ def read_lines(stream: IO[bytes], start: Position) -> Iterator[Line]:
 
 def read_whole_text(stream: IO[bytes]) -> Row | Reject:
     content = stream.read(MAX_DOCUMENT_BYTES + 1)
-    if len(content) > MAX_DOCUMENT_BYTES:
+    size = len(content)
+    if size > MAX_DOCUMENT_BYTES:
         hint = "if each line is a document, use --text-unit line"
-        return Reject(START, f"{TOO_LONG}; {hint}")
+        return Reject(START, f"{TOO_LONG}; {hint}", size=size)
     try:
-        return Row(START, io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read())
+        text = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
     except UnicodeDecodeError as error:
-        return Reject(Position(0, 1 + error.object.count(b"\n", 0, error.start)), NOT_UTF8)
+        line = 1 + error.object.count(b"\n", 0, error.start)
+        return Reject(Position(0, line), NOT_UTF8, size=size)
+    return Reject(START, NOT_UTF8, size=size) if is_wide(content) else Row(START, text, size=size)
 
 
 def read_text_lines(stream: IO[bytes], start: Position) -> Iterator[Row | Reject]:
-    for position, text, fault in read_lines(stream, start):
+    for position, text, size, fault in read_raw_lines(stream, start):
         if fault:
-            yield Reject(position, fault)
+            yield Reject(position, fault, size=size)
         elif text.strip():
-            yield Row(position, text.removesuffix("\n"))
+            yield Row(position, text.removesuffix("\n"), size=size)
 
 
-def read_jsonl(stream: IO[bytes], start: Position, options: ReadOptions) -> Iterator[Row | Reject]:
-    for line in read_text_lines(stream, start):
-        yield line if isinstance(line, Reject) else _json_row(line, options)
-
-
-def _json_row(line: Row, options: ReadOptions) -> Row | Reject:
-    try:
-        values = json.loads(line.text, strict=False)
-        if not isinstance(values, dict):
-            raise UnreadableError("not a JSON object; JSONL has one object on each line")
-        return row_from(line.position, values, find_columns(values, options, need_kept=False))
-    except json.JSONDecodeError as error:
-        reason = f"not valid JSON at column {error.colno} ({error.msg})"
-        return Reject(line.position, f"{reason}; JSONL has one whole object on each line")
-    except RecursionError:
-        return Reject(line.position, "JSON nested past the limit of about 900 levels")
-    except (UnreadableError, ValueError) as error:
-        return Reject(line.position, str(error))
+def is_wide(content: bytes) -> bool:
+    """UTF-16 and UTF-32 put NULs between Latin letters, which UTF-8's decoder lets through."""
+    return bool(_NULS_BETWEEN.search(content[:4096]))

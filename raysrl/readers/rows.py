@@ -1,22 +1,26 @@
 """What the readers of input files share: their options, results and limits."""
 
-import json
-from collections.abc import Iterable, Mapping
+import io
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
+
+from raysrl.errors import RaysrlError
 
 MAX_DOCUMENT_BYTES = 32 * 2**20
 TOO_LONG = f"longer than the limit of {MAX_DOCUMENT_BYTES // 2**20} MiB"
+TOO_DEEP = "nested past the limit of about 900 levels"
 NOT_UTF8 = "not UTF-8 text; save the file as UTF-8"
 
 Format = Literal["text", "jsonl", "json", "csv", "tsv", "parquet", "arrow"]
 Quoting = Literal["double", "backslash", "none"]
-_DEFAULT_ID_COLUMN = "id"
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """With no `id_column`, a column called `id` is used where there is one."""
+    """With no `id_column`, a column called `id` is used where there is one.
+
+    With no `quoting` or `header_line`, the start of each CSV or TSV file shows them.
+    """
 
     format: Format | None = None
     text_column: str = "text"
@@ -26,6 +30,13 @@ class ReadOptions:
     encoding: str | None = None
     quoting: Quoting | None = None
     header_line: int | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            io.TextIOWrapper(io.BytesIO(), self.encoding or "utf-8")
+        except (LookupError, ValueError):
+            known = "not an encoding that Python knows, such as cp1252 or utf-16"
+            raise RaysrlError(f"--encoding {self.encoding}: {known}") from None
 
 
 class Position(NamedTuple):
@@ -49,6 +60,8 @@ START = Position(0, 1)
 
 
 class Row(NamedTuple):
+    """A document, whose text may be empty. `size` is the bytes that its record takes."""
+
     position: Position
     text: str
     id: str | None = None
@@ -57,7 +70,7 @@ class Row(NamedTuple):
 
 
 class Reject(NamedTuple):
-    """`ends_file` says that nothing from here on could be read."""
+    """`ends_file` says that nothing from here on could be read, however much is left."""
 
     position: Position
     reason: str
@@ -67,61 +80,3 @@ class Reject(NamedTuple):
 
 class UnreadableError(Exception):
     """The cause for which a row, or the rest of a file, cannot be read."""
-
-
-class Columns(NamedTuple):
-    """The wanted columns, as one file or row spells them."""
-
-    text: str
-    id: str | None
-    kept: tuple[str | None, ...]
-
-
-def find_columns(names: Iterable[str], options: ReadOptions, *, need_kept: bool) -> Columns:
-    """An exact name wins; otherwise letter case and surrounding spaces do not matter."""
-    names = list(names)
-
-    def find(wanted: str, needed: bool) -> str | None:
-        matches = [name for name in names if name == wanted] or [
-            name for name in names if same_name(name, wanted)
-        ]
-        if len(matches) > 1:
-            raise UnreadableError(f"{len(matches)} columns are called {wanted!r}")
-        if needed and not matches:
-            found = ", ".join(repr(name[:40]) for name in names[:12]) or "none"
-            raise UnreadableError(f"no column {wanted!r}; the columns are {found}")
-        return matches[0] if matches else None
-
-    return Columns(
-        find(options.text_column, True) or "",
-        find(options.id_column or _DEFAULT_ID_COLUMN, options.id_column is not None),
-        tuple(find(name, need_kept) for name in options.keep_columns),
-    )
-
-
-def same_name(first: str, second: str) -> bool:
-    return first.strip().casefold() == second.strip().casefold()
-
-
-def row_from(position: Position, values: Mapping[str, Any], columns: Columns) -> Row | Reject:
-    text = values.get(columns.text)
-    if not isinstance(text, str):
-        found = "null" if text is None else f"of type {type(text).__name__}"
-        return Reject(position, f"{columns.text!r} is {found}, not a string")
-    id_, *kept = (
-        _as_text(values.get(name)) if name else None for name in (columns.id, *columns.kept)
-    )
-    try:
-        size = max(len(each.encode()) for each in (text, id_, *kept) if each is not None)
-    except UnicodeEncodeError:
-        return Reject(position, "holds half of a surrogate pair, which is not Unicode text")
-    if size > MAX_DOCUMENT_BYTES:
-        return Reject(position, TOO_LONG)
-    return Row(position, text, id_ or None, tuple(kept))
-
-
-def _as_text(value: Any) -> str | None:
-    """Ids and kept columns are strings whatever the input, so every shard has one schema."""
-    if isinstance(value, bool | list | dict):
-        return json.dumps(value, ensure_ascii=False, default=str)
-    return None if value is None else str(value)

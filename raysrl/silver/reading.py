@@ -9,18 +9,18 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from raysrl.annotation import Sentence
+from raysrl.annotation import Distributions, Sentence
 from raysrl.errors import RaysrlError, first_line
-from raysrl.silver.manifest import existing_manifest
+from raysrl.silver.contents import Contents
 from raysrl.silver.output import Output
 from raysrl.silver.schema import kept_names, properties_of
 from raysrl.silver.sentences import sentences_in
-from raysrl.silver.shards import Settings
 from raysrl.silver.upgrading import is_version_1, rated_properties, upgraded
 from raysrl.storage.addresses import store_of
 from raysrl.storage.store import StoredFile
 
 _ROWS_AT_A_TIME, _BYTES_AT_A_TIME = 2048, 2**24
+_DISTRIBUTIONS = tuple(f"distributions.{name}.list." for name in Distributions._fields)
 _ARGUMENT = "frames.list.element.arguments.list.element"
 
 
@@ -32,21 +32,20 @@ class SilverRow(NamedTuple):
 
 
 class Silver:
-    """The shards that the manifest recorded when this was made."""
+    """The parts that the output served when this was made."""
 
     def __init__(self, output: Output) -> None:
-        self.output, self.manifest = output, existing_manifest(output.address)
-        settings = self.manifest.settings
-        kept = Settings.from_dict(settings).options.keep_columns if settings else ()
+        self.output, self.contents = output, Contents(output.address)
         self.origin_columns: dict[str, type] = {"doc_id": str, "doc_key": str}
         self.origin_columns["sentence_index"] = int
-        self.origin_columns |= dict.fromkeys(["source", "model", *kept_names(kept)], str)
+        kept = kept_names(self.contents.keep_columns)
+        self.origin_columns |= dict.fromkeys(["source", "model", *kept], str)
 
     @cached_property
     def properties(self) -> list[str]:
         """The proto-role properties. Version 1 names them only in its rated arguments."""
-        for name in self.manifest.shards:
-            with opened_shard(self.shard(name)) as shard:
+        for file in self.contents.parts:
+            with opened_shard(file) as shard:
                 if not is_version_1(shard.schema_arrow):
                     return properties_of(shard.schema_arrow)
                 for batch in shard.iter_batches(columns=[f"{_ARGUMENT}.proto_roles"]):
@@ -62,11 +61,12 @@ class Silver:
     def tables(self, proto_roles: bool = True) -> Iterator[pa.Table]:
         """The rows in version 2, without distributions. Leaving out proto-roles is much quicker."""
         left_out = () if proto_roles else (f"{_ARGUMENT}.proto_roles", f"{_ARGUMENT}.proto_ratings")
-        for name in self.manifest.shards:
-            with opened_shard(self.shard(name)) as shard:
+        for file in self.contents.parts:
+            name = file.address.rpartition("/")[2].removeprefix("part-").removesuffix(".parquet")
+            with opened_shard(file) as shard:
                 is_old = is_version_1(shard.schema_arrow)
                 properties = self.properties if is_old and proto_roles else []
-                unread = left_out if is_old else (*left_out, "distributions.")
+                unread = left_out if is_old else (*left_out, *_DISTRIBUTIONS)
                 columns = [each.path for each in shard.schema if not each.path.startswith(unread)]
                 row = 0
                 for group in range(shard.num_row_groups):
@@ -75,23 +75,20 @@ class Silver:
                         yield upgraded(pa.table(batch), properties, name, row)
                         row += len(batch)
 
+    @property
+    def manifest(self):  # type: ignore[no-untyped-def]
+        return self.contents._manifest  # Until its users have moved.
+
     def shard(self, name: str) -> StoredFile:
-        return self._find(self.output.part(name))
+        return next(each for each in self.contents.parts if name in each.address)
 
     def rejects(self) -> Iterator[dict[str, str | int]]:
-        for name, counts in self.manifest.shards.items():
-            if counts.get("rejects"):
-                file = self._find(self.output.rejects(name))
-                with self.output.store.open(file) as stream:
-                    try:
-                        yield from map(json.loads, stream)
-                    except ValueError as error:
-                        raise RaysrlError(f"{file.address}: damaged: {first_line(error)}") from None
-
-    def _find(self, address: str) -> StoredFile:
-        if (file := self.output.store.find(address)) is None:
-            raise RaysrlError(f"{address}: missing; `raysrl label` makes it again")
-        return file
+        for file in self.contents.rejects:
+            with self.output.store.open(file) as stream:
+                try:
+                    yield from map(json.loads, stream)
+                except ValueError as error:
+                    raise RaysrlError(f"{file.address}: damaged: {first_line(error)}") from None
 
 
 def _batch_size(group: pq.RowGroupMetaData) -> int:

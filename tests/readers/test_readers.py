@@ -1,44 +1,33 @@
-import csv
+"""What every reader does: files as they are saved, bad rows, and limits."""
+
+import bz2
 import gzip
-import io
 import json
-import random
+import lzma
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
+import zstandard
 
-from raysrl.readers.documents import layout_of, read_documents
-from raysrl.readers.rows import MAX_DOCUMENT_BYTES, START, ReadOptions, Reject
+from raysrl.errors import RaysrlError
+from raysrl.readers.rows import MAX_DOCUMENT_BYTES, ReadOptions
+from tests.readers.files import arrow, delimited, documents, outcomes, parquet, read
 
 DOCUMENTS = [("007", 'She said, "no"; he left.'), ("b", "Two\nlines, café.")]
 CSV = 'id,text\n007,"She said, ""no""; he left."\nb,"Two\nlines, café."\n'
 JSONL = "".join(json.dumps({"id": id_, "text": text}) + "\n" for id_, text in DOCUMENTS)
 
 
-def read(name, content, start=START, **options):
-    content, options = content.encode() if type(content) is str else content, ReadOptions(**options)
-    stream = io.BufferedReader(io.BytesIO(content))
-    return list(read_documents(stream, len(content), layout_of(name, options), options, start))
+OBJECTS = [{"id": id_, "text": text} for id_, text in DOCUMENTS]
 
 
-def outcomes(*arguments, **options):
-    return [
-        (row.position.line, row.reason if isinstance(row, Reject) else row.text)
-        for row in read(*arguments, **options)
-    ]
-
-
-def delimited(rows, separator=","):
-    stream = io.StringIO()
-    csv.writer(stream, delimiter=separator, lineterminator="\n").writerows(rows)
-    return stream.getvalue()
-
-
-def parquet(columns, **options):
-    stream = io.BytesIO()
-    pq.write_table(pa.table(columns), stream, **options)
-    return stream.getvalue()
+def long_window(content):
+    """As `zstd --long=31` writes from a pipe."""
+    parameters = zstandard.ZstdCompressionParameters(window_log=31)
+    compressor = zstandard.ZstdCompressor(compression_params=parameters).compressobj()
+    packed = compressor.compress(content) + compressor.flush()
+    assert zstandard.get_frame_parameters(packed).window_size == 2**31
+    return packed
 
 
 AS_SAVED = {
@@ -57,13 +46,22 @@ AS_SAVED = {
     "upper.ndjson": JSONL.replace('"id"', '"ID"').replace('"text"', '"Text"').strip(),
     "packed.jsonl.zst": pa.compress(JSONL.encode(), "zstd", asbytes=True),
     "joined.jsonl.GZ": b"".join(gzip.compress(x.encode()) for x in JSONL.splitlines(True)),
+    "long.jsonl.zst": long_window(JSONL.encode()),
+    "packed.jsonl.bz2": bz2.compress(JSONL.encode()),
+    "packed.csv.xz": lzma.compress(CSV.encode()),
+    "array.json": json.dumps(OBJECTS),
+    "indented.json": "\ufeff" + json.dumps(OBJECTS, indent=2).replace("\n", "\r\n"),
+    "firehose.json": JSONL.replace("\n", ""),
+    "jq.json": "\n".join(json.dumps(each, indent=2) for each in OBJECTS),
+    "stream.arrow": arrow(pa.Table.from_pylist(OBJECTS)),
+    "file.feather": arrow(pa.Table.from_pylist(OBJECTS), pa.ipc.new_file),
     "UPPER.Parquet": parquet(dict(zip(("ID", "TEXT"), zip(*DOCUMENTS, strict=True), strict=True))),
 }
 
 
 @pytest.mark.parametrize("name", AS_SAVED)
 def test_files_as_people_save_them_give_the_clean_result(name):
-    assert [(row.id, row.text) for row in read(name, AS_SAVED[name])] == DOCUMENTS
+    assert documents(name, AS_SAVED[name]) == DOCUMENTS
 
 
 def test_plain_text_is_one_document_or_one_per_line():
@@ -78,7 +76,7 @@ def test_options_name_the_columns_and_values_become_strings():
     rows = read(
         "a.jsonl", content, text_column="body", id_column="key", keep_columns=("tags", "year")
     )
-    assert [row[1:] for row in rows] == [
+    assert [row[1:4] for row in rows] == [
         ("Hi.", "7", ('["a"]', "1990")),
         ("Yo.", "8", (None, None)),
     ]
@@ -89,7 +87,9 @@ def test_options_name_the_columns_and_values_become_strings():
     [
         ("a.jsonl", b'{"text": "a"}\n{"text": "caf\xe9"}\n{"text": "z"}', 2, "not UTF-8"),
         ("a.jsonl", '{"text": "a"}\n{"body": "b"}\n{"text": "z"}', 2, "no column 'text'"),
-        ("a.jsonl", '{"text": "a"}\n{"text": "\\ud800"}\n{"text": "z"}', 2, "surrogate"),
+        ("a.jsonl", '{"text": "a"}\n{"text": "cut sh\n{"text": "z"}', 2, "not valid JSON"),
+        ("a.jsonl", '{"text": "a"}\n2026 was a year\n{"text": "z"}', 2, "not a JSON object"),
+        ("a.json", '[{"text": "a"},\n"b", {"text": "z"}]', 2, "not a JSON object"),
         ("a.jsonl", '{"text": "a"}\n' + "[" * 99_999 + '\n{"text": "z"}', 2, "nested past"),
         ("a.csv", 'id,text\n1,a\n2,"never closed\n3,z\n', 3, "unbalanced quotes"),
         ("a.csv", "id,text\n1,a\n2,one, two\n3,z\n", 3, "3 cells where the header has 2"),
@@ -111,9 +111,16 @@ def test_a_bad_row_costs_only_itself(name, content, line, cause):
         ("a.csv", "Text,TEXT\na,b\n", "2 columns are called 'text'"),
         ("a.csv", CSV.encode("utf-16"), "not UTF-8"),
         ("a.txt", "café".encode("cp1252"), "not UTF-8"),
-        ("a.json", '[{"text": "a"}]', "one object on each line"),
+        ("a.json", '{"data": [{"text": "a"}]}', "the columns are 'data'"),
+        ("a.jsonl", gzip.compress(JSONL.encode()), "end its name in .gz"),
+        ("a.txt", parquet({"text": ["a"]}), "--format parquet"),
+        ("a.csv", b"PK\3\4 and so on", "save it as CSV"),
+        ("a.arrow", "not Arrow at all", "not readable as arrow"),
+        ("a.txt.zst", zstandard.compress(b"Some text." * 50)[:-4], "not a whole zstd file"),
+        ("a.txt.bz2", "plain", "not a whole bzip2 file"),
+        ("a.txt.xz", "plain text, and no more", "not a whole xz file"),
         ("a.parquet", "not parquet at all", "not readable as parquet"),
-        ("a.txt.gz", gzip.compress(b"Some text." * 50)[:-12], "not readable as gzip"),
+        ("a.txt.gz", gzip.compress(b"Some text." * 50)[:-12], "not a whole gzip file"),
     ],
     ids=lambda value: str(value)[:12],
 )
@@ -135,19 +142,54 @@ def test_a_decompression_bomb_is_given_up_on():
     assert "expands past the limit" in outcomes("a.jsonl.zst", bomb)[-1][1]
 
 
-@pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.jsonl", "a.parquet"])
-def test_random_documents_come_back_from_any_starting_row(name):
-    generator = random.Random(name)
-    for _ in range(30):
-        texts = ["x" + "".join(generator.choices('a ,;"\n\té😀\\', k=9)) for _ in range(7)]
-        rows = [("id", "text"), *enumerate(texts)]
-        content = {
-            "a.csv": delimited(rows),
-            "a.tsv": delimited(rows, "\t"),
-            "a.jsonl": "\r\n".join(json.dumps({"text": t}, ensure_ascii=False) for t in texts),
-            "a.parquet": parquet({"text": texts}, row_group_size=3),
-        }[name]
-        found = read(name, content)
-        assert [row.text for row in found] == texts
-        for index, row in enumerate(found):
-            assert read(name, content, row.position) == found[index:]
+def test_a_file_that_is_cut_short_gives_its_first_rows_and_says_so():
+    packed = gzip.compress("".join(f'{{"text": "Row {n}."}}\n' for n in range(9999)).encode())
+    *rows, last = read("a.jsonl.gz", packed[: len(packed) // 2])
+    assert last.ends_file
+    assert [row.text for row in rows] == [f"Row {n}." for n in range(len(rows))]
+    assert len(rows) > 4000
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("a.csv", CSV), ("a.json", json.dumps(OBJECTS, ensure_ascii=False)), ("a.txt", "The café")],
+)
+def test_another_encoding_is_read_with_the_option_and_points_to_it_without(name, text, encoding):
+    content = text.encode(encoding)
+    assert documents(name, content, encoding=encoding) == documents(name, text)
+    assert documents(f"{name}.gz", gzip.compress(content), encoding=encoding) == documents(
+        name, text
+    )
+    assert "--encoding" in read(name, content)[-1].reason
+
+
+def test_a_byte_that_is_not_in_the_encoding_costs_only_its_row():
+    found = outcomes("a.csv", b"id,text\n1,\xe9\n2,\x81\n3,z\n", encoding="cp1252")
+    assert found == [(2, "é"), (3, "not cp1252 text; check --encoding"), (4, "z")]
+
+
+def test_utf16_with_no_bom_needs_its_byte_order():
+    ((_, reason),) = outcomes("a.txt", "The end".encode("utf-16-le"), encoding="utf-16")
+    assert "--encoding utf-16-le" in reason
+
+
+@pytest.mark.parametrize("encoding", ["klingon", "base64"])
+def test_an_unknown_encoding_is_an_error(encoding):
+    with pytest.raises(RaysrlError, match=f"--encoding {encoding}: not an encoding"):
+        ReadOptions(encoding=encoding)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.jsonl", '{"text": ""}'),
+        ("a.csv", "id,text\n1,\n"),
+        ("a.csv", 'text\n""\n'),
+        ("a.txt", ""),
+        ("a.parquet", parquet({"text": [""]})),
+    ],
+    ids=["jsonl", "csv", "one column", "text", "parquet"],
+)
+def test_an_empty_document_is_a_row(name, content):
+    assert [row.text for row in read(name, content)] == [""]

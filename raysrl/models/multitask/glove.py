@@ -5,20 +5,19 @@ import numpy as np
 from raysrl.errors import RaysrlError
 from raysrl.readers.lines import read_text_lines
 from raysrl.readers.rows import START, Reject, UnreadableError
-from raysrl.storage.addresses import address_of, store_of
+from raysrl.storage.opening import is_file, opened
 
 MAX_NUMBERS = 2**30
 
 
 def read_glove(location: str) -> tuple[list[str], np.ndarray]:
-    address = address_of(location)
-    if (file := store_of(address).find(address)) is None:
+    if not is_file(location):
         raise RaysrlError(f"model.encoder: {location}: no such GloVe file")
     words: list[str] = []
     vectors: list[np.ndarray] = []
     number = 1
     try:
-        with store_of(address).open(file) as stream:
+        with opened(location) as stream:
             for line in read_text_lines(stream, START):
                 number = line.position.line
                 if isinstance(line, Reject):
