@@ -1,6 +1,5 @@
 """The reader of CSV and TSV."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import IO
@@ -9,7 +8,7 @@ from raysrl.readers.fields import Fields
 from raysrl.readers.header import Header, find_header
 from raysrl.readers.lines import RawLine, read_raw_lines
 from raysrl.readers.records import Dialect, Record, Records
-from raysrl.readers.rows import START, Position, Reject, Row
+from raysrl.readers.rows import START, Position, Quoting, Reject, Row
 
 # The header and the way of quoting are looked for in this much of a file.
 _HEAD_LINES, _HEAD_BYTES = 1000, 2**20
@@ -46,8 +45,23 @@ def read_delimited(
 
 
 def _with_proved_quoting(lines: list[RawLine], dialect: Dialect) -> Dialect:
+    """The one way of quoting under which all these lines fit, or that some of them need."""
+
+    def are_whole(records: Records) -> bool:
+        return all(
+            not each.fault and len(each.cells) == dialect.width
+            for each in list(records)
+            if each.fault or "".join(each.cells).strip()
+        )
+
     records = Records(lines, dialect)
-    deque(records, maxlen=0)
+    if not are_whole(records):
+        ways: list[Quoting] = ["double", "backslash"]
+        ways += ["none"] if dialect.separator == "\t" else []
+        whole = {way for way in ways if are_whole(Records(lines, dialect._replace(quoting=way)))}
+        # The last of the lines may lie within a quoted cell, which only "none" would forgive.
+        if len(whole) == 1 and whole != {"none"}:
+            return dialect._replace(quoting=whole.pop())
     return dialect._replace(quoting=records.proved.pop()) if len(records.proved) == 1 else dialect
 
 
@@ -60,9 +74,9 @@ def _rows(records: Iterable[Record], header: Header, fields: Fields) -> Iterator
     named = max(place for place, name in enumerate(names) if name.strip()) + 1
     # Empty cells past the header are padding, unless a separator in the text pushed them there.
     most = None if text_place == named - 1 else len(names)
-    for position, cells, size, fault in _joined(_filled(records, names), named):
+    for position, cells, size, fault, ends_file in _joined(_filled(records, names), named):
         if fault:
-            yield Reject(position, fault, size=size)
+            yield Reject(position, fault, ends_file, size)
         elif "".join(cells[named:]).strip() or not text_place < len(cells) <= (most or len(cells)):
             counts = f"{len(cells)} cells where the header has {named}"
             way_on = f"put text that holds {separator!r} or a line break in quotes"

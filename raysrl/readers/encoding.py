@@ -17,13 +17,13 @@ _OTHER_FILES = {
     rb"\xfd7zXZ\0": "compressed with xz; end its name in .xz",
     rb"PAR1\x15": "Parquet; give --format parquet",
     rb"ARROW1\0|\xff{4}.{3}\0": "Arrow; give --format arrow",
-    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "a zip archive or an Office file; unpack it, or save it as CSV",
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": "a zip or Office file; unpack it, or save it as CSV",
     rb".{257}ustar[\0 ]": "a tar archive; unpack it",
     rb"%PDF-\d": "a PDF; extract its text",
     rb"version https://git-lfs\.": "a Git LFS pointer; fetch the file with `git lfs pull`",
 }
 # A bad byte then spoils only its own row, as it does in UTF-8.
-codecs.register_error("raysrl.mark", lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
+codecs.register_error("raysrl.mark", lambda error: ("\udcff", error.end))
 
 
 def is_utf8(encoding: str | None) -> bool:

@@ -72,7 +72,7 @@ def _candidates(
     records = Records(head, Dialect(separator, is_spaced=True, quoting="double"))
     filled = (each for each in records if "".join(each.cells).strip())
     rows = list(islice(filled, HEADER_WITHIN_ROWS + _COMPARED_ROWS))
-    for index, (position, cells, size, fault) in enumerate(rows[:HEADER_WITHIN_ROWS]):
+    for index, (position, cells, size, fault, _) in enumerate(rows[:HEADER_WITHIN_ROWS]):
         places = [place for place, cell in enumerate(cells) if same_name(cell, column)]
         if not places or (len(cells) == 1 and not is_usual):
             continue

@@ -16,10 +16,13 @@ _BACKSLASH = re.compile(r'\\(["\\])?')
 
 
 class Record(NamedTuple):
+    """`ends_file` says that there is no telling where the next record starts."""
+
     position: Position
     cells: list[str]
     size: int
     fault: str | None = None
+    ends_file: bool = False
 
 
 class Dialect(NamedTuple):
@@ -36,6 +39,7 @@ class _Attempt(NamedTuple):
     lines: list[RawLine]
     cells: list[str]
     error: str | None = None
+    ends_file: bool = False
 
 
 class Records:
@@ -59,7 +63,10 @@ class Records:
                 yield Record(line.position, self._split(line), line.size, line.fault)
                 continue
             self._unread.appendleft(line)
-            yield self._consume(self._parse(quoting) if quoting else self._parse_any_way())
+            attempt = self._parse(quoting) if quoting else self._parse_any_way()
+            yield self._consume(attempt)
+            if attempt.ends_file:
+                return
 
     def _take(self) -> RawLine | None:
         return self._unread.popleft() if self._unread else next(self._lines, None)
@@ -82,9 +89,9 @@ class Records:
             if not fits:
                 self.proved.add("backslash")
                 return escaped
-            longer = max(double.lines, escaped.lines, key=len)
             way_on = "give --quoting backslash if it stands for a quote, or else --quoting double"
-            return _Attempt(longer, [], f'ambiguous quotes: it holds \\"; {way_on}')
+            cause = f'ambiguous quotes: it holds \\"; {way_on}'
+            return _Attempt(double.lines, [], cause, double.lines != escaped.lines)
         if self._dialect.separator != "\t" or self._dialect.has_quotes:
             if is_regular and any('"' in cell for cell in double.cells):
                 self.proved.add("double")
@@ -151,7 +158,7 @@ class Records:
         raise csv.Error(_UNCLOSED)
 
     def _consume(self, attempt: _Attempt) -> Record:
-        lines, cells, error = attempt
+        lines, cells, error, ends_file = attempt
         is_too_long = error in (TOO_LONG, _TOO_MANY_LINES) and not self._are_rows(lines)
         if error and not is_too_long and not error.startswith("ambiguous"):
             # A stray quote costs its own line, and not those after it.
@@ -166,7 +173,7 @@ class Records:
             while quotes % 2 and (line := self._take()):
                 quotes, size = quotes + line.text.count('"'), size + line.size
         fault = next((line.fault for line in lines if line.fault), error)
-        return Record(lines[0].position, cells, size, fault)
+        return Record(lines[0].position, cells, size, fault, ends_file)
 
     def _are_rows(self, lines: list[RawLine]) -> bool:
         filled = [line for line in lines if line.text.strip()]

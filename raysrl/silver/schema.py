@@ -146,8 +146,9 @@ def silver_table(
     columns.append(pa.repeat(pa.scalar(model, _STRING), len(places)))
     columns += sentence_array(labelled, properties_of(schema)).flatten()
     if "distributions" in schema.names:
+        soft = labelled.frames.distributions
         columns.append(
-            pa.array(labelled.frames.distributions or [None] * len(places), _DISTRIBUTIONS)
+            pa.array(soft, _DISTRIBUTIONS) if soft else pa.nulls(len(places), _DISTRIBUTIONS)
         )
     return pa.Table.from_arrays(columns + kept, schema=schema)
 
