@@ -23,9 +23,3 @@ def engine(starter, library):
     engine = CpuEngine(starter, library, 1)
     assert list(engine.kernels) == ["words", "roles"]
     return engine
-
-
-@pytest.fixture(scope="package")
-def runtime(starter):
-    """ONNX Runtime for every stage."""
-    return CpuEngine(starter, None, 1)

@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from raysrl.inference.graphs.operators import Multiply, Operator, operators
-from raysrl.inference.graphs.reading import Graph, UnsupportedError
+from raysrl.inference.graphs.reading import DTYPES, Graph, UnsupportedError
+
+_LSTM_LENGTHS = 4
 
 
 class _Step(NamedTuple):
@@ -33,7 +35,11 @@ class Interpreter:
 
         self._steps, needed = [], set(graph.outputs)
         for name, inputs, (output, *more), attributes in reversed(graph.nodes):
-            if not supports(name, len(inputs), *attributes) or needed.intersection(more):
+            if (
+                not supports(name, len(inputs), *attributes)
+                or needed.intersection(more)
+                or _is_special(name, inputs, attributes)
+            ):
                 raise UnsupportedError(f"this use of {name}")
             if name == "Constant":
                 self._constants[output] = known[name](**attributes)
@@ -55,6 +61,15 @@ class Interpreter:
             for name in freed:
                 del values[name]
         return [np.array(values[name], order="C") for name in self._outputs]
+
+
+def _is_special(name: str, inputs: list[str], attributes: Mapping[str, object]) -> bool:
+    """Whether it is a use that an operator's signature admits, but its code does not."""
+    if name == "Cast":
+        return attributes["to"] not in DTYPES
+    if name == "LSTM":
+        return [each for each in range(len(inputs)) if not inputs[each]] != [_LSTM_LENGTHS]
+    return "" in inputs
 
 
 def _takes(operator: Operator, inputs: int, attributes: Sequence[str]) -> bool:

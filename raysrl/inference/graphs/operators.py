@@ -5,7 +5,7 @@ any other operator, input or attribute is left to ONNX Runtime.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -191,14 +191,12 @@ def _lstm(
     weights: ndarray,
     recurrent: ndarray,
     biases: ndarray,
-    lengths: Sequence[int] | None,
+    lengths: None,
     hidden: ndarray,
     memory: ndarray,
     *,
     hidden_size: int,
 ) -> ndarray:
-    if lengths is not None:
-        raise ValueError("an LSTM's sequences must be of one length")
     from_inputs = multiply(x, weights[0].T) + biases.reshape(2, -1).sum(0)
     recurrent, hidden, memory, states = recurrent[0].T.copy(), hidden[0], memory[0], []
     for gates in from_inputs:

@@ -162,10 +162,13 @@ def pack_roles(spec: JointSpec, tensors: Mapping[str, np.ndarray]) -> structures
     outputs = whole_blocks(len(tags) + 1)
     scorers, scorer_biases = padded(tags, outputs, width), _for_softmax(tag_biases, outputs)
     scorers[-1:], scorer_biases[-1:] = padded(head, 1, width), head_bias
+    positions = read.table(
+        "roles.positions.weight", np.float32, position_count(spec), config.feature_width
+    )
     stage = structures.RoleStage(
         layer_count=config.layers,
         tag_count=len(tags),
-        positions=padded(read["roles.positions.weight"], position_count(spec), width),
+        positions=padded(positions, len(positions), width),
         numbered_tags=padded(read["roles.numbered_tags"], roles, outputs),
         cells=[
             _cell(read, f"roles.{way}.{layer}", None if layer else width, size)
