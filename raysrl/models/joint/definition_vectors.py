@@ -12,7 +12,7 @@ from safetensors.numpy import load_file, save_file
 
 from raysrl.models.batching.pieces import PieceCutter, stack_windows
 from raysrl.models.joint.spec import Constants
-from raysrl.models.layers.encoder import Encoder
+from raysrl.models.layers.encoder import Encoder, keep_attention_in_float32
 
 _WINDOW, _BATCH = 48, 128
 
@@ -25,7 +25,7 @@ def encode_definitions(
     `vectors` is int8 [texts, width]. `mean` and `axes` put later texts in the same space.
     """
     if cache is None:
-        return _fit(_pool(texts, encoder), width)
+        return _fit(_pool(texts, encoder, quickly=True), width)
     digest = hashlib.sha256(json.dumps([texts, width, encoder.tokenizer_json]).encode())
     for parameter in encoder.module.parameters():
         digest.update(parameter.detach().numpy().tobytes())
@@ -33,7 +33,7 @@ def encode_definitions(
     if not path.exists():
         cache.mkdir(parents=True, exist_ok=True)
         partial = path.with_suffix(f".{os.getpid()}.partial")
-        save_file(_fit(_pool(texts, encoder), width), partial)
+        save_file(_fit(_pool(texts, encoder, quickly=True), width), partial)
         partial.replace(path)
     return load_file(path)
 
@@ -49,19 +49,24 @@ def encode_more(
 
 
 @torch.no_grad()
-def _pool(texts: Sequence[str], encoder: Encoder) -> np.ndarray:
+def _pool(texts: Sequence[str], encoder: Encoder, quickly: bool = False) -> np.ndarray:
+    """A whole lexicon is worth a GPU, or bf16 where the CPU has it."""
     cutter = PieceCutter(encoder.tokenizer_json, encoder.unknown_piece, _WINDOW)
     windows = [cutter.windows(text.split() or ["none"])[0] for text in texts]
     order = np.argsort([len(window.ids) for window in windows], kind="stable")
     pooled = np.empty((len(texts), encoder.module.config.hidden_size), np.float32)
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    device = torch.device("cuda" if quickly and torch.cuda.is_available() else "cpu")
+    in_bf16 = quickly and device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
     module = encoder.module.eval().to(device)
+    if in_bf16:
+        keep_attention_in_float32(module)
     for start in range(0, len(order), _BATCH):
         rows = order[start : start + _BATCH]
         arrays = stack_windows([windows[row] for row in rows])
         mask = torch.from_numpy(arrays.get("mask", np.ones(arrays["ids"].shape, bool)))
         ids, mask = torch.from_numpy(arrays["ids"]).to(device), mask.to(device)
-        states = module(input_ids=ids, attention_mask=mask)[0]
+        with torch.autocast("cpu", enabled=in_bf16):
+            states = module(input_ids=ids, attention_mask=mask)[0].float()
         pooled[rows] = ((states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)).cpu().numpy()
     return pooled
 
