@@ -5,6 +5,7 @@ import json
 import random
 from collections.abc import Mapping
 from importlib import metadata
+from itertools import chain
 from pathlib import Path
 
 from raysrl.corpus.overlap import SeenSentences
@@ -20,6 +21,7 @@ from raysrl.training.card import model_card
 from raysrl.training.checkpoint import Checkpoint, best_epoch
 from raysrl.training.data import TrainingData, dev_given
 from raysrl.training.recipe import Recipe
+from raysrl.training.silver_stream import silver_seen
 
 _CALIBRATION_SENTENCES = 400
 # A bundle is shared, so the addresses on its maker's machines go to MLflow alone.
@@ -69,11 +71,12 @@ def finished_bundle(
         "dev_given": given,
         "dev_scores": evaluate(predictor, data.dev, given),
     }
+    seen = chain(sentences, silver_seen(recipe, data, checkpoint.history))
     earlier = data.start.files if data.start else {}
     descriptions = {
         PROVENANCE: json.dumps(provenance, indent=1).encode(),
         CARD: model_card(provenance, spec).encode(),
-        FINGERPRINTS: SeenSentences.pack(sentences, earlier.get(FINGERPRINTS, b"")),
+        FINGERPRINTS: SeenSentences.pack(seen, earlier.get(FINGERPRINTS, b"")),
     }
     return Bundle({**bundle.files, **descriptions})
 

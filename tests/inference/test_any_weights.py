@@ -81,7 +81,7 @@ def test_a_sentence_past_the_encoders_window_loses_no_word(labeler):
 def test_the_starter_finds_a_predicate_past_the_encoders_window():
     (sentence,) = raysrl.load()([LONG])[0].sentences
     frame = sentence.frames[-1]
-    assert frame.sense.startswith("sign.")
+    assert frame.sense == "sign.01"
     assert [each.text for each in frame.arguments] == ["the manager", "the form"]
 
 
@@ -120,7 +120,7 @@ def test_a_word_outside_the_lexicon_gets_no_sense(labeler):
     assert (frame.sense, frame.definition) == (None, None)
 
 
-def test_a_sentences_labels_do_not_depend_on_its_company(labeler):
+def test_labels_do_not_depend_on_the_batch(labeler):
     text = "The farmer pushed the cart and lifted the barrel at dawn."
     labels, scores = labels_and_scores(labeler([text])[0])
     with ThreadPoolExecutor(3) as pool:

@@ -1,6 +1,8 @@
 import ast
+from graphlib import TopologicalSorter
 
 import raysrl
+from raysrl.models.architectures import ARCHITECTURES
 from tests.support.commands import run
 from tests.support.environment import ROOT
 
@@ -39,6 +41,28 @@ def test_imports_run_one_way():
                 assert LAYERS.index(inner[0]) <= LAYERS.index(layer), (layer, rest, inner)
 
 
+def test_no_modules_import_each_other_in_a_circle():
+    trees = {".".join(parts).removesuffix(".__init__"): tree for parts, tree in modules()}
+    graph = {
+        name: {
+            imported
+            for node in ast.walk(tree)
+            if isinstance(node, ast.ImportFrom)
+            for imported in (node.module, *(f"{node.module}.{each.name}" for each in node.names))
+            if imported in trees
+        }
+        for name, tree in trees.items()
+    }
+    assert set(TopologicalSorter(graph).static_order()) == trees.keys()
+
+
+def test_shared_code_imports_no_particular_model():
+    for parts, tree in modules():
+        for imported in imports_of(tree):
+            if imported[:2] == ["raysrl", "models"] and set(imported[2:3]) & set(ARCHITECTURES):
+                assert parts[2] in (imported[2], "architectures"), (parts, imported)
+
+
 def test_the_core_imports_without_ray_or_mlflow():
     core = LAYERS[: LAYERS.index("registry")]
     names = [".".join(parts) for parts, _ in modules() if parts[1] in core]
@@ -46,7 +70,7 @@ def test_the_core_imports_without_ray_or_mlflow():
 
 
 def test_parsing_on_a_cpu_needs_no_heavy_library(toy_model):
-    blocked = ["torch", "transformers", "ray", "mlflow", "pyarrow", "boto3", "pandas"]
+    blocked = ["torch", "transformers", "ray", "mlflow", "pyarrow", "boto3", "pandas", "fcntl"]
     arguments = ["parse", "The pilot pushed the gate.", "--model", str(toy_model)]
     assert "push.01" in without(blocked, f"from raysrl.cli.main import main; main({arguments})")
 

@@ -76,6 +76,9 @@ class Definitions(nn.Module):
 
 
 class WordStage(nn.Module):
+    # The outputs that only other stages read, so that an engine need not fetch them from a GPU.
+    kept_on_device = (0, 1)
+
     def __init__(self, encoder: PreTrainedModel, config: JointConfig) -> None:
         super().__init__()
         self.encoder = encoder
@@ -136,6 +139,7 @@ class SenseStage(nn.Module):
 
 class RoleStage(nn.Module):
     numbered_tags: Tensor
+    kept_on_device = (2,)
 
     def __init__(
         self, definitions: Definitions, word_width: int, labels: Labels, config: JointConfig

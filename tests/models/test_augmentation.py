@@ -1,4 +1,4 @@
-"""Moving a particle past its object changes the order of words, and no label."""
+"""Text that is derived from a labelled sentence keeps its labels."""
 
 import random
 from collections import Counter
@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from raysrl.annotation import (
+    Distributions,
     Frame,
     GoldSentence,
     RatedPair,
@@ -16,7 +17,9 @@ from raysrl.annotation import (
     with_frames,
     words_of,
 )
-from raysrl.models.joint.particle_shift import with_particle_shifted
+from raysrl.models.joint.augmentation import as_transcript, with_particle_shifted
+from raysrl.models.joint.clauses import derived_clauses
+from raysrl.models.joint.rewriting import joined
 from tests.support.annotations import random_gold
 
 
@@ -81,3 +84,35 @@ def test_every_layer_of_labels_follows_its_words():
 def test_a_particle_stays_where_english_keeps_it(text, end, chance):
     gold = phrasal(text, end)
     assert with_particle_shifted(gold, chance, random.Random(1)) is gold
+
+
+def sold():
+    sentence = sentence_from_words(["The", "old", "baker", "has", "sold", "a", "loaf", "."])
+    arguments = (argument_over(sentence, "ARG0", 0, 3, 2), argument_over(sentence, "ARG1", 5, 7, 6))
+    frames = [
+        Frame(predicate=3, lemma="have", sense="have.01", kind="auxiliary"),
+        Frame(predicate=4, lemma="sell", sense="sell.01", kind="verb", arguments=arguments),
+    ]
+    stored = Distributions([(4, "verb", 0.9)], [(4, "sell.01", 0.8)], [(4, "ARG1", 5, 8, 0.3)])
+    return GoldSentence(document="d", sentence=with_frames(sentence, frames), distributions=stored)
+
+
+def test_a_transcript_of_two_sentences_keeps_their_frames_and_distributions():
+    gold = joined([as_transcript(sold())] * 2)
+    assert gold.sentence.text == "the old baker has sold a loaf the old baker has sold a loaf"
+    last = gold.sentence.frames[-1]
+    assert (last.predicate, [(a.start, a.end, a.head) for a in last.arguments]) == (11, [(7, 10, 9), (12, 14, 13)])
+    assert gold.distributions.spans == [(4, "ARG1", 5, 7, 0.3), (11, "ARG1", 12, 14, 0.3)]
+
+
+def test_a_clause_becomes_a_headline_an_order_or_a_complement():
+    derived = {
+        each.sentence.text: ([a.text for a in frame.arguments], frame.factuality)
+        for seed in range(400)
+        for each in derived_clauses(sold(), random.Random(seed))
+        for frame in each.sentence.frames
+    }
+    assert derived["Baker sells loaf"] == (["Baker", "loaf"], None)
+    assert derived["Old baker sells loaf"] == (["Old baker", "loaf"], None)
+    assert derived["Sell a loaf ."] == (["a loaf"], None)
+    assert derived["The old baker failed to sell a loaf ."] == (["The old baker", "a loaf"], -0.8)
