@@ -101,7 +101,10 @@ def test_a_transcript_of_two_sentences_keeps_their_frames_and_distributions():
     gold = joined([as_transcript(sold())] * 2)
     assert gold.sentence.text == "the old baker has sold a loaf the old baker has sold a loaf"
     last = gold.sentence.frames[-1]
-    assert (last.predicate, [(a.start, a.end, a.head) for a in last.arguments]) == (11, [(7, 10, 9), (12, 14, 13)])
+    assert (last.predicate, [(a.start, a.end, a.head) for a in last.arguments]) == (
+        11,
+        [(7, 10, 9), (12, 14, 13)],
+    )
     assert gold.distributions.spans == [(4, "ARG1", 5, 7, 0.3), (11, "ARG1", 12, 14, 0.3)]
 
 

@@ -112,7 +112,10 @@ def test_a_noun_has_its_own_definitions_where_a_verb_shares_its_id():
     inventory, table = spec.inventory, made.roles.definitions.of_roles.numpy()
     for kind, roles in (("verb", [0, 1]), ("noun", [3])):
         number = inventory.as_kind(inventory.numbers["lift.01"], kind)
-        assert (inventory.senses[number], np.flatnonzero(table[number]).tolist()) == ("lift.01", roles)
+        assert (inventory.senses[number], np.flatnonzero(table[number]).tolist()) == (
+            "lift.01",
+            roles,
+        )
 
 
 def test_a_hyphenated_verb_that_the_lexicon_has_whole_is_one_word():

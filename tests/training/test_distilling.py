@@ -6,21 +6,20 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 import safetensors.numpy
 
 import raysrl
-from raysrl.annotation import sentence_from_words, with_frames
+from raysrl.annotation import Distributions, with_frames
 from raysrl.corpus.splits import load_split
-from raysrl.decoding.spans import Span
+from raysrl.decoding.spans import Spans
 from raysrl.errors import RaysrlError
 from raysrl.formats.catalogue import written
 from raysrl.inference.bundle import FINGERPRINTS, WEIGHTS, StoredBundle
 from raysrl.models.architectures import learner_for
 from raysrl.models.confidence import Confidence, fit_confidence
-from raysrl.models.contract import UNKNOWN
-from raysrl.models.joint.frames import Predicate, frame_of
-from raysrl.models.joint.inputs import query_for
+from raysrl.models.joint.arguments import ArgumentFinder
 from raysrl.scoring.calibration import calibration_scores, count_confidence
 from raysrl.training.data import load_data
 from raysrl.training.plan import plan_rounds
@@ -79,7 +78,7 @@ def test_teacher_silver_and_student_from_the_command_line(tmp_path, s3, registry
     held_out = [*lines_of("toy:dev")[:7], *lines_of("toy:gate")[:5]]
     text = [*lines_of("toy:train"), *held_out]
     Path("text.txt").write_text("\n".join(text))
-    options = ["--text-unit=line", "--model=teacher", "--shard-size=4000"]
+    options = ["--text-unit=line", "--model=teacher", "--shard-size=4000", "--distributions"]
     run("raysrl", "label", "text.txt", "--output", s3, *options)
     # Alone, this little gold falls far short. The workers hold both cores.
     settings = ["train.toy:train=0.02", f"silver.data={s3}", "silver.weight=50", "workers=2"]
@@ -118,8 +117,7 @@ def test_a_run_goes_on_from_a_pruned_bundle(tmp_path):
     assert second.provenance["started_from"] == first.digest
     assert second.files[FINGERPRINTS] == first.files[FINGERPRINTS]
     assert_engines_agree(second)
-    refusal = cli("train", "smoke", "start_from=first", "model.width=5", code=1)
-    assert "model.width: must be 24, as in first" in refusal
+    assert smoke_bundle("start_from=first", "model.width=5", "max_steps=1").spec.config.width == 24
 
 
 def test_the_schedules_order_the_same_batches(silver, batcher):
@@ -139,19 +137,27 @@ def test_what_is_under_the_floor_is_masked_and_never_negative(batcher):
         return batcher([gold], random.Random(0))
 
     doubted = batch_of(taught(0.4, 0.9, 0.9))
-    assert doubted["kinds"]["kinds"].tolist() == [0, 0, UNKNOWN, 0, 0, 0]
+    assert doubted["kinds"]["chances"].sum(1).tolist() == [1, 1, 0, 1, 1, 1]
     assert doubted.keys() == {"words", "kinds"}
 
     partly = batch_of(taught(0.9, 0.8, 0.4))
-    (tags,) = partly["role_targets"]["tags"].tolist()
-    assert min(tags[:2]) > 0
-    assert tags[2:] == [UNKNOWN, UNKNOWN, UNKNOWN, 0]
-    assert partly["role_targets"]["weights"].min() == 1
+    (allowed,) = partly["role_targets"]["allowed"]
+    assert allowed[:2].sum(1).tolist() == [1, 1]
+    assert allowed[3:5].all()
+    assert np.flatnonzero(allowed[5]).tolist() == [0]
     assert partly["proto_roles"]["heads"].tolist() == [1]
     assert partly["proto_roles"]["chances"].max() == pytest.approx(0.7)
 
-    soft = batch_of(taught(0.9, 0.8, 0.6, soft=True))["role_targets"]["weights"]
-    assert soft[0].tolist() == pytest.approx([0.8, 0.8, 1, 0.6, 0.6, 1])
+    soft = batch_of(taught(0.9, 0.8, 0.6, soft=True))["role_targets"]
+    assert soft["chances"].tolist() == pytest.approx([0.8, 0.8, 0.6, 0.6])
+
+
+def test_a_teachers_distributions_are_the_targets(batcher):
+    spans = [(2, "ARG0", 0, 2, 0.7), (2, "ARG1", 0, 2, 0.2), (2, "ARG1", 3, 5, 0.4)]
+    stored = Distributions([(2, "verb", 0.6), (4, "noun", 0.1)], [], spans)
+    batch = batcher([replace(taught(0.9, 0.9, 0.9), distributions=stored)], random.Random(0))
+    assert batch["kinds"]["chances"][:, 0].tolist() == pytest.approx([1, 1, 0.4, 1, 0.9, 1])
+    assert batch["role_targets"]["outside"][0] == pytest.approx([0.1, 0.1, 0, 0.6, 0.6, 1])
 
 
 def test_a_gold_frame_replaces_the_teachers():
@@ -207,7 +213,7 @@ def test_fitting_brings_overconfident_scores_down_to_their_accuracy():
     predictions = [with_frames(g.sentence, [f]) for g, f in zip(golds, frames, strict=True)]
     fitted = fit_confidence(golds, predictions, heads_only=False)
     assert error(lambda each: each.score) == pytest.approx(0.22, abs=0.02)
-    assert error(lambda each: fitted.argument(each.score, each.end - each.start, 1.0)) < 0.03
+    assert error(lambda each: float(fitted.arguments(each.score, each.end - each.start, 1))) < 0.03
 
 
 def test_a_bundle_scores_by_its_fitted_confidence(weak_model):
@@ -233,8 +239,8 @@ def test_unlikely_arguments_are_left_out_with_their_continuations(toy_model, flo
     spec = StoredBundle.at(str(toy_model)).load().spec
     config = spec.config.model_copy(update={"argument_floor": floor})
     spec = replace(spec, config=config, confidence=Confidence([0, 1], [0, 1, 0, 0]))
-    places = zip(("ARG1", "ARG0", "C-ARG1"), (0, 1, 3), scores, strict=True)
-    spans = [Span(role, word, word + 1, word, score) for role, word, score in places]
-    found = Predicate(0, 2, "verb", 1.0, query_for(range(4), 2, 0, (), 100), spans)
-    frame = frame_of(found, sentence_from_words(["Rain", "Ann", "said", "fell"]), 0, spec, None)
-    assert [each.role for each in frame.arguments] == kept
+    roles = ["V", "ARG1", "ARG0", "C-ARG1"]
+    spec, words = replace(spec, labels=replace(spec.labels, roles=roles)), np.array([0, 1, 3])
+    spans = Spans(np.zeros(3, int), np.arange(1, 4), words, words + 1, words, np.array(scores))
+    found = ArgumentFinder(spec, None)._kept(spans, np.ones(1))
+    assert [roles[role] for role in found.roles] == kept

@@ -44,7 +44,7 @@ class ArgumentFinder:
     ) -> FoundArguments:
         asked = np.flatnonzero(~self._is_bare[found.queries.senses])
         kinds = np.fromiter(map(KINDS.index, found.kinds), int, len(found.kinds))
-        parts, alternatives, states = [], [], [table.features[:0]]
+        parts, alternatives, rated = [], [], [self._no_ratings(0)]
         for chosen, queries, (tags, heads, its_states) in self._scored(table, found.queries, asked):
             predicates = queries.predicates - queries.starts
             closed = closed_words(tags.shape[1], queries.ends - queries.starts, predicates)
@@ -58,15 +58,13 @@ class ArgumentFinder:
             spans = self._kept(self._decode(tags, heads, closed), found.scores[chosen])
             parts.append(_placed(spans, chosen, queries))
             if proto_roles:
-                rated = spans.take(self._is_rated[kinds[chosen][spans.rows], spans.roles])
-                states.append(its_states[rated.rows, rated.heads])
+                own = spans.take(self._is_rated[kinds[chosen][spans.rows], spans.roles])
+                rated.append(self._rate(table, queries, its_states, own.rows, own.heads))
 
         spans = Spans.joined(parts)
         is_rated = self._is_rated[kinds[spans.rows], spans.roles] & proto_roles
-        predicates = found.queries.predicates[spans.rows[is_rated]]
-        ratings = self._rate(table, predicates, spans.heads[is_rated], np.concatenate(states))
         order = spans.order()
-        ratings = ratings[(np.cumsum(is_rated) - 1)[order][is_rated[order]]]
+        ratings = np.concatenate(rated)[(np.cumsum(is_rated) - 1)[order][is_rated[order]]]
         return FoundArguments(
             spans.take(order), is_rated[order], ratings, Spans.joined(alternatives)
         )
@@ -74,10 +72,11 @@ class ArgumentFinder:
     def rate(self, table: WordTable, queries: Queries, heads: np.ndarray) -> np.ndarray:
         """The ratings of one word for each query, whether or not it heads an argument."""
         heads = heads.clip(queries.starts, queries.ends - 1)
-        states = np.empty((len(heads), table.features.shape[1]), np.float32)
-        for chosen, own, (_, _, its_states) in self._scored(table, queries, np.arange(len(heads))):
-            states[chosen] = its_states[np.arange(len(chosen)), heads[chosen] - own.starts]
-        return self._rate(table, queries.predicates, heads, states)
+        ratings = self._no_ratings(len(heads))
+        for chosen, own, (_, _, states) in self._scored(table, queries, np.arange(len(heads))):
+            rows = np.arange(len(chosen))
+            ratings[chosen] = self._rate(table, own, states, rows, heads[chosen] - own.starts)
+        return ratings
 
     def _scored(
         self, table: WordTable, queries: Queries, asked: np.ndarray
@@ -107,18 +106,27 @@ class ArgumentFinder:
         return spans.take(~self.rules.are_orphans(spans))
 
     def _rate(
-        self, table: WordTable, predicates: np.ndarray, heads: np.ndarray, states: np.ndarray
+        self,
+        table: WordTable,
+        queries: Queries,
+        states: np.ndarray,
+        rows: np.ndarray,
+        heads: np.ndarray,
     ) -> np.ndarray:
-        count = len(self._spec.labels.properties)
+        """`heads` count from the start of the queries at those `rows`."""
         if not len(heads):
-            return np.zeros((0, 2, count), np.float32)
+            return self._no_ratings(0)
         logits, ratings = self._engine.run(
             "proto_roles",
-            predicates=table.vectors[predicates],
-            heads=table.vectors[heads],
-            states=np.ascontiguousarray(states[:, : self._spec.config.feature_width]),
+            predicates=table.vectors[queries.predicates[rows]],
+            heads=table.vectors[queries.starts[rows] + heads],
+            states=states[rows, heads],
         )
+        count = len(self._spec.labels.properties)
         return np.stack([0.5 + 0.5 * np.tanh(logits / 2), ratings], 1)[..., :count]
+
+    def _no_ratings(self, count: int) -> np.ndarray:
+        return np.zeros((count, 2, len(self._spec.labels.properties)), np.float32)
 
 
 def _placed(spans: Spans, chosen: np.ndarray, queries: Queries) -> Spans:

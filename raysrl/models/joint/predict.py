@@ -101,7 +101,7 @@ class JointPredictor:
             inputs, rows = self._cutter.stack(windows, np.array(batch))
             outputs = engine.run("words", **inputs)
             if not len(table.kinds):
-                table = WordTable(*(np.empty((count, o.shape[1]), np.float32) for o in outputs))
+                table = WordTable(*(np.empty_like(o, shape=(count, o.shape[1])) for o in outputs))
             for column, output in zip(table, outputs, strict=True):
                 column[rows] = output
         return table
