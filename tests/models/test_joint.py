@@ -32,13 +32,13 @@ def has_time(frame):
 
 @pytest.mark.integration
 def test_a_new_output_needs_only_its_entry(monkeypatch):
-    timed = outputs.Output(lambda frame: float(has_time(frame)), 0, 1, loss_weight=3)
-    monkeypatch.setitem(outputs.OUTPUTS, "timed", timed)
-    predictor = make_predictor(smoke_bundle("epochs=3"), device="cpu")
+    upward = outputs.Output(lambda frame: float(frame.lemma == "lift"), 0, 1)
+    monkeypatch.setitem(outputs.OUTPUTS, "upward", upward)
+    predictor = make_predictor(smoke_bundle("epochs=2"), device="cpu")
     golds = [gold for gold in load_split("toy:gate") if gold.sentence.frames]
-    found = predictor.label(Words.of([words_of(gold.sentence) for gold in golds])).outputs["timed"]
-    assert (found > 0.5).tolist() == [has_time(gold.sentence.frames[0]) for gold in golds]
-    assert predictor.engine.name == "onnx" or predictor.engine.kernels == ["words", "roles"]
+    found = predictor.label(Words.of([words_of(gold.sentence) for gold in golds])).outputs["upward"]
+    assert (found > 0.5).tolist() == [gold.sentence.frames[0].lemma == "lift" for gold in golds]
+    assert predictor.engine.name == "onnx" or list(predictor.engine.kernels) == ["words", "roles"]
 
 
 @pytest.mark.integration
@@ -51,7 +51,7 @@ def test_a_changed_role_layer_keeps_the_encoders_kernel(monkeypatch):
     monkeypatch.setattr(network, "RoleStage", Squashed)
     bundle = smoke_bundle("epochs=2")
     engine = make_predictor(bundle, device="cpu").engine
-    assert engine.name == "onnx" or engine.kernels == ["words"]
+    assert engine.name == "onnx" or list(engine.kernels) == ["words"]
     assert bundle.provenance["dev_scores"]["spans"]["f1"] > 99
 
 

@@ -48,8 +48,8 @@ def test_no_modules_import_each_other_in_a_circle():
             imported
             for node in ast.walk(tree)
             if isinstance(node, ast.ImportFrom)
-            for imported in (node.module, *(f"{node.module}.{each.name}" for each in node.names))
-            if imported in trees
+            for inner in (f"{node.module}.{each.name}" for each in node.names)
+            if (imported := inner if inner in trees else node.module) in trees
         }
         for name, tree in trees.items()
     }

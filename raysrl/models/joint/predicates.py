@@ -67,7 +67,7 @@ def find_predicates(
         chosen = [own[place] if own else None for own, place in zip(options, best, strict=True)]
         senses = [each.sense if each else NO_SENSE for each in chosen]
         has_options = bounds[:-1] < bounds[1:]
-        scores[has_options] *= chances[(bounds[:-1] + best)[has_options]]
+        scores[has_options] *= chances[(bounds[:-1] + np.array(best, np.int64))[has_options]]
     else:
         senses = [inventory.numbers.get(sense, NO_SENSE) for sense in given_senses]
         chosen = [
