@@ -5,8 +5,8 @@ import sys
 import duckdb
 
 QUERY = """
-with frames as (select doc_id, unnest(frames) as frame from read_parquet(?)),
-arguments as (select doc_id, frame.sense, unnest(frame.arguments) as argument from frames)
+with frames as (select unnest(frames) as frame from read_parquet(?)),
+arguments as (select frame.sense, unnest(frame.arguments) as argument from frames)
 select sense, argument.text as agent, count(*) as times
 from arguments
 where argument.role = 'ARG0' and argument.score > 0.8

@@ -125,9 +125,10 @@ def _is_row(record: Record, width: int) -> bool:
 
 
 def _is_title(above: Sequence[Record]) -> bool:
-    """One line that is no header itself."""
+    """One line that is no header itself: a phrase, a date, or labels over groups of columns."""
     cells = above[0].cells
-    return len(above) == 1 and (not _are_names(cells) or (len(cells) == 1 and " " in cells[0]))
+    is_phrase = len(cells) == 1 and " " in cells[0]
+    return len(above) == 1 and (is_phrase or not _are_names(cells) or not all(cells[1:]))
 
 
 def _is_set_apart(rows: Sequence[Record]) -> bool:

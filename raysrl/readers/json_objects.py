@@ -78,9 +78,9 @@ def _next_value(source: "_Source") -> tuple[object, int, bool]:
                 error.msg.startswith("Unterminated") or error.pos >= len(text) - _LONGEST_LITERAL
             )
             if not is_cut or len(window) < wanted:
-                where = f"{error.pos + 1} characters in"
+                where = f"character {error.pos + 1} of the record"
                 raise UnreadableError(
-                    f"not valid JSON, {where} ({error.msg.removesuffix(' at')})"
+                    f"not valid JSON at {where} ({error.msg.removesuffix(' at')})"
                 ) from None
         except RecursionError:
             raise UnreadableError(TOO_DEEP) from None

@@ -10,13 +10,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from raysrl.annotation import FRAME_OUTPUTS
+from raysrl.arrow_types import SENTENCE_FIELDS, sentence_type
 from raysrl.columns import Arguments, Coded, Labelled, bounds_of, owners_of, ranges
 from raysrl.errors import RaysrlError
 from raysrl.silver import released_schema
 from raysrl.silver.released_schema import SENTENCE, sentence_row  # noqa: F401
 
 SCHEMA_VERSION = 2
-SENTENCE_FIELDS = ("text", "start", "end", "english", "tokens", "frames")
 
 _INT, _FLOAT, _STRING = pa.int32(), pa.float32(), pa.string()
 _ORIGIN = {
@@ -50,38 +50,6 @@ class Origin(NamedTuple):
     doc_key: str
     source: str
     kept: Sequence[str | None] = ()
-
-
-def sentence_type(properties: Sequence[str]) -> pa.StructType:
-    # Parquet has no struct without fields.
-    by_property = pa.struct(dict.fromkeys(properties, _FLOAT)) if properties else pa.null()
-    argument = {
-        "role": _STRING,
-        "definition": _STRING,
-        "start": _INT,
-        "end": _INT,
-        "head": _INT,
-        "text": _STRING,
-        "char_start": _INT,
-        "char_end": _INT,
-        "score": _FLOAT,
-        "proto_roles": by_property,
-        "proto_ratings": by_property,
-    }
-    frame = {
-        "predicate": _INT,
-        "particles": pa.list_(_INT),
-        "lemma": _STRING,
-        "sense": _STRING,
-        "kind": _STRING,
-        "definition": _STRING,
-        "score": _FLOAT,
-        "arguments": pa.list_(pa.struct(argument)),
-        **dict.fromkeys(FRAME_OUTPUTS, _FLOAT),
-    }
-    tokens = pa.list_(pa.struct({"text": _STRING, "start": _INT, "end": _INT}))
-    types = _STRING, _INT, _INT, pa.bool_(), tokens, pa.list_(pa.struct(frame))
-    return pa.struct(zip(SENTENCE_FIELDS, types, strict=True))
 
 
 def silver_schema(

@@ -5,6 +5,7 @@ import io
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+import zstandard
 
 from raysrl.readers.documents import layout_of, read_documents
 from raysrl.readers.rows import START, ReadOptions, Reject
@@ -46,3 +47,12 @@ def documents(*arguments, **options):
     """Ids and texts. A reject is given whole, so that a failure shows it."""
     rows = read(*arguments, **options)
     return [row if isinstance(row, Reject) else (row.id, row.text) for row in rows]
+
+
+def long_window(content):
+    """As `zstd --long=31` writes from a pipe."""
+    parameters = zstandard.ZstdCompressionParameters(window_log=31)
+    compressor = zstandard.ZstdCompressor(compression_params=parameters).compressobj()
+    packed = compressor.compress(content) + compressor.flush()
+    assert zstandard.get_frame_parameters(packed).window_size == 2**31
+    return packed

@@ -69,6 +69,7 @@ def test_a_text_is_not_cut_at_its_line_break():
         "Export, of, May",
         "text",
         "text,,",
+        "Details,,Values",
         "Report;text",
         'The "best, so far',
         '"Notes,\ntext",,',

@@ -11,7 +11,7 @@ import zstandard
 
 from raysrl.errors import RaysrlError
 from raysrl.readers.rows import MAX_DOCUMENT_BYTES, ReadOptions
-from tests.readers.files import arrow, delimited, documents, outcomes, parquet, read
+from tests.readers.files import arrow, delimited, documents, long_window, outcomes, parquet, read
 
 DOCUMENTS = [("007", 'She said, "no"; he left.'), ("b", "Two\nlines, café.")]
 CSV = 'id,text\n007,"She said, ""no""; he left."\nb,"Two\nlines, café."\n'
@@ -19,15 +19,6 @@ JSONL = "".join(json.dumps({"id": id_, "text": text}) + "\n" for id_, text in DO
 
 
 OBJECTS = [{"id": id_, "text": text} for id_, text in DOCUMENTS]
-
-
-def long_window(content):
-    """As `zstd --long=31` writes from a pipe."""
-    parameters = zstandard.ZstdCompressionParameters(window_log=31)
-    compressor = zstandard.ZstdCompressor(compression_params=parameters).compressobj()
-    packed = compressor.compress(content) + compressor.flush()
-    assert zstandard.get_frame_parameters(packed).window_size == 2**31
-    return packed
 
 
 AS_SAVED = {
