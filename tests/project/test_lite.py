@@ -1,5 +1,6 @@
 """raysrl-lite: the same package, with only what labelling on a CPU needs."""
 
+import json
 import os
 import shutil
 import sys
@@ -86,9 +87,9 @@ def test_it_is_small_and_gives_the_same_frames(version, source, request, tmp_pat
     installed = {path.name for path in starter.parent.parent.iterdir()}
     assert not installed & {"torch", "ray", "mlflow"}
 
-    assert run("env/bin/raysrl", "parse", "--format=json", TEXT) == cli(
-        "parse", "--format=json", TEXT
-    )
+    # Its output follows any notice on standard error.
+    printed = run("env/bin/raysrl", "parse", "--format=json", TEXT).splitlines()[-1]
+    assert json.loads(printed) == json.loads(cli("parse", "--format=json", TEXT))
     for form in ("table", "html", "events", "conllu"):
         assert "broke" in run("env/bin/raysrl", "parse", f"--format={form}", TEXT)
     Path("a.txt").write_text(TEXT)
