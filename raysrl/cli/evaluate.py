@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, BadParameter, Option
 
-from raysrl.api import locate
+from raysrl.api import load, locate
 from raysrl.cli.options import AsJson, Device, Frames, Model
 from raysrl.cli.terminal import aligned, result_stream, show
 from raysrl.errors import RaysrlError
@@ -21,6 +21,8 @@ _LAYERS = {
     "core_spans": "Numbered",
     "heads": "Heads",
     "conll09": "CoNLL-2009",
+    "tokens": "Tokens",
+    "boundaries": "Sentence boundaries",
 }
 
 
@@ -35,6 +37,14 @@ def evaluate(
     senses: Annotated[
         Literal["gold", "predicted"], Option(help="Gold senses come with gold predicates.")
     ] = "predicted",
+    from_text: Annotated[
+        bool,
+        Option("--from-text", help="Label each document as raw text, as a user would."),
+    ] = False,
+    transcript: Annotated[
+        bool,
+        Option("--transcript", help="As --from-text, in lower case with no punctuation."),
+    ] = False,
     breakdown: Annotated[
         bool, Option("--breakdown", help="Add scores by sense frequency, tag and property.")
     ] = False,
@@ -49,9 +59,20 @@ def evaluate(
     from raysrl.corpus.store import lexicon_if_fetched
     from raysrl.evaluation.evaluate import Given, evaluate_and_compare
     from raysrl.evaluation.evaluate import evaluate as score
+    from raysrl.evaluation.from_text import evaluate_from_text
     from raysrl.inference.labeler import make_predictor
     from raysrl.pages.mistakes import mistakes_page
 
+    if from_text or transcript:
+        if "gold" in (senses, predicates) or breakdown or errors:
+            raise BadParameter(
+                "gold predicates, gold senses, --breakdown and --errors need the gold tokens",
+                param_hint="--transcript" if transcript else "--from-text",
+            )
+        golds, labeler = load_gold(data), load(model, device=device, frames=frames or ())
+        scores = evaluate_from_text(labeler, golds, transcript=transcript)
+        _report_from_text(data, labeler.digest, scores, transcript, as_json)
+        return
     if (senses, predicates) == ("gold", "predicted"):
         raise BadParameter("gold senses need gold predicates", param_hint="--predicates")
     given: Given = (
@@ -87,15 +108,30 @@ def evaluate(
         show("\n".join(["", *_proto_role_lines(scores["proto_roles"])]))
 
 
+def _report_from_text(
+    data: str, digest: str, scores: dict[str, Any], transcript: bool, as_json: bool
+) -> None:
+    if as_json:
+        setting = dict.fromkeys(["given_predicates", "given_senses", "given_arguments"], False)
+        setting |= {"from_text": True, "transcript": transcript}
+        print(json.dumps({"data": data, "model": digest} | setting | scores, indent=1))
+        return
+    source = "a transcript" if transcript else "raw text"
+    show(f"{data}: {scores['sentences']:,} sentences, from {source}, model {digest[:12]}\n")
+    show("\n".join(_frame_lines(scores)))
+
+
 def _frame_lines(scores: dict[str, Any]) -> list[str]:
     rows = [["", "precision", "recall", "F1"]] + [
         [title, *(f"{scores[layer][key]:.2f}" for key in ("precision", "recall", "f1"))]
         for layer, title in _LAYERS.items()
-        if scores[layer]
+        if scores.get(layer)
     ]
     senses = scores["senses"]
     accuracy = f"Sense accuracy: {senses['accuracy']:.2f} on {senses['scored']:,} predicates"
     lines = aligned(rows, numbers=True) + [accuracy] * bool(senses["scored"])
+    if rated := scores["factuality"]:
+        lines.append(f"Factuality: Pearson {rated['pearson']:.3f} on {rated['rated']:,} predicates")
     if scores["calibration"]:
         lines.append(f"Calibration error of argument scores: {scores['calibration']['error']:.3f}")
     return lines
