@@ -13,7 +13,7 @@ from raysrl.annotation import Frame
 from raysrl.api import load
 from raysrl.formats.dictionaries import as_plain, frame_from_dict
 from raysrl.inference.labeler import Labeler
-from raysrl.text.sentences import split_sentences
+from raysrl.text.segmenting import segment
 
 __all__: list[str] = []
 
@@ -38,7 +38,7 @@ class _Component:
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 128) -> Iterator[Doc]:
         for batch in minibatch(docs, batch_size):
-            split = list(map(_sentences, batch))
+            split = list(map(_sentences, batch, _sentence_starts(batch)))
             words = [[token.text for token in tokens] for each in split for tokens in each]
             labelled = iter(self._labeler.label_tokens(words))
             for doc, sentences in zip(batch, split, strict=True):
@@ -51,12 +51,21 @@ class _Component:
                 yield doc
 
 
-def _sentences(doc: Doc) -> list[list[Token]]:
-    """spaCy's sentences if it has any, and else ours. Tokens of white space are not words."""
-    if doc.has_annotation("SENT_START"):
-        starts = {sentence.start_char for sentence in doc.sents}
-    else:
-        starts = {sentence.start for sentence in split_sentences(doc.text)}
+def _sentence_starts(docs: Sequence[Doc]) -> list[set[int]]:
+    """The offsets of spaCy's sentences in each Doc that has any, and else of ours."""
+    starts = [
+        {each.start_char for each in doc.sents} if doc.has_annotation("SENT_START") else set()
+        for doc in docs
+    ]
+    for found in segment(["" if own else doc.text for doc, own in zip(docs, starts, strict=True)]):
+        offsets = found.starts[found.bounds[:-1]] + found.shifts
+        for document, offset in zip(found.documents.tolist(), offsets.tolist(), strict=True):
+            starts[document].add(offset)
+    return starts
+
+
+def _sentences(doc: Doc, starts: set[int]) -> list[list[Token]]:
+    """Tokens of white space are not words."""
     sentences: list[list[Token]] = [[]]
     for token in doc:
         sentences += [[]] if token.idx in starts else []

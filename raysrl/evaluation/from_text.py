@@ -83,7 +83,9 @@ def _count_document(counts: Counts, joined: _Joined, predicted: Sequence[Sentenc
     kept = [[each for each in offsets if each] for offsets in joined.offsets]
     found = [[(token.start, token.end) for token in each.tokens] for each in predicted]
     tally(counts, "tokens", *([token for each in side for token in each] for side in (kept, found)))
-    tally(counts, "boundaries", *([each[0][0] for each in side if each][1:] for side in (kept, found)))
+    tally(
+        counts, "boundaries", *([each[0][0] for each in side if each][1:] for side in (kept, found))
+    )
 
     # A frame is judged with the gold sentence that its predicate begins in.
     worded = [index for index, tokens in enumerate(kept) if tokens]

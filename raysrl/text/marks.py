@@ -28,7 +28,7 @@ MARK_TRAITS = {
 PARAGRAPH_END = "\u2029"
 
 _CHUNK = re.compile(r"\S+")
-_WORD_OR_SIGN = re.compile(r"\w+(?:\.\d\w*)*|\S")
+_WORD_OR_SIGN = re.compile(r"\w++(?:\.\d\w*+)*+|\S")
 
 
 def masked(markup: str, mark: str) -> str:

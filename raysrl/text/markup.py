@@ -37,12 +37,13 @@ _FENCED = re.compile(
     re.MULTILINE | re.DOTALL,
 )
 _SCRIPT = re.compile(
-    r"(<(script|style|pre>\s?<code)\b[^<>]*+>)((?:(?!<\2\b).)*?)(?=</(?:script|style|code)>)",
+    r"(<(script|style|pre>\s?<code)\b[^<>]*+>)"
+    r"((?:[^<]++|<(?!\2\b|/(?:script|style|code)>))*+)(?=</)",
     re.DOTALL | re.IGNORECASE,
 )
 _RAISED_NOTE = re.compile(r"(?<=[^\W\d]{3}|..[.,;:!?\"”)])<sup>[\d,– -]{1,20}</sup>")
 _TAG = re.compile(
-    r"<!--(?:(?!<!--).)*?-->|<(?:!DOCTYPE|\?xml)[^<>]*+>"
+    r"<!--(?:[^<-]++|<(?!!--)|-(?!->))*+-->|<(?:!DOCTYPE|\?xml)[^<>]*+>"
     r"|<(?P<closes>/?)(?P<name>[A-Za-z][\w:-]{0,30}+)"
     r"""(?P<attributes>\s[^<>="]*+=(?:"[^"<]*+"|[^<>])*+)?\s?/?>""",
     re.DOTALL | re.IGNORECASE,

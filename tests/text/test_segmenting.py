@@ -1,70 +1,126 @@
-import random
+import re
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from raysrl.models.batching.pieces import PieceCutter
-from raysrl.models.layers.encoder import TINY_ENCODER, load_encoder
-from raysrl.text.segmenting import MAX_SENTENCE_TOKENS
-from raysrl.text.sentences import split_sentences
+from raysrl.annotation import sentence_from_words
+from raysrl.objects import sentences_of
+from raysrl.text import table
+from raysrl.text.segmenting import MAX_SENTENCE_CHARACTERS, MAX_SENTENCE_TOKENS, segment, tokens_of
+from tests.text.reading import as_read, sentences
 
-
-@pytest.mark.parametrize(
-    ("text", "tokens"),
-    [
-        ("She didn't pay $3.50, I'm told.", "She did n't pay $ 3.50 , I 'm told ."),
-        ("The agency’s well-known co-op", "The agency ’s well - known co-op"),
-        ("Dr. Lee cannot see the U.S. (yet)...", "Dr. Lee can not see the U.S. ( yet ) ..."),
-        ("Mail a@example.com, or see http://example.com/a.", None),
-    ],
-)
-def test_tokens_follow_the_treebank(text, tokens):
-    expected = tokens or "Mail a@example.com , or see http://example.com/a ."
-    assert [
-        token.text for each in split_sentences(text) for token in each.tokens
-    ] == expected.split()
-
-
-@pytest.mark.parametrize(
-    "sentences",
-    [
-        ["Dr. Lee left.", " ", "“Why?” she asked.", " ", "Nobody knew!"],
-        ["A heading", "\r\n\r\n", "A line that\nwraps."],
-        ["Bring these:", "\n", "- a rope", "\n", "- a lamp"],
-        ["They moved to the U.S.", " ", "The rest stayed."],
-    ],
-)
-def test_sentences_end_where_a_reader_would_end_them(sentences):
-    assert [each.text for each in split_sentences("".join(sentences))] == sentences[::2]
+SCRAPS = [
+    *"abstIC'’.,-/@:;!?\"()[]<>*_`#|&$ \n\t\r\f\u00a0\u00ad\u200b\u200d\u0301",
+    *"\ufe0f\ufb01\ufdd0\ufdd7😀\x00\u2028İßﷺ²½…\ud83d",
+    *"1 20 3.5 kg n't The Fig Corp <b> </b> <p> </p> <br> <script> </script> ** ``` &amp;".split(),
+    *"&#49; &nbsp; [2] ](a) www. .com <!-- -->".split(),
+    *("-\n", "\n1. ", "\n# ", "\n- ", ". ", "\n```c\n"),
+]
+texts = st.lists(st.sampled_from(SCRAPS) | st.characters(), max_size=30).map("".join)
+splits = st.sampled_from(["auto", "lines", "none"])
+seeded = settings(derandomize=True, deadline=None, max_examples=300, database=None)
+PROSE = 'Dr. Lee ap-\nproved it.[2] "Who left?" Marta asked. <p>The <b>crew</b> sang</p>\n\n'
 
 
-def test_every_character_but_space_lands_in_one_token():
-    generator = random.Random(0)
-    alphabet = "abnst'’.-/@:1 \n\t\u00a0\u200d\u0301\ufe0f😀\x00\u2028&$İß"
-    for _ in range(3000):
-        text = "".join(generator.choices(alphabet, k=generator.randrange(30)))
-        tokens = [token for sentence in split_sentences(text) for token in sentence.tokens]
-        assert "".join(token.text for token in tokens) == "".join(text.split())
-        assert all(token.text and text[token.start : token.end] == token.text for token in tokens)
-
-
-def test_text_with_no_stops_is_cut_and_loses_nothing():
-    sizes = [
-        len(each.tokens) for each in split_sentences("word " * (MAX_SENTENCE_TOKENS + 5), "none")
+def by_document(texts, split="auto", **options):
+    return [
+        (document, index, sentence)
+        for found in segment(texts, split, **options)
+        for document, index, sentence in zip(
+            found.documents.tolist(), found.indices.tolist(), sentences_of(found), strict=True
+        )
     ]
-    assert sizes == [MAX_SENTENCE_TOKENS, 5]
 
 
-def test_windows_give_each_word_its_own_first_piece_once():
-    encoder, generator = load_encoder(TINY_ENCODER), random.Random(0)
-    cutter = PieceCutter(encoder.tokenizer_json, encoder.unknown_piece, 32)
+def assert_tiles(text, found):
+    tokens = [token for sentence in found for token in sentence.tokens]
+    assert "".join(token.text for token in tokens) == "".join(text.split())
+    assert all(each.text and text[each.start : each.end] == each.text for each in tokens + found)
 
-    def first_pieces(windows):
-        return [window.ids[place] for window in windows for place in window.first_pieces]
 
-    for size in range(80):
-        words = [
-            "".join(generator.choices("abc\u200b", k=generator.randrange(40))) for _ in range(size)
-        ]
-        windows = cutter.windows(words)
-        assert all(len(window.ids) <= 32 for window in windows)
-        assert first_pieces(windows) == [first_pieces(cutter.windows([word]))[0] for word in words]
+@seeded
+@given(texts, splits)
+def test_every_character_but_space_lands_in_one_token_that_slices_back(text, split):
+    assert_tiles(text, sentences(text, split))
+
+
+@seeded
+@given(
+    st.lists(st.sampled_from([*"0123456789.,:-/'$@akmGBs (", "kg", ".com", "www."])).map("".join)
+)
+def test_no_run_of_digits_is_cut(text):
+    ends = {token.end for sentence in sentences(text) for token in sentence.tokens}
+    for number in re.finditer(r"\d+(?:\.\d+)*", text):
+        assert ends.isdisjoint(range(number.start() + 1, number.end()))
+
+
+@settings(seeded, max_examples=100)
+@given(st.lists(texts, max_size=5), splits)
+def test_results_do_not_depend_on_the_batch(texts, split):
+    assert by_document(texts, split) == by_document(texts, split, batch_characters=1)
+
+
+@pytest.mark.parametrize("padding", [0, 17, 41, 70_000])
+def test_a_long_document_is_cut_as_its_paragraphs_are(padding):
+    text, each = " " * padding + PROSE * 1500, [each.text for each in sentences(PROSE)]
+    documents, indices, found = zip(*by_document(["", text]), strict=True)
+    assert [sentence.text for sentence in found] == each * 1500
+    assert set(documents) == {1} and indices == tuple(range(len(found)))
+    assert_tiles(text, list(found))
+
+
+def test_a_sentence_after_a_long_comment_stays_whole():
+    for size in (31_470, 31_490, 63_000):
+        text = (
+            f"<!-- {'x' * size} --> The boy broke the old window by the door. {'We ran. ' * 2000}"
+        )
+        assert "The boy broke the old window by the door ." in as_read(text)
+
+
+def test_no_sentence_passes_the_limits_and_nothing_is_lost():
+    found = sentences("word " * (MAX_SENTENCE_TOKENS + 5), "none")
+    assert [len(each.tokens) for each in found] == [MAX_SENTENCE_TOKENS, 5]
+    found = sentences(letters := "a" * 150_000)
+    assert max(len(each.text) for each in found) <= MAX_SENTENCE_CHARACTERS
+    assert_tiles(letters, found)
+
+
+def test_letters_with_no_space_take_no_more_memory_than_prose():
+    def peak(text):
+        tracemalloc.start()
+        for _ in segment([text]):
+            pass
+        _, most = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return most
+
+    assert peak("abcdefgh" * 100_000) <= peak("We ran. " * 100_000)
+
+
+def test_texts_are_read_only_as_they_are_needed():
+    texts = iter(["We ran."] * 1000)
+    next(segment(texts, batch_characters=80))
+    assert len(list(texts)) == 990
+
+
+def test_threads_agree_while_the_cache_is_dropped(monkeypatch):
+    texts = [f"Pump{number} failed in Fig. {number}. {PROSE}" for number in range(100)]
+    expected = list(map(as_read, texts))
+    monkeypatch.setattr(table, "_CACHE_CHARACTERS", 2000)
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(as_read, texts)) == expected
+
+
+def test_an_unknown_split_is_refused_at_once():
+    with pytest.raises(ValueError, match="auto, lines or none, not 'line'"):
+        segment([], "line")
+
+
+def test_given_tokens_are_all_read_and_come_back_unchanged():
+    given = [sentence_from_words(["Das", "<b>", "\ufb01re"]), *sentences("Yes. We ran.")]
+    tokens = tokens_of(given)
+    assert sentences_of(tokens) == given
+    assert [tokens.forms[each] for each in tokens.form_ids[:3]] == ["Das", "<b>", "fire"]

@@ -1,0 +1,77 @@
+import gzip
+import json
+
+import pytest
+
+from raysrl.corpus.splits import load_gold
+from raysrl.text.segmenting import segment
+from tests.text.reading import sentences
+
+
+def english(text):
+    return [each.english for each in sentences(text)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Der Rat hat die Brücke am Montag gesperrt. Das war also die Not der Stadt. Ja.",
+        "Il consiglio ha chiuso il ponte lunedì.",
+        "De raad heeft de brug maandag gesloten.",
+        "Rada zamknęła most w poniedziałek.",
+        "Мы пошли в парк. Да.",
+        "我们今天去公园。天气很好。",
+        "SELECT name FROM users JOIN orders ON users.id = orders.user WHERE total > 5;",
+        "select name from users where id = 5",
+        "def double(x):\n    return x + x",
+        "for (int i = 0; i < n; i++) { sum += a[i]; }",
+        "if (user.isActive) return true;",
+        '{"name": "Bob", "run": true}',
+        "```ruby\nputs 'We ran. They sat.' unless done\n```",
+        "<script>start the engine</script>",
+    ],
+)
+def test_other_languages_and_code_are_not_english(text):
+    assert set(english(text)) == {False}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Pierre ordered crème brûlée and café au lait.",
+        "Vincent van der Berg sells cars.",
+        "José García visits São Paulo.",
+        "Yuriko Himekusa committed suicide.",
+        "Plants die without water.",
+        "Nah u mad lol",
+        "Kubernetes pods autoscale via kubectl manifests",
+        "TGF-β binds α and γ subunits",
+        "Select one from the list;",
+        "Call print(x) to show the value",
+        "We set x = 5 and ran it",
+        "We went home early that night. Merci. It was a fine day.",
+    ],
+)
+def test_names_jargon_and_short_sentences_stay_english(text):
+    assert set(english(text)) == {True}
+
+
+def test_a_clear_sentence_may_differ_from_its_document():
+    ours, theirs = "The council closed the bridge on Monday. ", "Ich weiß nicht, wer das war. "
+    assert english(2 * ours + theirs + ours) == [True, True, False, True]
+    assert english(2 * theirs + ours + theirs) == [False, False, True, False]
+
+
+def test_nearly_all_foreign_text_is_found(public_data):
+    with gzip.open(public_data / "text/not-english.jsonl.gz") as lines:
+        texts = [json.loads(line)["text"] for line in lines]
+    kept = {each for found in segment(texts) for each in found.documents[found.english].tolist()}
+    assert len(kept) <= 0.03 * len(texts)
+
+
+@pytest.mark.integration
+def test_the_treebank_keeps_its_predicates_even_a_sentence_at_a_time(corpus):
+    golds = [each.sentence for each in load_gold("ewt:dev")]
+    found = segment((each.text for each in golds), "none")
+    lost = sum(len(golds[each].frames) for part in found for each in part.documents[~part.english])
+    assert lost < 0.001 * sum(len(each.frames) for each in golds)
