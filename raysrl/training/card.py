@@ -18,7 +18,7 @@ People labelled this data, in four public projects:
 | UniversalDependencies/UD_English-EWT r2.6 | words and trees | annotations CC BY-SA 4.0 |
 | propbank/propbank-release | senses and role spans | CC BY-SA 4.0 |
 | propbank/propbank-frames 3.4.0 | rolesets, definitions and examples | CC BY-SA 4.0 |
-| decompositional-semantics-initiative/decomp | proto-role ratings | CC BY-SA 4.0 |
+| decompositional-semantics-initiative/decomp | proto-role and factuality ratings | CC BY-SA 4.0 |
 
 The bundle holds roleset ids, aliases and role numbers from the frames, and {definitions}.
 It holds no sentence. Share it under CC BY-SA 4.0, with this credit, and subject to the licence of

@@ -1,5 +1,5 @@
 about: >
-  Ways to learn from silver data. Each goes on from the folder `gold-only` for about 300,000 words,
+  Ways to learn from silver data. Each goes on from the starter for about 300,000 words,
   with the teacher's labels in the folder `silver`. All are scored on dev.
 set:
   epochs: 1
