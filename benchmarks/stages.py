@@ -1,62 +1,67 @@
 """Where one thread's time goes from raw text to Parquet, and how long `raysrl parse` takes cold."""
 
 import argparse
-import io
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safetensors.numpy
 from speed import raw_texts
 
 from raysrl.api import locate
 from raysrl.corpus.splits import load_split
-from raysrl.gc_pause import gc_paused
-from raysrl.inference.bundle import WEIGHTS, Bundle
+from raysrl.export import WEIGHTS
+from raysrl.inference import pipeline
+from raysrl.inference.bundle import Bundle
+from raysrl.inference.graphs.reading import tensors_in
 from raysrl.inference.labeler import make_predictor
 from raysrl.kernels.builds import INSTRUCTION_SETS
-from raysrl.silver.schema import Origin, silver_schema, silver_table, silver_writer
-from raysrl.text.sentences import split_sentences
+from raysrl.labelling import documents
 
-STAGES = {
-    "words": "encoder",
-    "senses": "senses",
-    "roles": "role layer",
-    "proto_roles": "proto-roles",
-}
+SEGMENTING = "tokens and sentences"
+AROUND = "pieces, senses' candidates and decoding"
 nanoseconds: Counter[str] = Counter()
 pieces: list[int] = []
 
 
-def time_stages(engine: Any) -> None:
-    run = engine.run
+def timed(name: str, function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+    started = time.perf_counter_ns()
+    result = function(*arguments, **options)
+    nanoseconds[name] += time.perf_counter_ns() - started
+    return result
 
-    def timed(stage: str, **inputs: np.ndarray) -> Any:
-        started = time.perf_counter_ns()
-        outputs = run(stage, **inputs)
-        nanoseconds[STAGES[stage]] += time.perf_counter_ns() - started
+
+def time_parts(predictor: Any, pipeline: Any) -> None:
+    run, segment = predictor.engine.run, pipeline.segment
+
+    def run_timed(stage: str, **inputs: np.ndarray) -> Any:
         if stage == "words":
             pieces.append(int(inputs["mask"].sum()) if "mask" in inputs else inputs["ids"].size)
-        return outputs
+        return timed(f"the stage {stage}", run, stage, **inputs)
 
-    engine.run = timed
+    def segment_timed(*arguments: Any) -> Iterator[Any]:
+        batches = segment(*arguments)
+        return iter(lambda: timed(SEGMENTING, next, batches, None), None)
+
+    predictor.engine.run, pipeline.segment = run_timed, segment_timed
+    predictor.label = partial(timed, AROUND, predictor.label)
 
 
 def encoder_products(bundle: Bundle, words: int) -> int:
-    """Its int8 multiply-adds. After attention, the last layer runs on words and not on pieces."""
-    tensors = safetensors.numpy.load(bundle.files[WEIGHTS])
+    """Its int8 multiply-adds. But for its keys and values, the last layer runs on words alone."""
+    tensors = tensors_in(bundle.files[WEIGHTS])
     layers = [name.removesuffix("_scale") for name in tensors if name.endswith(".weight_scale")]
     last = max(int(name.split(".")[4]) for name in layers)
+    for_words = [n for n in layers if f".{last}." in n and n.split(".")[-2] not in ("key", "value")]
     return sum(
-        tensors[name].size
-        * (words if f".{last}." in name and ".self." not in name else sum(pieces))
-        for name in layers
+        tensors[name].size * (words if name in for_words else sum(pieces)) for name in layers
     )
 
 
@@ -76,37 +81,30 @@ def cold_start(model: str | None) -> float:
     return time.perf_counter() - started
 
 
-@gc_paused()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model")
     parser.add_argument("--data", default="ewt:test")
     arguments = parser.parse_args()
-    texts, bundle = raw_texts(load_split(arguments.data)), locate(arguments.model).load()
+    golds, bundle = load_split(arguments.data), locate(arguments.model).load()
+    texts = raw_texts(golds)
     predictor = make_predictor(bundle, device="cpu", threads=1)
-    time_stages(predictor.engine)
-    # Arrow imports pandas when it is first used.
-    silver_table(schema := silver_schema(), bundle.digest, [], [])
+    with tempfile.TemporaryDirectory() as folder:
+        documents.write_parquet(predictor, ["The first call sets things up."], Path(folder, "a"))
+        time_parts(predictor, pipeline)
+        started = time.perf_counter_ns()
+        documents.write_parquet(predictor, texts, Path(folder, "b"))
+        total = time.perf_counter_ns() - started
+    nanoseconds[AROUND] -= nanoseconds.total() - nanoseconds[AROUND] - nanoseconds[SEGMENTING]
+    nanoseconds["Arrow and Parquet"] = total - nanoseconds.total()
 
-    started = time.perf_counter_ns()
-    sentences = [sentence for text in texts for sentence in split_sentences(text)]
-    nanoseconds["tokens and sentences"] = time.perf_counter_ns() - started
-    labelled = predictor.predict(sentences)
-    to_frames = time.perf_counter_ns() - started
-    nanoseconds["pieces, decoding and objects"] = to_frames - nanoseconds.total()
-    origins = [Origin("id", 0, "source", ())] * len(labelled)
-    with silver_writer(io.BytesIO(), schema) as writer:
-        writer.write_table(silver_table(schema, bundle.digest, origins, labelled))
-    total = time.perf_counter_ns() - started
-    nanoseconds["Arrow and Parquet"] = total - to_frames
-
-    words, engine = sum(len(sentence.tokens) for sentence in sentences), predictor.engine.name
+    words, engine = sum(len(gold.sentence.tokens) for gold in golds), predictor.engine.name
     print(f"One thread, {engine}: {1e9 * words / total:,.0f} words/s")
     for stage, spent in nanoseconds.most_common():
-        print(f"{spent / total:5.0%}  {stage}")
+        print(f"{spent / total:6.1%}  {stage}")
     if engine in INSTRUCTION_SETS:
         products, limit = encoder_products(bundle, words), int8_limit(engine)
-        rate = 1e9 * products / nanoseconds["encoder"]
+        rate = 1e9 * products / nanoseconds["the stage words"]
         print(f"The encoder does {products / words / 1e6:.1f} million int8 multiply-adds a word")
         print(
             f"It does {rate / 1e9:.0f} billion a second, of the {limit / 1e9:.0f} that a core can"
