@@ -49,7 +49,7 @@ def operators(multiply: Multiply) -> dict[str, Operator]:
         "Neg": np.negative,
         "Not": np.logical_not,
         "QuantizeLinear": _quantise,
-        "Range": lambda start, end, step: np.arange(start, end, step, start.dtype),
+        "Range": lambda start, end, step: np.arange(start, end, step, dtype=start.dtype),
         "ReduceSum": _sum,
         "Relu": lambda x: np.maximum(x, 0),
         "Reshape": _reshape,
@@ -62,13 +62,17 @@ def operators(multiply: Multiply) -> dict[str, Operator]:
         "Tanh": np.tanh,
         "Transpose": lambda x, *, perm: x.transpose(perm),
         "Unsqueeze": lambda x, axes: np.expand_dims(x, tuple(axes)),
-        "Where": lambda condition, x, y: np.where(condition, x, y),
+        "Where": _where,
     }
 
 
 def _divide(x: ndarray, y: ndarray) -> ndarray:
     quotient: ndarray = x / y
     return quotient.astype(x.dtype, copy=False)
+
+
+def _where(condition: ndarray, x: ndarray, y: ndarray) -> ndarray:
+    return np.where(condition, x, y)
 
 
 def _sigmoid(x: ndarray) -> ndarray:
@@ -125,7 +129,7 @@ def _slice(
 
 
 def _gather_elements(x: ndarray, indices: ndarray, *, axis: int = 0) -> ndarray:
-    places = list(np.indices(indices.shape, sparse=True))
+    places: list[ndarray] = list(np.indices(indices.shape, sparse=True))
     places[axis] = indices
     return np.asarray(x[tuple(places)])
 
