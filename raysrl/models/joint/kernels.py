@@ -27,12 +27,12 @@ def joint_kernels(spec: JointSpec, tensors: Tensors, library: Library) -> Claims
 class WordKernel:
     """Also takes a `mask`. Padding costs nothing, as it is never read."""
 
-    # The graph rounds to bytes too, but any tiny difference tips some values the other way.
-    tolerances = (0.12, 0.12, 0.12)
-
     def __init__(self, spec: JointSpec, tensors: Tensors, library: Library) -> None:
         self._spec, self._library, self._stage = spec, library, pack_words(spec, tensors)
         self._kind_count = len(tensors["words.kinds.bias"])
+        # The graph rounds to bytes too, but a tiny difference tips some values the other way, in
+        # every layer. This is about three times the error that results.
+        self.tolerances = [0.05 * max(4, self._stage.layer_count) ** 0.5] * 3
 
     def probe(self) -> dict[str, np.ndarray]:
         length = min(12, self._spec.config.window)
