@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -11,12 +12,19 @@ from raysrl.api import locate
 from raysrl.cli.options import AsJson, Device, DryRun, Frames, Model
 from raysrl.cli.terminal import aligned, say, show
 from raysrl.errors import RaysrlError
-from raysrl.readers.rows import Format, ReadOptions
+from raysrl.readers.rows import Format, Quoting, ReadOptions
 from raysrl.storage.addresses import address_of
+from raysrl.text.segmenting import Split
+from raysrl.wording import counted, size_in_words
 
 if TYPE_CHECKING:
+    from raysrl.inference.bundle import StoredBundle
     from raysrl.labelling.job import Job
     from raysrl.labelling.report import Report
+    from raysrl.silver.output import Output
+
+# In a shorter run, starting Ray takes most of the time, and a rate would mislead.
+_FEWEST_WORDS_FOR_A_RATE = 100_000
 
 
 def label(
@@ -34,12 +42,40 @@ def label(
     text_unit: Annotated[
         Literal["file", "line"], Option(help="What one document is in a plain text file.")
     ] = "file",
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="Such as cp1252 or utf-16. Default: UTF-8.")
+    ] = None,
+    quoting: Annotated[
+        Quoting | None, Option(help="How a CSV or TSV writes quotes. Default: worked out.")
+    ] = None,
+    header_line: Annotated[
+        int | None, Option(min=1, help="The line of a table's header. Default: worked out.")
+    ] = None,
+    split: Annotated[
+        Split, Option(help="lines: each line is a sentence. none: each document is one.")
+    ] = "auto",
+    distributions: Annotated[
+        bool, Option("--distributions", help="Store the model's distributions, for a student.")
+    ] = False,
     relabel: Annotated[
         bool, Option("--relabel", help="If OUT has another model's labels, replace them all.")
     ] = False,
     keep_removed: Annotated[
         bool, Option("--keep-removed", help="Keep the rows of inputs that have been deleted.")
     ] = False,
+    drop_missing: Annotated[
+        bool, Option("--drop-missing", help="Remove those rows even if many inputs went at once.")
+    ] = False,
+    drop: Annotated[
+        list[str] | None,
+        Option(
+            metavar="SOURCE", help="Remove an earlier file's, folder's or glob's rows. Repeatable."
+        ),
+    ] = None,
+    moved: Annotated[
+        tuple[str, str] | None,
+        Option(metavar="OLD NEW", help="Inputs have moved, and keep their labels."),
+    ] = None,
     max_reject_rate: Annotated[
         float | None,
         Option(min=0, max=1, help="Fail past this share. Default: 0.05, with 10 rows forgiven."),
@@ -57,36 +93,83 @@ def label(
 
     if math.isnan(max_reject_rate or 0):
         raise BadParameter("must be from 0 to 1", param_hint="--max-reject-rate")
+    if keep_removed and drop_missing:
+        raise BadParameter("contradicts --keep-removed", param_hint="--drop-missing")
+    folder, tell = Output(address_of(output)), show if dry_run else say
+    stored = locate(model, frames)
+    options = ReadOptions(
+        format=format,
+        text_column=text_column,
+        id_column=id_column,
+        keep_columns=tuple(keep_column or ()),
+        text_unit=text_unit,
+        encoding=encoding,
+        quoting=quoting,
+        header_line=header_line,
+    )
     job = Job(
         inputs,
-        Output(address_of(output)),
-        locate(model, frames),
-        ReadOptions(format, text_column, id_column, tuple(keep_column or ()), text_unit),
+        folder,
+        stored if model or relabel else _own_model(folder, stored, frames, tell),
+        options,
+        split=split,
+        distributions=distributions,
         relabel=relabel,
         keep_removed=keep_removed,
+        drop_missing=drop_missing,
+        drop=drop or (),
+        moved=moved,
+        max_reject_rate=max_reject_rate,
         shard_bytes=shard_size,
-        say=show if dry_run else say,
+        say=tell,
     )
     if dry_run:
         job.rehearse()
     else:
-        _run(job, workers, device, max_reject_rate)
+        _run(job, workers, device)
 
 
-def _run(job: "Job", workers: int | None, device: str, max_reject_rate: float | None) -> None:
+def _own_model(
+    output: "Output",
+    packaged: "StoredBundle",
+    frames: list[str] | None,
+    tell: Callable[[str], None],
+) -> "StoredBundle":
+    """With no --model, an output goes on with the model that made it."""
+    from raysrl.labelling.model_copy import copy_address, has_copy
+    from raysrl.labelling.plan import is_packaged
+    from raysrl.silver.manifest import read_manifest
+
+    stored = None if output.store.find(output.address) else read_manifest(output.address)
+    served = stored[0].served if stored else None
+    if not served or not served.totals["sentences"]:
+        return packaged
+    digest = served.settings.model
+    if digest == packaged.manifest["digest"] or not has_copy(output, served):
+        return packaged
+    why = "an upgrade has replaced" if is_packaged(served.model_address) else "it is not"
+    tell(
+        f"Going on with the output's own copy of its model ({digest[:12]}), although {why} the "
+        "packaged model; --relabel moves the output to the packaged model"
+    )
+    return locate(copy_address(output, digest), frames)
+
+
+def _run(job: "Job", workers: int | None, device: str) -> None:
     from raysrl.cli.progress import LabellingProgress
     from raysrl.cluster.label import label_shards
 
     progress = LabellingProgress()
+    execute = partial(label_shards, workers=workers, device=device, say=say)
     try:
         with progress:
-            report = job.run(partial(label_shards, workers=workers, device=device), progress.update)
+            report = job.run(execute, progress.update)
     except RaysrlError as error:
         if progress.report:
             _track(job, progress.report, error)
         raise
     _summarise(job, report)
-    failure = report.verdict(job.output.address, max_reject_rate)
+    failure = report.verdict(job.output.address, job.max_reject_rate)
     _track(job, report, failure)
     if failure:
         raise failure
@@ -98,14 +181,21 @@ def _summarise(job: "Job", report: "Report") -> None:
         say(f"Rejected {reject}")
     for warning in report.warnings:
         say(f"Warning: {warning}")
+    is_long = counts["words"] >= _FEWEST_WORDS_FOR_A_RATE
+    rate = f", {report.words_per_second:,.0f} words/s" * is_long
     show(
-        f"Labelled {counts['sentences']:,} sentences ({counts['words']:,} words) in "
-        f"{report.seconds:,.0f} s, {report.words_per_second:,.0f} words/s; "
-        f"{counts['rejects']:,} rejected"
+        f"Labelled {counted(counts['sentences'], 'sentence')} ({counted(counts['words'], 'word')}) "
+        f"in {report.seconds:,.0f} s{rate}; {counts['rejects']:,} rejected"
     )
-    show(f"{job.output.address} holds {totals['sentences']:,} sentences")
+    if counts["not_english"]:
+        show(f"Not English, so with no frames: {counted(counts['not_english'], 'sentence')}")
+    if counts["empty"]:
+        show(f"Empty, so with no rows: {counted(counts['empty'], 'document')}")
+    for reason, rows in (+report.removed).items():
+        show(f"Removed {counted(rows, 'row')}, because {reason}")
+    show(f"{job.output.address} holds {counted(totals['sentences'], 'sentence')}")
     if totals["rejects"]:
-        show(f"{job.output.address}/_rejects lists {totals['rejects']:,} rejects")
+        show(f"{job.output.address}/_rejects lists {counted(totals['rejects'], 'reject')}")
 
 
 def _track(job: "Job", report: "Report", failure: RaysrlError | None) -> None:
@@ -127,14 +217,24 @@ def status(output: Annotated[str, Argument(metavar="OUT")], as_json: AsJson = Fa
         print(json.dumps(found, indent=1))
         return
     pending = found["pending"]
-    rows = {
-        "State": found["state"],
-        "Model": f"{found['model_address']} ({found['model']})" if found["model"] else "none yet",
-        "Inputs": ", ".join(found["inputs"]),
-        "Done": ", ".join(f"{count:,} {name}" for name, count in found["done"].items()),
-        "Pending": f"unknown: {pending['unknown']}"
-        if "unknown" in pending
-        else f"{pending['files']:,} files, about {pending['bytes'] / 1e6:,.1f} MB of text",
-        "Rejected": f"{found['rejected']:,}",
-    }
-    show("\n".join(aligned(list(rows.items()))))
+    if "unknown" in pending:
+        left = f"unknown: {pending['unknown']}"
+    else:
+        files, size = int(pending["files"]), int(pending["bytes"])
+        left = counted(files, "file") + f", about {size_in_words(size)} of text" * bool(size)
+    rows = [
+        ("State", found["state"]),
+        *(("Missing", line) for line in found["missing"]),
+        *(("Notice", line) for line in found["notices"]),
+        ("Model", f"{found['model_address']} ({found['model']})" if found["model"] else "none yet"),
+        *(("Engine", engine) for engine in found["engines"]),
+        ("Inputs", ", ".join(found["inputs"])),
+        ("Done", ", ".join(counted(count, name[:-1]) for name, count in found["done"].items())),
+        ("Pending", left),
+        ("Rejected", f"{found['rejected']:,}"),
+        ("Empty", counted(found["empty"], "document")),
+        ("Not English", counted(found["not_english"], "sentence")),
+        ("Side files", f"{found['side_files']:,}"),
+        ("Skipped", counted(found["skipped_files"], "file")),
+    ]
+    show("\n".join(aligned(rows)))

@@ -8,6 +8,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 
 from raysrl.cli.terminal import say
 from raysrl.labelling.report import Report
+from raysrl.wording import counted
 
 _SECONDS_BETWEEN_LINES = 30
 
@@ -22,7 +23,7 @@ class LabellingProgress:
         self._bar = Progress(*columns, console=console, transient=True)
         self._task = self._bar.add_task("", total=None)
         self._is_drawn = console.is_interactive
-        self._last_line = -float("inf")
+        self._last_line = time.monotonic()
 
     def __enter__(self) -> None:
         pass
@@ -44,9 +45,9 @@ class LabellingProgress:
 
 
 def _describe(report: Report) -> str:
-    share = report.done_weight / report.planned_weight
+    share = min(1, report.done_weight / report.planned_weight)
     left = timedelta(seconds=round(report.seconds * (1 - share) / share))
     return (
-        f"{share:.0%}, {report.counts['shards']:,} of {report.planned_shards:,} shards, "
+        f"{share:.0%}, {report.counts['shards']:,} of {counted(report.planned_shards, 'shard')}, "
         f"{report.words_per_second:,.0f} words/s, {left} left"
     )

@@ -38,6 +38,7 @@ class Capacity:
     most_cpus_on_a_node: float
     gpu_nodes: tuple[tuple[float, int], ...] = ()
     possible_cpus: float = 0
+    has_known_limits: bool = False
 
 
 @contextmanager
@@ -131,6 +132,7 @@ def _capacity() -> Capacity:
         most_cpus_on_a_node=max(cpus),
         gpu_nodes=tuple((n.get("CPU", 0), int(n["GPU"])) for n in nodes if n.get("GPU")),
         possible_cpus=max(sum(cpus), _autoscaler_limit("RAYSRL_AUTOSCALE_CPUS")),
+        has_known_limits=not os.environ.get("RAY_ADDRESS") or "RAYSRL_AUTOSCALE_CPUS" in os.environ,
     )
 
 

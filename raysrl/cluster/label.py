@@ -1,89 +1,157 @@
 """Labels shards on a pool of Ray Data actors."""
 
+import faulthandler
 import queue
+import secrets
+import sys
 import threading
-from collections.abc import Iterator, Sequence
-from typing import Any
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
 
 import pyarrow as pa
 import ray
 import ray.data
 import ray.exceptions
+from ray.experimental import internal_kv
 
-from raysrl.cluster.connection import Capacity, connected
+from raysrl.cluster.connection import Capacity, Patience, connected, wait_for_workers
 from raysrl.cluster.datasets import blocks_of, items_in, packed, quiet_context, unpacked
+from raysrl.cluster.layout import Layout, faster, on_cpus, on_gpus
 from raysrl.errors import RaysrlError, TryAgainError
+from raysrl.inference.bundle import WEIGHTS
+from raysrl.labelling.isolation import stall_seconds
+from raysrl.labelling.shards import Shard
 from raysrl.labelling.worker import Assignment, Outcome, ShardLabeler
-from raysrl.silver.shards import Shard
+from raysrl.wording import some
 
-# Two actors to a GPU let one read and decode while the other computes.
-_GPU_SHARE = 0.5
-_FRUITLESS_ROUNDS = 3
+_FRUITLESS_ROUNDS, _PARTS_OF_A_FAILED_SHARD = 3, 16
+_HEARTBEAT_SECONDS, _PROBE_SECONDS = 1.0, 300
 
 
 def label_shards(
-    assignment: Assignment, shards: Sequence[Shard], *, workers: int | None, device: str
-) -> Iterator[list[Outcome]]:
-    """Each shard's outcome once, in groups of those that are ready together."""
+    assignment: Assignment,
+    shards: Sequence[Shard],
+    *,
+    workers: int | None,
+    device: str,
+    say: Callable[[str], None],
+) -> Generator[list[Outcome], None, None]:
+    """The outcomes, in groups of those that are ready together."""
+    with connected():
+        weight_bytes = sum(len(c) for n, c in assignment.bundle.files.items() if WEIGHTS in n)
+        layout = choose_layout(device, weight_bytes, say)
+        shared, remaining, fruitless, isolated = ray.put(assignment), list(shards), 0, False
+        while remaining:
+            left, heartbeat = dict(enumerate(remaining)), f"raysrl-{secrets.token_hex(8)}"
+            dataset = _dataset(
+                left, layout, workers, ([shared], layout.device, isolated, heartbeat)
+            )
+            cause = "they die without a word"
+            try:
+                for group in _in_groups(dataset, heartbeat, Patience("a worker", say)):
+                    # A task that Ray ran twice is reported once.
+                    yield [outcome for index, outcome in group if left.pop(index, None)]
+            except ray.exceptions.RayError as error:
+                cause = str(error).strip().splitlines()[-1]
+            fruitless = fruitless + 1 if len(left) == len(remaining) else 0
+            if fruitless == _FRUITLESS_ROUNDS:
+                files = some({piece.file.address for shard in left.values() for piece in shard})
+                failure = TryAgainError(f"the workers keep failing on {files}: {cause}")
+                yield [Outcome(failures=[failure])]
+                return
+            # A file that kills its reader must not hold back those that were packed with it.
+            step = _PARTS_OF_A_FAILED_SHARD if len(left) <= _PARTS_OF_A_FAILED_SHARD else 1
+            remaining = [s[n::step] for s in left.values() for n in range(min(step, len(s)))]
+            isolated = True
+
+
+def choose_layout(device: str, weight_bytes: int, say: Callable[[str], None]) -> Layout:
     with connected() as capacity:
         if device == "cuda" and not capacity.possible_gpus:
             raise RaysrlError("--device cuda: Ray finds no GPU")
-        use_gpus = device == "cuda" or (device == "auto" and capacity.gpus > 0)
-        _configure()
-        shared = ray.put(assignment)
-        remaining, fruitless = dict(enumerate(shards)), 0
-        while remaining:
-            before = len(remaining)
-            try:
-                for group in _in_groups(_dataset(shared, remaining, capacity, workers, use_gpus)):
-                    # A task that Ray ran twice is reported once.
-                    yield [each for each in group if remaining.pop(each.index, None)]
-                cause = "a worker returned nothing"
-            except ray.exceptions.RayError as error:
-                cause = str(error).strip().splitlines()[-1]
-            fruitless = fruitless + 1 if len(remaining) == before else 0
-            if fruitless == _FRUITLESS_ROUNDS:
-                failure = TryAgainError(f"the workers keep failing: {cause}")
-                yield [Outcome(index, failures=[failure]) for index in remaining]
-                return
+        if device == "cpu" or (device == "auto" and not capacity.gpus):
+            return on_cpus(capacity)
+        if device == "auto" and not _might_gain(capacity, weight_bytes):
+            return on_cpus(capacity)
+    wait_for_workers([{"GPU": 0.01}], "a GPU", say)
+    with connected() as capacity:
+        gpu_bytes = _gpu_memory()
+        if gpu_bytes is None:
+            fault = "PyTorch cannot use the cluster's GPUs: it is a CPU build, or has no driver"
+            if device == "cuda":
+                raise RaysrlError(f"--device cuda: {fault}")
+            say(f"Labelling on CPUs, because {fault}")
+            return on_cpus(capacity)
+        gpu = on_gpus(capacity, weight_bytes, gpu_bytes)
+        return gpu if device == "cuda" else faster(on_cpus(capacity), gpu, weight_bytes)
 
 
-def _configure() -> None:
+def _might_gain(capacity: Capacity, weight_bytes: int) -> bool:
+    """Asking a GPU takes seconds, which is wasted if it would lose whatever its memory."""
+    gpu = on_gpus(capacity, weight_bytes, sys.maxsize)
+    return faster(on_cpus(capacity), gpu, weight_bytes) is gpu
+
+
+def _gpu_memory() -> int | None:
+    @ray.remote(num_cpus=0, num_gpus=0.01, max_calls=1)
+    def probe() -> int | None:
+        import torch
+
+        return (
+            torch.cuda.get_device_properties(0).total_memory if torch.cuda.is_available() else None
+        )
+
+    try:
+        memory: int | None = ray.get(probe.remote(), timeout=_PROBE_SECONDS)
+    except ray.exceptions.RayError as error:
+        raise TryAgainError(f"a GPU does not answer: {str(error).splitlines()[-1]}") from None
+    return memory
+
+
+def _dataset(
+    shards: dict[int, Shard], layout: Layout, workers: int | None, arguments: tuple[object, ...]
+) -> ray.data.Dataset:
     context = quiet_context()
     # On a cluster that starts from no workers, an actor may wait minutes for its machine.
     context.wait_for_min_actors_s = -1
     # The pool grows when its actors have tasks queued, and ours take one shard at a time.
     context.autoscaling_config.actor_pool_util_upscaling_threshold = 1.0
-
-
-def _dataset(
-    shared: Any, shards: dict[int, Shard], capacity: Capacity, workers: int | None, use_gpus: bool
-) -> Any:
-    room = int(capacity.gpus / _GPU_SHARE if use_gpus else capacity.cpus)
-    most = min(workers or (max(1, room) if capacity.is_private else len(shards)), len(shards))
+    # A shard that keeps killing its actor is left for the next round, while the others go on.
+    context.max_errored_blocks = -1
+    with connected() as capacity:
+        # An autoscaler drops a request that it cannot meet in full, or spills it onto GPU machines.
+        is_bounded = capacity.has_known_limits
+    limit = max(1, layout.most_workers) if is_bounded else len(shards)
+    most = min(workers or limit, limit, len(shards))
+    context.execution_options.resource_limits = ray.data.ExecutionResources.for_limits(
+        cpu=limit if is_bounded and not layout.gpus else None,
+        gpu=capacity.possible_gpus if is_bounded and layout.gpus else (None if layout.gpus else 0),
+    )
     # The actors do their own reading and writing. With no other tasks to starve, they can take
     # every core, even on a machine with one.
     return blocks_of(shards.items()).map_batches(
         _Actor,
-        fn_constructor_args=([shared], "cuda" if use_gpus else "cpu"),
+        fn_constructor_args=arguments,
         compute=ray.data.ActorPoolStrategy(
             min_size=1,
-            initial_size=max(1, min(most, room)),
+            initial_size=max(1, min(most, layout.workers)),
             max_size=most,
             max_tasks_in_flight_per_actor=1,
         ),
         batch_size=1,
         batch_format="pyarrow",
-        num_cpus=0 if use_gpus else 1,
-        num_gpus=_GPU_SHARE if use_gpus else 0,
-        max_restarts=3,
-        max_task_retries=3,
+        num_cpus=layout.cpus,
+        num_gpus=layout.gpus,
+        max_restarts=-1,
+        max_task_retries=2,
     )
 
 
-def _in_groups(dataset: Any) -> Iterator[list[Outcome]]:
-    """Recording costs two writes a group, so on a large cluster the groups grow to keep up."""
-    ready: queue.SimpleQueue[Outcome | BaseException | None] = queue.SimpleQueue()
+def _in_groups(
+    dataset: ray.data.Dataset, heartbeat: str, patience: Patience
+) -> Iterator[list[tuple[int, Outcome]]]:
+    """Recording costs a write a group, so on a large cluster the groups grow to keep up."""
+    ready: queue.SimpleQueue[tuple[int, Outcome] | BaseException | None] = queue.SimpleQueue()
 
     def collect() -> None:
         try:
@@ -94,19 +162,54 @@ def _in_groups(dataset: Any) -> Iterator[list[Outcome]]:
             ready.put(error)
 
     threading.Thread(target=collect, daemon=True).start()
+    last_beat = None
     while True:
-        items = [ready.get(), *(ready.get() for _ in range(ready.qsize()))]
-        if outcomes := [item for item in items if isinstance(item, Outcome)]:
+        try:
+            items = [ready.get(timeout=2 * _HEARTBEAT_SECONDS)]
+        except queue.Empty:
+            if (beat := internal_kv._internal_kv_get(heartbeat)) == last_beat:
+                patience.check()
+            else:
+                last_beat = beat
+                patience.reset()
+            continue
+        items += [ready.get() for _ in range(ready.qsize())]
+        if outcomes := [item for item in items if isinstance(item, tuple)]:
             yield outcomes
+            patience.reset()
         if isinstance(items[-1], BaseException):
             raise items[-1]
         if items[-1] is None:
+            internal_kv._internal_kv_del(heartbeat)
             return
 
 
 class _Actor:
-    def __init__(self, shared: list[Any], device: str) -> None:
-        self._label = ShardLabeler(ray.get(shared[0]), device)
+    """If it stalls it ends itself. Ray then restarts it, and it labels in isolation from there."""
+
+    def __init__(
+        self, shared: list[ray.ObjectRef], device: str, isolated: bool, heartbeat: str
+    ) -> None:
+        threading.Thread(target=_beat, args=[heartbeat], daemon=True).start()
+        isolated |= ray.get_runtime_context().was_current_actor_reconstructed
+        self._stall_seconds, self._armed = stall_seconds(), 0.0
+        self._label = ShardLabeler(ray.get(shared[0]), device, isolated, self._watch)
 
     def __call__(self, batch: pa.Table) -> pa.Table:
-        return packed([self._label(*each) for each in items_in(batch)])
+        return packed([(index, self._label(shard)) for index, shard in items_in(batch)])
+
+    def _watch(self, is_working: bool) -> None:
+        # This timer needs no GIL, which a hang in C would keep.
+        if not is_working:
+            faulthandler.cancel_dump_traceback_later()
+            self._armed = 0.0
+        elif time.monotonic() - self._armed > 1:
+            faulthandler.dump_traceback_later(self._stall_seconds + 1, exit=True, file=2)
+            self._armed = time.monotonic()
+
+
+def _beat(key: str) -> None:
+    """Ray Data does not tell a driver whether it has any actor alive."""
+    while True:
+        internal_kv._internal_kv_put(key, secrets.token_hex(4))
+        time.sleep(_HEARTBEAT_SECONDS)

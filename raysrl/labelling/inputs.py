@@ -1,90 +1,142 @@
-"""From the files, folders and globs that a user names to the files that they hold."""
+"""From the files, folders and globs that a user names to the files that they hold, each once."""
 
 import glob
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
 
 from raysrl.errors import RaysrlError
+from raysrl.labelling.scopes import covers, has_wildcard, may_hold, root_of
 from raysrl.readers.documents import FORMATS, layout_of
+from raysrl.readers.folders import refuse_versioned_tables, side_files
 from raysrl.readers.rows import ReadOptions
-from raysrl.storage.addresses import address_of, is_s3, store_of
+from raysrl.silver.manifest import Input, Scope
+from raysrl.silver.output import PART_NAME
+from raysrl.storage.addresses import absolute, address_of, is_s3, store_of
 from raysrl.storage.store import StoredFile
-
-_WILDCARD = re.compile(r"\*\*/|\*+|\?|\[!?[^]/!][^]/]*]")
+from raysrl.wording import counted, some
 
 
 @dataclass(frozen=True)
 class Listing:
-    """`inputs` are the user's, as addresses. `skipped` are files of no format that we read."""
+    """`inputs` are keyed as in the manifest. `names` gives each file's address by its identity."""
 
-    inputs: list[str]
-    files: dict[str, StoredFile]
-    skipped: list[str]
+    inputs: dict[str, Input] = field(default_factory=dict)
+    files: dict[str, StoredFile] = field(default_factory=dict)
+    names: dict[str, str] = field(default_factory=dict)
 
-    def scope(self) -> re.Pattern[str]:
-        """Fully matches any address that these inputs would list, if it existed."""
-        return re.compile("|".join(map(_pattern, self.inputs)), re.DOTALL)
+    def reaches(self, address: str) -> bool:
+        """Whether these inputs would list a file there."""
+        return any(covers(each.scope, address) for each in self.inputs.values())
+
+    def reached(self, address: str) -> bool:
+        """Whether they would have, before a link was changed."""
+        return any(covers(x, address) for each in self.inputs.values() for x in each.earlier)
 
 
-def list_inputs(locations: Sequence[str], output: str, options: ReadOptions) -> Listing:
-    inputs = list(dict.fromkeys(map(address_of, locations)))
-    files, skipped = {}, []
-    for address in inputs:
-        if f"{address}/".startswith(f"{output}/"):
-            raise RaysrlError(f"{address}: an input cannot be the output folder, or lie in it")
-        found = [each for each in _expand(address) if not each.address.startswith(f"{output}/")]
-        usable = {each.address: each for each in found if layout_of(each.address, options)}
-        if not found:
-            raise RaysrlError(f"{address}: no such file, and no files there")
-        if not usable:
+def list_inputs(
+    locations: Sequence[str], output: str, options: ReadOptions, known: Mapping[str, Input]
+) -> Listing:
+    """`known` are the inputs of earlier runs."""
+    listing, usable, skipped = Listing(), {}, {}
+    for name in dict.fromkeys(map(absolute, locations)):
+        before = known.get(name)
+        scope, found = _expand(address_of(name), output, before)
+        texts = _texts(scope, found)
+        readable = {each.address: each for each in texts if layout_of(each.address, options)}
+        if not texts:
+            raise RaysrlError(f"{scope.address}: no such file, and no files of text there")
+        if not readable:
             endings = ", ".join(f".{ending}" for ending in FORMATS)
-            raise RaysrlError(f"{address}: no name ends in {endings}; give the --format")
-        files.update(usable)
-        skipped += [each.address for each in found if each.address not in usable]
-    return Listing(inputs, dict(sorted(files.items())), skipped)
+            raise RaysrlError(f"{scope.address}: no name ends in {endings}; give the --format")
+        usable |= readable
+        skipped[name] = [each for each in texts if each.size and each.address not in readable]
+        links = _links(root_of(scope), texts)
+        listing.inputs[name] = Input(
+            scope=scope,
+            links=links,
+            earlier=_earlier(before, scope, links) if before else [],
+            side_files=len(found) - len(texts),
+            vanished_files=before.vanished_files if before else 0,
+        )
+    refuse_versioned_tables(usable)
+    # Of a file's names, one with no link in it is the least likely to change.
+    for address in sorted(usable, key=lambda each: (_real(each) != each, each)):
+        listing.names.setdefault(store_of(address).identity(address), address)
+    listing.files.update({address: usable[address] for address in sorted(listing.names.values())})
+    for name, files in skipped.items():
+        addresses = [each.address for each in files]
+        if left := [x for x in addresses if store_of(x).identity(x) not in listing.names]:
+            listing.inputs[name].skipped_files = len(left)
+            listing.inputs[name].shortfalls.append(
+                f"{counted(len(left), 'file')} of no known format went unlabelled: {some(left)}. "
+                "Give the --format, or name the others with a glob"
+            )
+    return listing
 
 
-def _expand(address: str) -> list[StoredFile]:
-    """A name is taken literally if it exists, and otherwise as a glob."""
-    if literal := list(_at(address)):
-        return literal
-    wildcard = _WILDCARD.search(address)
-    if not wildcard:
-        return []
-    if not is_s3(address):
-        return [file for path in glob.glob(address, recursive=True) for file in _at(path)]  # noqa: PTH207
-    pattern = re.compile(_pattern(address), re.DOTALL)
-    folder = address[: wildcard.start()].rpartition("/")[0]
-    if not is_s3(folder):
-        raise RaysrlError(f"{address}: a bucket's name cannot hold a wildcard")
-    return [file for file in _visible(folder) if pattern.fullmatch(file.address)]
+def _expand(address: str, output: str, before: Input | None) -> tuple[Scope, list[StoredFile]]:
+    """A name is taken literally if it exists, or ever did, and otherwise as a glob."""
+    if f"{address}/".startswith(f"{output}/"):
+        raise RaysrlError(f"{address}: an input cannot be the output folder, or lie in it")
+    scope, store = Scope(address=address), store_of(address)
+    if file := store.find(address):
+        return scope, [file]
+
+    def walk(scope: Scope) -> list[StoredFile]:
+        def enter(folder: str) -> bool:
+            return may_hold(scope, folder) and _real(folder) != output
+
+        return [
+            file
+            for file in store.walk(root_of(scope) or "/", enter)
+            if covers(scope, file.address, hidden_too=True)
+            and not _real(file.address).startswith(f"{output}/")
+        ]
+
+    found, was_literal = walk(scope), before is not None and before.scope == scope
+    if found or was_literal or not has_wildcard(address):
+        return scope, found
+    # A folder that exists is meant literally, whatever its name: the working folder, for one.
+    folder = next(str(x) for x in Path(address).parents if x.is_dir()) if not is_s3(address) else ""
+    scope = Scope(address=glob.escape(folder) + address[len(folder) :], is_glob=True)
+    return scope, walk(scope)
 
 
-def _at(address: str) -> Iterator[StoredFile]:
-    file = store_of(address).find(address)
-    return iter([file]) if file else _visible(address.rstrip("/"))
+def _texts(scope: Scope, found: list[StoredFile]) -> list[StoredFile]:
+    """Without side files, and without other outputs that lie deeper in the folder."""
+    aside, root = side_files(each.address for each in found), root_of(scope)
+
+    def is_text(address: str) -> bool:
+        folder, _, name = address.rpartition("/")
+        if address == scope.address:
+            return True
+        if not covers(scope, address) or (folder != root and PART_NAME.fullmatch(name)):
+            return False
+        # A hidden name that the scope covers was asked for.
+        return address not in aside or name.startswith(("_", "."))
+
+    return [each for each in found if is_text(each.address)]
 
 
-def _visible(folder: str) -> Iterator[StoredFile]:
-    """Names that start with `_` or `.` are bookkeeping, as `_SUCCESS` and `.DS_Store` are."""
-    for file in store_of(folder).walk(folder):
-        if not re.search(r"/[_.]", file.address[len(folder) :]):
-            yield file
+def _links(root: str, files: list[StoredFile]) -> dict[str, str]:
+    @cache
+    def link_above(folder: str) -> str | None:
+        if len(folder) <= len(root) or _real(folder) == folder:
+            return None
+        return link_above(folder.rpartition("/")[0]) or folder
+
+    links = {link_above(each.address.rpartition("/")[0]) for each in files}
+    return {link: _real(link) for link in sorted(filter(None, links))}
 
 
-def _pattern(address: str) -> str:
-    parts, done = [], 0
-    for match in _WILDCARD.finditer(address):
-        if match[0].startswith("["):
-            members = re.escape(match[0][1:-1]).replace(r"\-", "-")
-            part = f"[^/{members[1:]}]" if members.startswith("!") else f"[{members}]"
-            try:
-                re.compile(part)
-            except re.error:
-                continue
-        else:
-            part = {"**/": "(?:.*/)?", "?": "[^/]"}.get(match[0], "[^/]*")
-        parts += [re.escape(address[done : match.start()]), part]
-        done = match.end()
-    return f"(?:{re.escape(address)}|{''.join(parts)}{re.escape(address[done:])})(?:/.*)?"
+def _earlier(before: Input, scope: Scope, links: Mapping[str, str]) -> list[Scope]:
+    changed = [link for link, target in before.links.items() if links.get(link, target) != target]
+    scopes = [*before.earlier, before.scope, *(Scope(address=link) for link in changed)]
+    return [each for each in dict.fromkeys(scopes) if each.address != scope.address]
+
+
+def _real(address: str) -> str:
+    return address if is_s3(address) else os.path.realpath(address)

@@ -1,179 +1,220 @@
-"""A labelling run: take the lease, drop what is outdated, label what is pending, record it."""
+"""A labelling run: take the lease, plan, label what is pending, swap what it replaces, record."""
 
 import json
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from typing import Any
 
-from raysrl.corpus.store import lexicon_if_fetched
-from raysrl.errors import RaysrlError
+from raysrl.errors import RaysrlError, TryAgainError
 from raysrl.inference.bundle import StoredBundle
-from raysrl.inference.labeler import check_can_label
 from raysrl.labelling.inputs import Listing, list_inputs
-from raysrl.labelling.report import Report
-from raysrl.labelling.survey import Survey, survey
-from raysrl.labelling.trim import stage_trimmed
+from raysrl.labelling.lease import Lease, leased
+from raysrl.labelling.model_copy import delete_unused_copies
+from raysrl.labelling.plan import Plan, check_kept_columns, difference_from
+from raysrl.labelling.preparing import prepare
+from raysrl.labelling.publishing import Stager, hold, publish, settle
+from raysrl.labelling.replacing import replace_rows
+from raysrl.labelling.report import Report, excess_losses
+from raysrl.labelling.scopes import covers
+from raysrl.labelling.shards import Shard, weight_of
+from raysrl.labelling.survey import Request
 from raysrl.labelling.worker import Assignment, Outcome
 from raysrl.readers.rows import ReadOptions
 from raysrl.silver.distributions import can_be_compared, drift
-from raysrl.silver.manifest import Lease, Manifest, leased, read_manifest
-from raysrl.silver.output import Output, Record, Staged, shard_name, total
-from raysrl.silver.schema import silver_schema
-from raysrl.silver.shards import IO_THREADS, Settings, Shard, plan_shards, weight_of
+from raysrl.silver.manifest import MANIFEST, Manifest, Scope, Settings, read_manifest
+from raysrl.silver.output import Output
+from raysrl.silver.schema import kept_names
+from raysrl.storage.addresses import absolute, address_of
+from raysrl.text.segmenting import Split
+from raysrl.wording import some
 
 # Labels each shard once, and yields the outcomes in groups as they come.
-Executor = Callable[[Assignment, Sequence[Shard]], Iterator[list[Outcome]]]
+Executor = Callable[[Assignment, Sequence[Shard]], Generator[list[Outcome], None, None]]
 
 
 @dataclass(frozen=True)
 class Job:
+    """The fields are the options of `raysrl label`."""
+
     inputs: Sequence[str]
     output: Output
     model: StoredBundle
     options: ReadOptions = field(default_factory=ReadOptions)
+    split: Split = "auto"
+    distributions: bool = False
     relabel: bool = False
     keep_removed: bool = False
+    drop_missing: bool = False
+    drop: Sequence[str] = ()
+    moved: tuple[str, str] | None = None
+    max_reject_rate: float | None = None
     shard_bytes: int | None = None
     say: Callable[[str], None] = print
 
     @property
     def settings(self) -> Settings:
-        return Settings(self.model.manifest["digest"], self.options)
+        digest, split = self.model.manifest["digest"], self.split
+        return Settings(
+            model=digest, options=self.options, split=split, distributions=self.distributions
+        )
 
     def rehearse(self) -> None:
         """Say what a run would do, and write nothing."""
-        listing = self._list()
-        manifest, _ = read_manifest(self.output.address) or (Manifest(""), None)
-        self._plan(self._records_to_build_on(manifest, listing), listing)
+        plan = self._plan(*self._look())
+        if plan.migrates:
+            self.say("To migrate: every part, to the new version of the table")
+        for lines in plan.shortfalls().values():
+            for line in lines:
+                self.say(line)
 
     def run(self, execute: Executor, advance: Callable[[Report], None] = lambda _: None) -> Report:
         started = time.monotonic()
-        listing = self._list()
-        with leased(self.output.address, self.say) as lease:
-            self.output.sweep(lease)
-            records = self._records_to_build_on(lease.manifest, listing)
-            found, shards = self._plan(records, listing)
-            # Load the model first: a broken one must not cost the output its rows.
-            loaded = (self.model.load(), lexicon_if_fetched()) if shards else None
-            if loaded:
-                check_can_label(loaded[0])
-            self._begin(lease, records, listing, found)
-
-            report = Report(planned_shards=len(shards), planned_weight=sum(map(weight_of, shards)))
-            if loaded:
-                run = Manifest(lease.manifest.output_id, runs=lease.manifest.runs)
-                assignment = Assignment(*loaded, self.settings, self.output, run)
+        _, listing = self._look()
+        with leased(self.output, self.say) as lease:
+            report = Report()
+            if strays := settle(lease):
+                report.shortfalls.append(f"Not in {MANIFEST}, so moved out of view: {some(strays)}")
+            plan = self._plan(lease.manifest, listing)
+            report.planned_shards = len(plan.shards)
+            report.planned_weight = sum(map(weight_of, plan.shards))
+            stager = Stager(
+                self.output, lease.manifest.output_id, lease.manifest.runs, self.settings
+            )
+            lease.commit(lambda manifest: self._begin(manifest, plan))
+            assignment = prepare(lease, stager, plan, self.model, self.say)
+            staged = dict(plan.staged)
+            if assignment:
                 advance(report)
-                with closing(execute(assignment, shards)) as groups:  # type: ignore[type-var]
+                with closing(execute(assignment, plan.shards)) as groups:
                     for outcomes in groups:
-                        self.output.publish(
-                            lease, [each.staged for each in outcomes if each.staged]
-                        )
+                        shards = [each.staged for each in outcomes if each.staged]
+                        if shards:
+                            (hold if plan.holds else publish)(lease, shards)
+                        staged |= {each.name: each.record for each in shards if plan.holds}
                         for outcome in outcomes:
-                            report.add(outcome, weight_of(shards[outcome.index]))
+                            report.add(outcome)
                         report.seconds = time.monotonic() - started
                         advance(report)
-                self.output.sweep(lease)
+            is_swapped = True
+            if plan.holds:
+                removed = replace_rows(lease, stager, plan.survey, plan.inventory.served, staged)
+                is_swapped = removed is not None
+                report.removed.update(removed)
             report.seconds = time.monotonic() - started
-            self._end(lease, report)
+            self._end(lease, plan, report, is_swapped)
         return report
 
-    def _list(self) -> Listing:
-        silver_schema(self.options.keep_columns)
-        listing = list_inputs(self.inputs, self.output.address, self.options)
-        if listing.skipped:
-            self.say(f"Skipping {_some(listing.skipped)}: not of a known format (see --format)")
-        self.output.check_unclaimed()
-        return listing
-
-    def _records_to_build_on(self, manifest: Manifest, listing: Listing) -> dict[str, Record]:
-        records = self.output.records(manifest)
-        if not manifest.settings or Settings.from_dict(manifest.settings) == self.settings:
-            return records
-        if not total(manifest.shards.values())["sentences"]:
-            return {}
-        difference = _difference(manifest.settings, self.settings.to_dict())
-        if not self.relabel:
+    def _look(self) -> tuple[Manifest, Listing]:
+        """All that can be refused before the lease, which already writes today's format."""
+        kept_names(self.options.keep_columns)
+        output = self.output
+        if output.store.find(output.address):
+            raise RaysrlError(f"{output.address}: the output must be a folder, and this is a file")
+        manifest, tag = read_manifest(output.address) or (Manifest(output_id="0" * 8), None)
+        listing = list_inputs(self.inputs, output.address, self.options, manifest.inputs)
+        # Earlier shards could be neither trusted nor replaced. A rival may have just begun, though.
+        if not tag and output.shard_files().by_address and not read_manifest(output.address):
             raise RaysrlError(
-                f"{self.output.address}: holds labels made with {difference}. "
-                "Add --relabel to replace them all, or give a new --output"
+                f"{output.address}: holds labelled shards but no {MANIFEST}; "
+                "restore that file, or use an empty folder"
             )
-        if elsewhere := survey(records, listing, self.options, self.keep_removed).elsewhere:
-            raise RaysrlError(
-                f"{self.output.address}: --relabel would lose the rows of "
-                f"{_some(sorted(elsewhere))}, which this run does not read. "
-                "Name those inputs too, or give a new --output"
-            )
-        self.say(f"Relabelling everything: the output was made with {difference}")
-        return {}
+        for scope in self._request().scopes_to_drop(listing.files):
+            if named := [address for address in listing.files if covers(scope, address)]:
+                raise RaysrlError(f"--drop: {some(named)} would be labelled again as an input")
+        if self._difference(manifest) or not manifest.totals["sentences"]:
+            check_kept_columns(listing, self.options)
+        return manifest, listing
 
-    def _plan(self, records: dict[str, Record], listing: Listing) -> tuple[Survey, list[Shard]]:
-        found = survey(records, listing, self.options, self.keep_removed)
-        shards = plan_shards(found.pending, self.options, self.shard_bytes)
-        files = len({piece.file for piece in found.pending})
-        self.say(
-            f"To label: {files:,} of {len(listing.files):,} files, about "
-            f"{sum(map(weight_of, shards)) / 1e6:,.1f} MB of text, in {len(shards):,} shards"
+    def _difference(self, manifest: Manifest) -> str | None:
+        served, address = manifest.served, self.model.address
+        return difference_from(self.output, served, self.settings, self.relabel, address)
+
+    def _request(self) -> Request:
+        drop = [address for each in self.drop for address in _spellings(each)]
+        old, new = self.moved or (None, None)
+        moved = dict.fromkeys(_spellings(old), address_of(new)) if old and new else {}
+        return Request(self.keep_removed, self.drop_missing, tuple(drop), moved)
+
+    def _plan(self, manifest: Manifest, listing: Listing) -> Plan:
+        difference, request = self._difference(manifest), self._request()
+        plan = Plan(
+            self.output, manifest, listing, self.settings, request, difference, self.shard_bytes
         )
-        for fate, addresses in [
-            ("Changed, so its old rows go", found.changed),
-            ("Removed, so its rows go", found.removed),
-            ("Not among these inputs, so its rows stay", found.elsewhere),
-        ]:
-            if addresses:
-                self.say(f"{fate}: {_some(sorted(addresses))}")
-        return found, shards
+        for line in plan.notices():
+            self.say(line)
+        return plan
 
-    def _begin(
-        self, lease: Lease, records: dict[str, Record], listing: Listing, found: Survey
-    ) -> None:
-        def begin(manifest: Manifest) -> None:
-            manifest.shards = {name: manifest.shards[name] for name in records}
-            manifest.settings = self.settings.to_dict()
-            manifest.model_address = self.model.address
-            manifest.rating_threshold = self.model.manifest["rating_threshold"]
-            manifest.last_run = {"inputs": listing.inputs, "finished": False}
+    def _begin(self, manifest: Manifest, plan: Plan) -> None:
+        request, inputs, shortfalls = self._request(), plan.listing.inputs, plan.shortfalls()
+        given_up = [*plan.survey.dropped, *(Scope(address=old) for old in request.moved)]
+        lost, is_unknown = plan.lost_for_good(), not all(plan.inventory.damaged.values())
+        for name, each in list(manifest.inputs.items()):
+            if any(covers(scope, each.scope.address, hidden_too=True) for scope in given_up):
+                del manifest.inputs[name]
+            elif is_unknown or any(covers(each.scope, address) for address in lost):
+                each.finished = False
+        for name, each in inputs.items():
+            vanished = len(plan.survey.vanished.get(name, ()))
+            changes = {"shortfalls": shortfalls[name], "vanished_files": vanished}
+            manifest.inputs[name] = each.model_copy(update=changes)
+            # Format 1 knew an input only by where it led, and that must not outlive a new link.
+            if plan.served and plan.served.table_version == 1 and each.scope.address not in inputs:
+                manifest.inputs.pop(each.scope.address, None)
+        manifest.last_inputs = list(inputs)
 
-        def trim(name: str) -> Staged:
-            staying = found.outdated[name]
-            new_name = shard_name(self.settings.identify(list(staying)), lease.manifest)
-            return stage_trimmed(self.output, name, new_name, staying)
-
-        lease.commit(begin)
-        with ThreadPoolExecutor(IO_THREADS) as pool:
-            trimmed = list(pool.map(trim, [name for name, rest in found.outdated.items() if rest]))
-        self.output.publish(lease, trimmed, replaced=found.outdated)
-        self.output.sweep(lease)
-
-    def _end(self, lease: Lease, report: Report) -> None:
+    def _end(self, lease: Lease, plan: Plan, report: Report, is_swapped: bool) -> None:
         def end(manifest: Manifest) -> None:
-            manifest.last_run["finished"] = not report.failures
+            for name in superseded:
+                del manifest.inputs[name]
+            for name in plan.listing.inputs:
+                manifest.inputs[name].finished = not report.failures and is_swapped
+                if is_swapped:
+                    manifest.inputs[name].earlier = []
+            if manifest.staged and not manifest.staged.shards:
+                manifest.staged = None
+            manifest.losses = excess_losses(report.totals, "the output's", self.max_reject_rate)
             # A night with little text must not displace the last one that can be compared with.
             for name, counts in report.distributions.items():
                 if can_be_compared(counts):
                     manifest.distributions[name] = dict(counts)
 
-        report.totals = total(lease.manifest.shards.values())
+        settle(lease)
+        files, served = self.output.shard_files(), lease.manifest.served
+        for name, shard in served.shards.items() if served else ():
+            if not files.whole_part(name, shard):
+                cause = "deleted or altered while this job was running"
+                report.failures.append(TryAgainError(f"{self.output.part(name)}: {cause}"))
+        report.shortfalls += [line for lines in plan.shortfalls().values() for line in lines]
+        if plan.inventory.damaged:
+            report.removed["their part was missing or damaged"] = plan.inventory.damaged_rows
+            if lost := plan.lost_for_good():
+                cause = "had rows in a damaged part, and this run does not read it"
+                report.shortfalls.append(f"{some(lost)} {cause}")
+            elif not all(plan.inventory.damaged.values()):
+                cause = "so the rows of any input that this run does not read may be missing"
+                report.shortfalls.append(f"A damaged part had no record either, {cause}")
+        superseded = [] if report.failures else self._superseded(lease.manifest, plan)
+        report.totals = lease.manifest.totals
         report.drift = drift(lease.manifest.distributions, report.distributions)
-        summary = {"model": self.model.address, **lease.manifest.last_run, **report.summary()}
-        summary["finished"] = not report.failures
+        summary = {"model": self.model.address, "inputs": list(plan.listing.inputs)}
         address = f"{self.output.address}/_runs/{lease.manifest.runs:06}.json"
-        self.output.store.write(address, json.dumps(summary, indent=1).encode())
+        self.output.store.write(address, json.dumps(summary | report.summary(), indent=1).encode())
         lease.commit(end)
+        delete_unused_copies(lease)
+
+    def _superseded(self, manifest: Manifest, plan: Plan) -> list[str]:
+        """Earlier inputs that were left unfinished, and whose every file this run has read."""
+        names = []
+        for name, each in manifest.inputs.items():
+            if name not in plan.listing.inputs and (not each.finished or each.shortfalls):
+                with suppress(RaysrlError):
+                    theirs = list_inputs([name], self.output.address, self.options, manifest.inputs)
+                    if theirs.names.keys() <= plan.listing.names.keys() and not each.earlier:
+                        names.append(name)
+        return names
 
 
-def _difference(old: dict[str, Any], new: dict[str, Any]) -> str:
-    if old["model"] != new["model"]:
-        return f"model {old['model'][:12]}, not {new['model'][:12]}"
-    return ", ".join(
-        f"{name.replace('_', ' ')} {old['options'].get(name)!r}, not {value!r}"
-        for name, value in new["options"].items()
-        if old["options"].get(name) != value
-    )
-
-
-def _some(addresses: Sequence[str]) -> str:
-    return addresses[0] + f" and {len(addresses) - 1:,} more" * (len(addresses) > 1)
+def _spellings(location: str) -> list[str]:
+    """An old place may by now be a link, and its rows are known by where it led before."""
+    return list(dict.fromkeys([absolute(location), address_of(location)]))

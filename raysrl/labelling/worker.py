@@ -1,53 +1,64 @@
-"""Reads, segments, labels and stages a shard, in one process and in constant memory."""
+"""Reads, labels and stages a shard, in constant memory."""
 
 import io
 import json
-import tempfile
 from collections import Counter
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import IO, Any, NamedTuple
+from functools import partial
+from typing import IO, NamedTuple
 
-from raysrl.annotation import Sentence
+import numpy as np
+import pyarrow as pa
+
 from raysrl.errors import RaysrlError, TryAgainError
-from raysrl.gc_pause import gc_paused
 from raysrl.inference.bundle import Bundle
 from raysrl.inference.labeler import make_predictor
+from raysrl.labelling.documents import Document, DocumentLabeler, Rows, row_groups
+from raysrl.labelling.isolation import IsolatedLabeler
+from raysrl.labelling.publishing import Staged, Stager
+from raysrl.labelling.scratch import scratch_files
+from raysrl.labelling.shards import Shard, known_layout, rows_of
 from raysrl.lexicon import Lexicon
-from raysrl.readers.rows import Reject
-from raysrl.silver.distributions import Distributions, count_labels, empty_distributions
-from raysrl.silver.manifest import Manifest
-from raysrl.silver.output import Output, Record, Staged, shard_name
-from raysrl.silver.schema import Origin, silver_schema, silver_table, silver_writer
-from raysrl.silver.shards import Piece, Settings, Shard, known_layout, rows_of
-from raysrl.storage.addresses import store_of, uri_of
-from raysrl.text.sentences import split_sentences
+from raysrl.readers.rows import START, Reject, Row
+from raysrl.silver.distributions import Distributions, empty_distributions
+from raysrl.silver.manifest import StoredShard
+from raysrl.silver.records import Piece, Record, add_to_footer, key_prefix
+from raysrl.silver.schema import Origin, silver_schema, silver_writer
+from raysrl.storage.addresses import file_name, store_of, uri_of
+from raysrl.storage.store import IO_THREADS, in_parallel
+from raysrl.text.segmenting import SEGMENTATION_VERSION
 
-_WORDS_PER_ROW_GROUP = 60_000
-# Small files are fetched this many at a time, since each costs a round trip.
-_FETCHED_TOGETHER, _SMALL_FILE_BYTES = 16, 2**18
+# Documents are labelled this many together, and so are suspected together after a crash.
+_CHARACTERS_TOGETHER, _CHARACTERS_PER_ROW = 2**19, 128
+# Small files are fetched several at a time, since each costs a round trip.
+_SMALL_FILE_BYTES = 2**18
 # For a file that cannot be read, this stands in for the rows that could not be counted.
 _USUAL_ROW_BYTES = 500
 _QUOTED_REJECTS = 3
 
 
 class Assignment(NamedTuple):
-    """What every worker of a run needs. `run` is the manifest as far as it names shards."""
+    """What every worker of a run needs."""
 
     bundle: Bundle
     lexicon: Lexicon | None
-    settings: Settings
-    output: Output
-    run: Manifest
+    stager: Stager
+
+    def schema(self) -> pa.Schema:
+        settings, properties = self.stager.settings, self.bundle.spec.abilities.properties
+        return silver_schema(properties, settings.options.keep_columns, settings.distributions)
+
+    def labeler(self, device: str) -> DocumentLabeler:
+        predictor = make_predictor(self.bundle, self.lexicon, device, threads=1)
+        settings = self.stager.settings
+        return DocumentLabeler(predictor, self.schema(), settings.model, settings.split)
 
 
 @dataclass
 class Outcome:
-    """What became of the shard at `index` in the plan. Pieces with `failures` stay pending."""
+    """What became of a shard. Pieces with `failures` stay pending."""
 
-    index: int
     staged: Staged | None = None
     failures: list[RaysrlError] = field(default_factory=list)
     first_rejects: list[str] = field(default_factory=list)
@@ -55,79 +66,160 @@ class Outcome:
 
 
 class ShardLabeler:
-    def __init__(self, assignment: Assignment, device: str) -> None:
-        bundle, lexicon, self._settings, self._output, self._run = assignment
-        self._predictor = make_predictor(bundle, lexicon, device, threads=1)
-        self._schema = silver_schema(self._settings.options.keep_columns)
+    """It labels in its own process until something goes wrong, and `isolated` from then on.
 
-    def __call__(self, index: int, shard: Shard) -> Outcome:
-        outcome = Outcome(index)
-        record: Record = {}
-        try:
-            with tempfile.TemporaryDirectory() as folder:
-                rows, rejects = Path(folder, "rows"), Path(folder, "rejects")
-                with rejects.open("w") as reject_lines:
-                    self._write(
-                        self._sentences(shard, record, reject_lines, outcome), rows, outcome
-                    )
-                if record:
-                    name = shard_name(self._settings.identify(list(record)), self._run)
-                    outcome.staged = self._output.stage(name, rows, rejects, record)
-        except RaysrlError as error:
-            return Outcome(index, failures=[error])
-        except OSError as error:
-            return Outcome(index, failures=[TryAgainError(f"a worker's temporary folder: {error}")])
-        return outcome
+    It calls `beat` with True at each sign of progress, and with False before a wait on the store.
+    """
 
-    def _write(
-        self, stream: Iterator[tuple[Origin, Sentence]], path: Path, outcome: Outcome
+    def __init__(
+        self,
+        assignment: Assignment,
+        device: str,
+        isolated: bool = False,
+        beat: Callable[[bool], None] = lambda _: None,
     ) -> None:
-        with silver_writer(path, self._schema) as writer:
-            for origins, sentences in _row_groups(stream):
-                writer.write_table(self._label(origins, sentences, outcome))
+        self._assignment, self._device = assignment, device
+        self._isolated, self._beat = isolated, beat
+        self._labeler: DocumentLabeler | IsolatedLabeler | None = None
 
-    @gc_paused()
-    def _label(self, origins: list[Origin], sentences: list[Sentence], outcome: Outcome) -> Any:
-        labelled = self._predictor.predict(sentences)
-        count_labels(outcome.distributions, labelled)
-        return silver_table(self._schema, self._settings.model, origins, labelled)
+    def __call__(self, shard: Shard) -> Outcome:
+        try:
+            return self._label(shard)
+        except RaysrlError as error:
+            return Outcome(failures=[error])
+        except Exception:
+            if self._isolated:
+                raise
+            self._isolated, self._labeler = True, None
+        finally:
+            self._beat(False)
+        return self(shard)
 
-    def _sentences(
-        self, shard: Shard, record: Record, reject_lines: IO[str], outcome: Outcome
-    ) -> Iterator[tuple[Origin, Sentence]]:
-        options = self._settings.options
+    def close(self) -> None:
+        if isinstance(self._labeler, IsolatedLabeler):
+            self._labeler.close()
+
+    def _label(self, shard: Shard) -> Outcome:
+        stager, make = self._assignment.stager, partial(self._assignment.labeler, self._device)
+        self._beat(True)
+        if self._labeler is None:
+            beat = partial(self._beat, True)
+            self._labeler = IsolatedLabeler(make, beat) if self._isolated else make()
+        with scratch_files() as (rows, rejects):
+            with rejects.open("w") as lines, silver_writer(rows, self._assignment.schema()) as part:
+                tally = _Tally(stager, lines)
+                for table in row_groups(self._rows(self._labeler, shard, tally)):
+                    part.write_table(table)
+                add_to_footer(part, tally.record)
+            self._beat(False)
+            if tally.record:
+                made_by = StoredShard(
+                    counts={},
+                    segmentation=SEGMENTATION_VERSION,
+                    engine=self._labeler.engine,
+                    precision=self._labeler.precision,
+                    has_definitions=self._assignment.lexicon is not None,
+                )
+                tally.outcome.staged = stager.stage(rows, rejects, tally.record, made_by)
+        return tally.outcome
+
+    def _rows(
+        self, label: DocumentLabeler | IsolatedLabeler, shard: Shard, tally: "_Tally"
+    ) -> Iterator[Rows]:
+        for group in _groups(tally.read(shard, partial(self._beat, True))):
+            documents = [tally.document(*each) for each in group]
+            blamed: dict[int, str] = {}
+            counts = np.zeros((3, len(group)), int)
+            is_isolated = isinstance(label, IsolatedLabeler)
+            for rows in label(documents, *[blamed.__setitem__] * is_isolated):
+                self._beat(True)
+                for total, each in zip(counts, (1, rows.words, ~rows.english), strict=True):
+                    np.add.at(total, rows.documents, each)
+                for name, labels in rows.distributions.items():
+                    tally.outcome.distributions[name].update(labels)
+                yield rows
+            for index, ((piece, row), each) in enumerate(
+                zip(group, counts.T.tolist(), strict=True)
+            ):
+                if index in blamed:
+                    reason = f"document {documents[index].origin.doc_id!r}: {blamed[index]}"
+                    tally.reject(piece, Reject(row.position, reason, size=_size(row)))
+                else:
+                    tally.count(piece, row, *each)
+
+
+class _Tally:
+    """Accounts for every row of a shard's pieces: as sentences, as a reject, or as empty."""
+
+    def __init__(self, stager: Stager, reject_lines: IO[str]) -> None:
+        self._options, self._reject_lines = stager.settings.options, reject_lines
+        self.record: Record = {}
+        self.outcome = Outcome()
+        self._names: dict[Piece, tuple[str, str, str]] = {}
+
+    def read(self, shard: Shard, beat: Callable[[], None]) -> Iterator[tuple[Piece, Row]]:
         for piece, stream in _opened(shard):
+            beat()
             if isinstance(stream, RaysrlError):
-                outcome.failures.append(stream)
+                self.outcome.failures.append(stream)
                 continue
-            counts = record[piece] = Counter()
-            source = uri_of(piece.file.address)
-            file_name = piece.file.address.rpartition("/")[2].encode(errors="replace").decode()
+            self.record[piece], source, seen = Counter(), uri_of(piece.file.address), 0
+            self._names[piece] = file_name(piece.file.address), key_prefix(source), source
             with stream:
-                for row in rows_of(piece, stream, options):
-                    line = row.position.line
+                for seen, row in enumerate(rows_of(piece, stream, self._options), 1):
+                    if seen % 1000 == 0:
+                        beat()
                     if isinstance(row, Reject):
-                        counts.update(rejects=1, rows_lost=self._rows_lost(piece, row))
-                        entry = {"file": source, "line": line, "reason": row.reason}
-                        reject_lines.write(json.dumps(entry) + "\n")
-                        if len(outcome.first_rejects) < _QUOTED_REJECTS:
-                            outcome.first_rejects.append(
-                                f"{piece.file.address}:{line}: {row.reason}"
-                            )
-                        continue
-                    counts["documents"] += 1
-                    doc_id = row.id or f"{file_name}:{line}"
-                    kept = row.kept or (None,) * len(options.keep_columns)
-                    for index, sentence in enumerate(split_sentences(row.text)):
-                        counts["sentences"] += 1
-                        counts["words"] += len(sentence.tokens)
-                        yield Origin(doc_id, index, source, kept), sentence
+                        self.reject(piece, row)
+                    else:
+                        yield piece, row
+            if not seen and (piece.start, piece.end) == (START, None):
+                self.record[piece]["empty"] += 1
 
-    def _rows_lost(self, piece: Piece, reject: Reject) -> int:
-        options = self._settings.options
-        if not reject.ends_file or known_layout(piece.file, options).is_one_document(options):
-            return 1
-        return max(1, piece.file.size // _USUAL_ROW_BYTES - reject.position.line)
+    def document(self, piece: Piece, row: Row) -> Document:
+        name, prefix, source = self._names[piece]
+        doc_id = row.id or f"{name}:{row.position.place}"
+        kept = row.kept or (None,) * len(self._options.keep_columns)
+        return Document(row.text, Origin(doc_id, f"{prefix}{row.position.offset}", source, kept))
+
+    def count(self, piece: Piece, row: Row, sentences: int, words: int, not_english: int) -> None:
+        counts = self.record[piece]
+        counts["documents" if sentences else "empty"] += 1
+        counts["sentences"] += sentences
+        counts["words"] += words
+        counts["not_english"] += not_english
+        counts["bytes_read"] += _size(row)
+
+    def reject(self, piece: Piece, reject: Reject) -> None:
+        counts, line = self.record[piece], reject.position.line
+        if known_layout(piece.file, self._options).is_one_document(self._options):
+            counts.update(files_lost=1, rows_lost=1, bytes_lost=max(reject.size, piece.file.size))
+        elif reject.ends_file:
+            size = max(reject.size, piece.file.size - reject.position.offset)
+            counts.update(files_cut=1, rows_lost=max(1, size // _USUAL_ROW_BYTES), bytes_lost=size)
+        else:
+            counts.update(rows_lost=1, bytes_lost=reject.size)
+        counts["rejects"] += 1
+        entry = {"file": self._names[piece][2], "line": line, "reason": reject.reason}
+        self._reject_lines.write(json.dumps(entry) + "\n")
+        if len(self.outcome.first_rejects) < _QUOTED_REJECTS:
+            self.outcome.first_rejects.append(f"{piece.file.address}:{line}: {reject.reason}")
+
+
+def _size(row: Row) -> int:
+    return row.size or len(row.text)
+
+
+def _groups(rows: Iterator[tuple[Piece, Row]]) -> Iterator[list[tuple[Piece, Row]]]:
+    group, size = [], 0
+    for piece, row in rows:
+        group.append((piece, row))
+        size += _CHARACTERS_PER_ROW + max(row.size, len(row.text))
+        if size >= _CHARACTERS_TOGETHER:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
 
 
 def _opened(shard: Shard) -> Iterator[tuple[Piece, IO[bytes] | RaysrlError]]:
@@ -141,30 +233,10 @@ def _opened(shard: Shard) -> Iterator[tuple[Piece, IO[bytes] | RaysrlError]]:
         except RaysrlError as error:
             return error
 
-    with ThreadPoolExecutor(_FETCHED_TOGETHER) as pool:
-        for start in range(0, len(shard), _FETCHED_TOGETHER):
-            pieces = shard[start : start + _FETCHED_TOGETHER]
-            streams = list(pool.map(open_piece, pieces))
-            # In an outage, waiting again for each group of files would take hours.
-            if len(pieces) > 1 and all(isinstance(each, TryAgainError) for each in streams):
-                raise TryAgainError(str(streams[0]))
-            yield from zip(pieces, streams, strict=True)
-
-
-def _row_groups(
-    stream: Iterator[tuple[Origin, Sentence]],
-) -> Iterator[tuple[list[Origin], list[Sentence]]]:
-    origins, sentences, size = [], [], 0
-    for origin, sentence in stream:
-        origins.append(origin)
-        sentences.append(sentence)
-        # Long tokens and kept columns weigh too, since every row repeats the latter.
-        characters = (
-            len(sentence.text) + len(origin.doc_id) + sum(len(x or "") for x in origin.kept)
-        )
-        size += len(sentence.tokens) + characters // 500
-        if size >= _WORDS_PER_ROW_GROUP:
-            yield origins, sentences
-            origins, sentences, size = [], [], 0
-    if sentences:
-        yield origins, sentences
+    for start in range(0, len(shard), IO_THREADS):
+        pieces = shard[start : start + IO_THREADS]
+        streams = in_parallel(open_piece, pieces)
+        # In an outage, waiting again for each group of files would take hours.
+        if len(pieces) > 1 and all(isinstance(each, TryAgainError) for each in streams):
+            raise TryAgainError(str(streams[0]))
+        yield from zip(pieces, streams, strict=True)

@@ -8,7 +8,7 @@ from raysrl.labelling.report import Report
 from raysrl.registry.tracking import start_run
 from raysrl.storage.addresses import address_of
 
-_COUNTS = ("documents", "sentences", "words", "rejects")
+_COUNTS = ("documents", "sentences", "words", "rejects", "empty", "not_english")
 # A label is part of its metric's name, and the file has the rarer ones.
 _CHARTED_LABELS = 30
 
@@ -20,13 +20,15 @@ def log_labelling(job: Job, report: Report, failure: RaysrlError | None) -> None
         "output": job.output.address,
         "model": job.model.address,
         "model_digest": job.settings.model,
-        **job.settings.to_dict()["options"],
+        **job.settings.model_dump(mode="json")["options"],
+        "split": job.split,
     }
     name = job.output.address.rpartition("/")[2]
     run = start_run("raysrl-labelling", name, parameters, report.seconds)
     metrics: dict[str, float] = {
         **{count: report.counts[count] for count in (*_COUNTS, "shards")},
         **{f"total_{count}": report.totals[count] for count in _COUNTS},
+        "removed_rows": report.removed.total(),
         "words_per_second": report.words_per_second,
         **{f"drift/{name}": distance for name, distance in report.drift.items()},
     }

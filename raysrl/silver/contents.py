@@ -1,39 +1,66 @@
 """What an output holds now, for those who read it."""
 
-from collections import Counter
+from collections.abc import Iterator
 
-from raysrl.silver.manifest import existing_manifest, state_of
-from raysrl.silver.output import Output, total
-from raysrl.silver.shards import Settings
+from raysrl.silver.manifest import existing_manifest
+from raysrl.silver.output import Output
 from raysrl.storage.addresses import store_of
+from raysrl.storage.store import in_parallel
+from raysrl.wording import counted, some
 
 
 class Contents:
-    """`missing` says, a line for each cause, why the output is not whole. It is empty if it is."""
+    """The served shards. `missing` says, a line for each cause, why they are not the whole."""
 
     def __init__(self, address: str) -> None:
-        self.address, self._output = address, Output(address)
-        self._manifest = manifest = existing_manifest(address)
-        settings = Settings.from_dict(manifest.settings) if manifest.settings else None
-        self.model = settings.model if settings else None
-        self.model_address = manifest.model_address
-        self.rating_threshold = manifest.rating_threshold
-        self.keep_columns = settings.options.keep_columns if settings else ()
-        self.table_version, self.has_distributions = 1, False
-        self.properties: tuple[str, ...] | None = None
-        self.inputs: list[str] = manifest.last_run.get("inputs", [])
-        self.totals: Counter[str] = total(manifest.shards.values())
-        self.state = state_of(manifest)
-        files = {file.address: file for file in store_of(address).walk(address)}
-        names = sorted(manifest.shards)
-        self.parts = [files[each] for each in map(self._output.part, names) if each in files]
-        self.rejects = [files[each] for each in map(self._output.rejects, names) if each in files]
-        self.missing = [f"its last run is {self.state}"] * (self.state != "finished")
-        self.missing += [f"{x}: missing" for x in map(self._output.part, names) if x not in files]
+        self.address, self.manifest = address, existing_manifest(address)
+        served = self.manifest.served
+        self.model = served.settings.model if served else None
+        self.model_address = served.model_address if served else None
+        self.rating_threshold = served.rating_threshold if served else None
+        self.keep_columns = served.settings.options.keep_columns if served else ()
+        self.has_distributions = served.settings.distributions if served else False
+        self.table_version = served.table_version if served else 1
+        self.properties = served.properties if served else None
+        self.inputs, self.totals = list(self.manifest.inputs), self.manifest.totals
+
+        self._shards = dict(sorted(served.shards.items())) if served else {}
+        self._files = files = Output(address).shard_files()
+        parts = in_parallel(lambda each: files.whole_part(*each), self._shards.items())
+        self.parts = list(filter(None, parts))
+        self.rejects = list(filter(None, map(files.rejects, self._shards)))
+        self._damaged = [name for name, part in zip(self._shards, parts, strict=True) if not part]
+        self.missing = list(dict.fromkeys(self._missing()))
+
+    @property
+    def state(self) -> str:
+        if self.manifest.is_leased:
+            return "running"
+        if not self.inputs or not all(each.finished for each in self.manifest.inputs.values()):
+            return "interrupted"
+        return "incomplete" if self.missing else "finished"
 
     def has_source(self, address: str) -> bool:
         """Whether that file was labelled into this output, under any name."""
-        identity = store_of(address).identity(address)
-        records = self._output.records(self._manifest).values()
+        identity, files = store_of(address).identity(address), self._files
+        records = in_parallel(
+            lambda each: files.stored_record(*each) or files.rebuilt_record(each[0]) or {},
+            self._shards.items(),
+        )
         sources = {piece.file.address for record in records for piece in record}
         return any(store_of(each).identity(each) == identity for each in sources)
+
+    def _missing(self) -> Iterator[str]:
+        manifest = self.manifest
+        if not manifest.inputs:
+            yield "no run has got as far as planning"
+        for name, each in manifest.inputs.items():
+            if not each.finished:
+                yield f"{name} is unfinished"
+            yield from each.shortfalls
+        if self._damaged:
+            rows = sum(self._shards[name].counts.get("sentences", 0) for name in self._damaged)
+            parts = some(map(self._files.output.part, self._damaged))
+            yield f"{parts}: missing or of the wrong size, with {counted(rows, 'row')}"
+        if manifest.losses:
+            yield manifest.losses

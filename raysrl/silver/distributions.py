@@ -3,7 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
+import numpy as np
+
 from raysrl.annotation import Sentence
+from raysrl.columns import Coded, Frames
 
 Distributions = dict[str, Counter[str]]
 
@@ -23,6 +26,18 @@ def count_labels(distributions: Distributions, sentences: Iterable[Sentence]) ->
     distributions["senses"].update(frame.sense or "none" for frame in frames)
     distributions["roles"].update(argument.role for argument in arguments)
     distributions["confidence"].update(f"0.{min(9, int(10 * a.score))}" for a in arguments)
+
+
+def distributions_of(frames: Frames) -> Distributions:
+    tenths = np.minimum(9, (10 * frames.arguments.scores).astype(int))
+    confidence = Coded([f"0.{tenth}" for tenth in range(10)], tenths)
+    counted = empty_distributions()
+    for name, (values, codes) in zip(
+        counted, (frames.arguments.roles, frames.senses, confidence), strict=True
+    ):
+        for code, count in zip(*np.unique(codes, return_counts=True), strict=True):
+            counted[name][values[code] or "none"] += int(count)
+    return counted
 
 
 def drift(

@@ -1,58 +1,185 @@
-"""The manifest of an output, and the lease that lets one job at a time change it.
+"""The manifest of an output: which shards it serves, what made them, and who may change it.
 
-Lease and records share one file, and every write is conditional on the last one. So a job that
-has lost the lease can record nothing, however long it was paused.
+docs/nights.md describes each field.
 """
 
-import copy
 import json
-import os
-import secrets
-import socket
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Literal
 
-from raysrl.errors import RaysrlError, TryAgainError, first_line
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError
+
+from raysrl.errors import RaysrlError, first_line
+from raysrl.readers.rows import ReadOptions
 from raysrl.storage.addresses import store_of
+from raysrl.text.segmenting import Split
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "_manifest.json"
-HEARTBEAT_SECONDS, LEASE_SECONDS = 5.0, 30.0
+LEASE_SECONDS = 30.0
+# A hash of the shard's inputs and settings, its output's id, and the run that wrote it.
+SHARD_NAME = r"[0-9a-f]{20}-([0-9a-f]{8})-\d+"
+
+_ShardName = Annotated[str, Field(pattern=f"^{SHARD_NAME}$")]
+_Counts = dict[str, NonNegativeInt]
 
 
-@dataclass
-class Manifest:
-    """docs/labelling.md describes each field."""
+class _Stored(BaseModel):
+    model_config = ConfigDict(extra="forbid")
 
-    output_id: str
-    format_version: int = FORMAT_VERSION
-    runs: int = 0
-    lease: dict[str, Any] | None = None
-    settings: dict[str, Any] | None = None
-    model_address: str | None = None
+
+class Settings(_Stored, frozen=True):  # type: ignore[misc]
+    """What a user chooses that decides an output's rows. `model` is a digest."""
+
+    model: Annotated[str, Field(pattern=r"^\w+$")]
+    options: ReadOptions
+    split: Split = "auto"
+    distributions: bool = False
+
+
+class StoredShard(_Stored):
+    """`size` is that of its part. Format 1 recorded only the counts."""
+
+    counts: _Counts
+    size: NonNegativeInt | None = None
+    segmentation: int = 1
+    engine: str | None = None
+    precision: str | None = None
+    has_definitions: bool | None = None
+
+
+class ShardSet(_Stored):
+    """Shards that can be read together, since they have one model and one schema."""
+
+    settings: Settings
+    model_address: str
+    model_bytes: int | None = None
     rating_threshold: float | None = None
-    last_run: dict[str, Any] = field(default_factory=dict)
-    distributions: dict[str, dict[str, int]] = field(default_factory=dict)
-    shards: dict[str, dict[str, int]] = field(default_factory=dict)
+    table_version: int = 1
+    properties: tuple[str, ...] | None = None
+    has_definitions: bool | None = None
+    shards: dict[_ShardName, StoredShard] = {}
+
+    @property
+    def totals(self) -> Counter[str]:
+        return total(shard.counts for shard in self.shards.values())
+
+
+class Scope(_Stored, frozen=True):  # type: ignore[misc]
+    """A file, a folder or a glob."""
+
+    address: str
+    is_glob: bool = False
+
+
+class Input(_Stored):
+    """One of a command's inputs, as the last run that named it found it.
+
+    `links` are the links to folders within it, and their targets. `earlier` are the places that it
+    led to before a link was changed, until their rows have gone.
+    """
+
+    scope: Scope
+    links: dict[str, str] = {}
+    earlier: list[Scope] = []
+    finished: bool = False
+    side_files: int = 0
+    skipped_files: int = 0
+    vanished_files: int = 0
+    shortfalls: list[str] = []
+
+
+class Holder(_Stored):
+    host: str
+    pid: Annotated[PositiveInt, Field(lt=2**31)]
+    token: str
+    heartbeat: float = 0
+
+
+class _Common(_Stored):
+    output_id: Annotated[str, Field(pattern="^[0-9a-f]{8}$")]
+    runs: NonNegativeInt = 0
+    lease: Holder | None = None
+    distributions: dict[str, _Counts] = {}
+
+
+class Manifest(_Common):
+    """`staged` shards wait for a swap. `retired` ones have been replaced, and are to be deleted.
+
+    `inputs` are keyed as they were typed, but absolute.
+    """
+
+    format_version: Literal[2] = 2
+    served: ShardSet | None = None
+    staged: ShardSet | None = None
+    retired: list[_ShardName] = []
+    inputs: dict[str, Input] = {}
+    last_inputs: list[str] = []
+    losses: str | None = None
+
+    @property
+    def totals(self) -> Counter[str]:
+        return self.served.totals if self.served else Counter()
+
+    @property
+    def is_leased(self) -> bool:
+        return self.lease is not None and time.time() - self.lease.heartbeat < LEASE_SECONDS
+
+
+class _LastRun(_Stored):
+    inputs: list[str] = []
+    finished: bool = False
+
+
+class _Format1(_Common):
+    format_version: Literal[1]
+    settings: Settings | None
+    model_address: str | None
+    rating_threshold: float | None = None
+    last_run: _LastRun
+    shards: dict[_ShardName, _Counts]
+
+    def upgraded(self) -> Manifest:
+        manifest = Manifest(**{name: getattr(self, name) for name in _Common.model_fields})
+        if self.settings:
+            manifest.served = ShardSet(
+                settings=self.settings,
+                model_address=self.model_address or "",
+                rating_threshold=self.rating_threshold,
+                shards={name: StoredShard(counts=each) for name, each in self.shards.items()},
+            )
+        manifest.last_inputs = self.last_run.inputs
+        for address in self.last_run.inputs:
+            scope = Scope(address=address, is_glob=any(mark in address for mark in "*?["))
+            manifest.inputs[address] = Input(scope=scope, finished=self.last_run.finished)
+        return manifest
 
 
 def read_manifest(output: str) -> tuple[Manifest, str] | None:
-    """The manifest, and the tag that a write in its place must name."""
+    """The manifest, in today's format, and the tag that a write in its place must name."""
     address = f"{output}/{MANIFEST}"
     stored = store_of(output).read(address)
     if stored is None:
         return None
     try:
         fields = json.loads(stored[0])
-        if fields["format_version"] > FORMAT_VERSION:
-            raise RaysrlError(f"{address}: format {fields['format_version']} needs a newer raysrl")
-        return Manifest(**fields), stored[1]
-    except (ValueError, KeyError, TypeError) as error:
-        raise RaysrlError(f"{address}: damaged: {first_line(error)}") from None
+        version = fields.get("format_version") if isinstance(fields, dict) else None
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise RaysrlError(f"{address}: format {version} needs a newer raysrl")
+        if version == 1:
+            return _Format1.model_validate(fields).upgraded(), stored[1]
+        manifest = Manifest.model_validate(fields)
+        if absent := Manifest.model_fields.keys() - manifest.model_fields_set:
+            raise ValueError(f"{min(absent)}: missing")
+        return manifest, stored[1]
+    except ValidationError as error:
+        fault = error.errors()[0]
+        cause = f"{'.'.join(map(str, fault['loc'])) or 'the whole'}: {fault['msg']}"
+    except (ValueError, RecursionError) as error:
+        cause = first_line(error)
+    raise RaysrlError(f"{address}: damaged ({cause}); restore it, or label into a new folder")
 
 
 def existing_manifest(output: str) -> Manifest:
@@ -61,88 +188,8 @@ def existing_manifest(output: str) -> Manifest:
     return stored[0]
 
 
-def state_of(manifest: Manifest) -> str:
-    if manifest.lease and time.time() - manifest.lease["heartbeat"] < LEASE_SECONDS:
-        return "running"
-    return "finished" if manifest.last_run.get("finished") else "interrupted"
-
-
-class Lease:
-    def __init__(self, output: str, manifest: Manifest, tag: str | None) -> None:
-        self.manifest, self._output, self._tag = manifest, output, tag
-        self._mutex = threading.Lock()
-
-    def commit(self, change: Callable[[Manifest], object] = lambda _: None) -> None:
-        """Write a change. Success also proves that no other job has taken over until now."""
-        with self._mutex:
-            changed = copy.deepcopy(self.manifest)
-            change(changed)
-            if changed.lease:
-                changed.lease["heartbeat"] = time.time()
-            content = json.dumps(asdict(changed), separators=(",", ":")).encode()
-            tag = store_of(self._output).swap(f"{self._output}/{MANIFEST}", content, self._tag)
-            if tag is None:
-                raise LeaseLostError(f"{self._output}: another job has taken over this output")
-            self.manifest, self._tag = changed, tag
-
-
-class LeaseLostError(TryAgainError):
-    pass
-
-
-@contextmanager
-def leased(output: str, say: Callable[[str], None]) -> Iterator[Lease]:
-    lease = _acquire(output, say)
-    released = threading.Event()
-
-    def beat() -> None:
-        while not released.wait(HEARTBEAT_SECONDS):
-            # The job meets the same fault at its own next commit.
-            with suppress(RaysrlError):
-                lease.commit()
-
-    threading.Thread(target=beat, daemon=True).start()
-    try:
-        yield lease
-    finally:
-        released.set()
-        # A lease that cannot be given back runs out by itself.
-        with suppress(RaysrlError):
-            lease.commit(lambda manifest: setattr(manifest, "lease", None))
-
-
-def _acquire(output: str, say: Callable[[str], None]) -> Lease:
-    def claim(manifest: Manifest) -> None:
-        manifest.runs += 1
-        holder = {"host": socket.gethostname(), "pid": os.getpid()}
-        manifest.lease = holder | {"token": secrets.token_hex(8)}
-
-    watched: tuple[str | None, float] | None = None
-    while True:
-        manifest, tag = read_manifest(output) or (Manifest(secrets.token_hex(4)), None)
-        if manifest.lease and not _has_died_here(manifest.lease):
-            holder = f"process {manifest.lease['pid']} on {manifest.lease['host']}"
-            # Watching for a heartbeat, rather than reading its time, needs no clocks to agree.
-            if watched is None:
-                watched = (tag, time.monotonic())
-                say(f"Waiting up to {LEASE_SECONDS:.0f} s to see whether {holder} is still running")
-            if tag != watched[0]:
-                raise TryAgainError(f"{output}: another job, {holder}, is writing to it")
-            if time.monotonic() - watched[1] < LEASE_SECONDS:
-                time.sleep(min(1.0, HEARTBEAT_SECONDS))
-                continue
-        with suppress(LeaseLostError):
-            lease = Lease(output, manifest, tag)
-            lease.commit(claim)
-            return lease
-        time.sleep(0.2)
-
-
-def _has_died_here(holder: dict[str, Any]) -> bool:
-    if holder["host"] != socket.gethostname():
-        return False
-    try:
-        os.kill(holder["pid"], 0)
-    except OSError as error:
-        return isinstance(error, ProcessLookupError)
-    return False
+def total(counts: Iterable[Mapping[str, int]]) -> Counter[str]:
+    summed: Counter[str] = Counter()
+    for each in counts:
+        summed.update(each)
+    return summed

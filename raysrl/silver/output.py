@@ -1,34 +1,32 @@
-"""The files of an output folder, and the order of steps that keeps them whole."""
+"""The files of an output folder."""
 
-import json
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+import zlib
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
-from raysrl.errors import RaysrlError, first_line
-from raysrl.readers.rows import Position
-from raysrl.silver.manifest import MANIFEST, Lease, Manifest
-from raysrl.silver.shards import IO_THREADS, Piece
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from raysrl.silver.manifest import SHARD_NAME, StoredShard, total
+from raysrl.silver.records import Record, record_from_json, record_in
 from raysrl.storage.addresses import store_of
 from raysrl.storage.store import Store, StoredFile
 
-# A shard's identity, its output's id, and the run that wrote it. No name is ever used twice.
 _SHARD_FILE = re.compile(
-    r"(?:part-|_(?:rejects|shards|staging)/)([0-9a-f]{20}-([0-9a-f]{8})-\d+)"
+    rf"(?:part-|_(?:rejects|shards|staging)/)({SHARD_NAME})"
     r"\.(?:parquet|jsonl|json|rows|rejects)(?:\.partial)?"
 )
+PART_NAME = re.compile(rf"part-{SHARD_NAME}\.parquet")
+# What a damaged part makes Arrow, or the decoding of its record, raise.
+DAMAGE = (pa.ArrowException, OSError, ValueError, KeyError, zlib.error)
 
-# What became of each piece: documents, sentences, words, rejects and rows_lost.
-Record = dict[Piece, Counter[str]]
 
-
-class Staged(NamedTuple):
-    name: str
-    counts: Counter[str]
+class ShardFile(NamedTuple):
+    file: StoredFile
+    shard: str
+    output_id: str
 
 
 @dataclass(frozen=True)
@@ -45,119 +43,61 @@ class Output:
     def rejects(self, name: str) -> str:
         return f"{self.address}/_rejects/{name}.jsonl"
 
-    def stage(self, name: str, rows: Path, rejects: Path, record: Record) -> Staged:
-        """Store a shard where no reader looks. Workers do no more than this."""
-        counts = total(record.values())
-        self.store.upload(rows, self._staged(name, "rows"))
-        if counts["rejects"]:
-            self.store.upload(rejects, self._staged(name, "rejects"))
-        pieces = [
-            {**p.file._asdict(), "start": p.start, "end": p.end, "weight": p.weight, "counts": c}
-            for p, c in record.items()
-        ]
-        self.store.write(self._record(name), json.dumps(pieces, separators=(",", ":")).encode())
-        return Staged(name, counts)
-
-    def publish(self, lease: Lease, shards: Sequence[Staged], replaced: Iterable[str] = ()) -> None:
-        """Move staged shards into view, then record them."""
-
-        def reveal(shard: Staged) -> None:
-            if shard.counts["rejects"]:
-                self.store.move(self._staged(shard.name, "rejects"), self.rejects(shard.name))
-            self.store.move(self._staged(shard.name, "rows"), self.part(shard.name))
-
-        def record(manifest: Manifest) -> None:
-            for name in replaced:
-                del manifest.shards[name]
-            manifest.shards.update({shard.name: dict(shard.counts) for shard in shards})
-
-        # This proves that they were staged before any takeover. A successor's sweep would then
-        # remove them, and so leave this job nothing to move.
-        lease.commit()
-        _each(reveal, shards)
-        lease.commit(record)
-
-    def sweep(self, lease: Lease) -> None:
-        """Delete this output's own files that the manifest does not vouch for."""
-        for folder in (f"{self.address}/_staging", self.address):
-            ours = self._shard_files(folder, lease.manifest.output_id)
-            # This proves that the listing holds nothing of a successor's.
-            lease.commit()
-            unrecorded = [
-                address
-                for address, name in ours.items()
-                if name not in lease.manifest.shards or folder != self.address
-            ]
-            _each(self.store.delete, unrecorded)
-
-    def records(self, manifest: Manifest) -> dict[str, Record]:
-        """The recorded shards whose files are all still there."""
-        present = self._shard_files(self.address, manifest.output_id)
-        whole = [
-            name
-            for name, counts in manifest.shards.items()
-            if self.part(name) in present
-            and self._record(name) in present
-            and (not counts.get("rejects") or self.rejects(name) in present)
-        ]
-        with ThreadPoolExecutor(IO_THREADS) as pool:
-            return dict(zip(whole, pool.map(self._read_record, whole), strict=True))
-
-    def check_unclaimed(self) -> None:
-        """Without a manifest, earlier shards could be neither trusted nor replaced."""
-        if self.store.find(self.address):
-            raise RaysrlError(f"{self.address}: the output must be a folder, and this is a file")
-        if self._shard_files(self.address) and not self.store.find(f"{self.address}/{MANIFEST}"):
-            raise RaysrlError(
-                f"{self.address}: holds labelled shards but no {MANIFEST}; "
-                "restore that file, or use an empty folder"
-            )
-
-    def _shard_files(self, folder: str, output_id: str | None = None) -> dict[str, str]:
-        """Each address, and the shard that it belongs to."""
-        return {
-            file.address: match[1]
-            for file in self.store.walk(folder)
-            if (match := _SHARD_FILE.fullmatch(file.address[len(self.address) + 1 :]))
-            and output_id in (None, match[2])
-        }
-
-    def _read_record(self, name: str) -> Record:
-        content, _ = self.store.read(self._record(name)) or (b"[]", "")
-        try:
-            return {
-                Piece(
-                    StoredFile(each["address"], each["size"], each["version"]),
-                    Position(*each["start"]),
-                    each["end"] and Position(*each["end"]),
-                    each["weight"],
-                ): Counter(each["counts"])
-                for each in json.loads(content)
-            }
-        except (ValueError, KeyError, TypeError) as error:
-            remedy = "delete it, and its shard is labelled again"
-            raise RaysrlError(
-                f"{self._record(name)}: damaged ({first_line(error)}); {remedy}"
-            ) from None
-
-    def _record(self, name: str) -> str:
+    def record(self, name: str) -> str:
         return f"{self.address}/_shards/{name}.json"
 
-    def _staged(self, name: str, kind: str) -> str:
-        return f"{self.address}/_staging/{name}.{kind}"
+    def staged_part(self, name: str) -> str:
+        """Not called `.parquet`, which a recursive glob would find."""
+        return f"{self.address}/_staging/{name}.rows"
+
+    def staged_rejects(self, name: str) -> str:
+        return f"{self.address}/_staging/{name}.rejects"
+
+    def shard_files(self) -> "ShardFiles":
+        files = {
+            file.address: ShardFile(file, match[1], match[2])
+            for file in self.store.walk(self.address)
+            if (match := _SHARD_FILE.fullmatch(file.address[len(self.address) + 1 :]))
+        }
+        return ShardFiles(self, files)
 
 
-def shard_name(identity: str, manifest: Manifest) -> str:
-    return f"{identity}-{manifest.output_id}-{manifest.runs}"
+@dataclass(frozen=True)
+class ShardFiles:
+    """One listing of an output. A shard's files count wherever they are, in view or staged."""
 
+    output: Output
+    by_address: dict[str, ShardFile]
 
-def total(counts: Iterable[dict[str, int]]) -> Counter[str]:
-    summed: Counter[str] = Counter()
-    for each in counts:
-        summed.update(each)
-    return summed
+    def part(self, name: str) -> StoredFile | None:
+        return self._first(self.output.part(name), self.output.staged_part(name))
 
+    def whole_part(self, name: str, shard: StoredShard) -> StoredFile | None:
+        part = self.part(name)
+        if part and shard.size is None:
+            # Format 1 recorded no size, so the footer has to tell.
+            with suppress(*DAMAGE), self.output.store.open(part) as stream:
+                rows = pq.read_metadata(stream).num_rows
+                return part if rows == shard.counts.get("sentences", 0) else None
+        return part if part and part.size == shard.size else None
 
-def _each(action: Callable[..., None], items: Iterable[object]) -> None:
-    with ThreadPoolExecutor(IO_THREADS) as pool:
-        list(pool.map(action, items))
+    def rejects(self, name: str) -> StoredFile | None:
+        return self._first(self.output.rejects(name), self.output.staged_rejects(name))
+
+    def stored_record(self, name: str, shard: StoredShard) -> Record | None:
+        """None if the file in `_shards/` is missing, damaged or at odds with the manifest."""
+        stored = self.output.store.read(self.output.record(name))
+        with suppress(ValueError, RecursionError):
+            record = record_from_json(stored[0] if stored else b"")
+            if record and total(record.values())["sentences"] == shard.counts.get("sentences", 0):
+                return record
+        return None
+
+    def rebuilt_record(self, name: str) -> Record | None:
+        if part := self.part(name):
+            with suppress(*DAMAGE), self.output.store.open(part) as stream:
+                return record_in(pq.ParquetFile(stream))
+        return None
+
+    def _first(self, *addresses: str) -> StoredFile | None:
+        return next((self.by_address[x].file for x in addresses if x in self.by_address), None)

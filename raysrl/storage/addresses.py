@@ -4,7 +4,7 @@ import os
 import threading
 from functools import cache
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote, unquote_to_bytes, urlsplit
 
 from raysrl.errors import RaysrlError
 from raysrl.storage.local import LocalStore
@@ -42,6 +42,16 @@ def is_s3(address: str) -> bool:
 
 def uri_of(address: str) -> str:
     return address if is_s3(address) else Path(address).as_uri()
+
+
+def address_in(uri: str) -> str:
+    """The inverse of `uri_of`."""
+    return uri if is_s3(uri) else os.fsdecode(unquote_to_bytes(uri.removeprefix("file://")))
+
+
+def file_name(address: str) -> str:
+    """As text that can be stored, whatever bytes the file system has for it."""
+    return address.rpartition("/")[2].encode(errors="replace").decode()
 
 
 def store_of(address: str) -> Store:

@@ -1,9 +1,13 @@
 """What every kind of storage offers."""
 
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
+
+IO_THREADS = 16
+_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
 
 
 class StoredFile(NamedTuple):
@@ -45,3 +49,9 @@ class Store(Protocol):
 
     def delete(self, address: str) -> None:
         """A file that is already gone is no error."""
+
+
+def in_parallel(action: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
+    """Requests to a store spend their time waiting. After a failure, no further one starts."""
+    with ThreadPoolExecutor(IO_THREADS) as pool:
+        return list(pool.map(action, items))

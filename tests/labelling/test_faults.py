@@ -12,6 +12,7 @@ from tests.support.environment import ROOT
 from tests.support.servers import RayHead, RayNode, free_port, wait_for
 from tests.support.silver import jsonl, label, names_in, put, rows
 
+pytestmark = pytest.mark.integration
 DOOMED = ["python", ROOT / "tests/support/doomed_driver.py"]
 
 
@@ -36,12 +37,12 @@ class Night:
 
     def recorded(self):
         stored = read_manifest(self.out)
-        return set(stored[0].shards) if stored else set()
+        return set(stored[0].served.shards) if stored and stored[0].served else set()
 
     def wait_until_under_way(self, job):
         wait_for(self.recorded, "a first shard")
         assert job.poll() is None
-        assert not read_manifest(self.out)[0].last_run["finished"]
+        assert not read_manifest(self.out)[0].inputs[self.inputs].finished
 
     def check(self):
         label(self.inputs, f"{self.out}-undisturbed", self._model)
@@ -65,7 +66,7 @@ def busy_actors(node):
     "point",
     [
         "written, not recorded",
-        pytest.param("staged", marks=pytest.mark.slow),
+        pytest.param("recorded, not moved", marks=pytest.mark.slow),
         pytest.param("mid-move", marks=pytest.mark.slow),
         pytest.param("all recorded", marks=pytest.mark.slow),
     ],
@@ -74,8 +75,9 @@ def test_a_killed_driver_is_resumed_with_another_worker_count(night, point):
     night = night(3000)
     run(*DOOMED, point, *night.arguments, "--workers=1", code=-signal.SIGKILL)
     finished = night.recorded()
-    parts = [name for name in names_in(night.out) if name.startswith("part-")]
-    assert (len(parts) > len(finished)) == (point in ("written, not recorded", "mid-move"))
+    staged = [name for name in names_in(night.out) if name.startswith("_staging/")]
+    assert finished
+    assert bool(staged) == (point != "all recorded")
     finish(night.start("--workers=2"))
     assert finished <= night.recorded()
     night.check()

@@ -7,8 +7,8 @@ import pytest
 
 from raysrl.errors import RaysrlError, TryAgainError
 from raysrl.inference.bundle import StoredBundle
+from raysrl.labelling import lease
 from raysrl.readers.rows import ReadOptions
-from raysrl.silver import manifest
 from raysrl.storage.addresses import store_of
 from tests.support.silver import in_this_process, job, jsonl, label, names_in, put, rejects, rows
 
@@ -33,8 +33,8 @@ def assert_as_if_undisturbed(inputs, out, model):
 
 def hand_lease_to_another_host(out):
     stored = json.loads(store_of(out).read(f"{out}/_manifest.json")[0])
-    lease = {"host": "elsewhere", "pid": 1, "token": "theirs", "heartbeat": 0}
-    put(f"{out}/_manifest.json", json.dumps(stored | {"lease": lease}))
+    holder = {"host": "elsewhere", "pid": 1, "token": "theirs", "heartbeat": 0}
+    put(f"{out}/_manifest.json", json.dumps(stored | {"lease": holder}))
 
 
 def test_an_unchanged_rerun_labels_nothing_and_loads_no_model(inputs, out, toy_model):
@@ -128,7 +128,7 @@ def test_an_input_that_changes_mid_run_stays_pending(inputs, out, toy_model):
 
 
 def test_a_second_job_leaves_a_live_one_alone(inputs, out, toy_model, monkeypatch):
-    monkeypatch.setattr(manifest, "HEARTBEAT_SECONDS", 0.1)
+    monkeypatch.setattr(lease, "HEARTBEAT_SECONDS", 0.1)
 
     def challenged(assignment, shards):
         with pytest.raises(TryAgainError, match="another job"):
@@ -140,8 +140,8 @@ def test_a_second_job_leaves_a_live_one_alone(inputs, out, toy_model, monkeypatc
 
 
 def test_a_job_that_wakes_after_a_takeover_publishes_nothing(inputs, out, toy_model, monkeypatch):
-    monkeypatch.setattr(manifest, "HEARTBEAT_SECONDS", 1000)
-    monkeypatch.setattr(manifest, "LEASE_SECONDS", 0.1)
+    monkeypatch.setattr(lease, "HEARTBEAT_SECONDS", 1000)
+    monkeypatch.setattr(lease, "LEASE_SECONDS", 0.1)
 
     def paused(assignment, shards):
         groups = in_this_process(assignment, shards)

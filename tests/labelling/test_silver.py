@@ -20,18 +20,19 @@ def test_a_row_is_a_sentence_with_its_origin(toy_model, tmp_path):
     label(tmp_path / "in", tmp_path / "out", toy_model)
     labeler = raysrl.load(toy_model)
     table = pq.read_table(tmp_path / "out")
-    assert table.schema.metadata[b"raysrl.format_version"] == b"1"
+    assert table.schema.metadata[b"raysrl.format_version"] == b"2"
     for index, (row, sentence) in enumerate(
-        zip(table.to_pylist(maps_as_pydicts="strict"), labeler([text])[0].sentences, strict=True)
+        zip(table.to_pylist(), labeler([text])[0].sentences, strict=True)
     ):
         origin = [row.pop(name) for name in ("doc_id", "sentence_index", "source", "model")]
+        del row["doc_key"]
         assert origin == ["a b.txt:1", index, (tmp_path / "in/a b.txt").as_uri(), labeler.digest]
         assert_same(row, sentence)
 
 
 def assert_same(stored, original):
     if hasattr(original, "__dataclass_fields__"):
-        assert list(stored) == list(original.__dataclass_fields__)
+        assert set(stored) == set(original.__dataclass_fields__)
         for name, value in stored.items():
             assert_same(value, getattr(original, name))
     elif isinstance(original, tuple):
@@ -144,7 +145,7 @@ def test_drift_from_the_previous_run_is_a_warning(toy_model, tmp_path):
 def test_dry_run_and_status_report_and_change_nothing(toy_model, folder):
     command = ["label", f"{folder}/in", "--output", f"{folder}/out", "--model", toy_model]
     put(f"{folder}/in/a.jsonl", jsonl("a", 5) + "broken\n")
-    assert "To label: 1 of 1 files" in cli(*command, "--dry-run")
+    assert "To label: 1 of 1 file," in cli(*command, "--dry-run")
     assert names_in(f"{folder}/out") == []
 
     label(f"{folder}/in", f"{folder}/out", toy_model)

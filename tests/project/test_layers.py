@@ -7,7 +7,7 @@ from tests.support.commands import run
 from tests.support.environment import ROOT
 
 LAYERS = """
-errors environment gc_pause annotation columns objects arrow_types lexicon storage text readers
+errors wording environment gc_pause annotation columns objects arrow_types lexicon storage text readers
 events formats pages corpus document scoring decoding kernels export models inference evaluation
 silver labelling training adapting experiments sweeps registry cluster api compat cli
 """.split()

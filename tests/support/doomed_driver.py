@@ -6,8 +6,7 @@ import sys
 
 from raysrl.cli.main import main
 from raysrl.labelling.job import Job
-from raysrl.silver.manifest import Lease
-from raysrl.silver.output import Output
+from raysrl.labelling.lease import Lease
 from raysrl.storage.s3 import S3Store
 
 
@@ -27,13 +26,13 @@ def die_before(owner, method, when=lambda *arguments: True):
 
 
 def is_recording(lease, change=None):
-    return getattr(change, "__name__", "") == "record" and len(lease.manifest.shards) >= 2
+    return getattr(change, "__name__", "") == "record" and len(lease.manifest.served.shards) >= 2
 
 
 POINTS = {
-    "staged": (Output, "publish", lambda output, lease, shards: bool(shards)),
-    "mid-move": (S3Store, "delete", lambda store, address: "/_staging/" in address),
     "written, not recorded": (Lease, "commit", is_recording),
+    "recorded, not moved": (S3Store, "move"),
+    "mid-move": (S3Store, "delete", lambda store, address: "/_staging/" in address),
     "replaced, not deleted": (S3Store, "delete", lambda store, address: "/part-" in address),
     "all recorded": (Job, "_end"),
 }

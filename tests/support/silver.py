@@ -3,6 +3,7 @@
 import io
 import json
 import random
+from contextlib import closing
 
 import pyarrow.parquet as pq
 
@@ -40,17 +41,31 @@ def names_in(folder):
 
 def in_this_process(assignment, shards):
     label = ShardLabeler(assignment, "cpu")
-    for index, shard in enumerate(shards):
-        yield [label(index, shard)]
+    with closing(label):
+        for shard in shards:
+            yield [label(shard)]
 
 
 def job(inputs, output, model, **options):
     options.setdefault("say", lambda line: None)
-    return Job([str(inputs)], Output(str(output)), locate(model), **options)
+    inputs = list(map(str, inputs)) if isinstance(inputs, list) else [str(inputs)]
+    return Job(inputs, Output(str(output)), locate(model), **options)
 
 
 def label(inputs, output, model, **options):
     return job(inputs, output, model, **options).run(in_this_process)
+
+
+def unfinished(assignment, shards, after=1):
+    """An executor that stops as a kill would, once that many shards are recorded."""
+    yield from in_this_process(assignment, shards[:after])
+    raise KeyboardInterrupt
+
+
+def texts(output):
+    """Each sentence that a plain reader sees."""
+    parts = [name for name in names_in(output) if name.startswith("part-")]
+    return sorted(pq.read_table(str(output))["text"].to_pylist()) if parts else []
 
 
 def rows(output):

@@ -1,58 +1,21 @@
 """Shards: the units of work, cut from large files and packed from small ones."""
 
-import hashlib
-import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple
+from typing import IO
 
-from raysrl.errors import RaysrlError
+from raysrl.errors import RaysrlError, first_line
 from raysrl.readers.documents import Layout, layout_of, read_documents
 from raysrl.readers.rows import START, Position, ReadOptions, Reject, Row
+from raysrl.silver.records import Piece
 from raysrl.storage.addresses import store_of
-from raysrl.storage.store import StoredFile
+from raysrl.storage.store import StoredFile, in_parallel
 
 _SMALLEST_SHARD_BYTES, _LARGEST_SHARD_BYTES, _USUAL_SHARD_COUNT = 2**18, 2**23, 1024
 # Opening a file or reading a row costs about as much as labelling this much text.
 _FILE_BYTES, _ROW_BYTES = 128, 8
 _USUAL_COMPRESSION = 4
-IO_THREADS = 16
-
-
-class Piece(NamedTuple):
-    """The rows of one version of a file from `start` up to `end`, or to its last row.
-
-    `weight` estimates the work, in bytes of text.
-    """
-
-    file: StoredFile
-    start: Position
-    end: Position | None
-    weight: int
-
 
 Shard = Sequence[Piece]
-
-
-@dataclass(frozen=True)
-class Settings:
-    """All that decides an output's rows, besides its inputs."""
-
-    model: str
-    options: ReadOptions
-
-    def to_dict(self) -> dict[str, Any]:
-        return dict(json.loads(json.dumps(asdict(self))))
-
-    @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> "Settings":
-        options = stored["options"] | {"keep_columns": tuple(stored["options"]["keep_columns"])}
-        return cls(stored["model"], ReadOptions(**options))
-
-    def identify(self, shard: Shard) -> str:
-        identity = json.dumps([self.to_dict(), [piece[:3] for piece in shard]], sort_keys=True)
-        return hashlib.sha256(identity.encode()).hexdigest()[:20]
 
 
 def pending_pieces(
@@ -83,8 +46,7 @@ def plan_shards(
         for piece in pending
         if piece.weight > size and known_layout(piece.file, options).is_splittable(options)
     ]
-    with ThreadPoolExecutor(IO_THREADS) as pool:
-        cuts = dict(zip(large, pool.map(lambda p: _cut(p, options, size), large), strict=True))
+    cuts = dict(zip(large, in_parallel(lambda p: _cut(p, options, size), large), strict=True))
     shards: list[list[Piece]] = []
     room = 0
     for piece in (part for whole in pending for part in cuts.get(whole, [whole])):
@@ -107,13 +69,22 @@ def known_layout(file: StoredFile, options: ReadOptions) -> Layout:
     return layout
 
 
-def rows_of(piece: Piece, stream: Any, options: ReadOptions) -> Iterator[Row | Reject]:
+def rows_of(piece: Piece, stream: IO[bytes], options: ReadOptions) -> Iterator[Row | Reject]:
     layout = known_layout(piece.file, options)
-    for row in read_documents(stream, piece.file.size, layout, options, piece.start):
-        # A failure to read just past the end belongs to the next piece.
-        if piece.end and row.position.offset >= piece.end.offset:
-            return
-        yield row
+    reached = piece.start
+    try:
+        for row in read_documents(stream, piece.file.size, layout, options, piece.start):
+            # A failure to read just past the end belongs to the next piece.
+            if piece.end and row.position.offset >= piece.end.offset:
+                return
+            yield row
+            reached = Position(row.position.offset + 1, row.position.line + 1)
+    except RaysrlError:
+        raise
+    except Exception as error:
+        # Stores raise only our own errors, so this one comes of the file's content.
+        cause = f"{type(error).__name__}: {first_line(error)}"
+        yield Reject(reached, f"not readable from here on: {cause}", ends_file=True)
 
 
 def _cut(piece: Piece, options: ReadOptions, size: int) -> list[Piece]:

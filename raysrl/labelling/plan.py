@@ -1,0 +1,185 @@
+"""What a run is to do, worked out without writing anything."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from raysrl.corpus.store import lexicon_if_fetched
+from raysrl.errors import RaysrlError
+from raysrl.inference.bundle import STARTER
+from raysrl.labelling.inputs import Listing
+from raysrl.labelling.inventory import take_inventory
+from raysrl.labelling.shards import plan_shards, rows_of, weight_of
+from raysrl.labelling.survey import Reason, Request, Survey
+from raysrl.readers.rows import START, ReadOptions, Row
+from raysrl.silver.manifest import Manifest, Settings, ShardSet
+from raysrl.silver.output import Output
+from raysrl.silver.records import Piece
+from raysrl.silver.schema import SCHEMA_VERSION
+from raysrl.storage.addresses import store_of
+from raysrl.wording import counted, size_in_words, some
+
+
+class Plan:
+    """`served` is the set to build on, if any. `staged` are the shards that a killed run left."""
+
+    def __init__(
+        self,
+        output: Output,
+        manifest: Manifest,
+        listing: Listing,
+        settings: Settings,
+        request: Request,
+        difference: str | None,
+        shard_bytes: int | None,
+    ) -> None:
+        self.listing, self.difference = listing, difference
+        self.inventory = inventory = take_inventory(output, manifest)
+        self.served = manifest.served
+        if self.served and self.served.settings != settings and not manifest.totals["sentences"]:
+            self.served, inventory.served, inventory.damaged = None, {}, {}
+        self.migrates = bool(
+            self.served and not difference and self.served.table_version < SCHEMA_VERSION
+        )
+        if not manifest.staged or not self._can_resume(manifest.staged, settings):
+            inventory.staged = {}
+
+        others = [each for name, each in manifest.inputs.items() if name not in listing.inputs]
+        self.survey = survey = Survey(
+            inventory.served, listing, others, settings.options, request, bool(difference)
+        )
+        if difference and (lost := [each for each in survey.elsewhere if survey.rows[each]]):
+            raise RaysrlError(
+                f"{output.address}: --relabel would lose the rows of {some(lost)}, which this run "
+                "does not read. Name those inputs too, give them up with --drop, or give a new "
+                "--output"
+            )
+        survey.redo(self._lacking_definitions(), Reason.UNDEFINED)
+        self.pending, self.staged = survey.pending({} if self.migrates else inventory.staged)
+        self.shards = plan_shards(self.pending, settings.options, shard_bytes)
+
+    @property
+    def holds(self) -> bool:
+        """Whether new shards wait for a swap, since they may repeat rows that are to go."""
+        return bool(self.difference or self.survey.removals or self.survey.moves or self.staged)
+
+    def _can_resume(self, staged: ShardSet, settings: Settings) -> bool:
+        if not self.served or staged.settings != settings:
+            return False
+        if self.migrates or self.served.settings != settings:
+            return True
+        # With the same settings, a relabel is for the sake of definitions.
+        return staged.has_definitions == bool(self.difference or self.served.has_definitions)
+
+    def _lacking_definitions(self) -> list[str]:
+        """Files that were labelled on a night when neither the lexicon nor its copy was there."""
+        if not self.served or not self.served.has_definitions:
+            return []
+        shards, records = self.served.shards, self.inventory.served
+        lacking = [record for n, record in records.items() if shards[n].has_definitions is False]
+        if not lacking or not lexicon_if_fetched():
+            return []
+        return [piece.file.address for record in lacking for piece in record]
+
+    def notices(self) -> Iterator[str]:
+        yield from self.inventory.notices()
+        if self.difference:
+            yield f"Relabelling, while the old rows stay: they were made with {self.difference}"
+        if self.staged:
+            yield f"Resuming with {counted(len(self.staged), 'shard')} that an earlier run staged"
+        files = len({piece.file for piece in self.pending})
+        size = size_in_words(sum(map(weight_of, self.shards)))
+        amount = f", about {size} of text, in {counted(len(self.shards), 'shard')}" * bool(files)
+        yield f"To label: {files:,} of {counted(len(self.listing.files), 'file')}{amount}"
+        yield from self.survey.notices()
+
+    def shortfalls(self) -> dict[str, list[str]]:
+        """What this run will leave undone, by input."""
+        survey, inputs = self.survey, self.listing.inputs
+        found = {name: list(each.shortfalls) for name, each in inputs.items()}
+        for name, files in survey.vanished.items():
+            rows = counted(sum(survey.rows[address] for address in files), "row")
+            found[name].append(
+                f"{counted(len(files), 'input')} went missing or empty at once, so {rows} "
+                f"stay: {some(files)}. If they are meant to go, add --drop-missing"
+            )
+        if survey.withheld:
+            old, new = _without_common_ending(*min(survey.withheld.items()))
+            found[next(iter(inputs))].append(
+                f"{counted(len(survey.withheld), 'file')} went unlabelled, since the output has "
+                f"the same rows from {old}, which is gone. Add --moved {old} {new} to keep those "
+                f"labels, or --drop {old} to label afresh"
+            )
+        return found
+
+    def lost_for_good(self) -> list[str]:
+        """Files that had rows in a damaged part, and that this run cannot label again."""
+        known = {*self.survey.files, *self.survey.removals, *self.survey.moves}
+        pieces = (piece for record in self.inventory.damaged.values() for piece in record)
+        return sorted({piece.file.address for piece in pieces} - known)
+
+
+def difference_from(
+    output: Output, served: ShardSet | None, settings: Settings, relabel: bool, model_address: str
+) -> str | None:
+    """What the served rows were made with, if they must be replaced. Refuses without `relabel`."""
+    if not served or not served.totals["sentences"]:
+        return None
+    old = served.settings
+    if old == settings:
+        can_define = relabel and served.has_definitions is False and lexicon_if_fetched()
+        return "no definitions" if can_define else None
+    if old.model != settings.model:
+        difference = f"model {old.model[:12]}, not {settings.model[:12]}"
+    else:
+        before, now = (
+            x.model_dump(exclude={"options"}) | asdict(x.options) for x in (old, settings)
+        )
+        difference = ", ".join(
+            f"{name.replace('_', ' ')} {before[name]!r}, not {value!r}"
+            for name, value in now.items()
+            if before[name] != value
+        )
+    if relabel:
+        return difference
+    if (
+        old.model != settings.model
+        and is_packaged(served.model_address)
+        and is_packaged(model_address)
+    ):
+        raise RaysrlError(
+            f"{output.address}: an upgrade of raysrl has replaced the packaged model that made "
+            f"these labels ({difference}), and the output has no copy of it. Add --relabel to move "
+            "it to the new model, or give a new --output. To go on with the old model instead, "
+            "give --model the folder raysrl/starter of the old version, once"
+        )
+    raise RaysrlError(
+        f"{output.address}: holds labels made with {difference}. "
+        "Add --relabel to replace them all, or give a new --output"
+    )
+
+
+def is_packaged(model_address: str) -> bool:
+    return Path(model_address).parts[-2:] == STARTER.parts[-2:]
+
+
+def check_kept_columns(listing: Listing, options: ReadOptions) -> None:
+    """Reads only until each has had a value, which is usually in the first row."""
+    absent, has_rows = set(options.keep_columns), False
+    for file in listing.files.values() if absent else ():
+        with suppress(RaysrlError), store_of(file.address).open(file) as stream:
+            for row in rows_of(Piece(file, START, None, 0), stream, options):
+                if isinstance(row, Row):
+                    has_rows, kept = True, zip(options.keep_columns, row.kept, strict=False)
+                    absent -= {name for name, value in kept if value is not None}
+                    if not absent:
+                        return
+    if absent and has_rows:
+        raise RaysrlError(f"--keep-column {min(absent)}: no row of the inputs has a value for it")
+
+
+def _without_common_ending(old: str, new: str) -> tuple[str, str]:
+    while old.rpartition("/")[2] == new.rpartition("/")[2]:
+        old, new = old.rpartition("/")[0], new.rpartition("/")[0]
+    return old, new

@@ -1,0 +1,134 @@
+"""The order of steps that brings shards into view and takes them out of it.
+
+The manifest changes first, and the files follow. So whatever a kill interrupts, `settle` finishes.
+"""
+
+import hashlib
+import json
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from raysrl.errors import TryAgainError
+from raysrl.labelling.lease import Lease
+from raysrl.silver.manifest import Manifest, Settings, StoredShard, total
+from raysrl.silver.output import Output
+from raysrl.silver.records import Record, record_to_json
+from raysrl.storage.store import in_parallel
+
+
+class Staged(NamedTuple):
+    name: str
+    shard: StoredShard
+    record: Record
+
+
+class Stager(NamedTuple):
+    """Stores one run's shards where no reader looks. Workers do no more than this."""
+
+    output: Output
+    output_id: str
+    run: int
+    settings: Settings
+
+    def stage(self, rows: Path, rejects: Path, record: Record, made_by: StoredShard) -> Staged:
+        pieces = [piece[:3] for piece in record]
+        identity = json.dumps([self.settings.model_dump(), pieces], sort_keys=True).encode()
+        name = f"{hashlib.sha256(identity).hexdigest()[:20]}-{self.output_id}-{self.run}"
+        output, counts = self.output, dict(+total(record.values()))
+        output.store.upload(rows, output.staged_part(name))
+        if rejects.stat().st_size:
+            output.store.upload(rejects, output.staged_rejects(name))
+        output.store.write(output.record(name), record_to_json(record))
+        shard = made_by.model_copy(update={"counts": counts, "size": rows.stat().st_size})
+        return Staged(name, shard, record)
+
+
+def publish(lease: Lease, shards: Sequence[Staged]) -> None:
+    """Serve shards that replace nothing."""
+
+    def record(manifest: Manifest) -> None:
+        assert manifest.served
+        manifest.served.shards.update({each.name: each.shard for each in shards})
+
+    def reveal(staged: Staged) -> None:
+        output, name = lease.output, staged.name
+        if staged.shard.counts.get("rejects"):
+            output.store.move(output.staged_rejects(name), output.rejects(name))
+        output.store.move(output.staged_part(name), output.part(name))
+
+    lease.commit(record)
+    in_parallel(reveal, shards)
+
+
+def hold(lease: Lease, shards: Sequence[Staged]) -> None:
+    """Record shards that must wait for a swap, so that a rerun does not make them again."""
+
+    def record(manifest: Manifest) -> None:
+        assert manifest.staged
+        manifest.staged.shards.update({each.name: each.shard for each in shards})
+
+    lease.commit(record)
+
+
+def swap(lease: Lease, old: Collection[str], new: Mapping[str, StoredShard]) -> None:
+    """Serve the `new` shards, which are staged, in place of the `old`."""
+    files = lease.output.shard_files()
+    for name, shard in new.items():
+        if not files.whole_part(name, shard):
+            address = lease.output.staged_part(name)
+            raise TryAgainError(f"{address}: lost while this job was running, so the old rows stay")
+
+    def record(manifest: Manifest) -> None:
+        served, staged = manifest.served, manifest.staged
+        assert served and staged
+        kept = {name: shard for name, shard in served.shards.items() if name not in old}
+        waiting = {name: shard for name, shard in staged.shards.items() if name not in new}
+        manifest.served = staged.model_copy(update={"shards": kept | dict(new)})
+        manifest.staged = staged.model_copy(update={"shards": waiting})
+        manifest.retired += old
+
+    lease.commit(record)
+    settle(lease)
+
+
+def settle(lease: Lease) -> list[str]:
+    """Make the files agree with the manifest. Returns the parts that it could not account for."""
+    output, files = lease.output, lease.output.shard_files()
+    # This proves that the listing holds nothing of a successor's. No name is ever used twice.
+    lease.commit()
+    manifest = lease.manifest
+    served = manifest.served.shards if manifest.served else {}
+    staged = manifest.staged.shards if manifest.staged else {}
+    # Format 1 moved a part before it recorded it, so a kill could leave one unrecorded.
+    expects_strays = manifest.served is not None and manifest.served.table_version == 1
+    retired, strays, moves, leftovers = [], [], [], []
+    for address, (_, name, output_id) in files.by_address.items():
+        if output_id != manifest.output_id:
+            continue
+        if address == output.part(name) and name not in served:
+            if expects_strays or name in manifest.retired:
+                retired.append(address)
+            else:
+                strays.append(name)
+        elif (name not in served and name not in staged) or address.endswith(".partial"):
+            leftovers.append(address)
+        elif name in served and address == output.staged_part(name):
+            moves.append((address, output.part(name)))
+        elif name in served and address == output.staged_rejects(name):
+            moves.append((address, output.rejects(name)))
+    # Out before in: a reader may miss rows for a moment, but never sees one twice.
+    in_parallel(output.store.delete, retired)
+    aside = in_parallel(lambda name: set_aside(output, name), strays)
+    in_parallel(lambda move: output.store.move(*move), moves)
+    in_parallel(output.store.delete, leftovers)
+    if manifest.retired:
+        lease.commit(lambda manifest: manifest.retired.clear())
+    return aside
+
+
+def set_aside(output: Output, name: str) -> str:
+    """Take a part out of readers' sight, where nothing proves that it may be deleted."""
+    address = f"{output.address}/_set_aside/{name}.rows"
+    output.store.move(output.part(name), address)
+    return address

@@ -1,0 +1,67 @@
+"""Which addresses a file, a folder or a glob stands for. This is the only matcher of globs."""
+
+import re
+from functools import cache
+
+from fsspec.utils import glob_translate
+
+from raysrl.errors import RaysrlError
+from raysrl.silver.manifest import Scope
+from raysrl.storage.addresses import is_s3
+
+_WILDCARD = re.compile(r"[*?[]")
+_HIDDEN = "_."
+
+
+def has_wildcard(address: str) -> bool:
+    return bool(_WILDCARD.search(address))
+
+
+def root_of(scope: Scope) -> str:
+    """The deepest place that holds everything in the scope."""
+    wildcard = _WILDCARD.search(scope.address) if scope.is_glob else None
+    if not wildcard:
+        return scope.address.rstrip("/")
+    root = scope.address[: wildcard.start()].rpartition("/")[0]
+    if is_s3(scope.address) and not is_s3(root):
+        raise RaysrlError(f"{scope.address}: a bucket's name cannot hold a wildcard")
+    return root
+
+
+def covers(scope: Scope, address: str, *, hidden_too: bool = False) -> bool:
+    """A name that starts with `_` or `.` is bookkeeping, unless the scope spells that start out."""
+    return bool(_pattern(scope, hidden_too).fullmatch(address))
+
+
+def may_hold(scope: Scope, folder: str) -> bool:
+    """Whether a folder below the root is worth listing."""
+    for pattern, name in zip(
+        _names(scope), folder[len(root_of(scope)) + 1 :].split("/"), strict=False
+    ):
+        if pattern == "**":
+            return True
+        if not re.fullmatch(_name_pattern(pattern), name):
+            return False
+    return True
+
+
+def _names(scope: Scope) -> list[str]:
+    rest = scope.address[len(root_of(scope)) + 1 :]
+    return rest.split("/") if rest else []
+
+
+def _name_pattern(name: str) -> str:
+    return str(glob_translate(re.sub(r"\*+", "*", name))).removesuffix(r"\Z")
+
+
+@cache
+def _pattern(scope: Scope, hidden_too: bool) -> re.Pattern[str]:
+    visible = "" if hidden_too else f"(?![{_HIDDEN}])"
+    any_depth = f"(?:/{visible}[^/]*)*"
+    parts = [
+        any_depth
+        if name == "**"
+        else f"/{visible * (name[:1] not in _HIDDEN)}{_name_pattern(name)}"
+        for name in _names(scope)
+    ]
+    return re.compile(re.escape(root_of(scope)) + "".join(parts) + any_depth)
