@@ -163,5 +163,8 @@ def _start(scratch: Path) -> None:
             log_to_driver=False,
             runtime_env={"env_vars": {"HOME": home}},
         )
+    except Exception as error:
+        # On a busy machine, Ray gives up with a bare Exception.
+        raise TryAgainError(f"Ray did not start: {first_line(error)}") from None
     finally:
         os.environ["HOME"] = home
