@@ -12,7 +12,7 @@ from raysrl.storage.compression import split_codec
 
 _SIDE_FILE = re.compile(
     r"""
-    (?: (?i: readme | licen[cs]e ) (?: [-_][A-Z0-9][-A-Z0-9.]* )? | COPYING | NOTICE | CITATION )
+    (?: (?i: readme | licen[cs]e ) | LICEN[CS]E-[A-Z][-A-Z0-9.]* | COPYING | NOTICE | CITATION )
     (?i: \.(?: txt | md | markdown | rst | html | pdf | cff ) )?
     | (?i: (?: md5 | sha\d+ | check ) sums? (?: \.txt )? | .*\.(?: crc | md5 | sha\d+ ) )
     | (?i: thumbs\.db | desktop\.ini ) | ~\$.* | .*_\$folder\$ | [_.].*

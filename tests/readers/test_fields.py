@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from raysrl.readers.folders import side_files
 from tests.readers.files import arrow, documents, outcomes, parquet, read
 
 AWKWARD = Path(__file__).parent / "awkward"
@@ -115,3 +116,17 @@ def test_a_bad_value_in_a_column_that_is_not_wanted_costs_nothing():
         {"text": ["a"], "meta": pa.StructArray.from_arrays([times, ["u"]], ["at", "url"])}
     )
     assert outcomes("a.arrow", arrow(table), keep_columns=("meta.url",)) == [(1, "a")]
+
+
+def test_only_a_corpus_own_papers_are_side_files():
+    aside = [
+        "README",
+        "readme.md",
+        "LICENSE-MIT",
+        "SHA256SUMS",
+        "a.crc",
+        "d/dataset_info.json",
+        "d/state.json",
+    ]
+    texts = ["license_001.txt", "notice.txt", "readme.jsonl", "state.json", "d/data-00000.arrow"]
+    assert side_files(f"/in/{name}" for name in aside + texts) == {f"/in/{name}" for name in aside}
