@@ -3,6 +3,8 @@
 import argparse
 import gzip
 import json
+import subprocess
+import sys
 import time
 import tracemalloc
 from collections.abc import Callable, Iterable, Sequence
@@ -25,6 +27,24 @@ from raysrl.text.sentences import split_sentences
 Paragraph = list[tuple[str, list[str]]]
 # Where sentences begin, and the offsets of tokens if the segmenter cuts any.
 Cuts = tuple[list[int], list[tuple[int, int]]]
+
+COUNTING = {
+    "Now": """
+from raysrl.text.segmenting import segment
+def count(texts): return sum(len(each.starts) for each in segment(texts))
+""",
+    "Release": """
+from raysrl.text.sentences import split_sentences
+def count(texts): return sum(len(s.tokens) for text in texts for s in split_sentences(text))
+""",
+}
+TIMING = """
+import json, sys, time
+texts = json.load(sys.stdin)
+for _ in range(2):
+    began = time.process_time()
+    print(count(texts) / (time.process_time() - began))
+"""
 
 
 def rows_in(path: Path) -> list[dict]:
@@ -132,12 +152,17 @@ def print_language(data: Path, texts: Sequence[str]) -> None:
         print(f"Share of labelling time: {spent / (time.process_time() - began):.1%}")
 
 
-def print_speed(texts: Sequence[str]) -> None:
-    table._vocabulary = table.Vocabulary()
-    for cache in ("empty", "full"):
-        began = time.process_time()
-        words = sum(len(each.starts) for each in segmenting.segment(texts))
-        print(f"With the cache {cache}: {words / (time.process_time() - began):,.0f} words/s")
+def print_speed(texts: Sequence[str], release: Path | None) -> None:
+    """The best of three runs of each, in turn, each in a new process."""
+    trees = {"Now": Path(raysrl.__file__).parents[1]} | ({"Release": release} if release else {})
+    rates: dict[str, list[list[float]]] = {name: [] for name in trees}
+    for name, tree in 3 * list(trees.items()):
+        program = [sys.executable, "-c", COUNTING[name] + TIMING]
+        printed = subprocess.check_output(program, input=json.dumps(texts), cwd=tree, text=True)
+        rates[name].append(list(map(float, printed.split())))
+    for name, runs in rates.items():
+        cold, warm = map(max, zip(*runs, strict=True))
+        print(f"{name}: {cold:,.0f} words/s with the cache empty, {warm:,.0f} with it full")
 
 
 def print_memory(prose: str, size: int) -> None:
@@ -155,6 +180,7 @@ def print_memory(prose: str, size: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the public data's folder")
+    parser.add_argument("--release", type=Path, help="a checkout of 49585e3, to time beside this")
     parts = ["accuracy", "speed", "language", "memory"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     arguments = parser.parse_args()
@@ -162,7 +188,7 @@ def main() -> None:
     if "accuracy" in arguments.only:
         print_accuracy(arguments.data)
     if "speed" in arguments.only:
-        print_speed(texts)
+        print_speed(texts, arguments.release)
     if "language" in arguments.only:
         print_language(arguments.data, texts)
     if "memory" in arguments.only:

@@ -2,7 +2,7 @@
 
 import re
 
-from raysrl.text.marks import MARKS, OPEN_BLOCK, PARAGRAPH_END, masked, replaced
+from raysrl.text.marks import MARKS, OPEN_BLOCK, PARAGRAPH_END, masked
 from raysrl.text.word_lists import LINKING_WORDS
 
 _START = rf"(?:\A|(?<=[\n{PARAGRAPH_END}]))(?P<indent>[ \t{MARKS}]*+)"
@@ -27,7 +27,7 @@ def mask_list_marks(text: str) -> str:
         end = PARAGRAPH_END if match["end"] and _ends_with_line(match) else match["end"]
         return match["indent"] + masked(match["mark"], OPEN_BLOCK) + match["text"] + end
 
-    return replaced(_ITEM, item, text)
+    return _ITEM.sub(item, text)
 
 
 def _is_label(match: re.Match[str], labels: set[str]) -> bool:

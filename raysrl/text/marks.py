@@ -5,9 +5,7 @@ both. A token of markup is one of the marks, then `FILL`. All are Unicode noncha
 """
 
 import re
-from collections.abc import Callable
 from functools import lru_cache
-from io import StringIO
 
 from raysrl.text.traits import BLOCK_MARK, OPENING_MARK, SPACING_MARK
 
@@ -38,24 +36,10 @@ def masked(markup: str, mark: str) -> str:
 
 def masked_by_word(markup: str, mark: str) -> str:
     """A token for each word and each sign."""
-    return replaced(_WORD_OR_SIGN, lambda match: mark.ljust(len(match[0]), FILL), markup)
-
-
-def replaced(
-    pattern: re.Pattern[str], replacement: Callable[[re.Match[str]], str], text: str
-) -> str:
-    """As `pattern.sub`, which would hold an object for every match in a long text."""
-    if len(text) < 100_000:
-        return pattern.sub(replacement, text)
-    result, done = StringIO(newline=""), 0
-    for match in pattern.finditer(text):
-        result.write(text[done : match.start()] + replacement(match))
-        done = match.end()
-    result.write(text[done:])
-    return result.getvalue()
+    return _WORD_OR_SIGN.sub(lambda match: mark.ljust(len(match[0]), FILL), markup)
 
 
 @lru_cache(maxsize=4096)
 def _masked_tag(markup: str, mark: str) -> str:
-    filled = replaced(_CHUNK, lambda match: FILL * len(match[0]), markup)
+    filled = _CHUNK.sub(lambda match: FILL * len(match[0]), markup)
     return filled.replace(FILL, mark, 1)

@@ -14,7 +14,6 @@ from raysrl.text.marks import (
     PARAGRAPH_END,
     masked,
     masked_by_word,
-    replaced,
 )
 from raysrl.text.word_lists import PREPOSITIONS, word_set
 
@@ -58,6 +57,8 @@ _LINE_MARK = re.compile(
     r"|(?P<quote>(?:> ?)++(?![\d=.:_<])))",
     re.MULTILINE,
 )
+_MAY_BE_MARKED = r"""[ \t]*+(?:[^A-Za-z\s"“]|[A-Za-z]{1,4}+[.)])"""
+_FIRST_LINE, _LATER_LINE = re.compile(_MAY_BE_MARKED), re.compile("\n" + _MAY_BE_MARKED)
 _TABLE_MARK = re.compile(r"\|(?:[ :]*+-{2,}+[ :]*+)?")
 _LINK = re.compile(
     r"(!?\[)([^\[\]]{0,500}+)(\]\((?:[^\s()\[]|\([^\s()]*+\))++(?: \"[^\"\n]{0,200}\")?\))"
@@ -79,24 +80,21 @@ _CITING_WORDS = PREPOSITIONS | word_set("and or ref reference references refs se
 def mask_markup(text: str) -> str:
     """The document's masked copy, as `marks` describes it."""
     if not _MAY_HAVE_MARKUP.search(text):
-        # One line may still be a heading or an item, but not if it opens as a sentence does.
-        if text[:2].isalpha():
-            return text
-        return mask_list_marks(_LINE_MARK.sub(_line_mark, text))
+        return _mask_line_marks(text)
     text = _with_plain_line_breaks(text)
     if "```" in text or "~~~" in text:
-        text = replaced(_FENCED, _fenced, text)
+        text = _FENCED.sub(_fenced, text)
     if "<" in text:
         text = _mask_html(text)
-    text = mask_list_marks(replaced(_LINE_MARK, _line_mark, text))
+    text = _mask_line_marks(text)
     if "](" in text:
-        text = replaced(_LINK, _link, replaced(_LINK, _link, text))
+        text = _LINK.sub(_link, _LINK.sub(_link, text))
     if "[" in text:
-        text = replaced(_NOTE, _note, text)
+        text = _NOTE.sub(_note, text)
     # Twice, for one emphasis within another.
     for sign, pattern in 2 * list(_EMPHASES.items()):
         if sign in text:
-            text = replaced(pattern, _emphasis, text)
+            text = pattern.sub(_emphasis, text)
     return text
 
 
@@ -105,7 +103,7 @@ def _with_plain_line_breaks(text: str) -> str:
     for each in "\r\v\x85\u2028":
         text = text.replace(each, "\n")
     if "\f" in text:
-        text = replaced(_PAGE_BREAK_IN_SENTENCE, lambda match: "\n".rjust(len(match[0])), text)
+        text = _PAGE_BREAK_IN_SENTENCE.sub(lambda match: "\n".rjust(len(match[0])), text)
     return text.replace("\f", PARAGRAPH_END)
 
 
@@ -131,10 +129,17 @@ def _mask_html(text: str) -> str:
         return masked(match[0], CLOSE_SPACE) if match[0].endswith("/>") else match[0]
 
     if not closed.isdisjoint(("script", "style", "pre")):
-        text = replaced(_SCRIPT, lambda match: match[1] + masked_by_word(match[3], CODE_MARK), text)
+        text = _SCRIPT.sub(lambda match: match[1] + masked_by_word(match[3], CODE_MARK), text)
     if "sup" in closed:
-        text = replaced(_RAISED_NOTE, lambda match: masked(match[0], CLOSE_SPACE), text)
-    return replaced(_TAG, tag, text)
+        text = _RAISED_NOTE.sub(lambda match: masked(match[0], CLOSE_SPACE), text)
+    return _TAG.sub(tag, text)
+
+
+def _mask_line_marks(text: str) -> str:
+    # A search that begins with one character is far quicker than a search for a line's start.
+    if _FIRST_LINE.match(text) or _LATER_LINE.search(text) or PARAGRAPH_END in text:
+        return mask_list_marks(_LINE_MARK.sub(_line_mark, text))
+    return text
 
 
 def _line_mark(match: re.Match[str]) -> str:
@@ -145,7 +150,7 @@ def _line_mark(match: re.Match[str]) -> str:
         closing = masked(match["title"][len(title) :], CLOSE_BLOCK)
         return opening + title + closing + PARAGRAPH_END * len(match["end"])
     if match["row"]:
-        return replaced(_TABLE_MARK, lambda bar: masked(bar[0], CLOSE_BLOCK), match[0])
+        return _TABLE_MARK.sub(lambda bar: masked(bar[0], CLOSE_BLOCK), match[0])
     return masked(match[0], CLOSE_BLOCK if match["rule"] else OPEN)
 
 

@@ -27,6 +27,8 @@ MAX_SENTENCE_CHARACTERS = 40_000
 # A long document is read a stretch at a time. Sentences near a stretch's end are cut again with
 # the next, where the rules can see what follows them.
 _STRETCH, _MARGIN = 32_000, 500
+# Markup is found a part at a time too, with room on each side for a long script or comment.
+_MASKED_AT_A_TIME, _LONGEST_MARKUP = 2_000_000, 250_000
 
 
 class _Stretch(NamedTuple):
@@ -89,11 +91,15 @@ def _batches(texts: Iterable[str], split: Split, batch_characters: int) -> Itera
 
 
 def _in_stretches(document: int, text: str, split: Split) -> Iterator[Tokens]:
-    masked, start, sentences = mask_markup(text), 0, 0
+    masked, masked_from, masked_to, start, sentences = "", 0, 0, 0, 0
     while start < len(text):
         is_last = len(text) - start <= MAX_SENTENCE_CHARACTERS
         end = len(text) if is_last else start + _STRETCH
-        tokens = _segmented([_Stretch(document, start, text[start:end], masked[start:end])], split)
+        if end > masked_to:
+            masked_from, masked_to = max(0, start - _LONGEST_MARKUP), start + _MASKED_AT_A_TIME
+            masked = mask_markup(text[masked_from : masked_to + _LONGEST_MARKUP])
+        own = masked[start - masked_from : end - masked_from]
+        tokens = _segmented([_Stretch(document, start, text[start:end], own)], split)
         if not is_last and len(tokens.starts):
             tokens, length = _settled(tokens)
             end = start + length

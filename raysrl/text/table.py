@@ -20,7 +20,7 @@ _CACHE_CHARACTERS, _CHARGE = 3_000_000, 20
 # Punctuation that `cut` would part from a word anyway. The word is then likely to be known.
 _USUAL_PARTS = re.compile(r'(?!\w+$)([("“]?)([A-Za-z]++|\d{1,4}+)(\)?)([.,;:?]?)(["”]?)')
 _RECORD = Struct("3i").pack
-# By code point, up to the last white space in Unicode. Line breaks are as `marks` leaves them.
+# By code point, up to the last white space in Unicode.
 _IS_VISIBLE = np.array([not chr(code).isspace() for code in range(0x3002)])
 
 
@@ -132,6 +132,13 @@ class Table:
         return self.gaps.data
 
 
+def _is_visible(codes: np.ndarray) -> np.ndarray:
+    is_visible = codes != ord(" ")
+    unusual = ((codes < ord(" ")) | (codes > ord("~"))).nonzero()[0]
+    is_visible[unusual] = _IS_VISIBLE.take(codes[unusual], mode="clip")
+    return is_visible
+
+
 def table_of(masked: str, document_starts: np.ndarray) -> Table:
     """The tokens of masked documents, which white space parts."""
     global _vocabulary
@@ -142,7 +149,7 @@ def table_of(masked: str, document_starts: np.ndarray) -> Table:
     lengths, ids, traits = np.frombuffer(records, np.intc).reshape(-1, 3).T.astype(np.int64, "C")
     codes = np.frombuffer(masked.encode("utf-32-le", "surrogatepass"), "<u4")
     # The tokens tile the characters that are not white space.
-    starts = _IS_VISIBLE.take(codes, mode="clip").nonzero()[0][lengths.cumsum() - lengths]
+    starts = _is_visible(codes).nonzero()[0][lengths.cumsum() - lengths]
     ends = starts + lengths
     gaps = np.zeros(len(starts) + 1, np.int64)
     gaps[1:-1] = starts[1:] > ends[:-1]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from raysrl.annotation import sentence_from_words
 from raysrl.objects import sentences_of
-from raysrl.text import table
+from raysrl.text import segmenting, table
 from raysrl.text.segmenting import MAX_SENTENCE_CHARACTERS, MAX_SENTENCE_TOKENS, segment, tokens_of
 from tests.text.reading import as_read, sentences
 
@@ -64,7 +64,9 @@ def test_results_do_not_depend_on_the_batch(texts, split):
 
 
 @pytest.mark.parametrize("padding", [0, 17, 41, 70_000])
-def test_a_long_document_is_cut_as_its_paragraphs_are(padding):
+def test_a_long_document_is_cut_as_its_paragraphs_are(padding, monkeypatch):
+    monkeypatch.setattr(segmenting, "_MASKED_AT_A_TIME", 50_000)
+    monkeypatch.setattr(segmenting, "_LONGEST_MARKUP", 1000)
     text, each = " " * padding + PROSE * 1500, [each.text for each in sentences(PROSE)]
     documents, indices, found = zip(*by_document(["", text]), strict=True)
     assert [sentence.text for sentence in found] == each * 1500
