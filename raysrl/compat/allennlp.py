@@ -238,7 +238,7 @@ def _spacy_tokenizer() -> "Tokenizer":
     with naming_missing_packages():
         from spacy.lang.en import English
 
-    tokenizer: Tokenizer = English().tokenizer  # type: ignore[assignment]
+    tokenizer: Tokenizer = English().tokenizer
     return tokenizer
 
 

@@ -163,6 +163,10 @@ def _after_letter(letter: str, before: list[str], after: list[str], opens: bool)
         return _Period.ABBREVIATION if goes_on else _Period.FULL_STOP
     if (len(following) == 1 and after[1] == ".") or (following.islower() and letter != "I"):
         return _Period.ABBREVIATION
+    # A legal citation: "25 S. Ct. 429" and "300 F. 769".
+    is_cited = (after[1] == "." and after[2].isdigit()) or following.isdigit()
+    if previous.isdigit() and is_cited and before[1].lower() not in _LETTERED:
+        return _Period.ABBREVIATION
     is_noun = (
         previous[:1].islower()
         and previous not in _BEFORE_A_NAME

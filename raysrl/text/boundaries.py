@@ -64,7 +64,7 @@ def _start_after(words: Table, stop: int) -> int | None:
         return start
     if following[0] in ",;:±=%&" or before[0] in ("(", "[") or (not before[0] and mark[0] in STOPS):
         return None
-    if mark == "." and _is_item_number(before):
+    if mark == "." and (_is_item_number(before) or _is_citation(before, following)):
         return None
     trails_off = mark.endswith("..") or before[0] == "."
     if words.gap(start) == GLUED:
@@ -94,6 +94,13 @@ def _is_item_number(before: list[str]) -> bool:
     number, earlier = before
     is_first = not earlier or earlier in STOPS or (earlier == ":" and number == "1")
     return number.isdigit() and len(number) < 3 and is_first
+
+
+def _is_citation(before: list[str], following: str) -> bool:
+    """A volume, a shortened title and a page: "111 Ark. 554"."""
+    title, volume = before
+    is_short = title.istitle() and len(title) < 5 and title not in ("May", "June", "July")
+    return is_short and volume.isdigit() and following.isdigit()
 
 
 def _is_glued_start(words: Table, previous: str, start: int) -> bool:

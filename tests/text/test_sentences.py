@@ -9,6 +9,7 @@ CASES = [
     "See Eq. (3), Sec. 4.1, Art. IV and Ref. [7] on p. 14 of vol. 2.",
     "Add 2 tbsp. sugar and 1 tsp. Dijon mustard. |Wait 5 min. |Stir well.",
     "It dates from ca. 1600, as Smith et al. (2003) found in No. 5.",
+    "It cites 25 S. Ct. 429, 49 L. Ed. 87, 300 F. 769 and 111 Ark. 554. |We agree.",
     "I ate a fig. |20 minutes passed. |He said no. |5 people left.",
     "The drug blocks protein kinase C. |Cells then stop dividing.",
     "He took vitamin D. |Doctors agreed. |It ended World War I. |Soldiers left.",
