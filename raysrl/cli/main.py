@@ -18,6 +18,7 @@ from raysrl.cli import (
     parse,
     registry,
     score,
+    select,
     train,
     tune,
 )
@@ -45,6 +46,7 @@ for _group, _command, _example in (
     (_app, label.status, "status s3://corpus/silver"),
     (_app, export.report, "report s3://corpus/silver --output report.html"),
     (_app, export.export, "export silver --format csv --role ARG0 --output agents.csv"),
+    (_app, select.select, "select silver --count 100 --output todo.frames"),
     (_app, train.train, "train starter epochs=4"),
     (_app, tune.tune, "tune gru-width seeds=3"),
     (_app, experiment.experiment, "experiment zhang sizes.100.seeds=5"),
