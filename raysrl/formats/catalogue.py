@@ -101,7 +101,7 @@ _LONGEST_ROW = 20_000
 def has_known_ending(name: str) -> bool:
     """Here and below, `name` is without the ending of any compression."""
     unread = [ending for endings, _ in _NOT_READ.values() for ending in endings]
-    return bool(_format_by_ending(name)) or name.lower().endswith((*_VAGUE_ENDINGS, *unread))
+    return bool(format_by_ending(name)) or name.lower().endswith((*_VAGUE_ENDINGS, *unread))
 
 
 def format_of_file(name: str, start: str) -> FormatName | None:
@@ -110,7 +110,7 @@ def format_of_file(name: str, start: str) -> FormatName | None:
     by_row = next((key for key, each in FORMATS.items() if re.match(each.first_row, first)), None)
     if by_row == "propbank" or name.lower().endswith(_VAGUE_ENDINGS):
         return by_row
-    return _format_by_ending(name) or by_row
+    return format_by_ending(name) or by_row
 
 
 def unread_layout(name: str, start: str) -> str | None:
@@ -135,7 +135,7 @@ def written(
         yield format_.end
 
 
-def _format_by_ending(name: str) -> FormatName | None:
+def format_by_ending(name: str) -> FormatName | None:
     return next((key for key, each in FORMATS.items() if name.lower().endswith(each.endings)), None)
 
 

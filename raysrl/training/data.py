@@ -2,13 +2,13 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
 from raysrl.annotation import GoldSentence
 from raysrl.corpus.overlap import HeldOutText
-from raysrl.corpus.sampling import held_out_share, sample_predicates, sample_words, words_in
+from raysrl.corpus.sampling import held_out_share, sample_predicates, words_in
 from raysrl.corpus.splits import is_split, load_gold, load_lexicon
 from raysrl.errors import RaysrlError
 from raysrl.evaluation.evaluate import Given
@@ -20,6 +20,7 @@ from raysrl.models.contract import Abilities
 from raysrl.silver.parts import Part, list_parts
 from raysrl.training.imputation import imputed
 from raysrl.training.recipe import Recipe
+from raysrl.training.rehearsal import rehearsal_sample, self_distilled
 
 Splits = dict[str, list[GoldSentence]]
 
@@ -78,12 +79,14 @@ def load_data(
     if recipe.dev_sample:
         dev = sample_predicates(dev, recipe.dev_sample, _DEV_SEED)
     shown = sum(shares[name] * words_in(golds) for name, golds in train.items())
-    for name in sorted(recipe.rehearse.keys() - train.keys()):
+    rehearsed = sorted(recipe.rehearse.keys() - train.keys())
+    for name in rehearsed:
         words = recipe.rehearse[name] * shown
-        train[name] = _rehearsed(read_gold(name), words * recipe.epochs, scored, recipe.seed)
+        source, held_out = read_gold(name), _text_of(scored)
+        train[name] = rehearsal_sample(source, words * recipe.epochs, held_out, recipe.seed)
         shares[name] = min(1, words / max(1, words_in(train[name])))
 
-    # Taken before imputing, since the starter's answers may differ a little between CPUs.
+    # Taken before any model labels the data, since its answers may differ a little between CPUs.
     digest = hashlib.sha256(lexicon_to_json(lexicon).encode())
     for golds in (*train.values(), dev):
         digest.update("".join(map(gold_to_json, golds)).encode())
@@ -92,6 +95,8 @@ def load_data(
     for gold in scored if silver else ():
         digest.update(gold.sentence.text.encode(errors="replace"))
     digest.update(start.digest.encode() if start else b"")
+    if start:
+        train |= {name: self_distilled(train[name], start) for name in rehearsed}
     dev_name = recipe.dev or f"{len(dev):,} sentences held out of {', '.join(recipe.train)}"
     data = TrainingData(
         imputed(train), dev, digest.hexdigest(), silver, start, shares, dev_name, general
@@ -116,15 +121,6 @@ def _held_out(train: Splits, share: float) -> tuple[Splits, list[GoldSentence]]:
         cause = f"{', '.join(names)} has too few different sentences with frames to hold any out"
         raise RaysrlError(f"train: {cause}; add sentences, or give dev=FILE")
     return left, dev
-
-
-def _rehearsed(
-    golds: Sequence[GoldSentence], words: float, scored: Sequence[GoldSentence], seed: int
-) -> list[GoldSentence]:
-    """Without trees: a bundle has no layer for them, and a new one would disturb the encoder."""
-    held_out = _text_of(scored)
-    sample = sample_words(golds, words, seed, lambda gold: not held_out.overlaps(gold.sentence))
-    return [replace(gold, syntax=None) for gold in sample]
 
 
 def _text_of(golds: Sequence[GoldSentence]) -> HeldOutText:
