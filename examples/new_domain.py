@@ -1,6 +1,6 @@
 """Give the starter two cooking verbs without training, and check it on a few gold sentences.
 
-To train on such sentences too, see kitchen/recipe.yaml.
+To train on such sentences too, see docs/adapting.md.
 """
 
 import json

@@ -1,5 +1,5 @@
-# Trains the starter's recipe with a new domain's frames and sentences mixed in. Run it in this
-# folder. The sentences are made up and model-labelled; a real domain needs some hundreds.
+# Trains a new model with a domain's frames and sentences mixed in. Run it in this folder. The
+# sentences are made up and model-labelled. docs/adapting.md has a much quicker way.
 extends: starter
 train:
   ewt:train: 1

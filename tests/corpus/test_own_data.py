@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from raysrl.annotation import sentence_from_words
 from raysrl.corpus.sampling import sample_predicates
 from raysrl.corpus.splits import load_split
 from raysrl.evaluation.evaluate import evaluate
@@ -35,7 +36,9 @@ def test_joint_learns_from_heads_alone_and_its_bundle_says_so():
 def test_joint_learns_from_spans_alone_with_no_frames():
     write_split("train.conll2012", "toy:train", "conll2012")
     bundle = smoke_bundle("epochs=2", "train=train.conll2012")
-    assert [text for text, _ in arguments_from(bundle)] == ["The nurse", "the lamp", "at dawn"]
+    (sentence,) = make_predictor(bundle).predict([sentence_from_words([*TEXT[:-1].split(), "."])])
+    found = [(a.text, sentence.tokens[a.head].text) for a in sentence.frames[0].arguments]
+    assert found == [("The nurse", "nurse"), ("the lamp", "lamp"), ("at dawn", "dawn")]
 
 
 @pytest.mark.parametrize(
