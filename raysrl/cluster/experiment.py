@@ -134,7 +134,7 @@ class ExperimentRun:
         trial = self._trials[key]
         # If MLflow is down, the trial is kept at its last checkpoint and logged by the next run.
         self._log(trial, result)
-        self._results.record(key, trial.recipe.learning_settings(), result)
+        self._results.record(key, trial.recipe, result)
         self._finished[key] = result
         self.report()
         best = best_epoch(result.history)

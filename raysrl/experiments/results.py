@@ -63,18 +63,23 @@ class Results:
 
     def read(self, key: str, recipe: Recipe) -> Result | None:
         """A trial's result, if it has finished. One that has begun must have had these settings."""
-        work = [self._record_address(key), self.checkpoint_address(key)]
-        if begun := next(filter(self._store.find, work), None):
+        record = self._record_address(key, recipe)
+        work = {record, f"{self.address}/trials/{key}.json", self.checkpoint_address(key)}
+        if begun := next(filter(self._store.find, sorted(work)), None):
             way_on = "give another name=NAME or output=FOLDER, or delete that file"
             check_settings(self.settings_address(key), recipe, begun, way_on)
-        return read_record(self._record_address(key), lambda record: Result(**record["result"]))
+        return read_record(record, lambda content: Result(**content["result"]))
 
-    def record(self, key: str, recipe: dict[str, Any], result: Result) -> None:
-        write_record(self._record_address(key), {"recipe": recipe, "result": asdict(result)})
-        self._store.delete(self.checkpoint_address(key))
+    def record(self, key: str, recipe: Recipe, result: Result) -> None:
+        """The weights stay only if they may be scored again with another decoding."""
+        content = {"recipe": recipe.learning_settings(), "result": asdict(result)}
+        write_record(self._record_address(key, recipe), content)
+        if not recipe.decoding():
+            self._store.delete(self.checkpoint_address(key))
 
     def write(self, name: str, content: bytes) -> None:
         self._store.write(f"{self.address}/{name}", content)
 
-    def _record_address(self, key: str) -> str:
-        return f"{self.address}/trials/{key}.json"
+    def _record_address(self, key: str, recipe: Recipe) -> str:
+        decoded_by = f"-{trial_key(decoding)}" if (decoding := recipe.decoding()) else ""
+        return f"{self.address}/trials/{key}{decoded_by}.json"

@@ -36,10 +36,13 @@ def run_trial(
     """Predicates are given. Scores come with gold senses, and with `senses` or the model's own."""
     spec, network = start
     last = _stored(checkpoint_address)
-    for checkpoint in Training(recipe, spec, network, data, device, progress).epochs(last):
-        if checkpoint.due:
-            _store(last := checkpoint, checkpoint_address)
-    assert last, "a run has at least one round"
+    # A finished trial's checkpoint has only its best weights.
+    if last is None or last.weights:
+        for checkpoint in Training(recipe, spec, network, data, device, progress).epochs(last):
+            if checkpoint.due:
+                _store(last := checkpoint, checkpoint_address)
+        assert last, "a run has at least one round"
+        _store(last := replace(last, weights={}, optimiser={}), checkpoint_address)
     network.load_state_dict(last.best)
     model = predictor_for(spec, TorchEngine.at_precision(network, device, recipe.precision))
 

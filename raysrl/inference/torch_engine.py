@@ -1,6 +1,6 @@
 """Runs a network with torch: on GPUs, between epochs of training, and where it has no graphs."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -36,11 +36,11 @@ class DeviceArray:
 
     @torch.inference_mode()
     def __array_function__(
-        self, function: Callable[..., Any], types: object, args: object, kwargs: Mapping[str, Any]
+        self, function: object, types: object, args: object, kwargs: Mapping[str, Any]
     ) -> Any:
-        if function is not np.empty_like:
-            return NotImplemented
-        return DeviceArray(self.tensor.new_empty(kwargs.get("shape", self.shape)))
+        if function is np.empty_like:
+            return DeviceArray(self.tensor.new_empty(kwargs.get("shape", self.shape)))
+        return NotImplemented
 
     def _index(self, index: Any) -> Any:
         if isinstance(index, tuple):

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
+from raysrl.inference.labeler import usable_cores
 from raysrl.models.contract import Arrays, Batcher
 from raysrl.training.data import TrainingData
 from raysrl.training.plan import Batch
@@ -46,7 +47,7 @@ class Packed:
 
     def on(self, device: torch.device) -> dict[str, dict[str, Tensor]]:
         whole = torch.from_numpy(self._bytes)
-        if device.type == "cuda" and torch.accelerator.is_available():
+        if device.type == "cuda" and torch.backends.cuda.is_built():
             # From memory that is not pinned, a copy waits for the steps before it.
             whole = whole.pin_memory()
         whole = whole.to(device, non_blocking=True)
@@ -81,7 +82,8 @@ class Feed(Dataset[Step]):
         self._recipe, self._batcher, self._batches, self._ranks = recipe, batcher, batches, ranks
         self._silver: SilverStream | None = None
 
-    def steps(self, numbers: range, silver: SilverStream | None, builders: int) -> Iterator[Step]:
+    def steps(self, numbers: range, silver: SilverStream | None, ahead: bool) -> Iterator[Step]:
+        builders = min(BUILDERS_PER_GPU, max(1, usable_cores() - 1)) if ahead else 0
         self._silver = silver
         orders = (
             (number, next(silver) if silver and not self._batches[number - 1] else None)

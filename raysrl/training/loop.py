@@ -4,6 +4,7 @@ import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import accumulate
 from statistics import fmean
 
@@ -18,7 +19,7 @@ from raysrl.scoring.counts import summed
 from raysrl.scoring.summary import headline, scores_of
 from raysrl.training.checkpoint import CHOSEN_BY, Checkpoint, History, best_epoch, merit
 from raysrl.training.data import TrainingData, dev_given
-from raysrl.training.feeding import BUILDERS_PER_GPU, Feed
+from raysrl.training.feeding import Feed
 from raysrl.training.plan import plan_rounds
 from raysrl.training.pruning import share_pruned
 from raysrl.training.ranks import Ranks
@@ -82,9 +83,9 @@ class Training:
             yield self._checkpoint(self._is_finished() or self._is_time_to_save())
 
     def predictor(self) -> Predictor:
-        """The model as it is now."""
+        """The model as it is now, as dev scores it."""
         engine = TorchEngine.at_precision(self._network, self._device, self._recipe.precision)
-        return predictor_for(self._spec, engine)
+        return predictor_for(_with_default_decoding(self._spec), engine)
 
     def _restore(self, checkpoint: Checkpoint) -> None:
         self._history, self._best = list(checkpoint.history), checkpoint.best
@@ -111,7 +112,7 @@ class Training:
         numbers = range(int(totals["step"]) + 1, last + 1)
         self._stepper.start_round()
         own, started = Counter[str](), time.monotonic()
-        for step in self._feed.steps(numbers, silver, BUILDERS_PER_GPU * is_ahead):
+        for step in self._feed.steps(numbers, silver, is_ahead):
             self._stepper.take(step)
             totals["step"] = step.number
             totals["words"] += step.words
@@ -198,3 +199,10 @@ class Training:
             >= (self._recipe.patience or math.inf)
             or history[-1]["seconds"] >= 3600 * (self._recipe.max_hours or math.inf)
         )
+
+
+def _with_default_decoding(spec: Spec) -> Spec:
+    """The history and the best epoch then hold for whatever decoding a recipe asks for later."""
+    fields = type(spec.config).model_fields
+    defaults = {name: fields[name].default for name in spec.config.decoding_settings}
+    return replace(spec, config=spec.config.model_copy(update=defaults))  # type: ignore[type-var]

@@ -3,8 +3,10 @@
 import copy
 import os
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -22,7 +24,9 @@ from raysrl.corpus.splits import check_trainable, held_out_beside, is_split
 from raysrl.errors import RaysrlError
 from raysrl.models.architectures import ARCHITECTURES, DEFAULT_ARCHITECTURE
 from raysrl.models.contract import ModelConfig
+from raysrl.storage.addresses import is_s3, store_of
 from raysrl.training.settings import (
+    MAX_BYTES,
     describe_faults,
     find_settings,
     name_from,
@@ -179,6 +183,9 @@ class Recipe(BaseModel):
         """What names a run. A changed default keeps the name, and is caught as a mismatch."""
         return self.training_settings(exclude_defaults=True)
 
+    def decoding(self) -> dict[str, Any]:
+        return self.model.model_dump(mode="json", include=set(self.model.decoding_settings))
+
     def lexicon_sources(self) -> tuple[str, ...]:
         """The user's frames come first, and then those that the splits were annotated against."""
         return (*self.frames, *filter(is_split, sorted({*self.train, *self.rehearse})))
@@ -226,9 +233,24 @@ def load_recipe(name_or_path: str, overrides: Sequence[str] = ()) -> Recipe:
 
 def recipe_with(name_or_path: str, *changes: Mapping[str, Any]) -> Recipe:
     """Each of `changes` maps dotted keys to values, and the later ones win."""
-    path = find_settings(name_or_path, BUILT_IN, "recipe")
-    settings = {"name": name_from(path), **_with_ancestors(path, _MOST_ANCESTORS)}
+    with _local_copy(name_or_path) as path:
+        settings = {"name": name_from(path), **_with_ancestors(path, _MOST_ANCESTORS)}
     return _validated(name_or_path, settings, changes)
+
+
+@contextmanager
+def _local_copy(name_or_path: str) -> Iterator[Path]:
+    """A sweep on S3 leaves its best recipe there."""
+    if not is_s3(name_or_path):
+        yield find_settings(name_or_path, BUILT_IN, "recipe")
+        return
+    store = store_of(name_or_path)
+    if (file := store.find(name_or_path)) is None:
+        raise RaysrlError(f"{name_or_path}: no such file")
+    with TemporaryDirectory() as folder, store.open(file) as stream:
+        path = Path(folder, name_or_path.rpartition("/")[2])
+        path.write_bytes(stream.read(MAX_BYTES + 1))
+        yield path
 
 
 def _validated(name: str, settings: dict[str, Any], changes: Sequence[Mapping[str, Any]]) -> Recipe:

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from raysrl.errors import RaysrlError, first_line
 
-_MAX_BYTES = 100_000
+MAX_BYTES = 100_000
 
 
 def built_in_names(folder: Path) -> list[str]:
@@ -29,8 +29,8 @@ def find_settings(name_or_path: str, built_in: Path, what: str, beside: Path = P
 
 def read_settings(path: Path, what: str) -> dict[str, Any]:
     article = "an" if what[0] in "aeiou" else "a"
-    if path.stat().st_size > _MAX_BYTES:
-        raise RaysrlError(f"{path}: {article} {what} may have {_MAX_BYTES:,} bytes at most")
+    if path.stat().st_size > MAX_BYTES:
+        raise RaysrlError(f"{path}: {article} {what} may have {MAX_BYTES:,} bytes at most")
     settings = _parse(path.read_bytes(), str(path))
     if not isinstance(settings, dict):
         raise RaysrlError(f"{path}: {article} {what} is a list of `key: value` lines")

@@ -62,10 +62,8 @@ class SilverStream:
         for table, marks_spans, threshold in batch.rows:
             rows = sentences_in(table), distributions_in(table), table[FORMS].to_pylist()
             for sentence, distributions in map(as_read, *rows):
-                stored = [distributions] if distributions else []
-                golds.append(
-                    self._labels(sentence, marks_spans, threshold == self._threshold, *stored)
-                )
+                is_same = threshold == self._threshold
+                golds.append(self._labels(sentence, marks_spans, is_same, distributions))
         return golds
 
     def _stream(self, first_pool: int, done: int) -> Iterator[SilverBatch]:

@@ -1,13 +1,11 @@
 """Silver rows as a model reads them: in cleaned forms, with no markup among the words."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from raysrl.annotation import (
     Argument,
@@ -25,9 +23,6 @@ from raysrl.text.segmenting import segment
 # For each token, the form that a model reads, or None if it is hidden.
 Forms = list[str | None]
 
-# A block of code is hidden by its fences, which lie in other rows. Its own have no frames.
-_CODE = re.compile(r"[{}=;_\\$|<>]|\w[(\[]|\w\.\w\w|^\s*(?:[#/\])]|import |from \S+ import )")
-
 
 def forms_in(table: pa.Table) -> list[Forms]:
     """The table does not say which tokens were markup, so each row's text is tokenised again."""
@@ -42,6 +37,9 @@ def forms_in(table: pa.Table) -> list[Forms]:
     for tokens in segment(texts, "none"):
         shift = (tokens.shifts + offsets[tokens.documents])[owners_of(tokens.bounds)]
         firsts, lasts, hidden = tokens.starts + shift, tokens.ends + shift, tokens.form_ids < 0
+        if "english" not in table.column_names:
+            # Version 1 of the table has frames for text in any language.
+            hidden |= ~tokens.english[owners_of(tokens.bounds)]
         for first, last in zip(firsts[hidden].tolist(), lasts[hidden].tolist(), strict=True):
             is_hidden[first:last] = True
         places = starts.searchsorted(firsts).clip(max=len(starts) - 1)
@@ -53,11 +51,7 @@ def forms_in(table: pa.Table) -> list[Forms]:
     for place in (~is_settled & ~is_hidden[starts]).nonzero()[0].tolist():
         forms[place] = cleaned(stored["text"][place].as_py())
 
-    frames = pc.list_value_length(table["frames"]).to_pylist()
-    return [
-        forms[start:end] if count or not _CODE.search(text) else [None] * (end - start)
-        for text, count, (start, end) in zip(texts, frames, pairwise(bounds.tolist()), strict=True)
-    ]
+    return [forms[start:end] for start, end in pairwise(bounds.tolist())]
 
 
 def bare_sentence(forms: Sequence[str | None]) -> Sentence:

@@ -13,6 +13,7 @@ from raysrl.models.layers.encoder import freeze_below, keep_attention_in_float32
 from raysrl.training.cpu import keep_freed_memory, quicken_dropout
 from raysrl.training.feeding import Step
 from raysrl.training.frozen import FrozenCache
+from raysrl.training.gpu import trust_padding_masks
 from raysrl.training.optimiser import make_optimiser
 from raysrl.training.pruning import prunable_blocks, prune, share_pruned
 from raysrl.training.ranks import Ranks
@@ -90,6 +91,8 @@ class Stepper:
         assert encoder
         if self._bf16 and on_cpu:
             keep_attention_in_float32(encoder)
+        if not on_cpu:
+            trust_padding_masks(encoder)
         if recipe.freeze_layers:
             freeze_below(encoder, recipe.freeze_layers)
         encoder.get_input_embeddings().requires_grad_(not recipe.freeze_embeddings)

@@ -5,13 +5,16 @@ from pathlib import Path
 import pytest
 import torch
 
+from raysrl.errors import RaysrlError
 from raysrl.experiments.grid import load_experiment
 from raysrl.experiments.report import REPORT, report_files
-from raysrl.experiments.results import GOLD_SENSES, Result
+from raysrl.experiments.results import GOLD_SENSES, Result, Results
 from raysrl.experiments.trial import run_trial
 from raysrl.training.data import load_data
+from raysrl.training.recipe import load_recipe
 from raysrl.training.settings import built_in_names
 from raysrl.training.start import untrained_model
+from raysrl.training.stored_settings import store_settings
 from tests.support.commands import cli, run
 from tests.support.environment import ROOT
 
@@ -72,6 +75,33 @@ def test_a_trial_goes_on_from_its_checkpoint(tmp_path):
     lines = []
     assert scores("stopped", lines.append) == scores("whole", print)
     assert re.fullmatch(r"Resuming after epoch 2(\.\d+)? of 4", lines[0])
+
+
+@pytest.mark.integration
+def test_another_decoding_scores_a_finished_trial_without_training(tmp_path):
+    recipe = load_recipe("smoke", ["max_steps=12", "dev_sample=30"])
+    (data, lexicon), results, lines = load_data(recipe), Results(str(tmp_path)), []
+
+    def scores(recipe):
+        assert results.read("key", recipe) is None
+        store_settings(results.settings_address("key"), recipe)
+        model = untrained_model(recipe, data, lexicon, tmp_path)
+        inputs = (recipe, data, model, {"toy": data.dev}, None, results.checkpoint_address("key"))
+        results.record("key", recipe, run_trial(*inputs, torch.device("cpu"), lines.append))
+        return results.read("key", recipe).scores[GOLD_SENSES]["toy/spans.recall"]
+
+    assert scores(recipe) > scores(recipe.changed({"model.span_threshold": 0.99}))
+    assert len(lines) == 1
+    with pytest.raises(RaysrlError, match="cannot be resumed: epochs was 3 and is now 4"):
+        results.read("key", recipe.changed({"epochs": 4}))
+
+
+def test_an_experiment_goes_under_the_sites_storage_and_heeds_its_gpus(monkeypatch):
+    assert load_experiment("smoke").folder() == "experiments/smoke"
+    monkeypatch.setenv("RAYSRL_TRAIN_OVERRIDES", "storage=s3://bucket/runs gpus_per_worker=0")
+    experiment = load_experiment("smoke")
+    assert experiment.folder() == "s3://bucket/runs/experiments/smoke"
+    assert {trial.recipe.gpus_per_worker for trial in experiment.trials()} == {0}
 
 
 @pytest.mark.parametrize(

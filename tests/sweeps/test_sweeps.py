@@ -3,7 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from raysrl.errors import RaysrlError
+from raysrl.sweeps.ledger import Ledger
 from raysrl.sweeps.space import BUILT_IN, load_space
+from raysrl.training import stored_settings
 from raysrl.training.recipe import load_recipe
 from raysrl.training.settings import built_in_names
 from tests.support.commands import cli, finish, run, start
@@ -28,6 +31,29 @@ def test_the_built_in_spaces_load_and_take_overrides():
     space = load_space("dropout", ["search.model.dropout.high=0.22", "seeds=3", "model.width=64"])
     assert (space.search["model.dropout"].grid, space.seeds) == ([0.2, 0.21, 0.22], 3)
     assert space.recipe_at({}).model.width == 64
+
+
+def test_a_sweep_goes_under_the_sites_storage_and_heeds_its_gpus(monkeypatch, tmp_path):
+    monkeypatch.setenv("RAYSRL_TRAIN_OVERRIDES", "storage=shared gpus_per_worker=0 epochs=99")
+    space = load_space("smoke")
+    assert Ledger(space, "digest").output == f"{tmp_path}/shared/sweeps/smoke"
+    assert space.recipe_at({}).gpus_per_worker == 0
+    assert space.recipe_at({}).epochs != 99
+
+
+def test_a_sweep_resumes_only_under_the_same_computation(monkeypatch):
+    ledger = Ledger(space := load_space("smoke"), "digest")
+    ledger.keep_tracking_run("run")
+    Path(ledger.storage, "trial").mkdir(parents=True)
+    Path(ledger.storage, "trial/checkpoint_manager_snapshot.json").write_text("{}")
+    assert Ledger(space, "digest").tracking_run == "run"
+    monkeypatch.setattr(stored_settings, "COMPUTATION", 99)
+    with pytest.raises(RaysrlError, match=r"trains differently.* Nothing was deleted"):
+        Ledger(space, "digest")
+    Path(ledger.settings).unlink()
+    with pytest.raises(RaysrlError, match="no record of its settings"):
+        Ledger(space, "digest")
+    assert ledger.tracking_run == "run"
 
 
 def test_a_sweep_gives_a_table_a_plot_and_a_recipe(registry):
@@ -92,6 +118,10 @@ def test_random_search_stops_poor_trials_and_resumes(registry):
         (["search.model.width.low=99"], "low must be less than high"),
         (["search.model.dropout={low: 0, high: 1}"], "model.dropout: Input should be less than 1"),
         (["search.warmup={low: 0, high: 0.5, resolution: 1.0e-9}"], "resolution: too fine"),
+        (
+            ["recipe=smoke", "search={model.span_threshold: {low: 0.1, high: 0.5}}"],
+            "only affects an",
+        ),
         (["metric=test_span_f1"], "metric: choose from dev_score"),
         (["metric=dev_proto_role_pearson"], "metric: this model and dev give only"),
     ],

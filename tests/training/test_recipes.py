@@ -3,6 +3,7 @@ import pytest
 from raysrl.errors import RaysrlError
 from raysrl.experiments.grid import Experiment
 from raysrl.models.architectures import ARCHITECTURES
+from raysrl.storage.addresses import store_of
 from raysrl.sweeps.space import Range, Space
 from raysrl.training.recipe import BUILT_IN, Recipe, SilverUse, load_recipe
 from raysrl.training.settings import built_in_names
@@ -26,6 +27,14 @@ def test_a_recipe_extends_another_beside_it(tmp_path):
     (tmp_path / "mine/a.yaml").write_text("extends: b.yaml")
     with pytest.raises(RaysrlError, match="goes round in a circle"):
         load_recipe("mine/b.yaml")
+
+
+@pytest.mark.integration
+def test_a_recipe_may_be_on_s3(s3):
+    store_of(s3).write(f"{s3}/best.yaml", b"extends: smoke\nepochs: 9")
+    assert load_recipe(f"{s3}/best.yaml") == load_recipe("smoke", ["name=best", "epochs=9"])
+    with pytest.raises(RaysrlError, match=r"other\.yaml: no such file"):
+        load_recipe(f"{s3}/other.yaml")
 
 
 def test_a_files_name_may_have_dots():

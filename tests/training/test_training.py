@@ -104,6 +104,7 @@ def test_resuming_gives_the_same_weights_with_dropout_on(tmp_path):
 @pytest.mark.slow
 def test_two_workers_one_of_them_killed_train_the_model_that_one_would(tmp_path, registry):
     settings = [*EXACT, "batch_words=1500", "epochs=8", "accumulation=2"]
+    settings.append("checkpoint_minutes=0")
     job = start("raysrl", "train", "smoke", *settings, "workers=2", "output=bundle")
     wait_for(
         lambda: job.poll() or list(tmp_path.glob("runs/*/checkpoint_manager*")), "a checkpoint"
@@ -138,6 +139,9 @@ def test_the_same_recipe_resumes_and_a_changed_one_starts_afresh(tmp_path, regis
     command = ["raysrl", "train", "smoke", "max_steps=40", "batch_words=1", "workers=2"]
     assert "epoch 1, loss" in run(*command)
     assert "epoch 1, loss" not in run(*command, "workers=1")
+    assert "epoch 1, loss" not in run(*command, "model.argument_floor=0.5")
+    (model,) = tmp_path.glob("runs/*/bundle/model.json")
+    assert '"argument_floor": 0.5' in model.read_text()
     assert "epoch 1, loss" in run(*command, "seed=2")
     assert len(list(tmp_path.glob("runs/*/bundle"))) == 2
 

@@ -1,0 +1,47 @@
+"""Training on Ray Train, against the same loop in this process."""
+
+import pytest
+
+from raysrl.cluster.connection import connected
+from raysrl.cluster.fitting import fit
+from raysrl.cluster.placement import Placement
+from raysrl.errors import TryAgainError
+from raysrl.training.data import load_data
+from raysrl.training.recipe import load_recipe
+from raysrl.training.start import untrained_model
+from tests.support.models import smoke_training
+from tests.training.test_silver_stream import TEXTS, labelled
+from tests.training.test_training import EXACT, assert_same_weights
+
+
+def fitted(folder, settings, placement):
+    recipe = load_recipe("smoke", settings)
+    data, lexicon = load_data(recipe)
+    model = untrained_model(recipe, data, lexicon, folder)
+    with connected():
+        return fit(recipe, model, data, f"{folder}/runs/one", placement)
+
+
+@pytest.fixture(autouse=True)
+def _restored_environment(monkeypatch):
+    monkeypatch.setenv("RAY_TRAIN_WORKER_GROUP_START_TIMEOUT_S", "60")
+
+
+@pytest.mark.integration
+def test_two_workers_reach_the_loss_of_one(tmp_path, toy_model):
+    settings = [*EXACT, labelled(tmp_path, TEXTS, toy_model), "train.toy:train=0.1", "epochs=2"]
+    settings.append("checkpoint_minutes=0")
+    two = fitted(tmp_path, settings, Placement(2, 0, 0, 1))
+    *_, one = smoke_training(*settings)[0].epochs()
+    for name in ("loss", "silver_sentences", "step"):
+        expected = [each[name] for each in one.history]
+        assert [each[name] for each in two.history] == pytest.approx(expected, rel=1e-3)
+    assert two.history[-1]["loss"] < two.history[0]["loss"] / 1.5
+    assert_same_weights(two.weights, one.weights)
+
+
+@pytest.mark.slow
+def test_ray_train_does_not_wait_for_ever_for_a_lost_machine(tmp_path, monkeypatch):
+    monkeypatch.setenv("RAYSRL_WORKER_PATIENCE_SECONDS", "3")
+    with pytest.raises(TryAgainError, match="gave up waiting for 1 CPU worker after 3 s"):
+        fitted(tmp_path, [], Placement(1, 10_000, 0, 1))
