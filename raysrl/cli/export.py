@@ -47,9 +47,9 @@ def export(
         raise BadParameter("parquet needs a file", param_hint="--output")
     if rows == "events" and format not in ("csv", "parquet"):
         raise BadParameter("events need --format csv or parquet", param_hint="--rows")
-    contents, silver = _opened(source, output)
-    if contents.missing:
-        unfinished = f"{source} is not whole: {'; '.join(contents.missing)}"
+    silver = _opened(source, output)
+    if missing := silver.contents.missing:
+        unfinished = f"{source} is not whole: {'; '.join(missing)}"
         if not partial:
             remedy = "Run `raysrl label` again to finish it, or pass --partial for what is there"
             raise RefusedError(f"{unfinished}. {remedy}")
@@ -68,20 +68,19 @@ def report(source: _Source, output: _Target = None) -> None:
     """Write an HTML page about a labelled corpus."""
     from raysrl.silver.overview import overview_page
 
-    page = overview_page(*_opened(source, output), lexicon_if_fetched() or {})
+    page = overview_page(_opened(source, output), lexicon_if_fetched() or {})
     with result_stream(output) as stream:
         stream.write(page.encode())
 
 
-def _opened(source: str, output: str | None) -> tuple["Contents", "Silver"]:
-    from raysrl.silver.contents import Contents
+def _opened(source: str, output: str | None) -> "Silver":
     from raysrl.silver.output import Output
     from raysrl.silver.reading import Silver
 
-    contents = Contents(address_of(source))
+    silver = Silver(Output(address_of(source)))
     if output:
-        check_target(contents, output)
-    return contents, Silver(Output(contents.address))
+        check_target(silver.contents, output)
+    return silver
 
 
 def check_target(contents: "Contents", output: str) -> None:

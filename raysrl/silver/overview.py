@@ -9,7 +9,6 @@ from raysrl.lexicon import Lexicon
 from raysrl.pages.frames import LEGEND, frame_block, sentence_block
 from raysrl.pages.markup import faint, page, table
 from raysrl.silver.commonest import Commonest
-from raysrl.silver.contents import Contents
 from raysrl.silver.distributions import count_labels, empty_distributions
 from raysrl.silver.reading import Silver, SilverRow
 
@@ -19,8 +18,8 @@ _SAMPLED_FRAMES, _COMMONEST, _QUOTED_REJECTS = 10, 25, 100
 Ranked = tuple[float, int, SilverRow, Frame]
 
 
-def overview_page(contents: Contents, silver: Silver, lexicon: Lexicon) -> str:
-    commonest = Commonest(lexicon)
+def overview_page(silver: Silver, lexicon: Lexicon) -> str:
+    contents, commonest = silver.contents, Commonest(lexicon)
     distributions, kinds, seen = empty_distributions(), Counter[str](), 0
     surest: list[Ranked] = []
     least_sure: list[Ranked] = []

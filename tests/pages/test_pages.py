@@ -61,7 +61,7 @@ def opened(browser):
 
 
 def test_markup_in_the_text_stays_text(opened):
-    page = opened(cli("parse", HOSTILE, "--format=html"))
+    page = opened(cli("parse", HOSTILE, "--format=html", "--split=none"))
     shown = " ".join(page.locator(".text").all_inner_texts())
     assert shown == HOSTILE.replace("\u202e", "\ufffd")
 
@@ -108,7 +108,7 @@ def test_ten_ordinary_sentences_fit_a_laptops_screen(opened):
 
 
 def test_a_long_sentence_and_a_huge_word_fit_the_screen(opened):
-    page = opened(cli("parse", f"{LONG}\n\n{WIDE}", "--format=html"))
+    page = opened(cli("parse", f"{LONG}\n{WIDE}", "--format=html", "--split=lines"))
     assert page.locator(".text").all_inner_texts() == [LONG, WIDE]
     assert page.locator(".frame").count() > 30
 

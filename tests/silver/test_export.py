@@ -103,7 +103,7 @@ def test_mistakes_are_refused_and_leave_no_file(silver):
     assert "nothing was labelled into it" in cli("report", "in", code=1)
     (part,) = Path(silver).glob("*.parquet")
     part.write_bytes(part.read_bytes()[:-30])
-    assert part.name in cli(*export, "--output=flat.csv", "--partial", code=1)
+    assert part.name in cli(*export, "--output=flat.csv", code=3)
     assert not Path("flat.csv").exists()
 
 
