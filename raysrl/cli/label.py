@@ -23,8 +23,6 @@ if TYPE_CHECKING:
     from raysrl.labelling.report import Report
     from raysrl.silver.output import Output
 
-# In a shorter run, starting Ray takes most of the time, and a rate would mislead.
-_FEWEST_WORDS_FOR_A_RATE = 100_000
 
 
 def label(
@@ -181,8 +179,7 @@ def _summarise(job: "Job", report: "Report") -> None:
         say(f"Rejected {reject}")
     for warning in report.warnings:
         say(f"Warning: {warning}")
-    is_long = counts["words"] >= _FEWEST_WORDS_FOR_A_RATE
-    rate = f", {report.words_per_second:,.0f} words/s" * is_long
+    rate = f", {report.words_per_second:,.0f} words/s" * report.has_a_rate
     show(
         f"Labelled {counted(counts['sentences'], 'sentence')} ({counted(counts['words'], 'word')}) "
         f"in {report.seconds:,.0f} s{rate}; {counts['rejects']:,} rejected"

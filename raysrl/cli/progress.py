@@ -39,7 +39,7 @@ class LabellingProgress:
             self._bar.start()
             done, total = report.done_weight, report.planned_weight
             self._bar.update(self._task, description=line, completed=done, total=total)
-        elif report.done_weight and time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
+        elif 0 < report.done_weight < report.planned_weight and time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
             self._last_line = time.monotonic()
             say(line)
 
@@ -47,7 +47,6 @@ class LabellingProgress:
 def _describe(report: Report) -> str:
     share = min(1, report.done_weight / report.planned_weight)
     left = timedelta(seconds=round(report.seconds * (1 - share) / share))
-    return (
-        f"{share:.0%}, {report.counts['shards']:,} of {counted(report.planned_shards, 'shard')}, "
-        f"{report.words_per_second:,.0f} words/s, {left} left"
-    )
+    rate = f", {report.words_per_second:,.0f} words/s" * report.has_a_rate
+    shards = f"{report.counts['shards']:,} of {counted(report.planned_shards, 'shard')}"
+    return f"{share:.0%}, {shards}{rate}, {left} left"

@@ -25,6 +25,7 @@ from raysrl.labelling.worker import Assignment, Outcome, ShardLabeler
 from raysrl.wording import some
 
 _FRUITLESS_ROUNDS, _PARTS_OF_A_FAILED_SHARD = 3, 16
+_DEATHS_WHILE_STARTING = 8
 _HEARTBEAT_SECONDS, _PROBE_SECONDS = 1.0, 300
 
 
@@ -36,7 +37,11 @@ def label_shards(
     device: str,
     say: Callable[[str], None],
 ) -> Generator[list[Outcome], None, None]:
-    """The outcomes, in groups of those that are ready together."""
+    """The outcomes, in groups of those that are ready together.
+
+    The first round labels in the actors themselves, which is cheapest. Later rounds take the shards
+    whose actors died, and label them in isolation.
+    """
     with connected():
         weight_bytes = sum(len(c) for n, c in assignment.bundle.files.items() if WEIGHTS in n)
         layout = choose_layout(device, weight_bytes, say)
@@ -60,7 +65,7 @@ def label_shards(
                 yield [Outcome(failures=[failure])]
                 return
             # A file that kills its reader must not hold back those that were packed with it.
-            step = _PARTS_OF_A_FAILED_SHARD if len(left) <= _PARTS_OF_A_FAILED_SHARD else 1
+            step = _PARTS_OF_A_FAILED_SHARD if isolated and len(left) <= _PARTS_OF_A_FAILED_SHARD else 1
             remaining = [s[n::step] for s in left.values() for n in range(min(step, len(s)))]
             isolated = True
 
@@ -116,8 +121,9 @@ def _dataset(
     context.wait_for_min_actors_s = -1
     # The pool grows when its actors have tasks queued, and ours take one shard at a time.
     context.autoscaling_config.actor_pool_util_upscaling_threshold = 1.0
-    # A shard that keeps killing its actor is left for the next round, while the others go on.
+    # A shard whose actor dies is left for the next round, while the others go on.
     context.max_errored_blocks = -1
+    context.max_consecutive_actor_init_deaths = _DEATHS_WHILE_STARTING
     with connected() as capacity:
         # An autoscaler drops a request that it cannot meet in full, or spills it onto GPU machines.
         is_bounded = capacity.has_known_limits
@@ -142,8 +148,8 @@ def _dataset(
         batch_format="pyarrow",
         num_cpus=layout.cpus,
         num_gpus=layout.gpus,
-        max_restarts=-1,
-        max_task_retries=2,
+        # Ray Data replaces a dead actor anyway, and its shard must not be retried as it was.
+        max_restarts=0,
     )
 
 
@@ -185,13 +191,12 @@ def _in_groups(
 
 
 class _Actor:
-    """If it stalls it ends itself. Ray then restarts it, and it labels in isolation from there."""
+    """If it stalls it ends itself, and so leaves its shard for a round in isolation."""
 
     def __init__(
         self, shared: list[ray.ObjectRef], device: str, isolated: bool, heartbeat: str
     ) -> None:
         threading.Thread(target=_beat, args=[heartbeat], daemon=True).start()
-        isolated |= ray.get_runtime_context().was_current_actor_reconstructed
         self._stall_seconds, self._armed = stall_seconds(), 0.0
         self._label = ShardLabeler(ray.get(shared[0]), device, isolated, self._watch)
 

@@ -10,6 +10,7 @@ from raysrl.wording import counted
 
 DEFAULT_REJECT_RATE, FORGIVEN_REJECTS, FORGIVEN_BYTES = 0.05, 10, 2**16
 _QUOTED = 5
+_FEWEST_WORDS_FOR_A_RATE = 100_000
 
 
 @dataclass
@@ -35,6 +36,11 @@ class Report:
     @property
     def words_per_second(self) -> float:
         return self.counts["words"] / self.seconds if self.seconds else 0.0
+
+    @property
+    def has_a_rate(self) -> bool:
+        """In a shorter run, starting Ray takes most of the time, and a rate would mislead."""
+        return self.counts["words"] >= _FEWEST_WORDS_FOR_A_RATE
 
     @property
     def warnings(self) -> list[str]:
