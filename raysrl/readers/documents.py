@@ -63,19 +63,21 @@ def read_documents(
     try:
         for row in _read(stream, size, layout, options, first):
             if row.position.offset >= start.offset:
-                yield row if isinstance(row, Row) else _advised(row, options)
+                yield row if isinstance(row, Row) else _completed(row, size, options)
                 reached = Position(row.position.offset + 1, row.position.line + 1)
     except (UnreadableError, DecompressionError) as error:
-        reason = with_advice(str(error), options.encoding)
+        reason = str(error)
     except (OSError, UnicodeDecodeError, pa.ArrowException) as error:
         reason = f"not readable as {layout.format} from here on: {first_line(error)}"
     else:
         return
-    yield Reject(reached, reason, ends_file=True, size=max(0, size - reached.offset))
+    yield _completed(Reject(reached, reason, ends_file=True), size, options)
 
 
-def _advised(reject: Reject, options: ReadOptions) -> Reject:
-    return reject._replace(reason=with_advice(reject.reason, options.encoding))
+def _completed(reject: Reject, size: int, options: ReadOptions) -> Reject:
+    rest = size - reject.position.offset if reject.ends_file else 0
+    reason = with_advice(reject.reason, options.encoding)
+    return reject._replace(reason=reason, size=max(reject.size, rest))
 
 
 def _read(

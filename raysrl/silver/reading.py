@@ -75,13 +75,6 @@ class Silver:
                         yield upgraded(pa.table(batch), properties, name, row)
                         row += len(batch)
 
-    @property
-    def manifest(self):  # type: ignore[no-untyped-def]
-        return self.contents._manifest  # Until its users have moved.
-
-    def shard(self, name: str) -> StoredFile:
-        return next(each for each in self.contents.parts if name in each.address)
-
     def rejects(self) -> Iterator[dict[str, str | int]]:
         for file in self.contents.rejects:
             with self.output.store.open(file) as stream:

@@ -1,6 +1,5 @@
 """The table of silver data, a row per sentence: its schema, and its rows from a batch's columns."""
 
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -13,8 +12,6 @@ from raysrl.annotation import FRAME_OUTPUTS
 from raysrl.arrow_types import SENTENCE_FIELDS, sentence_type
 from raysrl.columns import Arguments, Coded, Labelled, bounds_of, owners_of, ranges
 from raysrl.errors import RaysrlError
-from raysrl.silver import released_schema
-from raysrl.silver.released_schema import SENTENCE, sentence_row  # noqa: F401
 
 SCHEMA_VERSION = 2
 
@@ -54,15 +51,12 @@ class Origin(NamedTuple):
 
 def silver_schema(
     properties: Sequence[str],
-    keep_columns: Sequence[str] | None = None,
+    keep_columns: Sequence[str] = (),
     distributions: bool = False,
 ) -> pa.Schema:
-    caller = sys._getframe(1).f_code.co_filename  # Until the callers of version 1 have moved.
-    if keep_columns is None and caller.endswith(("/worker.py", "/job.py", "/stages.py")):
-        return released_schema.silver_schema(properties)
     columns = _ORIGIN | {field.name: field.type for field in sentence_type(properties)}
     columns |= {"distributions": _DISTRIBUTIONS} if distributions else {}
-    columns |= dict.fromkeys(kept_names(keep_columns or ()), _STRING)
+    columns |= dict.fromkeys(kept_names(keep_columns), _STRING)
     return pa.schema(columns, metadata={"raysrl.format_version": str(SCHEMA_VERSION)})
 
 
@@ -103,8 +97,6 @@ def silver_table(
     labelled: Labelled,
 ) -> pa.Table:
     """`origins` has an item at each number in `labelled.tokens.documents`."""
-    if isinstance(labelled, list):  # Until the callers of version 1 have moved.
-        return released_schema.silver_table(schema, model, origins, labelled)
     documents, places = np.unique(labelled.tokens.documents, return_inverse=True)
     rows = [(*each[:3], *each.kept) for each in map(origins.__getitem__, documents.tolist())]
     if not rows:

@@ -158,3 +158,11 @@ def test_a_cell_of_too_many_lines_is_rejected_whole_and_a_stray_quote_alone(monk
     (_, reason), *rest = outcomes("a.csv", 'id,text\n1,"a\n' + "2,z\n" * 99)
     assert "unbalanced quotes" in reason
     assert [text for _, text in rest] == ["z"] * 99
+
+
+def test_doubt_about_where_a_row_ends_costs_the_rest_of_the_file():
+    rest = "z,2\n" * 99
+    *_, reject = read("a.csv", "text,id\n" + "a,0\n" * 2000 + '"a\\",0\nb",1\n' + rest)
+    assert (reject.position.line, reject.ends_file) == (2002, True)
+    assert "--quoting backslash" in reject.reason
+    assert reject.size > len(rest)

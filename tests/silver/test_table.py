@@ -59,7 +59,7 @@ def labelled(made):
         shifts,
         np.array([each.english for each in made]),
     )
-    return Labelled(tokens, frames_in(made))
+    return Labelled(tokens, frames_in(made, ["volition", "moved"]))
 
 
 def stored(table):
