@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from raysrl.silver.output import Output
 
 
-
 def label(
     inputs: Annotated[list[str], Argument(metavar="INPUT...", help="Files, folders or globs.")],
     output: Annotated[str, Option(metavar="OUT", help="A folder, or s3://bucket/prefix.")],

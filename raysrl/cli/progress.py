@@ -39,7 +39,10 @@ class LabellingProgress:
             self._bar.start()
             done, total = report.done_weight, report.planned_weight
             self._bar.update(self._task, description=line, completed=done, total=total)
-        elif 0 < report.done_weight < report.planned_weight and time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
+        elif (
+            0 < report.done_weight < report.planned_weight
+            and time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES
+        ):
             self._last_line = time.monotonic()
             say(line)
 

@@ -65,7 +65,11 @@ def label_shards(
                 yield [Outcome(failures=[failure])]
                 return
             # A file that kills its reader must not hold back those that were packed with it.
-            step = _PARTS_OF_A_FAILED_SHARD if isolated and len(left) <= _PARTS_OF_A_FAILED_SHARD else 1
+            step = (
+                _PARTS_OF_A_FAILED_SHARD
+                if isolated and len(left) <= _PARTS_OF_A_FAILED_SHARD
+                else 1
+            )
             remaining = [s[n::step] for s in left.values() for n in range(min(step, len(s)))]
             isolated = True
 

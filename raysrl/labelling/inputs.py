@@ -40,7 +40,8 @@ def list_inputs(
     locations: Sequence[str], output: str, options: ReadOptions, known: Mapping[str, Input]
 ) -> Listing:
     """`known` are the inputs of earlier runs."""
-    listing, usable, skipped = Listing(), {}, {}
+    usable: dict[str, StoredFile] = {}
+    listing, skipped = Listing(), {}
     for name in dict.fromkeys(map(absolute, locations)):
         before = known.get(name)
         scope, found = _expand(address_of(name), output, before)

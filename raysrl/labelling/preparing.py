@@ -64,8 +64,13 @@ def prepare(
         settle(lease)
     if plan.migrates:
         inventory.served = migrate(lease, stager, inventory, say)
-        lease.commit(lambda manifest: manifest.staged and manifest.staged.shards.clear())
+        lease.commit(_forget_staged_shards)
     return Assignment(bundle, lexicon, stager) if bundle and plan.shards else None
+
+
+def _forget_staged_shards(manifest: Manifest) -> None:
+    if manifest.staged:
+        manifest.staged.shards.clear()
 
 
 def _new_set(

@@ -215,9 +215,9 @@ class Survey:
         # The listing was made before the lease was taken, so it is no proof by itself.
         suspects = [each for each in unlisted if each in within or copies(each)]
         found = in_parallel(lambda address: store_of(address).find(address), suspects)
-        missing = set()
-        for address, file in zip(suspects, found, strict=True):
-            if file:
+        missing: set[str] = set()
+        for address, is_there in zip(suspects, found, strict=True):
+            if is_there:
                 if self.relabel and address in within:
                     self.removals[address] = Reason.RELABELLED
             elif address not in within or request.keep_removed:

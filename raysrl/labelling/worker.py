@@ -133,19 +133,18 @@ class ShardLabeler:
             is_isolated = isinstance(label, IsolatedLabeler)
             for rows in label(documents, *[blamed.__setitem__] * is_isolated):
                 self._beat(True)
-                for total, each in zip(counts, (1, rows.words, ~rows.english), strict=True):
+                of_rows = np.ones_like(rows.words), rows.words, ~rows.english
+                for total, each in zip(counts, of_rows, strict=True):
                     np.add.at(total, rows.documents, each)
                 for name, labels in rows.distributions.items():
                     tally.outcome.distributions[name].update(labels)
                 yield rows
-            for index, ((piece, row), each) in enumerate(
-                zip(group, counts.T.tolist(), strict=True)
-            ):
+            for index, (piece, row) in enumerate(group):
                 if index in blamed:
                     reason = f"document {documents[index].origin.doc_id!r}: {blamed[index]}"
                     tally.reject(piece, Reject(row.position, reason, size=_size(row)))
                 else:
-                    tally.count(piece, row, *each)
+                    tally.count(piece, row, *counts[:, index].tolist())
 
 
 class _Tally:

@@ -17,6 +17,7 @@ class Engine(Protocol):
 
     name: str
     device: str
+    precision: str
     batch_pieces: int
     chunk_pieces: int
     role_rows: int

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar
 
 IO_THREADS = 16
-_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 class StoredFile(NamedTuple):

@@ -7,9 +7,9 @@ from tests.support.commands import run
 from tests.support.environment import ROOT
 
 LAYERS = """
-errors wording environment gc_pause annotation columns objects arrow_types lexicon storage text readers
-events formats pages corpus document scoring decoding kernels export models inference evaluation
-silver labelling training adapting experiments sweeps registry cluster api compat cli
+errors wording environment gc_pause annotation columns objects arrow_types lexicon storage text
+readers events formats pages corpus document scoring decoding kernels export models inference
+evaluation silver labelling training adapting experiments sweeps registry cluster api compat cli
 """.split()
 ONLY_IMPORTER = {"ray": "cluster", "mlflow": "registry", "boto3": "storage", "spacy": "compat"}
 

@@ -78,7 +78,13 @@ def test_teacher_silver_and_student_from_the_command_line(tmp_path, s3, registry
     held_out = [*lines_of("toy:dev")[:7], *lines_of("toy:gate")[:5]]
     text = [*lines_of("toy:train"), *held_out]
     Path("text.txt").write_text("\n".join(text))
-    options = ["--text-unit=line", "--split=none", "--model=teacher", "--shard-size=4000", "--distributions"]
+    options = [
+        "--text-unit=line",
+        "--split=none",
+        "--model=teacher",
+        "--shard-size=4000",
+        "--distributions",
+    ]
     run("raysrl", "label", "text.txt", "--output", s3, *options)
     # Alone, this little gold falls far short. The workers hold both cores.
     settings = ["train.toy:train=0.02", f"silver.data={s3}", "silver.weight=50", "workers=2"]

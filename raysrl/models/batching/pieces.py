@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -128,7 +128,7 @@ class PieceCutter:
         encoded = self._tokenizer.encode(texts, is_pretokenized=True, add_special_tokens=False)
         cut: list[list[int]] = [[] for _ in words]
         for word, piece in zip(encoded.word_ids, encoded.ids, strict=True):
-            cut[word].append(piece)
+            cut[cast(int, word)].append(piece)
         return [pieces[:MAX_PIECES_PER_WORD] or [self._unknown_piece] for pieces in cut]
 
 

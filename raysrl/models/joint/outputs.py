@@ -32,7 +32,7 @@ OUTPUTS = {"factuality": Output(_factuality, -1, 1, loss_weight=2)}
 
 def coverage(sentences: Sequence[Sequence[Frame]]) -> dict[str, dict[str, list[str]]]:
     """For each output that the gold marks: the `kinds` it marks, but for `unmarked_senses`."""
-    covered = {}
+    covered: dict[str, dict[str, list[str]]] = {}
     for name, output in OUTPUTS.items():
         # Only sentences that mark it at all say which predicates it is for.
         frames = [
