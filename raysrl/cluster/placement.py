@@ -19,6 +19,8 @@ from raysrl.training.recipe import Recipe
 _MOST_CPU_WORKERS, _MOST_THREADS = 4, 8
 # With fewer words each, GPUs spend longer adding up their gradients than computing them.
 WORDS_PER_GPU = 3000
+# Ray cannot place a worker that reserves nothing.
+LEAST_CPU_SHARE = 0.01
 
 
 class Placement(NamedTuple):
@@ -52,7 +54,8 @@ def placement_of(recipe: Recipe, capacity: Capacity) -> Placement:
     workers = recipe.workers or max(1, min(int(capacity.cpus), _MOST_CPU_WORKERS))
     threads = int(min(capacity.cpus / workers, capacity.most_cpus_on_a_node, _MOST_THREADS))
     # More workers than cores share them: a core each would wait for ever, unless the cluster grows.
-    return Placement(workers, threads or int(capacity.can_grow), 0, threads or 1)
+    share = 1 if capacity.can_grow else LEAST_CPU_SHARE
+    return Placement(workers, threads or share, 0, threads or 1)
 
 
 def _on_gpus(recipe: Recipe, capacity: Capacity) -> Placement:

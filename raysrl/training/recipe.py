@@ -145,10 +145,10 @@ class Recipe(BaseModel):
         names = [] if value is None else [value] if isinstance(value, str) else value
         return dict.fromkeys(map(str, names), 1) if isinstance(names, list) else value
 
-    @field_validator("dev", mode="before")
+    @field_validator("dev", "start_from", "output", mode="before")
     @classmethod
     def _read_null(cls, value: Any) -> Any:
-        """An override of `dev` stays text, since a file's name may look like a number."""
+        """An override of these stays text, since a file's name may look like a number."""
         return None if value == "null" else value
 
     @field_validator("silver")

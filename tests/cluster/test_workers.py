@@ -4,7 +4,7 @@ import pytest
 
 from raysrl.cluster.connection import connected
 from raysrl.cluster.fitting import fit
-from raysrl.cluster.placement import Placement
+from raysrl.cluster.placement import LEAST_CPU_SHARE, Placement
 from raysrl.errors import TryAgainError
 from raysrl.training.data import load_data
 from raysrl.training.recipe import load_recipe
@@ -31,7 +31,7 @@ def _restored_environment(monkeypatch):
 def test_two_workers_reach_the_loss_of_one(tmp_path, toy_model):
     settings = [*EXACT, labelled(tmp_path, TEXTS, toy_model), "train.toy:train=0.1", "epochs=2"]
     settings.append("checkpoint_minutes=0")
-    two = fitted(tmp_path, settings, Placement(2, 0, 0, 1))
+    two = fitted(tmp_path, settings, Placement(2, LEAST_CPU_SHARE, 0, 1))
     *_, one = smoke_training(*settings)[0].epochs()
     for name in ("loss", "silver_sentences", "step"):
         expected = [each[name] for each in one.history]

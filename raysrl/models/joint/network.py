@@ -3,7 +3,6 @@
 Each stage is a module that maps tensors to tensors, so each exports to a graph of its own.
 """
 
-from contextlib import nullcontext
 from dataclasses import dataclass
 
 import torch
@@ -19,7 +18,7 @@ from raysrl.models.joint.labels import Labels
 from raysrl.models.joint.outputs import OUTPUTS, Output
 from raysrl.models.joint.spec import Constants
 from raysrl.models.layers.encoder import switch_off_dropout
-from raysrl.models.layers.recurrent import CELLS, both_ways
+from raysrl.models.layers.recurrent import CELLS, both_ways, cell_precision
 from raysrl.models.senses.inventory import FEATURE_COUNT, IS_PHRASAL
 
 _HIDDEN = 256
@@ -187,8 +186,7 @@ class RoleStage(nn.Module):
         inputs = words * (1 + gate) + shift + self.positions(positions.t())
 
         hidden = inputs.float()
-        # cuDNN's cells are no quicker in bf16, where oneDNN's are three times so.
-        with nullcontext() if hidden.is_cpu else torch.autocast("cuda", enabled=False):
+        with cell_precision(hidden.device):
             for layer, (right, left) in enumerate(zip(self.rightward, self.leftward, strict=True)):
                 hidden = self.dropout(hidden) if layer else hidden
                 hidden = both_ways(right, left, hidden, mirror)

@@ -1,9 +1,19 @@
 """Two-way recurrent layers over padded batches."""
 
+from contextlib import AbstractContextManager, nullcontext
+
 import torch
 from torch import Tensor, nn
 
 CELLS = {"lstm": nn.LSTM, "gru": nn.GRU}
+
+
+def cell_precision(device: torch.device) -> AbstractContextManager[object]:
+    """In bf16, oneDNN's cells are three times as quick on CPUs that have it, and fail on some that
+    do not. cuDNN's are no quicker."""
+    if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
+        return nullcontext()
+    return torch.autocast(device.type, enabled=False)
 
 
 def both_ways(rightward: nn.Module, leftward: nn.Module, inputs: Tensor, mirror: Tensor) -> Tensor:
