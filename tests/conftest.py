@@ -7,9 +7,17 @@ import pytest
 
 from tests.support.environment import SCRATCH, isolate, need
 
+_INTEGRATION_FIXTURES = {"s3_server", "registry", "public_data", "starters_encoder"}
+
 
 def pytest_configure():
     isolate()
+
+
+def pytest_itemcollected(item):
+    on_s3 = hasattr(item, "callspec") and item.callspec.params.get("folder") == "s3"
+    if on_s3 or _INTEGRATION_FIXTURES.intersection(item.fixturenames):
+        item.add_marker(pytest.mark.integration)
 
 
 @pytest.fixture(autouse=True)

@@ -3,7 +3,7 @@
 import copy
 import os
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -254,6 +254,7 @@ def _local_copy(name_or_path: str) -> Iterator[Path]:
 
 
 def _validated(name: str, settings: dict[str, Any], changes: Sequence[Mapping[str, Any]]) -> Recipe:
+    _unset_depth(settings, {key for change in changes for key in change}, "model.")
     for change in changes:
         for key, value in change.items():
             put(settings, key, copy.deepcopy(value), leaves=_MIXES)
@@ -267,6 +268,12 @@ def _validated(name: str, settings: dict[str, Any], changes: Sequence[Mapping[st
         raise RaysrlError(f"recipe {name}: {describe_faults(error, keys)}") from None
 
 
+def _unset_depth(inherited: dict[str, Any], given: Container[str], prefix: str = "") -> None:
+    """A depth suits one encoder, so naming an encoder does not inherit it."""
+    if f"{prefix}encoder" in given and isinstance(inherited.get("model"), dict):
+        inherited["model"].pop("encoder_layers", None)
+
+
 def _with_ancestors(path: Path, room: int) -> dict[str, Any]:
     settings = read_settings(path, "recipe")
     if (parent := settings.pop("extends", None)) is None:
@@ -277,6 +284,8 @@ def _with_ancestors(path: Path, room: int) -> dict[str, Any]:
         find_settings(str(parent), BUILT_IN, "recipe", path.parent), room - 1
     )
     inherited.pop("name", None)
+    if isinstance(settings.get("model"), dict):
+        _unset_depth(inherited, settings["model"])
     for section in ("model", "silver"):
         if all(isinstance(each.get(section), dict) for each in (inherited, settings)):
             settings[section] = inherited[section] | settings[section]

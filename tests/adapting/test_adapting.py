@@ -21,6 +21,8 @@ from tests.support.commands import run
 from tests.support.environment import ROOT
 from tests.support.models import smoke_bundle
 
+pytestmark = pytest.mark.integration
+
 PAGE = ROOT / "docs/adapting.md"
 ON_TOY = ["rehearse={'toy:train': 2}", "compare_on=toy:dev", "epochs=3"]
 
@@ -85,7 +87,6 @@ def test_heads_stay_unknown_where_other_data_has_some():
     assert {each.head for each in arguments_in(data.train["spans.conll"])} == {None}
 
 
-@pytest.mark.integration
 def test_the_table_tells_a_gain_from_noise_and_names_senses_with_no_frame(toy_model, weak_model):
     def renamed(gold):
         frames = [
@@ -124,3 +125,10 @@ def test_the_manuals_page_goes_from_text_to_a_new_champion(
     assert "On general text, ewt:dev" in printed
     assert "sweat.50: soften vegetables" in printed
     assert raysrl.load("adapted", device="cpu").engine == raysrl.load(device="cpu").engine
+
+
+def test_a_model_of_heads_learns_them_from_the_starter_where_the_data_has_only_spans():
+    write("spans.conll2012", load_split("toy:dev"), "conll2012")
+    data = load_data(load_recipe("zhang-smoke", ["train=spans.conll2012", "model.task=ac"]))[0]
+    heads = [each.head for each in arguments_in(data.train["spans.conll2012"])]
+    assert heads.count(None) < 0.2 * len(heads)

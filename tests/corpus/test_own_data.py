@@ -21,6 +21,7 @@ def arguments_from(bundle):
     return [(each.text, each.definition) for each in frame.arguments]
 
 
+@pytest.mark.integration
 def test_joint_learns_from_heads_alone_and_its_bundle_says_so():
     write_split("train.conll09", "toy:train", "conll09")
     write_toy_frames("frames")
@@ -33,6 +34,7 @@ def test_joint_learns_from_heads_alone_and_its_bundle_says_so():
     ]
 
 
+@pytest.mark.integration
 def test_joint_learns_from_spans_alone_with_no_frames():
     write_split("train.conll2012", "toy:train", "conll2012")
     bundle = smoke_bundle("epochs=2", "train=train.conll2012")
@@ -44,6 +46,7 @@ def test_joint_learns_from_spans_alone_with_no_frames():
 @pytest.mark.parametrize(
     ("recipe", "overrides"), [("smoke", []), ("zhang-smoke", ["model.arguments=spans"])]
 )
+@pytest.mark.integration
 def test_heads_mixed_in_do_not_teach_that_spans_are_short(recipe, overrides):
     write_split("many.conllu", "toy:train", "conllu")
     mixed = "train={many.conllu: 1, 'toy:train': 0.2}"

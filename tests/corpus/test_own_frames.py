@@ -109,6 +109,7 @@ def test_a_trained_model_labels_new_senses_and_keeps_the_old(toy_model):
     )
 
 
+@pytest.mark.integration
 def test_the_starter_finds_the_roles_of_a_verb_that_it_never_saw():
     # A toy model has met too few definitions to carry its roles over to new ones.
     write({"f/florp.xml": MODERN})

@@ -36,6 +36,7 @@ def test_the_report_gives_means_errors_and_the_papers_figures():
     assert b"ACD, paper" in files["plot-1.svg"]
 
 
+@pytest.mark.integration
 def test_a_grid_outlives_a_failed_trial_and_resumes(registry):
     command = ["experiment", "smoke", "sizes={200: {seeds: 1}}"]
     broken = "systems.Broken={recipe: zhang-smoke, set: {model.encoder: ./nowhere}}"

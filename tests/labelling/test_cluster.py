@@ -150,6 +150,7 @@ read = ray.data.read_parquet("texts.parquet")
 """
 
 
+@pytest.mark.slow
 def test_a_batch_labeler_needs_no_spare_core(toy_model):
     script = f"BatchLabeler.apply(read, {str(toy_model)!r}).write_parquet('out')"
     printed = run(

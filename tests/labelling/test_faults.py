@@ -83,6 +83,7 @@ def test_a_killed_driver_is_resumed_with_another_worker_count(night, point):
     night.check()
 
 
+@pytest.mark.slow
 def test_a_driver_killed_while_replacing_an_inputs_rows_is_resumed(night, toy_model):
     night = night()
     label(night.inputs, night.out, toy_model)
@@ -92,6 +93,7 @@ def test_a_driver_killed_while_replacing_an_inputs_rows_is_resumed(night, toy_mo
     night.check()
 
 
+@pytest.mark.slow
 def test_a_killed_worker_costs_nothing(night, head):
     night = night(9000)
     job = night.start()
@@ -153,6 +155,7 @@ def test_a_second_node_joins_takes_work_and_is_killed(night, tmp_path_factory, m
     night.check()
 
 
+@pytest.mark.slow
 def test_a_run_is_tracked_and_an_mlflow_outage_loses_nothing(night, registry):
     night = night()
     unreachable = {"MLFLOW_TRACKING_URI": f"http://127.0.0.1:{free_port()}"}

@@ -24,6 +24,8 @@ from raysrl.silver.output import Output
 from raysrl.storage.local import LocalStore
 from tests.support.silver import in_this_process
 
+pytestmark = pytest.mark.integration
+
 _CALLS = ("find", "walk", "open", "read", "swap", "write", "upload", "move", "delete")
 _LABELERS = {}
 

@@ -100,6 +100,7 @@ def test_a_large_file_is_shared_out_with_true_line_numbers(toy_model, folder):
     assert [each["line"] for each in rejects(f"{folder}/out")] == [201]
 
 
+@pytest.mark.integration
 def test_over_a_thousand_tiny_files_are_listed_and_packed(toy_model, s3):
     for index in range(1050):
         put(f"{s3}/in/{index}.txt", f"The pilot pushed gate {index}.")

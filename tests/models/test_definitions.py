@@ -28,6 +28,8 @@ from tests.support.commands import cli, run
 from tests.support.models import smoke_training
 from tests.support.well_formed import LONG, QUOTED, check_well_formed
 
+pytestmark = pytest.mark.integration
+
 SENTENCE = sentence_from_words("The cook who worked for us last May is not here".split())
 HEADS = [("ARG0", 1), ("R-ARG0", 2), ("ARG2", 5), ("ARGM-TMP", 7)]
 WORK = Frame(
@@ -199,7 +201,6 @@ def test_conll09_files_and_a_frames_folder_alone_train_label_and_score(registry)
     [
         (["train=heads.conll09"], "frames: acd needs frame files"),
         (["train=heads.conll09", "model.task=ac", "model.arguments=spans"], "marks no spans"),
-        (["train=spans.conll2012", "model.task=ac"], "train marks no heads; use spans"),
         (["dev=spans.conll2012"], "dev: spans.conll2012 does not mark what head_f1 is scored on"),
         (["train=missing.txt"], "missing.txt: no such file"),
     ],

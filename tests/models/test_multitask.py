@@ -30,6 +30,8 @@ from tests.support.commands import cli
 from tests.support.models import smoke_bundle, smoke_training
 from tests.support.well_formed import LONG, QUOTED, check_well_formed
 
+pytestmark = pytest.mark.integration
+
 RECIPES = [
     name for name in built_in_names(BUILT_IN) if name.startswith("arora") and "smoke" not in name
 ]

@@ -1,6 +1,8 @@
 import ast
 from graphlib import TopologicalSorter
 
+import pytest
+
 import raysrl
 from raysrl.models.architectures import ARCHITECTURES
 from tests.support.commands import run
@@ -63,6 +65,7 @@ def test_shared_code_imports_no_particular_model():
                 assert parts[2] in (imported[2], "architectures"), (parts, imported)
 
 
+@pytest.mark.integration
 def test_the_core_imports_without_ray_or_mlflow():
     core = LAYERS[: LAYERS.index("registry")]
     names = [".".join(parts) for parts, _ in modules() if parts[1] in core]

@@ -64,12 +64,14 @@ def test_every_link_leads_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 
+@pytest.mark.integration
 def test_the_duckdb_example_counts_agents(tmp_path):
     label(ROOT / "examples/speeches", tmp_path / "out", None)
     printed = run("python", ROOT / "examples/query_silver.py", "out")
     assert re.search(r"carry.01\W+Volunteers\W+1", printed)
 
 
+@pytest.mark.integration
 def test_the_agency_example_tells_the_actors_from_the_affected():
     printed = run("python", ROOT / "examples/agency.py", ROOT / "examples/speeches")
     volitional, affected = (part.splitlines()[3].split()[0] for part in printed.split("Most ")[1:])
@@ -84,6 +86,7 @@ def test_the_new_domain_example_gains_its_senses(starters_encoder):
     assert "('bird that is flattened', 'the chicken')" in printed
 
 
+@pytest.mark.integration
 def test_the_new_domain_recipe_trains(monkeypatch):
     monkeypatch.chdir(ROOT / "examples/kitchen")
     tiny = ["model.encoder=tiny-random", "max_steps=2", "prune=0", "dev=toy:dev"]

@@ -30,6 +30,7 @@ def submit(head, *arguments, code=0):
     return run("ray", "job", "submit", "--address", head.url, *arguments, cwd=ROOT, code=code)
 
 
+@pytest.mark.slow
 def test_the_whole_loop(s3, mlflow_server, tmp_path, weak_model, toy_model):
     def label(*options, code=0):
         arguments = [f"{s3}/in", "--output", f"{s3}/out", "--model", "models:/raysrl@champion"]

@@ -109,6 +109,7 @@ def test_random_tables_come_back_or_are_refused(name):
 
 
 @pytest.mark.parametrize("name", ["array.json", "firehose.json", "lines.jsonl", "python.csv"])
+@pytest.mark.integration
 def test_memory_does_not_grow_with_the_file(name):
     def peak(count):
         table = pa.table({"id": [""] * count, "text": ['She said, "go". ' * 30] * count})

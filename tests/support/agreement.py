@@ -16,14 +16,14 @@ def as_on_a_gpu(bundle):
     return engine
 
 
-def cpu_engines(bundle):
+def cpu_engines(bundle, on_kernels=True):
     libraries = [None, *filter(None, map(load_library, INSTRUCTION_SETS))]
     engines = [CpuEngine(bundle, library, 1) for library in libraries]
-    assert all("words" in engine.kernels for engine in engines[1:])
+    assert all(("words" in engine.kernels) == on_kernels for engine in engines[1:])
     return engines
 
 
-def assert_engines_agree(bundle):
+def assert_engines_agree(bundle, on_kernels=True):
     sentences = [gold.sentence for gold in load_split("toy:dev")]
     expected, *others = (
         [
@@ -34,7 +34,7 @@ def assert_engines_agree(bundle):
         for engine in (
             TorchEngine.from_bundle(bundle, "cpu"),
             as_on_a_gpu(bundle),
-            *cpu_engines(bundle),
+            *cpu_engines(bundle, on_kernels),
         )
     )
     assert len(expected) > 50

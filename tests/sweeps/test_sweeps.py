@@ -56,6 +56,7 @@ def test_a_sweep_resumes_only_under_the_same_computation(monkeypatch):
     assert ledger.tracking_run == "run"
 
 
+@pytest.mark.integration
 def test_a_sweep_gives_a_table_a_plot_and_a_recipe(registry):
     printed = run(ROOT / "jobs/tune.py", "smoke", *QUICK, "search.model.width.high=4")
     best = load_recipe("sweeps/smoke/best.yaml")

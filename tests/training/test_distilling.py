@@ -31,6 +31,8 @@ from tests.support.commands import cli, run
 from tests.support.models import smoke_bundle
 from tests.support.silver import label, put
 
+pytestmark = pytest.mark.integration
+
 FEED_FORWARD = "words.encoder.encoder.layer.0.intermediate.dense.bias"
 
 
@@ -192,7 +194,8 @@ def test_silver_that_cannot_teach_is_refused_by_its_cause(tmp_path, toy_model):
     assert "only a joint model" in cli("train", "zhang-smoke", f"silver.data={silver}", code=1)
     assert "did you mean silver.floor?" in cli("train", "smoke", "floor=0.5", code=1)
     (shard := next(Path(silver).glob("part-*"))).write_text("cut short")
-    assert f"{shard}: damaged" in cli("train", "smoke", f"silver.data={silver}", code=1)
+    refusal = cli("train", "smoke", f"silver.data={silver}", code=1)
+    assert f"{shard}: missing or of the wrong size" in refusal
 
 
 def test_fitting_brings_overconfident_scores_down_to_their_accuracy():
@@ -222,13 +225,15 @@ def test_fitting_brings_overconfident_scores_down_to_their_accuracy():
     assert error(lambda each: float(fitted.arguments(each.score, each.end - each.start, 1))) < 0.03
 
 
-def test_a_bundle_scores_by_its_fitted_confidence(weak_model):
-    scores = json.loads((weak_model / "training.json").read_text())["dev_scores"]
+def test_a_bundle_scores_by_its_fitted_confidence():
+    # No span of so weak a model has a high enough marginal.
+    files = smoke_bundle("max_steps=2", "model.decoding=viterbi").files
+    scores = json.loads(files["training.json"])["dev_scores"]
     bands = scores["calibration"]["bands"].values()
     claimed, right = (
         sum(b["arguments"] * b[key] for b in bands) for key in ("mean_score", "right")
     )
-    assert "confidence" in json.loads((weak_model / "model.json").read_text())
+    assert "confidence" in json.loads(files["model.json"])
     assert abs(claimed - right) < 0.05 * sum(band["arguments"] for band in bands)
 
 

@@ -9,6 +9,8 @@ from raysrl.training.frozen import FrozenCache
 from tests.support.models import smoke_training
 from tests.training.test_training import assert_same_weights, save_encoder
 
+pytestmark = pytest.mark.integration
+
 IDS = torch.tensor([[2, 40, 41, 42, 3], [2, 50, 3, 0, 0], [2, 60, 61, 3, 0]])
 ROW_BYTES = 64 * 4
 

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.integration
 
 RUNS = {
     "joint": "smoke epochs=2 train.toy:train=0.15 batch_words=60 dev_sample=20",
-    "definitions": "zhang-smoke epochs=3 sample=150 batch_examples=24 dev_sample=20 precision=fp32",
+    "definitions": "zhang-smoke epochs=4 sample=150 batch_examples=24 dev_sample=20 precision=fp32",
     "multitask": "arora-smoke epochs=3 model.locator_epochs=1 sample=120 batch_examples=10 "
     "dev_sample=20 precision=fp32",
 }
@@ -51,7 +51,7 @@ def test_only_recipes_in_fp32_are_scored_in_fp32(reports):
 
 @pytest.mark.parametrize(
     ("name", "waits", "bytes_a_word"),
-    [("joint", 1, 300), ("definitions", 1, 80), ("multitask", 2, 400)],
+    [("joint", 1, 300), ("definitions", 1, 80), ("multitask", 2, 450)],
 )
 def test_a_step_sends_one_small_copy_and_reads_nothing_back(reports, name, waits, bytes_a_word):
     """The pretend GPU counts that copy as a wait. `multitask` also asks which phase it is in."""

@@ -108,3 +108,17 @@ def test_the_manual_describes_every_field():
         *Range.model_fields,
     }
     assert {name for name in fields if f"`{name}`" not in manual} == set()
+
+
+def test_a_depth_is_inherited_only_with_its_encoder(tmp_path):
+    (tmp_path / "mine.yaml").write_text("extends: starter\nmodel:\n  encoder: other\n")
+    depths = [
+        load_recipe(name, overrides).model.encoder_layers
+        for name, overrides in (
+            ("starter", ["model.width=8"]),
+            ("starter", ["model.encoder=other"]),
+            ("starter", ["model.encoder_layers=2", "model.encoder=other"]),
+            (str(tmp_path / "mine.yaml"), []),
+        )
+    ]
+    assert depths == [6, None, 2, None]

@@ -14,7 +14,7 @@ from raysrl.training.data import load_data
 from raysrl.training.recipe import load_recipe
 from tests.support.models import smoke_training
 
-SHORT = ["epochs=2", "train.toy:train=0.05", "batch_words=18", "dev_sample=10"]
+SHORT = ["epochs=2", "train.toy:train=0.05", "batch_words=15", "dev_sample=10"]
 TIMES = ("seconds", "words_per_second")
 
 

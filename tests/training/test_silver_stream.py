@@ -123,13 +123,13 @@ def test_resuming_goes_on_from_the_same_silver_batch(silver, monkeypatch):
 
 def test_markup_code_and_other_languages_teach_nothing(tmp_path, toy_model, first_pass):
     texts = [
-        "<p>The <b>pilot</b> pushed the **gate** yesterday[3].</p>",
+        "<p>The <b>pilot</b> pushed the **gate** again[3].</p>",
         "```python\nresult = gate.push(pilot)\n```",
         GERMAN,
     ]
     ((gold,),) = first_pass(labelled(tmp_path, texts, toy_model))
     words, (frame,) = words_of(gold.sentence), gold.sentence.frames
-    assert words == ["The", "pilot", "pushed", "the", "gate", "yesterday", "."]
+    assert words == ["The", "pilot", "pushed", "the", "gate", "again", "."]
     assert words[frame.predicate] == "pushed"
     assert words[frame.arguments[0].start : frame.arguments[0].end] == ["The", "pilot"]
 

@@ -21,6 +21,8 @@ from tests.support.commands import cli, finish, run, start
 from tests.support.models import smoke_bundle, smoke_training
 from tests.support.servers import wait_for
 
+pytestmark = pytest.mark.integration
+
 EXACT = ["model.dropout=0", "precision=fp32"]
 
 
@@ -67,9 +69,8 @@ def save_encoder(folder, family, layers):
 )
 def test_other_encoders_and_cells_fit(tmp_path, family, cell):
     save_encoder(tmp_path, family, layers=2)
-    assert_engines_agree(
-        smoke_bundle(f"model.encoder={tmp_path}", f"model.cell={cell}", "epochs=2")
-    )
+    bundle = smoke_bundle(f"model.encoder={tmp_path}", f"model.cell={cell}", "epochs=2")
+    assert_engines_agree(bundle, on_kernels=family == "roberta")
 
 
 def test_an_encoder_may_be_cut_short_frozen_below_and_slowed_with_depth(tmp_path):
