@@ -1,5 +1,6 @@
 """What an output holds, set against the inputs as they are now. Deleting needs proof."""
 
+import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping
@@ -137,18 +138,28 @@ class Survey:
             yield f"Not among these inputs, so the rows stay: {some(self.elsewhere)}"
 
     def _obey(self, unlisted: list[str]) -> list[str]:
-        left = []
+        left, moved = [], {}
         for address in unlisted:
             new = self._moved_to(address)
             if any(covers(scope, address, hidden_too=True) for scope in self.dropped):
                 self.removals[address] = Reason.DROPPED
             elif new in self.files:
-                # A copy has another time, and may have another ETag. The user vouches for it.
-                sizes = {file.size for file in self._versions[address]}
-                self._move(address, new, is_unchanged=sizes == {self.files[new].size})
+                moved[address] = self.files[new]
             else:
                 left.append(address)
+        unchanged = in_parallel(lambda old: self._is_same(old, moved[old]), list(moved))
+        for (old, file), is_unchanged in zip(moved.items(), unchanged, strict=True):
+            self._move(old, file.address, is_unchanged)
         return left
+
+    def _is_same(self, old: str, new: StoredFile) -> bool:
+        """A copy may have another time or ETag, but so has an edit that keeps the size."""
+        first, *others = self._versions[old]
+        if others or first.size != new.size:
+            return False
+        if first.version == new.version:
+            return True
+        return store_of(old).find(old) == first and _digest(first) == _digest(new)
 
     def _moved_to(self, address: str) -> str:
         for old, new in self._request.moved.items():
@@ -254,3 +265,8 @@ class Survey:
         )
         # Once in doubt they stay so, or new files would thin them out until they were deleted.
         return lost if is_many or within.vanished_files else set()
+
+
+def _digest(file: StoredFile) -> bytes:
+    with store_of(file.address).open(file) as stream:
+        return hashlib.file_digest(stream, "sha256").digest()

@@ -121,6 +121,20 @@ def test_a_copy_with_new_times_is_moved_without_labelling(toy_model, tmp_path):
     assert texts("out") == ["Fog.", sentence("a")]
 
 
+@pytest.mark.parametrize("keeps_old", [True, False])
+def test_a_moved_file_that_was_edited_to_the_same_size_is_labelled_again(
+    toy_model, folder, keeps_old
+):
+    old, new, out = (f"{folder}/{name}" for name in ("old", "new", "out"))
+    put(f"{old}/a.txt", "Fog.")
+    label(old, out, toy_model)
+    put(f"{new}/a.txt", "Ice.")
+    if not keeps_old:
+        store_of(old).delete(f"{old}/a.txt")
+    label(new, out, toy_model, moved=(old, new))
+    assert texts(out) == ["Ice."]
+
+
 def test_renaming_every_file_within_an_input_is_no_loss(night):
     fill("in/2026", range(8))
     night()

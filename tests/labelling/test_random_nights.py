@@ -254,7 +254,7 @@ class World:
 @pytest.mark.parametrize(
     "seeds",
     [
-        pytest.param(range(*eval(os.environ.get("SEEDS", "0,200"))), marks=pytest.mark.integration),
+        range(200),
         pytest.param(range(200, 600), marks=pytest.mark.slow),
         pytest.param(range(600, 1000), marks=pytest.mark.slow),
     ],
