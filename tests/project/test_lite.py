@@ -91,7 +91,7 @@ def test_it_is_small_and_gives_the_same_frames(version, source, request, tmp_pat
     printed = run("env/bin/raysrl", "parse", "--format=json", TEXT).splitlines()[-1]
     assert json.loads(printed) == json.loads(cli("parse", "--format=json", TEXT))
     for form in ("table", "html", "events", "conllu"):
-        assert "broke" in run("env/bin/raysrl", "parse", f"--format={form}", TEXT)
+        assert "break" in run("env/bin/raysrl", "parse", f"--format={form}", TEXT)
     Path("a.txt").write_text(TEXT)
     for command in (["label", "a.txt", "--output=out"], ["train"], ["register"], ["status", "."]):
         assert FULL_PACKAGE in run("env/bin/raysrl", *command, code=1)
