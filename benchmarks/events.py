@@ -39,7 +39,7 @@ CASES: dict[str, Callable[[Events], bool]] = {
 
 def main() -> None:
     held = 0
-    for document in raysrl.load(*sys.argv[1:2])(CASES):
+    for document in raysrl.load(*sys.argv[1:2])(list(CASES)):
         try:
             holds = CASES[document.text]({event.predicate: event for event in document.events()})
         except KeyError:

@@ -7,6 +7,7 @@ model:
   clauses: 0.08
   transcripts: 0.07
   run_ons: 0.05
+  argument_floor: 0.4
 train:
   ewt:train: 1
   frames:examples: 0.2
