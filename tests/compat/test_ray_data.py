@@ -10,7 +10,8 @@ import ray
 from raysrl.compat.ray_data import BatchLabeler
 
 ray.init(address="local", include_dashboard=False)
-texts = ray.data.from_items([{"id": 1, "text": "The choir sang."}, {"id": 2, "text": "Fog."}])
+items = [{"id": 1, "text": "The choir sang."}, {"id": 2, "text": "Nothing but fog."}]
+texts = ray.data.from_items(items)
 labelled = texts.map_batches(BatchLabeler, batch_size=1, compute=ray.data.ActorPoolStrategy(size=1))
 rows = sorted(labelled.take_all(), key=lambda row: row["id"])
 print([[frame["sense"] for frame in row["sentences"][0]["frames"]] for row in rows])
