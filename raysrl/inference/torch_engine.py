@@ -12,6 +12,7 @@ from raysrl.errors import RaysrlError
 from raysrl.export.quantise import load_as_floats
 from raysrl.inference.bundle import WEIGHTS, Bundle
 from raysrl.models.architectures import blank_network
+from raysrl.models.layers.precision import has_bf16
 
 
 class DeviceArray:
@@ -123,9 +124,3 @@ def why_no_gpu() -> str | None:
     if not torch.backends.cuda.is_built():
         return f"torch {torch.__version__} is built for CPUs only; install a CUDA build"
     return f"torch {torch.__version__} cannot use the NVIDIA driver, or there is none"
-
-
-def has_bf16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()

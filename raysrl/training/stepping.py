@@ -7,9 +7,10 @@ from torch.distributed.algorithms.ddp_comm_hooks.default_hooks import bf16_compr
 from torch.nn.parallel import DistributedDataParallel
 
 from raysrl.errors import RaysrlError
-from raysrl.inference.torch_engine import has_bf16, prepare_device
+from raysrl.inference.torch_engine import prepare_device
 from raysrl.models.contract import Learner
 from raysrl.models.layers.encoder import freeze_below, keep_attention_in_float32, layers_of
+from raysrl.models.layers.precision import has_bf16
 from raysrl.training.cpu import keep_freed_memory, quicken_dropout
 from raysrl.training.feeding import Step
 from raysrl.training.frozen import FrozenCache

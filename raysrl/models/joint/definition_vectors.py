@@ -13,6 +13,7 @@ from safetensors.numpy import load_file, save_file
 from raysrl.models.batching.pieces import PieceCutter, stack_windows
 from raysrl.models.joint.spec import Constants
 from raysrl.models.layers.encoder import Encoder, keep_attention_in_float32
+from raysrl.models.layers.precision import has_bf16
 
 _WINDOW, _BATCH = 48, 128
 
@@ -56,7 +57,7 @@ def _pool(texts: Sequence[str], encoder: Encoder, quickly: bool = False) -> np.n
     order = np.argsort([len(window.ids) for window in windows], kind="stable")
     pooled = np.empty((len(texts), encoder.module.config.hidden_size), np.float32)
     device = torch.device("cuda" if quickly and torch.cuda.is_available() else "cpu")
-    in_bf16 = quickly and device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    in_bf16 = quickly and device.type == "cpu" and has_bf16(device)
     module = encoder.module.eval().to(device)
     if in_bf16:
         keep_attention_in_float32(module)

@@ -5,13 +5,15 @@ from contextlib import AbstractContextManager, nullcontext
 import torch
 from torch import Tensor, nn
 
+from raysrl.models.layers.precision import has_bf16
+
 CELLS = {"lstm": nn.LSTM, "gru": nn.GRU}
 
 
 def cell_precision(device: torch.device) -> AbstractContextManager[object]:
     """In bf16, oneDNN's cells are three times as quick on CPUs that have it, and fail on some that
     do not. cuDNN's are no quicker."""
-    if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
+    if device.type == "cpu" and has_bf16(device):
         return nullcontext()
     return torch.autocast(device.type, enabled=False)
 
