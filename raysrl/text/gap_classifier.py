@@ -33,8 +33,10 @@ def start_logits(words: Sequence[str]) -> np.ndarray:
     vectors = weights["embeddings"][buckets_of(words)].sum(1, np.float32) * weights["scale"]
     padded = np.pad(vectors, [(CONTEXT, CONTEXT - 1), (0, 0)])
     windows = sliding_window_view(padded, (2 * CONTEXT, padded.shape[1])).reshape(len(words), -1)
-    hidden = np.maximum(np.ascontiguousarray(windows) @ weights["hidden"] + weights["bias"], 0)
-    logits: np.ndarray = hidden @ weights["output"] + weights["output_bias"]
+    # `@` would wake BLAS's threads, which then spin on the cores that label.
+    hidden = np.einsum("wi,ih->wh", windows, weights["hidden"]) + weights["bias"]
+    scores = np.einsum("wh,h->w", np.maximum(hidden, 0), weights["output"])
+    logits: np.ndarray = scores + weights["output_bias"]
     return logits
 
 

@@ -105,6 +105,18 @@ def test_with_kernels_the_starter_needs_no_onnx_runtime(starter):
     assert "run" in run(sys.executable, "-c", code)
 
 
+def test_with_one_thread_no_library_works_in_another(starter):
+    code = """
+import time, raysrl
+labeler = raysrl.load(device="cpu", threads=1)
+time.sleep(1)  # A new BLAS pool spins for a while before it sleeps.
+everyone, own = time.process_time(), time.thread_time()
+labeler(["so we met at the pier and then we went home " * 100, "She sold the boat. " * 100])
+print((time.process_time() - everyone) / (time.thread_time() - own))
+"""
+    assert float(run(sys.executable, "-c", code).split()[-1]) < 1.02
+
+
 @pytest.mark.parametrize("has_kernels", [True, False])
 def test_an_engine_works_after_a_fork(starter, has_kernels):
     engine = CpuEngine(starter, fastest_library() if has_kernels else None, 2)
