@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from raysrl.annotation import GoldSentence
+from raysrl.annotation import GoldSentence, Sentence
 from raysrl.corpus.overlap import SeenSentences
 from raysrl.errors import RaysrlError, RefusedError
 from raysrl.evaluation.evaluate import count_each
 from raysrl.inference.bundle import FINGERPRINTS, Bundle
 from raysrl.inference.labeler import make_predictor
+from raysrl.models.contract import Predictor
 from raysrl.scoring.bootstrap import resampled_gains
 from raysrl.scoring.counts import Counts, summed
 from raysrl.scoring.summary import MEASURES, headline, scores_of, shown
@@ -30,7 +31,7 @@ TOLERANCES = {
 # Separate documents share some lines, such as signatures. Past this share it is no accident.
 _MOST_SEEN = 0.1
 _FEWEST_DOCUMENTS = 20
-_TIMED_SENTENCES, _TIMED_ROUNDS, _SECONDS_PER_ROUND = 200, 3, 0.3
+_TIMED_TURNS, _SENTENCES_PER_TURN = 25, 30
 
 
 @dataclass(frozen=True)
@@ -165,15 +166,16 @@ def _counts_by_unit(bundle: Bundle, golds: Sequence[GoldSentence]) -> list[Count
 
 
 def _speed_ratio(candidate: Bundle, champion: Bundle, golds: Sequence[GoldSentence]) -> float:
-    """One thread's CPU time, in turns, so that other work on the machine hardly matters."""
-    sentences = [gold.sentence for gold in golds[:: max(1, len(golds) // _TIMED_SENTENCES)]]
-    predictors = [make_predictor(each, device="cpu", threads=1) for each in (candidate, champion)]
-    speeds = [0.0, 0.0]
-    for _ in range(_TIMED_ROUNDS):
-        for index, predictor in enumerate(predictors):
-            started, passes = time.thread_time(), 0
-            while (seconds := time.thread_time() - started) < _SECONDS_PER_ROUND:
-                predictor.predict(sentences)
-                passes += 1
-            speeds[index] = max(speeds[index], passes / seconds)
-    return speeds[0] / speeds[1]
+    """The median over short turns on the same sentences, since a shared core's speed drifts."""
+    new, old = (make_predictor(each, device="cpu", threads=1) for each in (candidate, champion))
+    step, ratios = max(1, len(golds) // _SENTENCES_PER_TURN), []
+    for turn in range(_TIMED_TURNS):
+        sentences = [gold.sentence for gold in golds[turn % step :: step]]
+        ratios.append(_cpu_seconds(old, sentences) / _cpu_seconds(new, sentences))
+    return float(np.median(ratios))
+
+
+def _cpu_seconds(predictor: Predictor, sentences: Sequence[Sentence]) -> float:
+    started = time.thread_time()
+    predictor.predict(sentences)
+    return time.thread_time() - started

@@ -1,8 +1,11 @@
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from raysrl.corpus.splits import load_split
+from raysrl.registry import gate
 from raysrl.registry.gate import Comparison, Rules
 from raysrl.scoring.bootstrap import chance_of_no_gain, resampled_gains
 
@@ -34,6 +37,23 @@ def objections(changes, spread, speed=1):
 def test_each_rule_of_the_gate_can_refuse(changes, spread, speed, objection):
     found = objections(changes, spread, speed)
     assert [objection in each for each in found] == [True] * bool(objection)
+
+
+@pytest.mark.parametrize("cost", [1, 2])
+@pytest.mark.parametrize("quiet_from", np.arange(0, 2, 0.25))
+def test_a_quiet_moment_on_a_busy_machine_does_not_move_the_speed(monkeypatch, cost, quiet_from):
+    clock = SimpleNamespace(now=0, thread_time=lambda: clock.now)
+
+    def predictor_costing(cost, **_):
+        def predict(sentences):
+            is_quiet = quiet_from <= clock.now < quiet_from + 0.3
+            clock.now += 0.001 * len(sentences) * cost * (1 if is_quiet else 1.5)
+
+        return SimpleNamespace(predict=predict)
+
+    monkeypatch.setattr(gate, "time", clock)
+    monkeypatch.setattr(gate, "make_predictor", predictor_costing)
+    assert gate._speed_ratio(cost, 1, load_split("toy:gate")) == pytest.approx(1 / cost)
 
 
 def accuracy(counts):
