@@ -10,7 +10,7 @@ from raysrl.training.data import load_data
 from raysrl.training.recipe import load_recipe
 from raysrl.training.start import untrained_model
 from tests.support.models import smoke_training
-from tests.training.test_silver_stream import TEXTS, labelled
+from tests.training.test_silver_stream import TEXTS, labelled_in_order
 from tests.training.test_training import EXACT, assert_same_weights
 
 
@@ -29,8 +29,8 @@ def _restored_environment(monkeypatch):
 
 @pytest.mark.integration
 def test_two_workers_reach_the_loss_of_one(tmp_path, toy_model):
-    settings = [*EXACT, labelled(tmp_path, TEXTS, toy_model), "train.toy:train=0.1", "epochs=2"]
-    settings.append("checkpoint_minutes=0")
+    silver = labelled_in_order(tmp_path, TEXTS, toy_model)
+    settings = [*EXACT, silver, "train.toy:train=0.1", "epochs=2", "checkpoint_minutes=0"]
     two = fitted(tmp_path, settings, Placement(2, LEAST_CPU_SHARE, 0, 1))
     *_, one = smoke_training(*settings)[0].epochs()
     for name in ("loss", "silver_sentences", "step"):

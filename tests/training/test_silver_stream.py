@@ -47,6 +47,19 @@ def labelled(folder, texts, teacher, **options):
     return f"silver.data={folder}/silver"
 
 
+def labelled_in_order(folder, texts, teacher):
+    """One shard to an output, since shards go by names that vary with their files' paths and times.
+
+    In a few orders, Adam grows rounding errors into whole steps.
+    """
+    outputs = [f"{folder}/silver-{index}" for index in range(6)]
+    for index, output in enumerate(outputs):
+        rows = (json.dumps({"text": text}) for text in texts[index :: len(outputs)])
+        put(f"{output}.jsonl", "\n".join(rows))
+        label(f"{output}.jsonl", output, teacher)
+    return f"silver.data={json.dumps(outputs)}"
+
+
 @pytest.fixture(scope="module")
 def silver(tmp_path_factory, toy_model):
     return labelled(tmp_path_factory.mktemp("taught"), TEXTS, toy_model)
