@@ -5,6 +5,7 @@ sense if it is checked, and the roles that must be there, as in ARG0=Apple|ARG1=
 """
 
 import argparse
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -46,6 +47,14 @@ def described(sentence: raysrl.Sentence) -> str:
     return "; ".join(said) or "no predicate"
 
 
+def mind_of_breaker(sentence: raysrl.Sentence) -> list[float]:
+    """NaN, which fails every comparison, if "broke" has no rated ARG0."""
+    frames = [each for each in sentence.frames if sentence.tokens[each.predicate].text == "broke"]
+    rated = (a.proto_roles for frame in frames for a in frame.arguments if a.role == "ARG0")
+    chances = next(rated, None) or {}
+    return [chances.get(name, math.nan) for name in MIND]
+
+
 def hard_cases(labeler: raysrl.Labeler) -> Iterator[Verdict]:
     for text, sense, kind, roles in CASES:
         sentence = labeler([text])[0].sentences[0]
@@ -58,10 +67,7 @@ def hard_cases(labeler: raysrl.Labeler) -> Iterator[Verdict]:
         ) and ("have" not in words or kinds.get("have") == "auxiliary")
         yield Verdict(text, is_right, described(sentence))
 
-    boy, storm = (
-        [(each.sentences[0].frames[0].arguments[0].proto_roles or {})[name] for name in MIND]
-        for each in labeler([AGENT, FORCE])
-    )
+    boy, storm = (mind_of_breaker(each.sentences[0]) for each in labeler([AGENT, FORCE]))
     shares = (" / ".join(f"{chance:.2f}" for chance in each) for each in (boy, storm))
     summary = "{}: {} for the boy, {} for the storm".format(" / ".join(MIND), *shares)
     yield Verdict(f"{AGENT} {FORCE}", min(boy) > 0.5 > max(storm), summary)
