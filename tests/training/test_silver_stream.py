@@ -50,7 +50,7 @@ def labelled(folder, texts, teacher, **options):
 def labelled_in_order(folder, texts, teacher):
     """One shard to an output, since shards go by names that vary with their files' paths and times.
 
-    In a few orders, Adam grows rounding errors into whole steps.
+    A test that compares weights within a tolerance needs the same batches in every run.
     """
     outputs = [f"{folder}/silver-{index}" for index in range(6)]
     for index, output in enumerate(outputs):
