@@ -119,3 +119,31 @@ def test_a_clause_becomes_a_headline_an_order_or_a_complement():
     assert derived["Old baker sells loaf"] == (["Old baker", "loaf"], None)
     assert derived["Sell a loaf ."] == (["a loaf"], None)
     assert derived["The old baker failed to sell a loaf ."] == (["The old baker", "a loaf"], -0.8)
+
+
+def derived_from(gold):
+    return [each for seed in range(2000) for each in derived_clauses(gold, random.Random(seed))]
+
+
+def test_a_controlled_verb_keeps_its_agent_on_either_side_of_the_other_verb():
+    derived = {each.sentence.text: each for each in derived_from(sold())}
+    for verb, place in (("promised", 0), ("told", -1)):
+        texts = [text for text in derived if f" {verb} " in text]
+        assert texts
+        for text in texts:
+            (frame,) = derived[text].sentence.frames
+            parties = (
+                text.removesuffix(" to sell a loaf .").replace(" had ", " ").split(f" {verb} ")
+            )
+            assert frame.arguments[0].text == parties[place]
+            assert parties[place].lower() == "the old baker"
+            assert not derived[text].marks_every_predicate
+
+
+def test_a_noun_phrase_alone_has_no_predicate():
+    fragments = [each for each in derived_from(sold()) if not each.sentence.frames]
+    texts = {each.sentence.text.removesuffix(" .") for each in fragments}
+    assert texts == {"The old baker", "Old baker", "A loaf", "Loaf"}
+    assert all(each.marks_every_predicate and not each.distributions.kinds for each in fragments)
+    unsure = replace(sold(), marks_every_predicate=False)
+    assert all(each.sentence.frames for each in derived_from(unsure))

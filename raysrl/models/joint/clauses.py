@@ -1,4 +1,4 @@
-"""Recasts a labelled clause as a headline, an order, or the complement of another verb."""
+"""Recasts a labelled clause as a headline, an order, a fragment, or another verb's complement."""
 
 import random
 import re
@@ -26,27 +26,43 @@ _BEFORE_GERUND = {
     **dict.fromkeys(["admitted", "regretted", "enjoyed", "kept", "finished"], 0.9),
     **dict.fromkeys(["denied", "avoided", "resisted"], -0.7),
 }
-_HEADLINES, _ORDERS, _TERSE = 0.55, 0.2, 0.6
+# Which of two people does the deed depends on the verb before them, and text seldom shows it.
+_SUBJECT_CONTROL = ["promised", "promises", "had promised", "vowed to", "pledged to", "swore to"]
+_OBJECT_CONTROL = [
+    *("told", "tells", "had told", "asked", "urged", "ordered", "persuaded", "allowed", "wants"),
+    *("appealed to", "shouted to", "pleaded with"),
+]
+_OTHER_PARTIES = [
+    *("the manager", "the board", "a friend", "her sister", "his clients", "the voters", "Maria"),
+    *("the teacher", "our neighbour", "the city", "investors", "Mr. Lee", "the judge", "the crew"),
+]
+_FORMS = {"headline": 0.5, "order": 0.18, "complement": 0.2, "control": 0.12}
+_TERSE, _FRAGMENTS = 0.6, 0.15
 _LONGEST_SUBJECT, _LONGEST_CLAUSE = 5, 14
 
 
 def derived_clauses(gold: GoldSentence, generator: random.Random) -> Iterator[GoldSentence]:
-    """One for each active verb that has its agent before it."""
+    """One for each active verb that has its agent before it, and now and then a fragment."""
     words = words_of(gold.sentence)
     for frame in gold.sentence.frames if gold.marks_spans else ():
         subject = next((each for each in frame.arguments if each.role == "ARG0"), None)
         if not subject or not frame.score or not _is_plain(frame, subject, words):
             continue
-        draw, factuality = generator.random(), None
-        if draw < _HEADLINES and words[subject.end - 1].lower() not in _PRONOUNS:
+        (form,), factuality = generator.choices(list(_FORMS), list(_FORMS.values())), None
+        if form in ("headline", "control") and words[subject.end - 1].lower() in _PRONOUNS:
+            form = generator.choice(["order", "complement"])
+        if form == "headline":
             new = _headline(frame, subject, words, generator)
-        elif draw < _HEADLINES + _ORDERS:
-            verb = (frame.predicate, _base(frame).capitalize())
-            new = [verb, *_rest(frame, words), (None, ".")]
+        elif form == "order":
+            new = [(frame.predicate, _base(frame).capitalize()), *_rest(frame, words), (None, ".")]
+        elif form == "control":
+            new = _controlled(frame, subject, words, generator)
         else:
             new, factuality = _complement(frame, subject, words, generator)
         if len(new) <= _LONGEST_CLAUSE:
             yield _recast(gold, frame, new, factuality)
+        if gold.marks_every_predicate and generator.random() < _FRAGMENTS:
+            yield from _fragment(gold, frame, generator)
 
 
 def _is_plain(frame: Frame, subject: Argument, words: list[str]) -> bool:
@@ -114,6 +130,44 @@ def _complement(
     ], factuality
 
 
+def _controlled(
+    frame: Frame, subject: Argument, words: list[str], generator: random.Random
+) -> Rewriting:
+    agent: Rewriting = [(word, words[word]) for word in range(subject.start, subject.end)]
+    other: Rewriting = [(None, word) for word in generator.choice(_OTHER_PARTIES).split()]
+    verbs = generator.choice([_SUBJECT_CONTROL, _OBJECT_CONTROL])
+    first, second = (agent, other) if verbs is _SUBJECT_CONTROL else (other, agent)
+    return [
+        *_capitalised(first),
+        *((None, word) for word in generator.choice(verbs).split()),
+        *((place, word.lower() if word.lower() in _ARTICLES else word) for place, word in second),
+        (None, "to"),
+        (frame.predicate, _base(frame)),
+        *_rest(frame, words),
+        (None, "."),
+    ]
+
+
+def _fragment(gold: GoldSentence, frame: Frame, generator: random.Random) -> Iterator[GoldSentence]:
+    """A noun phrase alone. Without these, headlines and orders teach that short text has a verb."""
+    words = words_of(gold.sentence)
+    argument = generator.choice([each for each in frame.arguments if each.role in NUMBERED_ROLES])
+    span = range(argument.start, argument.end)
+    kinds = {each.kind for each in gold.sentence.frames if each.predicate in span}
+    is_phrase = (_LINKS | _PRONOUNS - _ARTICLES).isdisjoint(words[w].lower() for w in span)
+    if is_phrase and len(span) <= _LONGEST_SUBJECT and kinds <= {"noun"}:
+        is_terse = generator.random() < _TERSE
+        new = [(w, words[w]) for w in span if not (is_terse and words[w].lower() in _ARTICLES)]
+        stop = [(None, ".")] * (generator.random() < 0.5)
+        if new:
+            yield rewritten(replace(gold, rated_pairs=(), syntax=None), [*_capitalised(new), *stop])
+
+
+def _capitalised(new: Rewriting) -> Rewriting:
+    (place, word), *rest = new
+    return [(place, word[:1].upper() + word[1:]), *rest]
+
+
 def _third_person(verb: str) -> str:
     if verb == "have":
         return "has"
@@ -127,7 +181,7 @@ def _recast(
     own = replace(frame, kind="verb", factuality=factuality)
     others = {each.predicate for each in gold.sentence.frames} - {frame.predicate}
     # Added words, such as "not" and "failed", have labels that nobody gave.
-    is_whole = factuality is None
+    is_whole = all(place is not None or word == "." for place, word in new)
     bare = replace(
         gold,
         sentence=with_frames(gold.sentence, [own]),
