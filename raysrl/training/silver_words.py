@@ -65,7 +65,7 @@ def as_read(
     if forms == words_of(sentence):
         return sentence, distributions
     shown = [form is not None for form in forms]
-    new, bare = [0, *accumulate(shown)], bare_sentence(forms)
+    new, bare = list(accumulate(shown, initial=0)), bare_sentence(forms)
 
     def moved(argument: Argument) -> Argument:
         start, end, head = new[argument.start], new[argument.end], argument.head

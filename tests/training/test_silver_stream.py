@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 
@@ -185,6 +186,15 @@ def test_labels_are_renumbered_past_hidden_tokens():
     ((predicate, (argument,)),) = [(frame.predicate, frame.arguments) for frame in read.frames]
     assert (predicate, argument.start, argument.end, argument.head) == (1, 0, 1, None)
     assert moved == ([(1, "verb", 0.9)], [(1, "run.02", 0.8)], [(1, "ARG0", 0, 1, 0.7)])
+
+
+@pytest.mark.parametrize("forms", [[None, "Run", "home"], ["Ann", "ran", None]])
+def test_the_second_token_is_renumbered_to_an_index_that_numpy_takes_for_no_mask(forms):
+    frame = Frame(predicate=1, lemma="run", sense="run.02", kind="verb")
+    sentence = with_frames(sentence_from_words([form or "<b>" for form in forms]), [frame])
+    read, moved = as_read(sentence, Distributions([(1, "verb", 0.9)], [], []), forms)
+    words = np.array(words_of(read))
+    assert words[read.frames[0].predicate].tolist() == words[moved.kinds[0][0]].tolist() == forms[1]
 
 
 def test_an_excluded_file_is_kept_out_and_the_rest_is_known_as_seen(tmp_path, toy_model):
