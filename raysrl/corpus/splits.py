@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterable
 from itertools import chain
 
 from raysrl.annotation import GoldSentence
-from raysrl.corpus import store, toy
+from raysrl.corpus import sense_examples, store, toy
 from raysrl.corpus.own_files import read_gold_files
 from raysrl.corpus.own_frames import read_frames
 from raysrl.corpus.sampling import rated_predicates
 from raysrl.errors import RaysrlError
 from raysrl.lexicon import Lexicon, merged
 
-SPLITS = (*store.SPLITS, *toy.SPLITS)
+SPLITS = (*store.SPLITS, *sense_examples.SPLITS, *toy.SPLITS)
 HELD_OUT = ("ewt:gate", "ewt:test", "toy:gate")
 OPEN_LEXICON = "frames:lexicon"
 
@@ -40,7 +40,10 @@ def load_split(name: str) -> list[GoldSentence]:
     split, genre = _parts(name)
     if split not in SPLITS:
         raise RaysrlError(f"{name}: no such split; choose from {', '.join(SPLITS)}")
-    golds = toy.toy_split(split) if split in toy.SPLITS else store.read_split(split)
+    if split in sense_examples.SPLITS:
+        golds = sense_examples.sense_split(split)
+    else:
+        golds = toy.toy_split(split) if split in toy.SPLITS else store.read_split(split)
     if not genre:
         return golds
     if genre == "rated":
@@ -58,7 +61,8 @@ def load_gold(name: str) -> list[GoldSentence]:
 
 
 def needs_corpus(names: Iterable[str]) -> bool:
-    return any(_parts(name)[0] in (*store.SPLITS, OPEN_LEXICON) for name in names)
+    users = (*store.SPLITS, *sense_examples.SPLITS, OPEN_LEXICON)
+    return any(_parts(name)[0] in users for name in names)
 
 
 def held_out_beside(names: Collection[str]) -> list[str]:

@@ -51,6 +51,8 @@ def model_card(provenance: Mapping[str, Any], spec: Spec) -> str:
     if needs_corpus(sources):
         held = "their definitions" if LEXICON in spec.files() else "vectors of their definitions"
         credits.append(_CREDITS.format(definitions=held))
+    if any(source.startswith("senses:") for source in sources):
+        credits.append("The sentences of `senses:train` are raysrl's own, and model-labelled.")
     if own := [f"`{source}`" for source in sources if not is_split(source)]:
         credits.append(
             f"The terms of {', '.join(own)} bear on this bundle. It holds any frames' text."

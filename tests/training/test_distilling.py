@@ -20,6 +20,7 @@ from raysrl.inference.bundle import FINGERPRINTS, WEIGHTS, StoredBundle
 from raysrl.models.architectures import learner_for
 from raysrl.models.confidence import Confidence, fit_confidence
 from raysrl.models.joint.arguments import ArgumentFinder
+from raysrl.models.joint.tables import STORED_AS
 from raysrl.scoring.calibration import calibration_scores, count_confidence
 from raysrl.training.data import load_data
 from raysrl.training.plan import plan_rounds
@@ -126,6 +127,26 @@ def test_a_run_goes_on_from_a_pruned_bundle(tmp_path):
     assert second.files[FINGERPRINTS] == first.files[FINGERPRINTS]
     assert_engines_agree(second)
     assert smoke_bundle("start_from=first", "model.width=5", "max_steps=1").spec.config.width == 24
+
+
+def test_a_sense_that_becomes_frequent_gains_a_learned_vector(tmp_path):
+    def learned(bundle):
+        tables = safetensors.numpy.load(bundle.files[WEIGHTS])
+        vectors = tables[f"{STORED_AS}learned.weight"][tables[f"{STORED_AS}learned_row"]]
+        return dict(zip(bundle.spec.inventory.senses, vectors, strict=True))
+
+    golds = load_split("toy:train")
+    known = [g for g in golds if all(frame.sense != "turn.01" for frame in g.sentence.frames)]
+    Path("known.jsonl").write_text("".join(written(known, "jsonl")))
+    first = smoke_bundle("train=known.jsonl", "frames=toy:train", "max_steps=5")
+    first.save(str(tmp_path / "first"))
+    second = smoke_bundle("start_from=first", "max_steps=5", "learning_rate=1e-6")
+    before, after = learned(first), learned(second)
+    assert after["turn.01"].any()
+    assert not before["turn.01"].any()
+    assert before["push.01"].any()
+    assert after["push.01"] == pytest.approx(before["push.01"], abs=1e-4)
+    assert_engines_agree(second)
 
 
 def test_the_schedules_order_the_same_batches(silver, batcher):

@@ -44,11 +44,11 @@ class JointBuilder(Builder[JointConfig, JointSpec, JointNetwork]):
         inventory = build_inventory(lexicon, training)
         texts = definition_texts(lexicon)
         config = config if texts else config.model_copy(update={"definitions": False})
-        counts = Counter(f.sense for gold in training for f in gold.sentence.frames if f.kind)
+        common = _frequent_senses(training)
         frequent = [
             number
             for number, sense in enumerate(inventory.senses)
-            if sense and (counts[sense] >= _FREQUENT_SENSE_COUNT or sense not in lexicon)
+            if sense and (sense in common or sense not in lexicon)
         ]
         sizes = TableSizes(len(inventory.senses), len(texts) + 1, len(frequent))
         network = JointNetwork(encoder.module, labels, sizes, config, Constants())
@@ -150,12 +150,21 @@ class JointBuilder(Builder[JointConfig, JointSpec, JointNetwork]):
         network = self.blank_network(spec)
         # A part that the bundle lacks stays as it was made.
         load_as_floats(network, network.state_dict() | safetensors.torch.load(files[WEIGHTS]))
-        return replace(spec, units=drop_dead_units(network.words.encoder)), network
+        common = _frequent_senses(training)
+        numbers = [number for number, sense in enumerate(inventory.senses) if sense in common]
+        sizes = sizes | {"frequent_senses": network.roles.definitions.start_learning(numbers)}
+        units = drop_dead_units(network.words.encoder)
+        return replace(spec, table_sizes=sizes, units=units), network
 
     def export(
         self, spec: JointSpec, network: JointNetwork, typical: Sequence[Sentence]
     ) -> dict[str, bytes]:
         return export_files(spec, network, typical)
+
+
+def _frequent_senses(training: Sequence[GoldSentence]) -> set[str]:
+    counts = Counter(f.sense for gold in training for f in gold.sentence.frames if f.kind)
+    return {sense for sense, count in counts.items() if sense and count >= _FREQUENT_SENSE_COUNT}
 
 
 BUILDER = JointBuilder()

@@ -3,6 +3,7 @@
 Each stage is a module that maps tensors to tensors, so each exports to a graph of its own.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -52,6 +53,14 @@ class Definitions(nn.Module):
         self.register_buffer("learned_row", torch.zeros(sizes.senses, dtype=torch.int32))
         self.learned = nn.Embedding(sizes.frequent_senses + 1, width, padding_idx=0)
         nn.init.zeros_(self.learned.weight)
+
+    def start_learning(self, senses: Sequence[int]) -> int:
+        """Give a learned part, of zeros, to each that has none, and count all that have one."""
+        new, old = [each for each in senses if not self.learned_row[each]], self.learned.weight.data
+        self.learned_row[new] = torch.arange(len(old), len(old) + len(new), dtype=torch.int32)
+        self.learned.weight.data = functional.pad(old, (0, 0, 0, len(new)))
+        self.learned.num_embeddings += len(new)
+        return self.learned.num_embeddings - 1
 
     def senses(self, senses: Tensor) -> Tensor:
         """[n] to [n, width]."""
