@@ -111,12 +111,14 @@ def test_a_transcript_of_two_sentences_keeps_their_frames_and_distributions():
 def test_a_clause_becomes_a_headline_an_order_or_a_complement():
     derived = {
         each.sentence.text: ([a.text for a in frame.arguments], frame.factuality)
-        for seed in range(400)
+        for seed in range(2000)
         for each in derived_clauses(sold(), random.Random(seed))
         for frame in each.sentence.frames
     }
     assert derived["Baker sells loaf"] == (["Baker", "loaf"], None)
     assert derived["Old baker sells loaf"] == (["Old baker", "loaf"], None)
+    assert derived["Baker to sell loaf"] == (["Baker", "loaf"], None)
+    assert derived["The old baker sells loaf ."] == (["The old baker", "loaf"], None)
     assert derived["Sell a loaf ."] == (["a loaf"], None)
     assert derived["The old baker failed to sell a loaf ."] == (["The old baker", "a loaf"], -0.8)
 

@@ -37,6 +37,8 @@ _OTHER_PARTIES = [
     *("the teacher", "our neighbour", "the city", "investors", "Mr. Lee", "the judge", "the crew"),
 ]
 _FORMS = {"headline": 0.5, "order": 0.18, "complement": 0.2, "control": 0.12}
+# A statement is a headline that keeps its subject whole, as manuals write: "The pump moves oil."
+_HEADLINE_STYLES = {"present": 0.68, "statement": 0.24, "future": 0.08}
 _TERSE, _FRAGMENTS = 0.6, 0.15
 _LONGEST_SUBJECT, _LONGEST_CLAUSE = 5, 14
 
@@ -94,6 +96,7 @@ def _rest(frame: Frame, words: list[str]) -> Rewriting:
 def _headline(
     frame: Frame, subject: Argument, words: list[str], generator: random.Random
 ) -> Rewriting:
+    (style,) = generator.choices(list(_HEADLINE_STYLES), list(_HEADLINE_STYLES.values()))
     is_terse, kept = generator.random() < _TERSE, set(frame.particles)
     for each in frame.arguments:
         span = range(each.start, each.end)
@@ -106,12 +109,18 @@ def _headline(
             kept.update([span[-1] if each.head is None else each.head] if is_phrase else span)
     head = words[subject.end - 1 if subject.head is None else subject.head].lower()
     is_plural = re.search(r"[^su]s$|^(people|police|men|women|children)$", head)
-    verb = _base(frame) if is_plural else _third_person(_base(frame))
-    new = [(w, words[w]) for w in sorted(kept) if words[w].lower() not in _ARTICLES]
-    new = sorted([*new, (frame.predicate, verb)])
-    titled = generator.random() < 0.3
-    new = [(w, t[:1].upper() + t[1:] if titled or not i else t) for i, (w, t) in enumerate(new)]
-    return [*new, *[(None, ".")] * (generator.random() < 0.3)]
+    verb = _base(frame) if is_plural or style == "future" else _third_person(_base(frame))
+    kept = {word for word in kept if words[word].lower() not in _ARTICLES}
+    kept.update(range(subject.start, subject.end) if style == "statement" else ())
+    new: Rewriting = [
+        *((word, words[word]) for word in sorted(kept) if word < frame.predicate),
+        *[(None, "to")] * (style == "future"),
+        (frame.predicate, verb),
+        *((word, words[word]) for word in sorted(kept) if word > frame.predicate),
+    ]
+    if style != "statement" and generator.random() < 0.3:
+        new = [(place, word[:1].upper() + word[1:]) for place, word in new]
+    return [*_capitalised(new), *[(None, ".")] * (style == "statement" or generator.random() < 0.3)]
 
 
 def _complement(
@@ -181,7 +190,7 @@ def _recast(
     own = replace(frame, kind="verb", factuality=factuality)
     others = {each.predicate for each in gold.sentence.frames} - {frame.predicate}
     # Added words, such as "not" and "failed", have labels that nobody gave.
-    is_whole = all(place is not None or word == "." for place, word in new)
+    is_whole = all(place is not None or word.lower() in (".", "to") for place, word in new)
     bare = replace(
         gold,
         sentence=with_frames(gold.sentence, [own]),
