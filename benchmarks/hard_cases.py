@@ -2,6 +2,7 @@
 
 A further file of cases has, on each line and between tabs: a kind, the text, its predicate, the
 sense if it is checked, and the roles that must be there, as in ARG0=Apple|ARG1=Samsung.
+`plain_cases.tsv` is one.
 """
 
 import argparse

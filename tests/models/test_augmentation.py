@@ -108,11 +108,14 @@ def test_a_transcript_of_two_sentences_keeps_their_frames_and_distributions():
     assert gold.distributions.spans == [(4, "ARG1", 5, 7, 0.3), (11, "ARG1", 12, 14, 0.3)]
 
 
+def derived_from(gold):
+    return [each for seed in range(2000) for each in derived_clauses(gold, random.Random(seed))]
+
+
 def test_a_clause_becomes_a_headline_an_order_or_a_complement():
     derived = {
         each.sentence.text: ([a.text for a in frame.arguments], frame.factuality)
-        for seed in range(2000)
-        for each in derived_clauses(sold(), random.Random(seed))
+        for each in derived_from(sold())
         for frame in each.sentence.frames
     }
     assert derived["Baker sells loaf"] == (["Baker", "loaf"], None)
@@ -121,10 +124,6 @@ def test_a_clause_becomes_a_headline_an_order_or_a_complement():
     assert derived["The old baker sells loaf ."] == (["The old baker", "loaf"], None)
     assert derived["Sell a loaf ."] == (["a loaf"], None)
     assert derived["The old baker failed to sell a loaf ."] == (["The old baker", "a loaf"], -0.8)
-
-
-def derived_from(gold):
-    return [each for seed in range(2000) for each in derived_clauses(gold, random.Random(seed))]
 
 
 def test_a_controlled_verb_keeps_its_agent_on_either_side_of_the_other_verb():
