@@ -1,4 +1,4 @@
-# The bundle in the folder `first-student`, taught by the labels that `second-teacher` wrote.
+# The bundle in the folder `first-student`, taught further on text that it was unsure of.
 extends: student
 start_from: first-student
 train:
@@ -6,7 +6,7 @@ train:
   frames:examples: 0.2
   senses:train: 1
 silver:
-  data: second-silver
+  data: [silver, second-silver]
   weight: 4
 epochs: 7
 freeze_embeddings: false

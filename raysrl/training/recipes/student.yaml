@@ -9,7 +9,7 @@ train:
 silver:
   data: silver
   weight: 5
-epochs: 5
+epochs: 4
 batch_words: 1000
 encoder_learning_rate: 2.0e-4
 warmup: 0.04

@@ -10,8 +10,9 @@ model:
   clauses: 0.05
 train:
   ewt:train: 1
-  frames:examples: 0.167
-epochs: 6
+  frames:examples: 0.25
+  senses:train: 0.5
+epochs: 8
 batch_words: 600
 encoder_learning_rate: 1.0e-4
 layer_decay: 0.9
