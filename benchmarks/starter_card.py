@@ -1,7 +1,9 @@
-"""Score the starter model on EWT test and on hard cases, and write both into its model card.
+"""Add to the starter's model card: credits for its silver text, test scores and the hard cases.
 
 The cases' expected frames are model-labelled. Nothing trains on them.
 """
+
+from pathlib import Path
 
 from hard_cases import hard_cases
 
@@ -12,10 +14,10 @@ from raysrl.inference.bundle import CARD, STARTER, Bundle, StoredBundle
 from raysrl.inference.labeler import make_predictor
 from raysrl.scoring.summary import MEASURES, headline, shown
 
-HEADING = "\n## Scores on `ewt:test`\n"
+CREDITS = Path(__file__).with_name("starter_text.md").read_text()
 
 
-def section(bundle: Bundle) -> str:
+def scores(bundle: Bundle) -> str:
     predictor, golds = make_predictor(bundle, device="cpu"), load_split("ewt:test")
     results = [evaluate(predictor, golds, given) for given in ("predicates", "words")]
     given, found = map(headline, results)
@@ -28,7 +30,7 @@ def section(bundle: Bundle) -> str:
     cases = list(hard_cases(raysrl.load(device="cpu")))
     return "\n".join(
         [
-            HEADING,
+            "## Scores on `ewt:test`\n",
             "From `raysrl evaluate ewt:test`, on gold tokens. Spans count as in CoNLL-2005.\n",
             "| Measure | Gold predicates | Its own predicates |\n|---|---|---|",
             *rows,
@@ -51,7 +53,8 @@ def section(bundle: Bundle) -> str:
 
 def main() -> None:
     bundle = StoredBundle.at(str(STARTER)).load()
-    card = bundle.files[CARD].decode().partition(HEADING)[0] + section(bundle)
+    as_trained = bundle.files[CARD].decode().partition(f"\n{CREDITS.splitlines()[0]}")[0]
+    card = "\n".join([as_trained, CREDITS, scores(bundle)])
     Bundle({**bundle.files, CARD: card.encode()}).save(str(STARTER))
     print(card)
 

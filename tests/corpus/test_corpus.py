@@ -43,12 +43,15 @@ def test_the_starter_keeps_its_accuracy(corpus):
         json.loads(cli("evaluate", "ewt:test", "--predicates", predicates, "--json"))
         for predicates in ("gold", "predicted")
     )
-    assert gold["spans"]["f1"] >= 81.5
-    assert own["spans"]["f1"] >= 80.5
-    assert min(gold["senses"]["accuracy"], own["senses"]["accuracy"]) >= 92
+    assert gold["spans"]["f1"] >= 85
+    assert own["spans"]["f1"] >= 84
+    assert min(gold["senses"]["accuracy"], own["senses"]["accuracy"]) >= 95
+    assert gold["senses"]["phrasal_accuracy"] >= 87
+    assert own["factuality"]["pearson"] >= 0.79
+    assert own["calibration"]["error"] < 0.02
     proto_roles = own["proto_roles"]
     assert proto_roles["micro_f1"] >= 83
-    assert proto_roles["mean_pearson"] >= 0.52
+    assert proto_roles["mean_pearson"] >= 0.58
     assert proto_roles["pairs_found"] >= 80
     baseline = proto_roles["majority_baseline"]
     assert baseline == pytest.approx({"micro_f1": 64.4, "macro_f1": 25.6}, abs=0.05)

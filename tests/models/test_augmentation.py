@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from dataclasses import replace
+from itertools import accumulate, pairwise
 
 import pytest
 
@@ -18,7 +19,7 @@ from raysrl.annotation import (
     words_of,
 )
 from raysrl.models.joint.augmentation import as_transcript, with_particle_shifted
-from raysrl.models.joint.clauses import derived_clauses
+from raysrl.models.joint.clauses import as_passive, derived_clauses
 from raysrl.models.joint.rewriting import joined
 from tests.support.annotations import random_gold
 
@@ -148,3 +149,62 @@ def test_a_noun_phrase_alone_has_no_predicate():
     assert all(each.marks_every_predicate and not each.distributions.kinds for each in fragments)
     unsure = replace(sold(), marks_every_predicate=False)
     assert all(each.sentence.frames for each in derived_from(unsure))
+
+
+def example(text):
+    """Parts between bars are a role and its words, or the verb and its particle after a V."""
+    parts = [part.split() for part in text.split("|")]
+    sentence = sentence_from_words([word for _, *words in parts for word in words])
+    starts = [0, *accumulate(len(part) - 1 for part in parts)]
+    spans = {part[0]: range(*ends) for part, ends in zip(parts, pairwise(starts), strict=True)}
+    verb, *particles = spans.pop("V")
+    frame = Frame(
+        predicate=verb,
+        particles=tuple(particles),
+        lemma="x",
+        sense="x.01",
+        kind="verb",
+        arguments=tuple(
+            argument_over(sentence, r, s.start, s.stop, None) for r, s in spans.items()
+        ),
+    )
+    sentence = with_frames(sentence, [frame])
+    return GoldSentence(document="d", sentence=sentence, marks_every_predicate=False)
+
+
+@pytest.mark.parametrize(
+    ("active", "passive"),
+    [
+        (
+            "ARG0 The crew|V painted|ARG1 the hull|ARGM-TMP in May",
+            "ARG1 The hull|V was painted|ARG0 by the crew|ARGM-TMP in May",
+        ),
+        (
+            "ARGM-TMP Then|ARG0 she|V wrapped up|ARG1 two parcels",
+            "ARG1 Two parcels|V were wrapped up|ARG0 by her",
+        ),
+    ],
+)
+def test_a_passive_keeps_its_sense_and_gives_by_to_its_agent(active, passive):
+    derived = as_passive(example(active))
+    parts = [part.split(" ", 1) for part in passive.split("|")]
+    (frame,) = derived.sentence.frames
+    assert derived.sentence.text == " ".join(words for _, words in parts) + " ."
+    assert [[a.role, a.text] for a in frame.arguments] == [p for p in parts if p[0] != "V"]
+    assert (frame.sense, words_of(derived.sentence)[frame.predicate][-2:]) == ("x.01", "ed")
+    assert not derived.marks_every_predicate
+
+
+@pytest.mark.parametrize(
+    "gold",
+    [
+        example("ARG0 She|V took|ARG1 the van"),
+        example("ARG0 She|V decided|ARG1 to leave"),
+        example("ARG0 She|V enjoyed|ARG1 sailing boats"),
+        example("ARG0 She|V thanked|ARG1 them"),
+        example("ARGM-NEG Never|ARG0 she|V painted|ARG1 the hull"),
+        replace(example("ARG0 She|V painted|ARG1 the hull"), marks_every_predicate=True),
+    ],
+)
+def test_a_clause_stays_active_if_its_passive_would_be_wrong_or_lose_labels(gold):
+    assert as_passive(gold) is gold

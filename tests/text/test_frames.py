@@ -73,9 +73,17 @@ def test_a_broken_word_has_the_whole_words_sense_and_the_users_characters(labele
     assert [each.text for each in frame.arguments] == ["The committee", "the bud-\nget"]
 
 
-def test_a_quoted_question_is_an_argument_of_the_asking(labeler):
-    roles = dict(frames(labeler, '"Who moved my boots?" Marta asked.'))["ask.01"]
-    assert any("Who moved my boots" in text for _, text in roles)
+@pytest.mark.parametrize(
+    ("text", "question"),
+    [
+        ('"Who moved my boots?" Marta asked.', "Who moved my boots"),
+        ('"Where is the key?" Tom asked.', "Where is the key"),
+        ("“Why did you leave?” asked the judge.", "Why did you leave"),
+    ],
+)
+def test_a_quoted_question_is_an_argument_of_the_asking(labeler, text, question):
+    roles = dict(frames(labeler, text))["ask.01"]
+    assert ("ARG1", question) in [(role, words.strip('"“”? ')) for role, words in roles]
 
 
 def test_a_hyphenated_verb_has_the_sense_that_the_lexicon_gives_it_whole(labeler):

@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from raysrl.annotation import KINDS
+from raysrl.columns import Words
 from raysrl.decoding.best_path import decode_best_path
 from raysrl.decoding.marginals import span_marginals, well_formed_spans
+from raysrl.decoding.quotations import likely_spans, punctuation_of
 from raysrl.decoding.spans import PARTICLE, RoleRules, Spans, closed_words
 from raysrl.decoding.viterbi import forbid_long_spans
 from raysrl.models.engine import Engine, length_sorted_batches
@@ -40,11 +42,18 @@ class ArgumentFinder:
         self._is_rated = np.array([[labels.is_rated(k, r) for r in labels.roles] for k in KINDS])
 
     def find(
-        self, table: WordTable, found: Predicates, *, proto_roles: bool, distributions: bool
+        self,
+        words: Words,
+        table: WordTable,
+        found: Predicates,
+        *,
+        proto_roles: bool,
+        distributions: bool,
     ) -> FoundArguments:
         asked = np.flatnonzero(~self._is_bare[found.queries.senses])
         kinds = np.fromiter(map(KINDS.index, found.kinds), int, len(found.kinds))
         parts, alternatives, rated = [], [], [self._no_ratings(0)]
+        punctuation = punctuation_of(words.forms)[words.form_ids]
         for chosen, queries, (tags, heads, its_states) in self._scored(table, found.queries, asked):
             predicates = queries.predicates - queries.starts
             closed = closed_words(tags.shape[1], queries.ends - queries.starts, predicates)
@@ -55,7 +64,10 @@ class ArgumentFinder:
             if distributions:
                 stored = span_marginals(tags, heads, closed, LEAST_STORED)
                 alternatives.append(_placed(stored, chosen, queries))
-            spans = self._kept(self._decode(tags, heads, closed), found.scores[chosen])
+            marks = punctuation.take(
+                queries.starts[:, None] + np.arange(tags.shape[1]), mode="clip"
+            )
+            spans = self._kept(self._decode(tags, heads, closed, marks), found.scores[chosen])
             parts.append(_placed(spans, chosen, queries))
             if proto_roles:
                 own = spans.take(self._is_rated[kinds[chosen][spans.rows], spans.roles])
@@ -88,11 +100,13 @@ class ArgumentFinder:
             inputs |= {"vectors": table.vectors, "features": table.features}
             yield chosen, own, self._engine.run("roles", **inputs)
 
-    def _decode(self, tags: np.ndarray, heads: np.ndarray, closed: np.ndarray) -> Spans:
+    def _decode(
+        self, tags: np.ndarray, heads: np.ndarray, closed: np.ndarray, punctuation: np.ndarray
+    ) -> Spans:
         config = self._spec.config
         if config.decoding == "viterbi":
             return decode_best_path(tags, heads, closed, self.rules)
-        likely = span_marginals(tags, heads, closed, config.span_threshold)
+        likely = likely_spans(tags, heads, closed, punctuation, config.span_threshold)
         return well_formed_spans(likely, self.rules)
 
     def _kept(self, spans: Spans, frame_scores: np.ndarray) -> Spans:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from raysrl.annotation import Frame, GoldSentence, words_of
-from raysrl.models.joint.clauses import derived_clauses
+from raysrl.models.joint.clauses import as_passive, derived_clauses
 from raysrl.models.joint.config import JointConfig
 from raysrl.models.joint.rewriting import joined, rewritten
 
@@ -26,6 +26,8 @@ def augmented(
 ) -> list[GoldSentence]:
     """A whole batch takes one form, so that its sentences stay of like length."""
     golds = [with_particle_shifted(gold, config.particle_shift, generator) for gold in golds]
+    if config.passives:
+        golds = [as_passive(g) if generator.random() < config.passives else g for g in golds]
     if not (config.clauses or config.transcripts or config.run_ons):
         return golds
     draw = generator.random()

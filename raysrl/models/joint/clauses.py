@@ -1,11 +1,19 @@
-"""Recasts a labelled clause as a headline, an order, a fragment, or another verb's complement."""
+"""Recasts a labelled clause as a headline, an order, a fragment, a complement or a passive."""
 
 import random
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from raysrl.annotation import NUMBERED_ROLES, Argument, Frame, GoldSentence, with_frames, words_of
+from raysrl.annotation import (
+    NUMBERED_ROLES,
+    Argument,
+    Frame,
+    GoldSentence,
+    argument_over,
+    with_frames,
+    words_of,
+)
 from raysrl.models.joint.rewriting import Rewriting, rewritten
 
 _ARTICLES = frozenset("a an the its his her their".split())
@@ -36,6 +44,7 @@ _OTHER_PARTIES = [
     *("the manager", "the board", "a friend", "her sister", "his clients", "the voters", "Maria"),
     *("the teacher", "our neighbour", "the city", "investors", "Mr. Lee", "the judge", "the crew"),
 ]
+_OBJECT_CASE = {"i": "me", "he": "him", "she": "her", "we": "us", "they": "them"}
 _FORMS = {"headline": 0.5, "order": 0.18, "complement": 0.2, "control": 0.12}
 # A statement is a headline that keeps its subject whole, as manuals write: "The pump moves oil."
 _HEADLINE_STYLES = {"present": 0.68, "statement": 0.24, "future": 0.08}
@@ -65,6 +74,60 @@ def derived_clauses(gold: GoldSentence, generator: random.Random) -> Iterator[Go
             yield _recast(gold, frame, new, factuality)
         if gold.marks_every_predicate and generator.random() < _FRAGMENTS:
             yield from _fragment(gold, frame, generator)
+
+
+def as_passive(gold: GoldSentence) -> GoldSentence:
+    """Its one frame, if a regular past tense lies between agent and object. Otherwise unchanged."""
+    if gold.marks_every_predicate or not gold.marks_spans or len(gold.sentence.frames) != 1:
+        return gold
+    (frame,), words = gold.sentence.frames, words_of(gold.sentence)
+    verb = range(frame.predicate, frame.predicate + 1 + len(frame.particles))
+    agent = next((a for a in frame.arguments if (a.role, a.end) == ("ARG0", verb.start)), None)
+    patient = next((a for a in frame.arguments if (a.role, a.start) == ("ARG1", verb.stop)), None)
+    if not (agent and patient and _is_plain(frame, agent, words)):
+        return gold
+    doer = [words[word].lower() for word in range(agent.start, agent.end)]
+    done_to = [words[word].lower() for word in range(patient.start, patient.end)]
+    if (
+        not words[frame.predicate].endswith("ed")
+        or any(particle not in verb for particle in frame.particles)
+        or any(each.role in ("ARGM-NEG", "ARGM-MOD") for each in frame.arguments)
+        or len(done_to) > _LONGEST_SUBJECT
+        or done_to[0].endswith("ing")
+        or done_to[-1] in _PRONOUNS
+        or not (_LINKS | set(_OBJECT_CASE) | {",", '"'}).isdisjoint(done_to)
+    ):
+        return gold
+    by_phrase = [(word, words[word]) for word in range(agent.start, agent.end)]
+    if doer[0] in _PRONOUNS | _ARTICLES:
+        by_phrase[0] = agent.start, _OBJECT_CASE.get(doer[0], doer[0])
+    new: Rewriting = [
+        *_capitalised([(word, words[word]) for word in range(patient.start, patient.end)]),
+        (None, "were" if _is_plural(patient, words) else "was"),
+        *((word, words[word]) for word in verb),
+        (None, "by"),
+        *by_phrase,
+        *((place, word) for place, word in _rest(frame, words) if (place or 0) >= patient.end),
+        (None, "."),
+    ]
+    return _with_by_in_agent(_recast(gold, frame, new, None))
+
+
+def _with_by_in_agent(gold: GoldSentence) -> GoldSentence:
+    (frame,) = gold.sentence.frames
+    arguments = [
+        argument_over(gold.sentence, a.role, a.start - 1, a.end, a.head, score=a.score)
+        if a.role == "ARG0"
+        else a
+        for a in frame.arguments
+    ]
+    frame = replace(frame, arguments=tuple(sorted(arguments, key=lambda each: each.start)))
+    return replace(gold, sentence=with_frames(gold.sentence, [frame]))
+
+
+def _is_plural(phrase: Argument, words: list[str]) -> bool:
+    head = words[phrase.end - 1 if phrase.head is None else phrase.head].lower()
+    return bool(re.search(r"[^su]s$|^(people|police|men|women|children)$", head))
 
 
 def _is_plain(frame: Frame, subject: Argument, words: list[str]) -> bool:
@@ -107,9 +170,8 @@ def _headline(
         elif each.role in NUMBERED_ROLES:
             is_phrase = len(span) <= 4 and _LINKS.isdisjoint(words[w].lower() for w in span)
             kept.update([span[-1] if each.head is None else each.head] if is_phrase else span)
-    head = words[subject.end - 1 if subject.head is None else subject.head].lower()
-    is_plural = re.search(r"[^su]s$|^(people|police|men|women|children)$", head)
-    verb = _base(frame) if is_plural or style == "future" else _third_person(_base(frame))
+    is_bare = _is_plural(subject, words) or style == "future"
+    verb = _base(frame) if is_bare else _third_person(_base(frame))
     kept = {word for word in kept if words[word].lower() not in _ARTICLES}
     kept.update(range(subject.start, subject.end) if style == "statement" else ())
     new: Rewriting = [

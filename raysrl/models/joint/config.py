@@ -27,6 +27,7 @@ class JointConfig(ModelConfig):
     reads_particles: bool = True
     rating_threshold: float = Field(default=4.0, gt=1, le=5)
     particle_shift: float = Field(default=0, ge=0, le=1)
+    passives: float = Field(default=0, ge=0, le=1)
     clauses: float = Field(default=0, ge=0, le=1)
     run_ons: float = Field(default=0, ge=0, le=1)
     transcripts: float = Field(default=0, ge=0, le=1)
@@ -37,6 +38,6 @@ class JointConfig(ModelConfig):
 
 # The weights do not depend on these, so a model that goes on from a bundle may change them.
 FREE_SETTINGS = {
-    *("dropout", "reach", "particle_shift", "clauses", "run_ons", "transcripts"),
+    *("dropout", "reach", "particle_shift", "passives", "clauses", "run_ons", "transcripts"),
     *JointConfig.decoding_settings,
 }

@@ -115,7 +115,7 @@ class JointPredictor:
         distributions: bool,
     ) -> Frames:
         arguments = self._finder.find(
-            table, found, proto_roles=proto_roles, distributions=distributions
+            words, table, found, proto_roles=proto_roles, distributions=distributions
         )
         stored = None
         if distributions:

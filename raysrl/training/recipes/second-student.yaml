@@ -8,5 +8,5 @@ train:
 silver:
   data: [silver, second-silver]
   weight: 4
-epochs: 7
+epochs: 5
 freeze_embeddings: false
