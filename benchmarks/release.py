@@ -1,5 +1,6 @@
-"""This tree beside the release, in one run, both on the released starter's weights.
+"""This tree beside the release, in one run, each with its own starter.
 
+`--weights released` gives both the released starter, to compare the code alone.
 Every timing is a new process, so that no cache has met its text. The two sides take turns.
 """
 
@@ -74,10 +75,12 @@ def main() -> None:
     parser.add_argument("--data", default="ewt:test")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--clock", choices=["wall", "cpu"], default="wall", help="cpu, if busy")
+    parser.add_argument("--weights", choices=["own", "released"], default="own")
     arguments = parser.parse_args()
     golds, sides = load_split(arguments.data), ("release", "now")
     words = sum(len(gold.sentence.tokens) for gold in golds)
     job = {
+        "weights": arguments.weights,
         "warm_up": WARM_UP,
         "texts": raw_texts(golds),
         "tokens": [words_of(gold.sentence) for gold in golds],

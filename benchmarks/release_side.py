@@ -43,7 +43,8 @@ def timed(work: Callable[[], object]) -> dict[str, float]:
 
 def measure(side: str, task: str, folder: Path) -> Any:
     job = json.loads((folder / "job.json").read_text())
-    labeler = raysrl.load(folder / "raysrl/starter", device="cpu", threads=1 + (task == "threads"))
+    package = Path(raysrl.__file__).parent if job["weights"] == "own" else folder / "raysrl"
+    labeler = raysrl.load(package / "starter", device="cpu", threads=1 + (task == "threads"))
     if task == "frames":
         return [list(map(asdict, each.frames)) for each in labeler.label_tokens(job["tokens"])]
     if task in ("load", "threads"):
