@@ -7,9 +7,13 @@ from raysrl.decoding.viterbi import LOWEST_SCORE
 
 
 def span_marginals(
-    tag_scores: np.ndarray, head_scores: np.ndarray, closed: np.ndarray, least: float
+    tag_scores: np.ndarray, head_scores: np.ndarray, closed: np.ndarray, least: float | np.ndarray
 ) -> Spans:
-    """Every span of at least that probability, from [rows, words, tags] log-probabilities."""
+    """Every span of at least that probability, from [rows, words, tags] log-probabilities.
+
+    `least` is one number, or one for each row.
+    """
+    floors = np.broadcast_to(least, len(tag_scores))[:, None]
     chances = np.exp(np.maximum(tag_scores, LOWEST_SCORE).transpose(1, 0, 2), order="C")
     chances[closed.T] = 0
     outside = np.where(closed.T, np.float32(1), chances[..., 0])
@@ -17,13 +21,13 @@ def span_marginals(
     _normalise_forward(outside, begins, insides)
     after_ending, begin_marginals = _backward(outside, begins, insides)
 
-    starts, rows, roles = np.nonzero(begin_marginals >= least)
+    starts, rows, roles = np.nonzero(begin_marginals >= floors)
     # For each likely beginning, the chance of running on to each later word and ending there.
     is_later = np.arange(len(outside)) > starts[:, None]
     running = np.where(is_later, insides[:, rows, roles].T, 1).cumprod(1, np.float64)
     marginals = begins[starts, rows, roles][:, None] * running * after_ending[:, rows].T
     is_later[np.arange(len(starts)), starts] = True
-    which, lasts = np.nonzero((marginals >= least) & is_later)
+    which, lasts = np.nonzero((marginals >= floors[rows]) & is_later)
     rows, starts, ends = rows[which], starts[which], lasts + 1
     heads = heads_of(head_scores, rows, starts, ends)
     return Spans(rows, roles[which], starts, ends, heads, np.minimum(marginals[which, lasts], 1))

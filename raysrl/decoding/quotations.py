@@ -29,12 +29,12 @@ def likely_spans(
     least: float,
 ) -> Spans:
     """As `span_marginals`, but pooled in the rows whose `punctuation` has a quotation mark."""
-    spans = span_marginals(tag_scores, head_scores, closed, least)
     has_quote = ((punctuation == QUOTE) & ~closed).any(1)
-    if not len(rows := np.flatnonzero(has_quote)):
+    floors = np.where(has_quote, _LEAST_SHARE, least)
+    spans = span_marginals(tag_scores, head_scores, closed, floors)
+    if not has_quote.any():
         return spans
-    faint = span_marginals(tag_scores[rows], head_scores[rows], closed[rows], _LEAST_SHARE)
-    pooled = _pooled(faint._replace(rows=rows[faint.rows]), punctuation)
+    pooled = _pooled(spans.take(has_quote[spans.rows]), punctuation)
     return Spans.joined([spans.take(~has_quote[spans.rows]), pooled.take(pooled.scores >= least)])
 
 
