@@ -10,7 +10,7 @@ import ray
 from raysrl.compat.ray_data import BatchLabeler
 
 ray.init(address="local", include_dashboard=False)
-items = [{"id": 1, "text": "The choir sang."}, {"id": 2, "text": "Nothing but fog."}]
+items = [{"id": 1, "text": "The choir sang."}, {"id": 2, "text": "Fog."}]
 texts = ray.data.from_items(items)
 labelled = texts.map_batches(BatchLabeler, batch_size=1, compute=ray.data.ActorPoolStrategy(size=1))
 rows = sorted(labelled.take_all(), key=lambda row: row["id"])

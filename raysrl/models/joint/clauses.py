@@ -86,7 +86,6 @@ def as_passive(gold: GoldSentence) -> GoldSentence:
     patient = next((a for a in frame.arguments if (a.role, a.start) == ("ARG1", verb.stop)), None)
     if not (agent and patient and _is_plain(frame, agent, words)):
         return gold
-    doer = [words[word].lower() for word in range(agent.start, agent.end)]
     done_to = [words[word].lower() for word in range(patient.start, patient.end)]
     if (
         not words[frame.predicate].endswith("ed")
@@ -99,8 +98,8 @@ def as_passive(gold: GoldSentence) -> GoldSentence:
     ):
         return gold
     by_phrase = [(word, words[word]) for word in range(agent.start, agent.end)]
-    if doer[0] in _PRONOUNS | _ARTICLES:
-        by_phrase[0] = agent.start, _OBJECT_CASE.get(doer[0], doer[0])
+    if (first := words[agent.start].lower()) in _PRONOUNS | _ARTICLES:
+        by_phrase[0] = agent.start, _OBJECT_CASE.get(first, first)
     new: Rewriting = [
         *_capitalised([(word, words[word]) for word in range(patient.start, patient.end)]),
         (None, "were" if _is_plural(patient, words) else "was"),
