@@ -8,7 +8,7 @@ from typing import Any
 
 from raysrl.annotation import GoldSentence
 from raysrl.corpus.overlap import HeldOutText
-from raysrl.corpus.sampling import held_out_share, sample_predicates, words_in
+from raysrl.corpus.sampling import held_out_share, sample_predicates, sample_words, words_in
 from raysrl.corpus.splits import is_split, load_gold, load_lexicon
 from raysrl.errors import RaysrlError
 from raysrl.evaluation.evaluate import Given
@@ -20,7 +20,6 @@ from raysrl.models.contract import Abilities
 from raysrl.silver.parts import Part, list_parts
 from raysrl.training.imputation import imputed
 from raysrl.training.recipe import Recipe
-from raysrl.training.rehearsal import rehearsal_sample, self_distilled
 
 Splits = dict[str, list[GoldSentence]]
 
@@ -79,11 +78,9 @@ def load_data(
     if recipe.dev_sample:
         dev = sample_predicates(dev, recipe.dev_sample, _DEV_SEED)
     shown = sum(shares[name] * words_in(golds) for name, golds in train.items())
-    rehearsed = sorted(recipe.rehearse.keys() - train.keys())
-    for name in rehearsed:
+    for name in sorted(recipe.rehearse.keys() - train.keys()):
         words = recipe.rehearse[name] * shown
-        source, held_out = read_gold(name), _text_of(scored)
-        train[name] = rehearsal_sample(source, words * recipe.epochs, held_out, recipe.seed)
+        train[name] = _rehearsed(read_gold(name), words * recipe.epochs, scored, recipe.seed)
         shares[name] = min(1, words / max(1, words_in(train[name])))
 
     # Taken before any model labels the data, since its answers may differ a little between CPUs.
@@ -95,8 +92,6 @@ def load_data(
     for gold in scored if silver else ():
         digest.update(gold.sentence.text.encode(errors="replace"))
     digest.update(start.digest.encode() if start else b"")
-    if start:
-        train |= {name: self_distilled(train[name], start) for name in rehearsed}
     dev_name = recipe.dev or f"{len(dev):,} sentences held out of {', '.join(recipe.train)}"
     data = TrainingData(
         imputed(train), dev, digest.hexdigest(), silver, start, shares, dev_name, general
@@ -109,6 +104,14 @@ def dev_given(data: TrainingData, abilities: Abilities) -> Given:
     if not abilities.finds_predicates:
         return "senses"
     return "words" if any(g.marks_every_predicate for g in data.all_training()) else "predicates"
+
+
+def _rehearsed(
+    golds: list[GoldSentence], words: float, scored: list[GoldSentence], seed: int
+) -> list[GoldSentence]:
+    """General gold that is shown beside the user's, so that a model does not forget it."""
+    held_out = _text_of(scored)
+    return sample_words(golds, words, seed, lambda gold: not held_out.overlaps(gold.sentence))
 
 
 def _held_out(train: Splits, share: float) -> tuple[Splits, list[GoldSentence]]:

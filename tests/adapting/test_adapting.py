@@ -54,13 +54,14 @@ def test_held_out_sentences_are_neither_trained_on_nor_rehearsed(toy_model):
     assert texts(data_for(f"start_from={toy_model}").dev) == texts(data.dev)
 
 
-def test_rehearsal_grows_with_the_users_text_and_has_the_models_own_targets(toy_model):
+def test_rehearsal_grows_with_the_users_text_and_keeps_its_gold_labels(toy_model):
     write("corrected.frames", load_split("toy:train")[:10])
     data = data_for(f"start_from={toy_model}", "dev=toy:dev")
     rehearsed, own = data.train["toy:train"], words_in(data.train["corrected.frames"])
     assert data.shares["toy:train"] * words_in(rehearsed) == pytest.approx(2 * own)
     assert words_in(rehearsed) == pytest.approx(3 * 2 * own, abs=15)
-    assert all(gold.is_silver and gold.distributions for gold in rehearsed)
+    gold_sentences = [gold.sentence for gold in load_split("toy:train")]
+    assert all(gold.sentence in gold_sentences for gold in rehearsed)
 
 
 def test_one_sentence_is_too_few_to_hold_out():

@@ -7,8 +7,7 @@ rehearse:
   ewt:train: 3
 compare_on: ewt:dev
 model:
-  # With dropout, rehearsing its own answers would move the model instead of holding it.
-  dropout: 0
+  dropout: 0.1
 epochs: 8
 # Scored once, at the end. Choosing an epoch on a few held-out sentences would flatter the result.
 eval_steps: 1000000
