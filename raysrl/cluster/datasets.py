@@ -2,12 +2,19 @@
 
 import logging
 import pickle
+import queue
+import threading
+import time
 import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import pyarrow as pa
 import ray.data
+from ray.data._internal.execution.streaming_executor import StreamingExecutor
+
+_SECONDS_TO_STOP = 10
 
 
 def quiet_context() -> Any:
@@ -36,3 +43,31 @@ def items_in(batch: pa.Table) -> list[Any]:
 def unpacked(dataset: Any) -> Iterator[Any]:
     for batch in dataset.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
         yield from items_in(batch)
+
+
+@contextmanager
+def read_in_background(dataset: ray.data.Dataset) -> Iterator[queue.SimpleQueue[Any]]:
+    """A queue of its items, and then of None or the error that ended them."""
+    ready: queue.SimpleQueue[Any] = queue.SimpleQueue()
+
+    def read() -> None:
+        try:
+            for item in unpacked(dataset):
+                ready.put(item)
+            ready.put(None)
+        except BaseException as error:
+            ready.put(error)
+
+    earlier = set(threading.enumerate())
+    reader = threading.Thread(target=read, daemon=True)
+    reader.start()
+    try:
+        yield ready
+    finally:
+        # Leaving Ray while a dataset runs crashes the process, and no public call stops one.
+        deadline = time.monotonic() + _SECONDS_TO_STOP
+        while reader.is_alive() and time.monotonic() < deadline:
+            for thread in set(threading.enumerate()) - earlier:
+                if isinstance(thread, StreamingExecutor):
+                    thread.shutdown(force=False)
+            reader.join(0.1)

@@ -15,7 +15,7 @@ import ray.exceptions
 from ray.experimental import internal_kv
 
 from raysrl.cluster.connection import Capacity, Patience, connected, wait_for_workers
-from raysrl.cluster.datasets import blocks_of, items_in, packed, quiet_context, unpacked
+from raysrl.cluster.datasets import blocks_of, items_in, packed, quiet_context, read_in_background
 from raysrl.cluster.layout import Layout, faster, on_cpus, on_gpus
 from raysrl.errors import RaysrlError, TryAgainError
 from raysrl.inference.bundle import WEIGHTS
@@ -53,9 +53,10 @@ def label_shards(
             )
             cause = "they die without a word"
             try:
-                for group in _in_groups(dataset, heartbeat, Patience("a worker", say)):
-                    # A task that Ray ran twice is reported once.
-                    yield [outcome for index, outcome in group if left.pop(index, None)]
+                with read_in_background(dataset) as ready:
+                    for group in _in_groups(ready, heartbeat, Patience("a worker", say)):
+                        # A task that Ray ran twice is reported once.
+                        yield [outcome for index, outcome in group if left.pop(index, None)]
             except ray.exceptions.RayError as error:
                 cause = str(error).strip().splitlines()[-1]
             fruitless = fruitless + 1 if len(left) == len(remaining) else 0
@@ -158,20 +159,11 @@ def _dataset(
 
 
 def _in_groups(
-    dataset: ray.data.Dataset, heartbeat: str, patience: Patience
+    ready: queue.SimpleQueue[tuple[int, Outcome] | BaseException | None],
+    heartbeat: str,
+    patience: Patience,
 ) -> Iterator[list[tuple[int, Outcome]]]:
     """Recording costs a write a group, so on a large cluster the groups grow to keep up."""
-    ready: queue.SimpleQueue[tuple[int, Outcome] | BaseException | None] = queue.SimpleQueue()
-
-    def collect() -> None:
-        try:
-            for outcome in unpacked(dataset):
-                ready.put(outcome)
-            ready.put(None)
-        except BaseException as error:
-            ready.put(error)
-
-    threading.Thread(target=collect, daemon=True).start()
     last_beat = None
     while True:
         try:

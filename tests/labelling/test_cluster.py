@@ -3,11 +3,13 @@
 import json
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
 import ray
 from ray.autoscaler.v2.schema import ClusterStatus, LaunchRequest
+from ray.data._internal.execution.streaming_executor import StreamingExecutor
 
 from raysrl.api import locate
 from raysrl.cluster import connection
@@ -107,6 +109,17 @@ def test_with_no_worker_the_job_says_why_and_gives_up(empty_head, toy_model):
     assert "Waiting up to 5 s for a worker: the cluster has 0 of 0 CPUs" in printed
     assert "gave up waiting for a worker after 5 s (RAYSRL_WORKER_PATIENCE_SECONDS)" in printed
     assert "interrupted" in run("raysrl", "status", "out")
+
+
+def test_giving_up_leaves_no_dataset_running_to_crash_the_driver(nodes, toy_model, monkeypatch):
+    def execute(assignment, shards):
+        return cluster.label_shards(assignment, shards, workers=1, device="cpu", say=print)
+
+    put("in/a.txt", "Fog.")
+    monkeypatch.setenv("RAYSRL_WORKER_PATIENCE_SECONDS", "3")
+    with pytest.raises(RaysrlError, match="gave up waiting for a worker"):
+        job("in", "out", toy_model).run(execute)
+    assert not [each for each in threading.enumerate() if isinstance(each, StreamingExecutor)]
 
 
 def test_a_failed_launch_is_the_reason_given(nodes, monkeypatch):
