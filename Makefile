@@ -22,7 +22,7 @@ lint: .venv/.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-.venv/.installed: pyproject.toml $(wildcard raysrl/kernels/*.[ch])
+.venv/.installed: pyproject.toml $(wildcard raysrl/engines/kernels/*.[ch])
 	$(PYTHON) -m venv .venv
 	scripts/install-torch $(BIN)/python $(TORCH)
 	$(BIN)/pip install --quiet --editable '.[dev]'

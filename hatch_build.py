@@ -21,7 +21,7 @@ class BuildHook(BuildHookInterface):
             build_data["force_include"][f"{self.root}/tune_spaces"] = "raysrl/tune_spaces"
         if platform.machine() != "x86_64":
             return
-        builds = runpy.run_path(f"{self.root}/raysrl/kernels/builds.py")
+        builds = runpy.run_path(f"{self.root}/raysrl/engines/kernels/builds.py")
         compiler = shlex.split(os.environ.get("CC") or "cc")
         for instruction_set, flags in builds["INSTRUCTION_SETS"].items():
             library = Path(self._folder.name, builds["library_name"](instruction_set) + ".so")

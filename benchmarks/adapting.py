@@ -14,12 +14,12 @@ from pathlib import Path
 
 import torch
 
-from raysrl.adapting.comparison import changes, unseen_by
-from raysrl.annotation import GoldSentence
-from raysrl.corpus.splits import load_gold
-from raysrl.corpus.store import home
-from raysrl.formats.catalogue import written
+from raysrl.annotations.corpus.splits import load_gold
+from raysrl.annotations.corpus.store import home
+from raysrl.annotations.formats.catalogue import written
+from raysrl.core.annotation import GoldSentence
 from raysrl.inference.labeler import make_predictor
+from raysrl.training.comparison import changes, unseen_by
 from raysrl.training.data import load_data
 from raysrl.training.finish import finished_bundle
 from raysrl.training.loop import Training

@@ -4,13 +4,13 @@ import argparse
 from collections import Counter
 from collections.abc import Iterator
 
-from raysrl.annotation import Argument, Frame
+from raysrl.annotations.corpus.splits import load_gold
+from raysrl.annotations.metrics.counts import Counts, precision_recall_f1, summed, tally
+from raysrl.annotations.metrics.subsets import BANDS, subset_scores
 from raysrl.api import locate
-from raysrl.corpus.splits import load_gold
+from raysrl.core.annotation import Argument, Frame
 from raysrl.evaluation.evaluate import count_predictions, predictions_for
 from raysrl.inference.labeler import make_predictor
-from raysrl.scoring.counts import Counts, precision_recall_f1, summed, tally
-from raysrl.scoring.subsets import BANDS, subset_scores
 
 LENGTHS = {"1 word": 1, "2 to 4 words": 4, "5 to 10 words": 10, "over 10 words": 10**9}
 FEWEST_SHOWN = 100

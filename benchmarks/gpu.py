@@ -10,17 +10,17 @@ from collections.abc import Callable, Sequence
 import torch
 from torch.profiler import ProfilerActivity, profile
 
-from raysrl.annotation import Sentence
-from raysrl.corpus.fetch import fetch_if_missing
-from raysrl.corpus.splits import load_gold
-from raysrl.errors import RaysrlError
+from raysrl.annotations.corpus.fetch import fetch_if_missing
+from raysrl.annotations.corpus.splits import load_gold
+from raysrl.core.annotation import Sentence
+from raysrl.core.errors import RaysrlError
+from raysrl.core.objects import sentences_of
 from raysrl.inference.bundle import STARTER, Bundle
 from raysrl.inference.labeler import make_predictor
 from raysrl.inference.pipeline import label_texts
 from raysrl.inference.torch_engine import TorchEngine, why_no_gpu
 from raysrl.models.architectures import predictor_for
 from raysrl.models.contract import Predictor
-from raysrl.objects import sentences_of
 from raysrl.registry.locating import locate_model
 from raysrl.training.building import built_on_every_core
 from raysrl.training.data import load_data

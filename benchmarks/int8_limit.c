@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "../raysrl/kernels/vectors.h"
+#include "../raysrl/engines/kernels/vectors.h"
 
 enum { TOTALS = LANES == 16 ? 12 : 8, TURNS = 20000000, TRIES = 5 };
 

@@ -19,7 +19,7 @@ from typing import NamedTuple
 import psutil
 
 import raysrl
-from raysrl.storage.addresses import address_of, store_of
+from raysrl.files.storage.addresses import address_of, store_of
 from raysrl.text.sentences import split_sentences
 
 TINY_FILES = 10_000

@@ -3,8 +3,8 @@
 import argparse
 import json
 
+from raysrl.annotations.corpus.splits import load_gold
 from raysrl.api import locate
-from raysrl.corpus.splits import load_gold
 from raysrl.evaluation.evaluate import evaluate
 from raysrl.inference.bundle import MODEL, Bundle
 from raysrl.inference.labeler import make_predictor

@@ -16,8 +16,8 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from raysrl.readers.documents import layout_of, read_documents
-from raysrl.readers.rows import ReadOptions
+from raysrl.files.readers.documents import layout_of, read_documents
+from raysrl.files.readers.rows import ReadOptions
 
 TEXT = 'The pilot said, "Push the café\'s gate", and left.\n' * 6
 

@@ -19,13 +19,13 @@ from typing import Any
 
 from speed import raw_texts
 
-from raysrl.annotation import GoldSentence, words_of
-from raysrl.corpus.splits import load_split
-from raysrl.formats.dictionaries import frame_from_dict
-from raysrl.kernels.library import fastest_library
-from raysrl.scoring.counts import Counts
-from raysrl.scoring.frames import count_frames, frame_scores
-from raysrl.scoring.masking import judgeable
+from raysrl.annotations.corpus.splits import load_split
+from raysrl.annotations.formats.dictionaries import frame_from_dict
+from raysrl.annotations.metrics.counts import Counts
+from raysrl.annotations.metrics.frames import count_frames, frame_scores
+from raysrl.annotations.metrics.masking import judgeable
+from raysrl.core.annotation import GoldSentence, words_of
+from raysrl.engines.kernels.library import fastest_library
 
 RELEASE, ROOT = "49585e3", Path(__file__).resolve().parent.parent
 TIMED = {

@@ -17,9 +17,9 @@ import sentencex
 import spacy
 
 import raysrl
-from raysrl.annotation import words_of
-from raysrl.corpus.splits import load_gold
-from raysrl.scoring.counts import f1
+from raysrl.annotations.corpus.splits import load_gold
+from raysrl.annotations.metrics.counts import f1
+from raysrl.core.annotation import words_of
 from raysrl.text import language, segmenting, table
 from raysrl.text.sentences import split_sentences
 

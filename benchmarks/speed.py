@@ -11,10 +11,10 @@ from collections.abc import Sequence
 from itertools import groupby
 
 import raysrl
-from raysrl.annotation import GoldSentence, words_of
-from raysrl.corpus.splits import load_split
+from raysrl.annotations.corpus.splits import load_split
+from raysrl.core.annotation import GoldSentence, words_of
+from raysrl.engines.kernels.builds import INSTRUCTION_SETS
 from raysrl.inference.labeler import usable_cores
-from raysrl.kernels.builds import INSTRUCTION_SETS
 from raysrl.models.engine import length_sorted_batches
 
 BASELINE_BATCH_PIECES = 1024

@@ -15,14 +15,14 @@ from typing import Any
 import numpy as np
 from speed import raw_texts
 
+from raysrl.annotations.corpus.splits import load_split
 from raysrl.api import locate
-from raysrl.corpus.splits import load_split
-from raysrl.export import WEIGHTS
+from raysrl.engines.conversion import WEIGHTS
+from raysrl.engines.graphs.reading import tensors_in
+from raysrl.engines.kernels.builds import INSTRUCTION_SETS
 from raysrl.inference import pipeline
 from raysrl.inference.bundle import Bundle
-from raysrl.inference.graphs.reading import tensors_in
 from raysrl.inference.labeler import make_predictor
-from raysrl.kernels.builds import INSTRUCTION_SETS
 from raysrl.labelling import documents
 
 SEGMENTING = "tokens and sentences"

@@ -8,11 +8,11 @@ from pathlib import Path
 from hard_cases import hard_cases
 
 import raysrl
-from raysrl.corpus.splits import load_split
+from raysrl.annotations.corpus.splits import load_split
+from raysrl.annotations.metrics.summary import MEASURES, headline, shown
 from raysrl.evaluation.evaluate import evaluate
 from raysrl.inference.bundle import CARD, STARTER, Bundle, StoredBundle
 from raysrl.inference.labeler import make_predictor
-from raysrl.scoring.summary import MEASURES, headline, shown
 
 CREDITS = Path(__file__).with_name("starter_text.md").read_text()
 

@@ -3,10 +3,10 @@
 The names in `__all__` are public, as are those of the modules in `compat`. All else is private.
 """
 
-from raysrl.annotation import Argument, Frame, Sentence, Token
 from raysrl.api import load
+from raysrl.core.annotation import Argument, Frame, Sentence, Token
+from raysrl.core.errors import RaysrlError
 from raysrl.document import Document
-from raysrl.errors import RaysrlError
 from raysrl.events import Event
 from raysrl.inference.labeler import Labeler
 

@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterable
 from functools import lru_cache
 
-from raysrl.corpus.store import lexicon_if_fetched
-from raysrl.errors import RaysrlError, naming_missing_packages
+from raysrl.annotations.corpus.store import lexicon_if_fetched
+from raysrl.core.errors import RaysrlError, naming_missing_packages
+from raysrl.files.storage.addresses import address_of
 from raysrl.inference.bundle import STARTER, StoredBundle
 from raysrl.inference.labeler import Labeler, make_predictor
 from raysrl.registry.locating import locate_model
-from raysrl.storage.addresses import address_of
 
 Location = str | os.PathLike[str]
 
@@ -44,7 +44,7 @@ def locate(model: Location | None, frames: Iterable[Location] | None = None) -> 
     """An alias is resolved here, once, so the result stays the same model if the alias moves."""
     stored = locate_model(os.fspath(STARTER if model is None else model))
     if sources := [os.fspath(each) for each in frames or ()]:
-        from raysrl.corpus.splits import load_lexicon
+        from raysrl.annotations.corpus.splits import load_lexicon
         from raysrl.inference.new_frames import with_rolesets
 
         added = load_lexicon(sources)

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
-from raysrl.annotation import Sentence
-from raysrl.corpus.store import lexicon_if_fetched
+from raysrl.annotations.corpus.store import lexicon_if_fetched
+from raysrl.annotations.formats.dictionaries import as_plain, sentence_from_dict
+from raysrl.core.annotation import Sentence
+from raysrl.core.lexicon import Lexicon
 from raysrl.events import Event, events_in
-from raysrl.formats.dictionaries import as_plain, sentence_from_dict
-from raysrl.formats.flat import EVENT_COLUMNS, event_rows, flat_columns, flat_rows, properties_in
-from raysrl.lexicon import Lexicon
-from raysrl.pages.events import sentence_list
-from raysrl.pages.markup import faint, fragment
+from raysrl.events.pages.events import sentence_list
+from raysrl.events.pages.markup import faint, fragment
+from raysrl.events.tables import EVENT_COLUMNS, event_rows, flat_columns, flat_rows, properties_in
 
 if TYPE_CHECKING:
     import pandas

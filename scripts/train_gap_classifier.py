@@ -13,9 +13,9 @@ import numpy as np
 import torch
 from torch import nn
 
-from raysrl.annotation import words_of
-from raysrl.columns import bounds_of
-from raysrl.corpus.splits import load_gold
+from raysrl.annotations.corpus.splits import load_gold
+from raysrl.core.annotation import words_of
+from raysrl.core.columns import bounds_of
 from raysrl.text.cleaning import cleaned
 from raysrl.text.gap_classifier import CONTEXT, ENDING_BUCKETS, WEIGHTS, WORD_BUCKETS, buckets_of
 from raysrl.text.long_sentences import is_spoken

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from raysrl.cli.terminal import aligned, say, show
-from raysrl.errors import RaysrlError
+from raysrl.core.errors import RaysrlError
 
 
 def fetch(
@@ -19,8 +19,8 @@ def fetch(
     ] = False,
 ) -> None:
     """Download, verify and join the open corpus."""
-    from raysrl.corpus.fetch import fetch_corpus, fetch_frames
-    from raysrl.corpus.store import corpus_folder
+    from raysrl.annotations.corpus.fetch import fetch_corpus, fetch_frames
+    from raysrl.annotations.corpus.store import corpus_folder
 
     if frames_only:
         show(f"Stored {fetch_frames(mirror, say):,} rolesets in {corpus_folder()}")
@@ -41,7 +41,7 @@ def fetch(
 
 def text(data: Annotated[str, Argument(help="A split, or a file or folder of gold.")]) -> None:
     """Print each distinct sentence on a line, for a teacher to label."""
-    from raysrl.corpus.splits import load_gold
+    from raysrl.annotations.corpus.splits import load_gold
 
     lines = (" ".join(gold.sentence.text.split()) for gold in load_gold(data))
     print(*dict.fromkeys(lines), sep="\n")
@@ -55,9 +55,9 @@ def spr(
     output: Annotated[str, Option(metavar="FOLDER", help="Gets a JSONL file for each split.")],
 ) -> None:
     """Join proto-role ratings with their sentences, for recipes to train on."""
-    from raysrl.corpus.spr import join_ratings
-    from raysrl.formats.catalogue import written
-    from raysrl.storage.addresses import address_of, store_of
+    from raysrl.annotations.corpus.spr import join_ratings
+    from raysrl.annotations.formats.catalogue import written
+    from raysrl.files.storage.addresses import address_of, store_of
 
     folder, (splits, unjoined) = address_of(output), join_ratings(ratings, treebank)
     contents = {

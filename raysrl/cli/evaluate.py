@@ -8,7 +8,7 @@ from typer import Argument, BadParameter, Option
 from raysrl.api import load, locate
 from raysrl.cli.options import AsJson, Device, Frames, Model
 from raysrl.cli.terminal import aligned, result_stream, show
-from raysrl.errors import RaysrlError
+from raysrl.core.errors import RaysrlError
 
 _SETTINGS = {
     "words": "predicted predicates",
@@ -55,13 +55,13 @@ def evaluate(
     device: Device = "auto",
 ) -> None:
     """Score a model against gold annotation."""
-    from raysrl.corpus.splits import load_gold
-    from raysrl.corpus.store import lexicon_if_fetched
+    from raysrl.annotations.corpus.splits import load_gold
+    from raysrl.annotations.corpus.store import lexicon_if_fetched
     from raysrl.evaluation.evaluate import Given, evaluate_and_compare
     from raysrl.evaluation.evaluate import evaluate as score
     from raysrl.evaluation.from_text import evaluate_from_text
+    from raysrl.events.pages.mistakes import mistakes_page
     from raysrl.inference.labeler import make_predictor
-    from raysrl.pages.mistakes import mistakes_page
 
     if from_text or transcript:
         if "gold" in (senses, predicates) or breakdown or errors:

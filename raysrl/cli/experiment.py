@@ -15,7 +15,7 @@ def experiment(
     ] = False,
 ) -> None:
     """Run a paper's grid on Ray, and write its tables and plots. The same command resumes."""
-    from raysrl.experiments.grid import load_experiment
+    from raysrl.training.experiments.grid import load_experiment
 
     # A mistake is reported before the slow imports.
     (loaded := load_experiment(name, overrides or ())).trials()

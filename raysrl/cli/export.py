@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, BadParameter, Option
 
+from raysrl.annotations.corpus.store import lexicon_if_fetched
+from raysrl.annotations.formats.catalogue import FormatName
 from raysrl.cli.options import Kinds, MinFactuality, MinScore, Roles, Senses, selection_of
 from raysrl.cli.terminal import result_stream, say
-from raysrl.corpus.store import lexicon_if_fetched
-from raysrl.errors import RaysrlError, RefusedError
-from raysrl.formats.catalogue import FormatName
-from raysrl.storage.addresses import address_of, store_of
+from raysrl.core.errors import RaysrlError, RefusedError
+from raysrl.files.storage.addresses import address_of, store_of
 
 if TYPE_CHECKING:
     from raysrl.silver.contents import Contents

@@ -11,11 +11,11 @@ from typer import Argument, BadParameter, Option
 from raysrl.api import locate
 from raysrl.cli.options import AsJson, Device, DryRun, Frames, Model
 from raysrl.cli.terminal import aligned, say, show
-from raysrl.errors import RaysrlError
-from raysrl.readers.rows import Format, Quoting, ReadOptions
-from raysrl.storage.addresses import address_of
+from raysrl.core.errors import RaysrlError
+from raysrl.core.wording import counted, size_in_words
+from raysrl.files.readers.rows import Format, Quoting, ReadOptions
+from raysrl.files.storage.addresses import address_of
 from raysrl.text.segmenting import Split
-from raysrl.wording import counted, size_in_words
 
 if TYPE_CHECKING:
     from raysrl.inference.bundle import StoredBundle

@@ -23,7 +23,7 @@ from raysrl.cli import (
     tune,
 )
 from raysrl.cli.terminal import say
-from raysrl.errors import RaysrlError, naming_missing_packages
+from raysrl.core.errors import RaysrlError, naming_missing_packages
 
 _STYLE: dict[str, Any] = {
     "no_args_is_help": True,

@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from typer import BadParameter, Option
 
-from raysrl.annotation import KINDS
-from raysrl.formats.roles import is_role, long_role
-from raysrl.formats.selection import Selection
+from raysrl.annotations.formats.roles import is_role, long_role
+from raysrl.core.annotation import KINDS
+from raysrl.events.filters import Selection
 from raysrl.text.segmenting import Split
 
 MODEL_HELP = "A bundle folder, s3://..., hf://... or models:/raysrl@champion. Default: starter."

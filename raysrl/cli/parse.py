@@ -9,19 +9,19 @@ from typing import Annotated, Literal
 
 import typer
 
-from raysrl.annotation import GoldSentence
+from raysrl.annotations.corpus.store import lexicon_if_fetched
+from raysrl.annotations.formats.catalogue import FormatName, written
 from raysrl.api import locate
 from raysrl.cli import options
 from raysrl.cli.tables import event_table, frame_table
 from raysrl.cli.terminal import result_stream, show
-from raysrl.corpus.store import lexicon_if_fetched
-from raysrl.errors import RaysrlError
-from raysrl.formats.catalogue import FormatName, written
+from raysrl.core.annotation import GoldSentence
+from raysrl.core.errors import RaysrlError
+from raysrl.events.pages.events import EVENTS_LEGEND, sentence_list
+from raysrl.events.pages.markup import page
+from raysrl.files.readers.lines import read_whole_text
+from raysrl.files.readers.rows import TOO_LONG, Reject
 from raysrl.inference.labeler import Labeler, make_predictor
-from raysrl.pages.events import EVENTS_LEGEND, sentence_list
-from raysrl.pages.markup import page
-from raysrl.readers.lines import read_whole_text
-from raysrl.readers.rows import TOO_LONG, Reject
 
 
 def parse(

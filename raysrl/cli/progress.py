@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
 from raysrl.cli.terminal import say
+from raysrl.core.wording import counted
 from raysrl.labelling.report import Report
-from raysrl.wording import counted
 
 _SECONDS_BETWEEN_LINES = 30
 

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from raysrl.annotations.formats.catalogue import FormatName
 from raysrl.cli.options import AsJson
 from raysrl.cli.terminal import aligned, say, show
-from raysrl.errors import RaysrlError
-from raysrl.formats.catalogue import FormatName
+from raysrl.core.errors import RaysrlError
 
 
 def score(
@@ -21,10 +21,10 @@ def score(
     as_json: AsJson = False,
 ) -> None:
     """Score a system's file as the official CoNLL scorers do."""
-    from raysrl.corpus.alignment import aligned_sentences
-    from raysrl.corpus.own_files import format_of
-    from raysrl.scoring import official
-    from raysrl.scoring.masking import judgeable
+    from raysrl.annotations.corpus.alignment import aligned_sentences
+    from raysrl.annotations.corpus.own_files import format_of
+    from raysrl.annotations.metrics import official
+    from raysrl.annotations.metrics.masking import judgeable
 
     counts, by_spans = Counter[Any](), None
     formats = (format or format_of(gold), format or format_of(system))

@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from typer import Argument, BadParameter, Option
 
+from raysrl.annotations.formats.catalogue import FormatName, format_by_ending, written
 from raysrl.cli.terminal import result_stream, say
-from raysrl.errors import RaysrlError
-from raysrl.formats.catalogue import FormatName, format_by_ending, written
+from raysrl.core.errors import RaysrlError
 
 _COUNT, _MOST = 100, 10**12
 
@@ -39,13 +39,13 @@ def select(
     ] = False,
 ) -> None:
     """Choose the sentences most worth correcting, or giving to a teacher."""
-    from raysrl.adapting.selecting import Wanted, choose, chosen_sentences
-    from raysrl.corpus.splits import load_gold, load_lexicon
-    from raysrl.corpus.store import lexicon_if_fetched
+    from raysrl.annotations.corpus.splits import load_gold, load_lexicon
+    from raysrl.annotations.corpus.store import lexicon_if_fetched
+    from raysrl.files.storage.addresses import address_of
+    from raysrl.files.storage.opening import is_file
     from raysrl.silver.output import Output
     from raysrl.silver.reading import Silver
-    from raysrl.storage.addresses import address_of
-    from raysrl.storage.opening import is_file
+    from raysrl.silver.selection.selecting import Wanted, choose, chosen_sentences
 
     if count and words:
         raise BadParameter("give --count or --words, not both", param_hint="--words")

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from raysrl.annotation import Argument, Frame, Sentence
 from raysrl.cli.terminal import aligned, inert
+from raysrl.core.annotation import Argument, Frame, Sentence
 from raysrl.events import Event
 
 _ALWAYS_SHOWN = ("sentence", "agent", "predicate", "patient")

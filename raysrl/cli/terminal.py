@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from raysrl.storage.addresses import address_of, store_of
+from raysrl.files.storage.addresses import address_of, store_of
 
 # Control characters and direction overrides would let users' text redraw the terminal.
 _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

@@ -26,8 +26,8 @@ def train(
     # A mistake is reported before the slow imports.
     recipe = load_recipe(name or "starter", overrides)
 
-    from raysrl.adapting.comparison import report
     from raysrl.cluster import train as on_ray
+    from raysrl.training.comparison import report
 
     bundle, data = on_ray.train(recipe, show) if name else on_ray.train_by_default(overrides, show)
     if data.start and data.general:

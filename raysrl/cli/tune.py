@@ -12,7 +12,7 @@ def tune(
     overrides: Annotated[list[str] | None, Argument(metavar="[KEY=VALUE...]")] = None,
 ) -> None:
     """Search a recipe's fields on Ray Tune, by their scores on dev. The same command resumes."""
-    from raysrl.sweeps.space import load_space
+    from raysrl.training.sweeps.space import load_space
 
     # A mistake is reported before the slow imports.
     loaded = load_space(space, overrides or ())

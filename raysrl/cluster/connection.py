@@ -16,8 +16,8 @@ import ray
 import ray.exceptions
 from ray.autoscaler.v2.sdk import get_cluster_status
 
-from raysrl.environment import whole_number_setting
-from raysrl.errors import RaysrlError, TryAgainError, first_line
+from raysrl.core.environment import whole_number_setting
+from raysrl.core.errors import RaysrlError, TryAgainError, first_line
 
 _PATIENCE_SECONDS, _SECONDS_BETWEEN_NOTICES = 1800, 30
 

@@ -8,26 +8,26 @@ from functools import cache
 import ray
 import torch
 
-from raysrl.annotation import GoldSentence
+from raysrl.annotations.corpus.fetch import fetch_if_missing
+from raysrl.annotations.corpus.sampling import sample_predicates
+from raysrl.annotations.corpus.splits import load_gold, load_lexicon
+from raysrl.annotations.formats.gold_json import gold_to_json
 from raysrl.cluster.connection import connected
 from raysrl.cluster.placement import Placement, check_machines, uses_gpus
-from raysrl.corpus.fetch import fetch_if_missing
-from raysrl.corpus.sampling import sample_predicates
-from raysrl.corpus.splits import load_gold, load_lexicon
-from raysrl.errors import RaysrlError, first_line
-from raysrl.experiments.grid import Experiment, Trial
-from raysrl.experiments.report import REPORT, report_files
-from raysrl.experiments.results import Result, Results, Senses, trial_key
-from raysrl.experiments.trial import run_trial
-from raysrl.formats.gold_json import gold_to_json
+from raysrl.core.annotation import GoldSentence
+from raysrl.core.errors import RaysrlError, first_line
+from raysrl.files.storage.addresses import address_of
 from raysrl.models.architectures import blank_network
 from raysrl.models.contract import Spec
 from raysrl.registry.locating import locate_model
 from raysrl.registry.tracking import start_run
-from raysrl.storage.addresses import address_of
 from raysrl.training.building import built_on_every_core
 from raysrl.training.checkpoint import CHOSEN_BY, best_epoch
 from raysrl.training.data import TrainingData, load_data
+from raysrl.training.experiments.grid import Experiment, Trial
+from raysrl.training.experiments.report import REPORT, report_files
+from raysrl.training.experiments.results import Result, Results, Senses, trial_key
+from raysrl.training.experiments.trial import run_trial
 from raysrl.training.recipe import Recipe
 from raysrl.training.stored_settings import store_settings
 

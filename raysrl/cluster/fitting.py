@@ -18,8 +18,8 @@ import torch
 from raysrl.cluster.connection import autoscaler_reason
 from raysrl.cluster.placement import Placement
 from raysrl.cluster.silver import read_on_ray
-from raysrl.environment import whole_number_setting
-from raysrl.errors import RaysrlError, TryAgainError
+from raysrl.core.environment import whole_number_setting
+from raysrl.core.errors import RaysrlError, TryAgainError
 from raysrl.models.architectures import blank_network
 from raysrl.models.contract import Spec
 from raysrl.training.checkpoint import Checkpoint, History

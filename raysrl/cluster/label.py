@@ -17,12 +17,12 @@ from ray.experimental import internal_kv
 from raysrl.cluster.connection import Capacity, Patience, connected, wait_for_workers
 from raysrl.cluster.datasets import blocks_of, items_in, packed, quiet_context, read_in_background
 from raysrl.cluster.layout import Layout, faster, on_cpus, on_gpus
-from raysrl.errors import RaysrlError, TryAgainError
+from raysrl.core.errors import RaysrlError, TryAgainError
+from raysrl.core.wording import some
 from raysrl.inference.bundle import WEIGHTS
 from raysrl.labelling.isolation import stall_seconds
 from raysrl.labelling.shards import Shard
 from raysrl.labelling.worker import Assignment, Outcome, ShardLabeler
-from raysrl.wording import some
 
 _FRUITLESS_ROUNDS, _PARTS_OF_A_FAILED_SHARD = 3, 16
 _DEATHS_WHILE_STARTING = 8

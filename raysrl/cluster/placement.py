@@ -8,10 +8,10 @@ import ray.train
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from raysrl.cluster.connection import Capacity, wait_for_workers
-from raysrl.environment import whole_number_setting
-from raysrl.errors import RaysrlError
+from raysrl.core.environment import whole_number_setting
+from raysrl.core.errors import RaysrlError
+from raysrl.files.storage.addresses import store_of
 from raysrl.inference.torch_engine import why_no_gpu
-from raysrl.storage.addresses import store_of
 from raysrl.training.feeding import BUILDERS_PER_GPU
 from raysrl.training.recipe import Recipe
 

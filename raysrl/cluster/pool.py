@@ -12,7 +12,7 @@ import ray.data
 from ray.autoscaler.v2.sdk import get_cluster_status
 from ray.experimental.internal_kv import _internal_kv_get, _internal_kv_list, _internal_kv_put
 
-from raysrl.errors import RaysrlError
+from raysrl.core.errors import RaysrlError
 
 Dataset: TypeAlias = ray.data.Dataset
 _STARVED_SECONDS = 20

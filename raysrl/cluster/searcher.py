@@ -7,8 +7,8 @@ from typing import Any
 
 from ray.tune.search import Searcher
 
-from raysrl.sweeps.search import Point, Progress, progress_of
-from raysrl.sweeps.space import Range
+from raysrl.training.sweeps.search import Point, Progress, progress_of
+from raysrl.training.sweeps.space import Range
 
 SCORE = "score"
 

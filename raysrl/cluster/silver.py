@@ -8,7 +8,7 @@ import ray
 import ray.data
 
 from raysrl.cluster.datasets import blocks_of, items_in, packed, quiet_context, unpacked
-from raysrl.errors import RaysrlError
+from raysrl.core.errors import RaysrlError
 from raysrl.training.silver_pools import Pool, PoolShare, Reading, read_pool
 
 _READERS = 2

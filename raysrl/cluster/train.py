@@ -11,18 +11,18 @@ import ray
 import ray.util.queue
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
+from raysrl.annotations.corpus.fetch import fetch_if_missing
+from raysrl.annotations.metrics.summary import headline, shown
 from raysrl.cluster.connection import connected
 from raysrl.cluster.fitting import fit
 from raysrl.cluster.placement import check_machines, placement_of, uses_gpus
-from raysrl.corpus.fetch import fetch_if_missing
-from raysrl.errors import RaysrlError
+from raysrl.core.errors import RaysrlError
+from raysrl.files.storage.addresses import address_of, store_of
 from raysrl.inference.bundle import Bundle, StoredBundle, check_replaceable
 from raysrl.registry.locating import locate_model
 from raysrl.registry.pyfunc import log_model
 from raysrl.registry.tracking import Run, tracked_run
 from raysrl.registry.versions import RegisteredModel
-from raysrl.scoring.summary import headline, shown
-from raysrl.storage.addresses import address_of, store_of
 from raysrl.training.assistants import load_assistants
 from raysrl.training.building import built_on_every_core
 from raysrl.training.data import TrainingData, load_data

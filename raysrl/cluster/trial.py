@@ -8,22 +8,22 @@ from typing import Any, NamedTuple
 import ray.tune
 from ray.tune.integration.ray_train import TuneReportCallback
 
-from raysrl.annotation import GoldSentence
+from raysrl.annotations.corpus.store import home
 from raysrl.cluster.fitting import HISTORY, fit
 from raysrl.cluster.placement import Placement
 from raysrl.cluster.searcher import SCORE
-from raysrl.corpus.store import home
-from raysrl.experiments.results import trial_key
-from raysrl.lexicon import Lexicon
+from raysrl.core.annotation import GoldSentence
+from raysrl.core.lexicon import Lexicon
+from raysrl.files.storage.addresses import store_of
 from raysrl.registry.locating import locate_model
-from raysrl.storage.addresses import store_of
-from raysrl.sweeps.ledger import Record, score_of
-from raysrl.sweeps.search import Point
-from raysrl.sweeps.space import Space
 from raysrl.training.checkpoint import History
 from raysrl.training.data import load_data
+from raysrl.training.experiments.results import trial_key
 from raysrl.training.recipe import Recipe
 from raysrl.training.start import untrained_model
+from raysrl.training.sweeps.ledger import Record, score_of
+from raysrl.training.sweeps.search import Point
+from raysrl.training.sweeps.space import Space
 
 RAN_TO_THE_END = "ran_to_the_end"
 # A trial waits on its workers. With a whole core each, they could never all be placed.

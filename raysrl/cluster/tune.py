@@ -15,6 +15,9 @@ import torch
 from ray.tune.schedulers import ASHAScheduler
 from ray.tune.search import BasicVariantGenerator
 
+from raysrl.annotations.corpus.fetch import fetch_if_missing
+from raysrl.annotations.corpus.splits import load_gold
+from raysrl.annotations.metrics.summary import headline
 from raysrl.cluster.connection import Capacity, connected
 from raysrl.cluster.fitting import HISTORY
 from raysrl.cluster.placement import check_machines, uses_gpus
@@ -27,22 +30,19 @@ from raysrl.cluster.trial import (
     run_trial,
     worker_placement,
 )
-from raysrl.corpus.fetch import fetch_if_missing
-from raysrl.corpus.splits import load_gold
-from raysrl.errors import RaysrlError
+from raysrl.core.errors import RaysrlError
+from raysrl.core.lexicon import Lexicon
 from raysrl.evaluation.evaluate import evaluate
 from raysrl.inference.torch_engine import TorchEngine
-from raysrl.lexicon import Lexicon
 from raysrl.models.architectures import predictor_for
 from raysrl.registry.locating import locate_model
 from raysrl.registry.tracking import Run, ending, reopened_run, start_run
-from raysrl.scoring.summary import headline
-from raysrl.sweeps.ledger import Ledger, Record, score_of
-from raysrl.sweeps.search import Point
-from raysrl.sweeps.space import Range, Space
 from raysrl.training.building import built_on_every_core
 from raysrl.training.checkpoint import CHOSEN_BY
 from raysrl.training.data import TrainingData, load_data
+from raysrl.training.sweeps.ledger import Ledger, Record, score_of
+from raysrl.training.sweeps.search import Point
+from raysrl.training.sweeps.space import Range, Space
 
 _EXPERIMENT = "raysrl-sweeps"
 _SENTENCES_TO_CHECK = 20

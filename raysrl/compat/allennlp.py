@@ -7,9 +7,9 @@ from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple, NoReturn, Self, TypedDict
 
-from raysrl.annotation import KINDS, Frame
 from raysrl.api import load
-from raysrl.errors import RaysrlError, naming_missing_packages
+from raysrl.core.annotation import KINDS, Frame
+from raysrl.core.errors import RaysrlError, naming_missing_packages
 from raysrl.inference.labeler import Labeler
 
 if TYPE_CHECKING:

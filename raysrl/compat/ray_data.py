@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
+from raysrl.annotations.corpus.store import lexicon_if_fetched
 from raysrl.api import Location, locate
 from raysrl.cluster.pool import Dataset, pool_member, pool_options
-from raysrl.columns import bounds_of
-from raysrl.corpus.store import lexicon_if_fetched
-from raysrl.errors import RaysrlError
+from raysrl.core.columns import bounds_of
+from raysrl.core.errors import RaysrlError
 from raysrl.inference.labeler import make_predictor
 from raysrl.inference.pipeline import label_texts
 from raysrl.silver.schema import sentence_array, sentence_type

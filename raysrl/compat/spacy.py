@@ -9,9 +9,9 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span, SpanGroup, Token
 from spacy.util import minibatch
 
-from raysrl.annotation import Frame
+from raysrl.annotations.formats.dictionaries import as_plain, frame_from_dict
 from raysrl.api import load
-from raysrl.formats.dictionaries import as_plain, frame_from_dict
+from raysrl.core.annotation import Frame
 from raysrl.inference.labeler import Labeler
 from raysrl.text.segmenting import segment
 

@@ -4,19 +4,19 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
-from raysrl.annotation import GoldSentence, Sentence, with_frames
+from raysrl.annotations.metrics.calibration import count_confidence
+from raysrl.annotations.metrics.counts import Counts, summed
+from raysrl.annotations.metrics.frames import count_frames
+from raysrl.annotations.metrics.masking import judgeable
+from raysrl.annotations.metrics.official import count_conll09
+from raysrl.annotations.metrics.proto_roles import count_found, count_ratings
+from raysrl.annotations.metrics.subsets import count_subsets
+from raysrl.annotations.metrics.summary import scores_of
+from raysrl.annotations.metrics.tags import count_role_tags
+from raysrl.core.annotation import GoldSentence, Sentence, with_frames
+from raysrl.events.pages.mistakes import Compared
 from raysrl.models.assisted import without_arguments
 from raysrl.models.contract import Completer, Predictor
-from raysrl.pages.mistakes import Compared
-from raysrl.scoring.calibration import count_confidence
-from raysrl.scoring.counts import Counts, summed
-from raysrl.scoring.frames import count_frames
-from raysrl.scoring.masking import judgeable
-from raysrl.scoring.official import count_conll09
-from raysrl.scoring.proto_roles import count_found, count_ratings
-from raysrl.scoring.subsets import count_subsets
-from raysrl.scoring.summary import scores_of
-from raysrl.scoring.tags import count_role_tags
 
 # How much of the gold the model is shown. Senses come with their predicates.
 Given = Literal["words", "predicates", "senses"]

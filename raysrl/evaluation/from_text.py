@@ -8,12 +8,12 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from raysrl.annotation import NUMBERED_ROLES, Frame, GoldSentence, Sentence, base_role
+from raysrl.annotations.metrics.counts import Counts, precision_recall_f1, tally
+from raysrl.annotations.metrics.frames import count_frames
+from raysrl.annotations.metrics.masking import judgeable
+from raysrl.annotations.metrics.summary import scores_of
+from raysrl.core.annotation import NUMBERED_ROLES, Frame, GoldSentence, Sentence, base_role
 from raysrl.inference.labeler import Labeler
-from raysrl.scoring.counts import Counts, precision_recall_f1, tally
-from raysrl.scoring.frames import count_frames
-from raysrl.scoring.masking import judgeable
-from raysrl.scoring.summary import scores_of
 
 _DOCUMENTS_AT_A_TIME = 200
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from raysrl.annotation import (
+from raysrl.core.annotation import (
     HELPER_SENSES,
     NUMBERED_ROLES,
     Argument,
@@ -11,9 +11,9 @@ from raysrl.annotation import (
     Sentence,
     corrected_kind,
 )
+from raysrl.core.lexicon import Lexicon, find_roleset, role_name
 from raysrl.events import polarity
 from raysrl.events.phrases import is_relative, participant, referent
-from raysrl.lexicon import Lexicon, find_roleset, role_name
 
 _NUMBERED = frozenset({*NUMBERED_ROLES, "ARGA", "ARG1-DSP"})
 _HOLDING = _NUMBERED | {f"C-{role}" for role in _NUMBERED}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from raysrl.annotation import Argument, Sentence, Token, argument_over
+from raysrl.core.annotation import Argument, Sentence, Token, argument_over
 from raysrl.text.cleaning import cleaned
 
 _RELATIVE = frozenset("who whom which that".split())

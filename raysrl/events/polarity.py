@@ -2,7 +2,7 @@
 
 import re
 
-from raysrl.annotation import Argument
+from raysrl.core.annotation import Argument
 
 # Senses that act as a modal of the verb after "to", when they have no participants of their own.
 SEMI_MODALS = {"have.02": "have to", "go.04": "going to", "use.03": "used to"}

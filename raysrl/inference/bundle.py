@@ -9,12 +9,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from raysrl.errors import RaysrlError, first_line
-from raysrl.export import WEIGHTS
-from raysrl.lexicon import Lexicon, lexicon_from_json
+from raysrl.core.errors import RaysrlError, first_line
+from raysrl.core.lexicon import Lexicon, lexicon_from_json
+from raysrl.engines.conversion import WEIGHTS
+from raysrl.files.storage.addresses import store_of
 from raysrl.models.architectures import ARCHITECTURES, DEFAULT_ARCHITECTURE
 from raysrl.models.contract import LEXICON, MODEL, SENSES, TOKENIZER, Spec
-from raysrl.storage.addresses import store_of
 
 FORMAT_VERSION = 2
 MANIFEST = "manifest.json"

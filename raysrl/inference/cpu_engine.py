@@ -5,12 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from raysrl.export import WEIGHTS
+from raysrl.engines.conversion import WEIGHTS
+from raysrl.engines.graphs.interpreter import Interpreter
+from raysrl.engines.graphs.reading import UnsupportedError, read_graph, tensors_in
+from raysrl.engines.kernels.contract import BatchSizes, Kernel
+from raysrl.engines.kernels.library import Library, fastest_library
 from raysrl.inference.bundle import Bundle
-from raysrl.inference.graphs.interpreter import Interpreter
-from raysrl.inference.graphs.reading import UnsupportedError, read_graph, tensors_in
-from raysrl.kernels.contract import BatchSizes, Kernel
-from raysrl.kernels.library import Library, fastest_library
 from raysrl.models.architectures import architecture_of
 
 _log = logging.getLogger(__name__)
@@ -92,6 +92,6 @@ def _light_runner(bundle: Bundle, stage: str, library: Library) -> Runner:
 
 
 def _session(bundle: Bundle, stage: str) -> Runner:
-    from raysrl.inference.graphs.session import Session
+    from raysrl.engines.graphs.session import Session
 
     return Session(bundle.files[f"{stage}.onnx"], bundle.files[WEIGHTS])

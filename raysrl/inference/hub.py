@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from raysrl.errors import RaysrlError, first_line
+from raysrl.core.errors import RaysrlError, first_line
 from raysrl.inference.bundle import MANIFEST, StoredBundle
 
 _SCHEME = "hf://"

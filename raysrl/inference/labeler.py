@@ -9,19 +9,19 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
-from raysrl.annotation import Sentence, sentence_from_words
+from raysrl.core.annotation import Sentence, sentence_from_words
+from raysrl.core.errors import RaysrlError
+from raysrl.core.gc_pause import gc_paused
+from raysrl.core.lexicon import Lexicon
+from raysrl.core.objects import sentences_of
 from raysrl.document import Document, document_with
-from raysrl.errors import RaysrlError
-from raysrl.gc_pause import gc_paused
 from raysrl.inference.bundle import PREDICATE_MODEL, SENSE_MODEL, Bundle
 from raysrl.inference.cpu_engine import cpu_engine
 from raysrl.inference.pipeline import label_texts
-from raysrl.lexicon import Lexicon
 from raysrl.models.architectures import predictor_for
 from raysrl.models.assisted import AssistedPredictor
 from raysrl.models.contract import Predictor
 from raysrl.models.engine import Engine
-from raysrl.objects import sentences_of
 from raysrl.text.segmenting import Split
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ class Labeler:
     @property
     def arrow_schema(self) -> "pyarrow.Schema":
         """The Arrow schema of its Documents, as `Document.to_dict` gives them."""
-        from raysrl.arrow_types import document_schema
+        from raysrl.core.arrow_types import document_schema
 
         return document_schema(self._predictor.spec.abilities.properties)
 

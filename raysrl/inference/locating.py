@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from raysrl.files.storage.addresses import address_of
 from raysrl.inference.bundle import MANIFEST, STARTER, StoredBundle
 from raysrl.inference.hub import is_on_the_hub, locate_on_the_hub
-from raysrl.storage.addresses import address_of
 
 
 def locate_bundle(location: str) -> StoredBundle:

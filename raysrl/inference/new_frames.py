@@ -2,9 +2,9 @@
 
 import safetensors.numpy
 
-from raysrl.export.graph_weights import places_by_content, pointing_at, with_tensors
+from raysrl.core.lexicon import Lexicon, lexicon_to_json
+from raysrl.engines.conversion.graph_weights import places_by_content, pointing_at, with_tensors
 from raysrl.inference.bundle import PREDICATE_MODEL, SENSE_MODEL, WEIGHTS, Bundle
-from raysrl.lexicon import Lexicon, lexicon_to_json
 from raysrl.models.architectures import architecture_of
 from raysrl.models.contract import LEXICON
 

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from raysrl.annotation import Distributions
-from raysrl.columns import MARKUP, Frames, Labelled, Tokens, Words, bounds_of, owners_of
+from raysrl.core.annotation import Distributions
+from raysrl.core.columns import MARKUP, Frames, Labelled, Tokens, Words, bounds_of, owners_of
 from raysrl.models.batching.threads import map_in_threads
 from raysrl.models.contract import Predictor
 from raysrl.text.segmenting import Split, segment

@@ -8,8 +8,8 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from raysrl.errors import RaysrlError
-from raysrl.export.quantise import load_as_floats
+from raysrl.core.errors import RaysrlError
+from raysrl.engines.conversion.quantise import load_as_floats
 from raysrl.inference.bundle import WEIGHTS, Bundle
 from raysrl.models.architectures import blank_network
 from raysrl.models.layers.precision import has_bf16

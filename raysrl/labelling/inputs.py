@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from raysrl.errors import RaysrlError
+from raysrl.core.errors import RaysrlError
+from raysrl.core.wording import counted, some
+from raysrl.files.readers.documents import FORMATS, layout_of
+from raysrl.files.readers.folders import refuse_versioned_tables, side_files
+from raysrl.files.readers.rows import ReadOptions
+from raysrl.files.storage.addresses import absolute, address_of, is_s3, store_of
+from raysrl.files.storage.store import StoredFile
 from raysrl.labelling.scopes import covers, has_wildcard, may_hold, root_of
-from raysrl.readers.documents import FORMATS, layout_of
-from raysrl.readers.folders import refuse_versioned_tables, side_files
-from raysrl.readers.rows import ReadOptions
 from raysrl.silver.manifest import Input, Scope
 from raysrl.silver.output import PART_NAME
-from raysrl.storage.addresses import absolute, address_of, is_s3, store_of
-from raysrl.storage.store import StoredFile
-from raysrl.wording import counted, some
 
 
 @dataclass(frozen=True)

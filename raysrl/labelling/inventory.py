@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from raysrl.core.wording import counted, some
+from raysrl.files.storage.store import in_parallel
 from raysrl.silver.manifest import Manifest, ShardSet, StoredShard
 from raysrl.silver.output import Output, ShardFiles
 from raysrl.silver.records import Record
-from raysrl.storage.store import in_parallel
-from raysrl.wording import counted, some
 
 
 @dataclass

@@ -18,8 +18,8 @@ from typing import IO
 
 import psutil
 
-from raysrl.environment import whole_number_setting
-from raysrl.errors import RaysrlError, TryAgainError, first_line
+from raysrl.core.environment import whole_number_setting
+from raysrl.core.errors import RaysrlError, TryAgainError, first_line
 from raysrl.labelling.documents import Document, DocumentLabeler, Rows
 
 _STALL_SECONDS, _MEMORY_MB, _START_SECONDS = 300, 2048, 600

@@ -6,7 +6,10 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 
-from raysrl.errors import RaysrlError, TryAgainError
+from raysrl.core.errors import RaysrlError, TryAgainError
+from raysrl.core.wording import some
+from raysrl.files.readers.rows import ReadOptions
+from raysrl.files.storage.addresses import absolute, address_of
 from raysrl.inference.bundle import StoredBundle
 from raysrl.labelling.inputs import Listing, list_inputs
 from raysrl.labelling.lease import Lease, leased
@@ -20,14 +23,11 @@ from raysrl.labelling.scopes import covers
 from raysrl.labelling.shards import Shard, weight_of
 from raysrl.labelling.survey import Request
 from raysrl.labelling.worker import Assignment, Outcome
-from raysrl.readers.rows import ReadOptions
 from raysrl.silver.distributions import can_be_compared, drift
 from raysrl.silver.manifest import MANIFEST, Manifest, Scope, Settings, read_manifest
 from raysrl.silver.output import Output
 from raysrl.silver.schema import kept_names
-from raysrl.storage.addresses import absolute, address_of
 from raysrl.text.segmenting import Split
-from raysrl.wording import some
 
 # Labels each shard once, and yields the outcomes in groups as they come.
 Executor = Callable[[Assignment, Sequence[Shard]], Generator[list[Outcome], None, None]]

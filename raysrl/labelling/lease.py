@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from raysrl.errors import RaysrlError, TryAgainError
+from raysrl.core.errors import RaysrlError, TryAgainError
 from raysrl.silver.manifest import LEASE_SECONDS, MANIFEST, Holder, Manifest, read_manifest
 from raysrl.silver.output import Output
 

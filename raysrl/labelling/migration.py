@@ -5,6 +5,8 @@ from collections.abc import Callable
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from raysrl.core.wording import counted
+from raysrl.files.storage.store import IO_THREADS, in_parallel
 from raysrl.inference.bundle import Bundle
 from raysrl.labelling.inventory import Inventory
 from raysrl.labelling.lease import Lease
@@ -13,8 +15,6 @@ from raysrl.labelling.rewriting import row_groups_of, stage_rewritten
 from raysrl.silver.output import Output
 from raysrl.silver.records import Record
 from raysrl.silver.upgrading import fields_of
-from raysrl.storage.store import IO_THREADS, in_parallel
-from raysrl.wording import counted
 
 
 def migrate(

@@ -5,12 +5,12 @@ import re
 import zlib
 from contextlib import suppress
 
+from raysrl.core.lexicon import Lexicon, lexicon_from_json, lexicon_to_json
+from raysrl.files.storage.store import in_parallel
 from raysrl.inference.bundle import Bundle
 from raysrl.labelling.lease import Lease
-from raysrl.lexicon import Lexicon, lexicon_from_json, lexicon_to_json
 from raysrl.silver.manifest import ShardSet
 from raysrl.silver.output import Output
-from raysrl.storage.store import in_parallel
 
 
 def copy_address(output: Output, digest: str) -> str:

@@ -5,20 +5,20 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from raysrl.corpus.store import lexicon_if_fetched
-from raysrl.errors import RaysrlError
+from raysrl.annotations.corpus.store import lexicon_if_fetched
+from raysrl.core.errors import RaysrlError
+from raysrl.core.wording import counted, size_in_words, some
+from raysrl.files.readers.rows import START, ReadOptions, Row
+from raysrl.files.storage.addresses import store_of
 from raysrl.inference.bundle import STARTER
 from raysrl.labelling.inputs import Listing
 from raysrl.labelling.inventory import take_inventory
 from raysrl.labelling.shards import plan_shards, rows_of, weight_of
 from raysrl.labelling.survey import Reason, Request, Survey
-from raysrl.readers.rows import START, ReadOptions, Row
 from raysrl.silver.manifest import Manifest, Settings, ShardSet
 from raysrl.silver.output import Output
 from raysrl.silver.records import Piece
 from raysrl.silver.schema import SCHEMA_VERSION
-from raysrl.storage.addresses import store_of
-from raysrl.wording import counted, size_in_words, some
 
 
 class Plan:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from raysrl.corpus.store import lexicon_if_fetched
+from raysrl.annotations.corpus.store import lexicon_if_fetched
+from raysrl.core.lexicon import Lexicon
 from raysrl.inference.bundle import Bundle, StoredBundle
 from raysrl.inference.labeler import check_can_label
 from raysrl.labelling.lease import Lease
@@ -11,7 +12,6 @@ from raysrl.labelling.model_copy import has_copy, save_copy, save_lexicon, saved
 from raysrl.labelling.plan import Plan
 from raysrl.labelling.publishing import Stager, set_aside, settle
 from raysrl.labelling.worker import Assignment
-from raysrl.lexicon import Lexicon
 from raysrl.silver.manifest import Manifest, ShardSet
 from raysrl.silver.output import Output
 from raysrl.silver.records import record_to_json

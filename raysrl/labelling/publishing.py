@@ -9,12 +9,12 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from raysrl.errors import TryAgainError
+from raysrl.core.errors import TryAgainError
+from raysrl.files.storage.store import in_parallel
 from raysrl.labelling.lease import Lease
 from raysrl.silver.manifest import Manifest, Settings, StoredShard, total
 from raysrl.silver.output import Output
 from raysrl.silver.records import Record, record_to_json
-from raysrl.storage.store import in_parallel
 
 
 class Staged(NamedTuple):

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Mapping
 
+from raysrl.files.storage.store import in_parallel
 from raysrl.labelling.lease import Lease
 from raysrl.labelling.publishing import Stager, swap
 from raysrl.labelling.rewriting import stage_rewritten
 from raysrl.labelling.survey import Reason, Survey
 from raysrl.silver.records import Record
-from raysrl.storage.store import in_parallel
 
 
 def replace_rows(

@@ -3,10 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from raysrl.errors import RaysrlError, RefusedError, TryAgainError
+from raysrl.core.errors import RaysrlError, RefusedError, TryAgainError
+from raysrl.core.wording import counted
 from raysrl.labelling.worker import Outcome
 from raysrl.silver.distributions import Distributions, drift_warnings, empty_distributions
-from raysrl.wording import counted
 
 DEFAULT_REJECT_RATE, FORGIVEN_REJECTS, FORGIVEN_BYTES = 0.05, 10, 2**16
 _QUOTED = 5

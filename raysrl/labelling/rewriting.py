@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from raysrl.errors import TryAgainError, first_line
+from raysrl.core.errors import TryAgainError, first_line
+from raysrl.files.storage.addresses import file_name, uri_of
 from raysrl.labelling.publishing import Staged, Stager, set_aside
 from raysrl.labelling.scratch import scratch_files
 from raysrl.silver.manifest import ShardSet
@@ -17,7 +18,6 @@ from raysrl.silver.output import DAMAGE, Output
 from raysrl.silver.records import Record, add_to_footer, key_prefix
 from raysrl.silver.schema import silver_schema, silver_writer
 from raysrl.silver.upgrading import upgraded
-from raysrl.storage.addresses import file_name, uri_of
 
 
 def stage_rewritten(

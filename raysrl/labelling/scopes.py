@@ -5,9 +5,9 @@ from functools import cache
 
 from fsspec.utils import glob_translate
 
-from raysrl.errors import RaysrlError
+from raysrl.core.errors import RaysrlError
+from raysrl.files.storage.addresses import is_s3
 from raysrl.silver.manifest import Scope
-from raysrl.storage.addresses import is_s3
 
 _WILDCARD = re.compile(r"[*?[]")
 _HIDDEN = "_."

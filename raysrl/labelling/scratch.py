@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from raysrl.errors import TryAgainError
+from raysrl.core.errors import TryAgainError
 
 
 @contextmanager

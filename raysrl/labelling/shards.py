@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import IO
 
-from raysrl.errors import RaysrlError, first_line
-from raysrl.readers.documents import Layout, layout_of, read_documents
-from raysrl.readers.rows import START, Position, ReadOptions, Reject, Row
+from raysrl.core.errors import RaysrlError, first_line
+from raysrl.files.readers.documents import Layout, layout_of, read_documents
+from raysrl.files.readers.rows import START, Position, ReadOptions, Reject, Row
+from raysrl.files.storage.addresses import store_of
+from raysrl.files.storage.store import StoredFile, in_parallel
 from raysrl.silver.records import Piece
-from raysrl.storage.addresses import store_of
-from raysrl.storage.store import StoredFile, in_parallel
 
 _SMALLEST_SHARD_BYTES, _LARGEST_SHARD_BYTES, _USUAL_SHARD_COUNT = 2**18, 2**23, 1024
 # Opening a file or reading a row costs about as much as labelling this much text.

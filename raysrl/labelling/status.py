@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from raysrl.errors import RaysrlError
+from raysrl.core.errors import RaysrlError
 from raysrl.labelling.inputs import list_inputs
 from raysrl.labelling.inventory import Inventory, take_inventory
 from raysrl.labelling.shards import weight_of

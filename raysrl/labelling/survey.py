@@ -7,15 +7,15 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from raysrl.core.wording import counted, some
+from raysrl.files.readers.rows import ReadOptions
+from raysrl.files.storage.addresses import store_of
+from raysrl.files.storage.store import StoredFile, in_parallel
 from raysrl.labelling.inputs import Listing
 from raysrl.labelling.scopes import covers
 from raysrl.labelling.shards import pending_pieces
-from raysrl.readers.rows import ReadOptions
 from raysrl.silver.manifest import Input, Scope
 from raysrl.silver.records import Piece, Record
-from raysrl.storage.addresses import store_of
-from raysrl.storage.store import StoredFile, in_parallel
-from raysrl.wording import counted, some
 
 
 class Reason(StrEnum):

@@ -11,7 +11,11 @@ from typing import IO, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from raysrl.errors import RaysrlError, TryAgainError
+from raysrl.core.errors import RaysrlError, TryAgainError
+from raysrl.core.lexicon import Lexicon
+from raysrl.files.readers.rows import START, Reject, Row
+from raysrl.files.storage.addresses import file_name, store_of, uri_of
+from raysrl.files.storage.store import IO_THREADS, in_parallel
 from raysrl.inference.bundle import Bundle
 from raysrl.inference.labeler import make_predictor
 from raysrl.labelling.documents import Document, DocumentLabeler, Rows, row_groups
@@ -19,14 +23,10 @@ from raysrl.labelling.isolation import IsolatedLabeler
 from raysrl.labelling.publishing import Staged, Stager
 from raysrl.labelling.scratch import scratch_files
 from raysrl.labelling.shards import Shard, known_layout, rows_of
-from raysrl.lexicon import Lexicon
-from raysrl.readers.rows import START, Reject, Row
 from raysrl.silver.distributions import Distributions, empty_distributions
 from raysrl.silver.manifest import StoredShard
 from raysrl.silver.records import Piece, Record, add_to_footer, key_prefix
 from raysrl.silver.schema import Origin, silver_schema, silver_writer
-from raysrl.storage.addresses import file_name, store_of, uri_of
-from raysrl.storage.store import IO_THREADS, in_parallel
 from raysrl.text.segmenting import SEGMENTATION_VERSION
 
 # Documents are labelled this many together, and so are suspected together after a crash.

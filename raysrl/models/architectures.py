@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 import numpy as np
 
-from raysrl.annotation import GoldSentence
-from raysrl.kernels.contract import Claims
-from raysrl.kernels.library import Library
-from raysrl.lexicon import Lexicon
+from raysrl.core.annotation import GoldSentence
+from raysrl.core.lexicon import Lexicon
+from raysrl.engines.kernels.contract import Claims
+from raysrl.engines.kernels.library import Library
 from raysrl.models.contract import Completer, Learner, ModelConfig, Predictor, Spec
 from raysrl.models.definitions.config import DefinitionsConfig
 from raysrl.models.definitions.predict import DefinitionsCompleter

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from raysrl.annotation import (
+from raysrl.annotations.metrics.counts import Counts
+from raysrl.core.annotation import (
     Argument,
     Frame,
     GoldSentence,
@@ -12,12 +13,11 @@ from raysrl.annotation import (
     sentence_from_words,
     with_frames,
 )
-from raysrl.columns import Frames, Words
-from raysrl.errors import RaysrlError
+from raysrl.core.columns import Frames, Words
+from raysrl.core.errors import RaysrlError
+from raysrl.core.objects import frames_in
 from raysrl.models.confidence import Confidence
 from raysrl.models.contract import Completer, Predictor, ProtoRoles
-from raysrl.objects import frames_in
-from raysrl.scoring.counts import Counts
 
 
 class AssistedPredictor:

@@ -8,11 +8,11 @@ from typing import Generic, TypeVar
 import safetensors.torch
 from torch import nn
 
-from raysrl.annotation import GoldSentence, Sentence
-from raysrl.errors import RaysrlError
-from raysrl.export import WEIGHTS
-from raysrl.export.quantise import distinct_tensors
-from raysrl.lexicon import Lexicon
+from raysrl.core.annotation import GoldSentence, Sentence
+from raysrl.core.errors import RaysrlError
+from raysrl.core.lexicon import Lexicon
+from raysrl.engines.conversion import WEIGHTS
+from raysrl.engines.conversion.quantise import distinct_tensors
 from raysrl.models.contract import Arrays, Learner, ModelConfig, Spec
 
 _C = TypeVar("_C", bound=ModelConfig)

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from raysrl.annotation import GoldSentence, Sentence
-from raysrl.scoring.calibration import judged
-from raysrl.scoring.masking import judgeable
+from raysrl.annotations.metrics.calibration import judged
+from raysrl.annotations.metrics.masking import judgeable
+from raysrl.core.annotation import GoldSentence, Sentence
 
 _EDGE = 1e-5
 # With little dev data, the weights stay near those that change nothing.

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from raysrl.annotation import GoldSentence, Sentence
-from raysrl.columns import Frames, Words
+from raysrl.annotations.metrics.counts import Counts
+from raysrl.core.annotation import GoldSentence, Sentence
+from raysrl.core.columns import Frames, Words
 from raysrl.models.confidence import Confidence
 from raysrl.models.engine import Engine
 from raysrl.models.senses.inventory import SenseInventory
-from raysrl.scoring.counts import Counts
 
 if TYPE_CHECKING:
     from torch import nn

@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from raysrl.annotation import GoldSentence, Sentence
-from raysrl.corpus.overlap import SeenSentences
-from raysrl.errors import RaysrlError, RefusedError
+from raysrl.annotations.corpus.overlap import SeenSentences
+from raysrl.annotations.metrics.bootstrap import resampled_gains
+from raysrl.annotations.metrics.counts import Counts, summed
+from raysrl.annotations.metrics.summary import MEASURES, headline, scores_of, shown
+from raysrl.core.annotation import GoldSentence, Sentence
+from raysrl.core.errors import RaysrlError, RefusedError
 from raysrl.evaluation.evaluate import count_each
 from raysrl.inference.bundle import FINGERPRINTS, Bundle
 from raysrl.inference.labeler import make_predictor
 from raysrl.models.contract import Predictor
-from raysrl.scoring.bootstrap import resampled_gains
-from raysrl.scoring.counts import Counts, summed
-from raysrl.scoring.summary import MEASURES, headline, scores_of, shown
 
 SIGNIFICANCE = 0.05
 # How far each may fall: in its own units, and for speed as a share of the champion's.

@@ -2,11 +2,11 @@
 
 import json
 
-from raysrl.errors import RaysrlError
+from raysrl.core.errors import RaysrlError
+from raysrl.files.storage.addresses import address_of
 from raysrl.labelling.job import Job
 from raysrl.labelling.report import Report
 from raysrl.registry.tracking import start_run
-from raysrl.storage.addresses import address_of
 
 _COUNTS = ("documents", "sentences", "words", "rejects", "empty", "not_english")
 # A label is part of its metric's name, and the file has the rarer ones.

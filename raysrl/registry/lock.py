@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from raysrl.errors import RaysrlError, TryAgainError
+from raysrl.core.errors import RaysrlError, TryAgainError
 from raysrl.registry.tracking import mlflow_client
 
 _PREFIX = "raysrl_lock_"

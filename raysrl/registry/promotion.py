@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Mapping
 
-from raysrl.corpus.fetch import fetch_if_missing
-from raysrl.corpus.splits import load_gold
-from raysrl.errors import RaysrlError, RefusedError, TryAgainError, first_line
+from raysrl.annotations.corpus.fetch import fetch_if_missing
+from raysrl.annotations.corpus.splits import load_gold
+from raysrl.core.errors import RaysrlError, RefusedError, TryAgainError, first_line
 from raysrl.inference.bundle import Bundle, StoredBundle
 from raysrl.inference.labeler import Labeler, make_predictor
 from raysrl.registry.gate import Rules, compare

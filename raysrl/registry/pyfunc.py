@@ -14,7 +14,7 @@ import mlflow.pyfunc
 from mlflow.models import ModelSignature
 from mlflow.types import schema
 
-from raysrl.annotation import Sentence
+from raysrl.core.annotation import Sentence
 from raysrl.inference.bundle import Bundle
 from raysrl.registry.tracking import Run, mlflow_client, registry_uri, tracking_uri
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
 
-from raysrl.errors import RaysrlError, TryAgainError, first_line
+from raysrl.core.errors import RaysrlError, TryAgainError, first_line
 
 _LONGEST_NAME, _LONGEST_PARAMETER = 250, 6000
 

@@ -11,7 +11,7 @@ from mlflow.artifacts import download_artifacts
 from mlflow.entities import model_registry
 from mlflow.exceptions import MlflowException
 
-from raysrl.errors import RaysrlError
+from raysrl.core.errors import RaysrlError
 from raysrl.inference.bundle import CARD, Bundle, StoredBundle
 from raysrl.registry.pyfunc import BUNDLE_FOLDER, MODEL_FOLDER
 from raysrl.registry.tracking import Run, mlflow_client, registry_uri, tracking_uri

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from raysrl.core.lexicon import Lexicon
 from raysrl.events import Event, events_in
-from raysrl.lexicon import Lexicon
-from raysrl.pages.events import events_block
-from raysrl.pages.markup import faint, isolated
+from raysrl.events.pages.events import events_block
+from raysrl.events.pages.markup import faint, isolated
 from raysrl.silver.reading import SilverRow
 
 _COMMONEST, _EXAMPLES = 15, 3

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from raysrl.core.wording import counted, some
+from raysrl.files.storage.addresses import store_of
+from raysrl.files.storage.store import in_parallel
 from raysrl.silver.manifest import existing_manifest
 from raysrl.silver.output import Output
-from raysrl.storage.addresses import store_of
-from raysrl.storage.store import in_parallel
-from raysrl.wording import counted, some
 
 
 class Contents:

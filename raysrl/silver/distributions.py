@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from raysrl.annotation import Sentence
-from raysrl.columns import Coded, Frames
+from raysrl.core.annotation import Sentence
+from raysrl.core.columns import Coded, Frames
 
 Distributions = dict[str, Counter[str]]
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import IO
 
-from raysrl.annotation import GoldSentence
-from raysrl.formats.catalogue import FormatName, written
-from raysrl.formats.columns import one_cell
-from raysrl.formats.dictionaries import as_plain
-from raysrl.formats.selection import Marks, Selection
-from raysrl.lexicon import Lexicon
+from raysrl.annotations.formats.catalogue import FormatName, written
+from raysrl.annotations.formats.columns import one_cell
+from raysrl.annotations.formats.dictionaries import as_plain
+from raysrl.core.annotation import GoldSentence
+from raysrl.core.lexicon import Lexicon
+from raysrl.events.filters import Marks, Selection
 from raysrl.silver.reading import Silver, SilverRow
 
 _ID_BITS = 2**27

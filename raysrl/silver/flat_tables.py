@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from raysrl.annotation import Sentence
-from raysrl.formats.flat import EVENT_COLUMNS, event_rows, flat_columns, flat_rows
-from raysrl.formats.selection import Selection
-from raysrl.gc_pause import gc_paused
-from raysrl.lexicon import Lexicon
+from raysrl.core.annotation import Sentence
+from raysrl.core.gc_pause import gc_paused
+from raysrl.core.lexicon import Lexicon
+from raysrl.events.filters import Selection
+from raysrl.events.tables import EVENT_COLUMNS, event_rows, flat_columns, flat_rows
 from raysrl.silver.reading import Silver
 from raysrl.silver.sentences import sentences_in
 

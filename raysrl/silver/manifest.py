@@ -11,9 +11,9 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError
 
-from raysrl.errors import RaysrlError, first_line
-from raysrl.readers.rows import ReadOptions
-from raysrl.storage.addresses import store_of
+from raysrl.core.errors import RaysrlError, first_line
+from raysrl.files.readers.rows import ReadOptions
+from raysrl.files.storage.addresses import store_of
 from raysrl.text.segmenting import Split
 
 FORMAT_VERSION = 2

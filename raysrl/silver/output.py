@@ -9,10 +9,10 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from raysrl.files.storage.addresses import store_of
+from raysrl.files.storage.store import Store, StoredFile
 from raysrl.silver.manifest import SHARD_NAME, StoredShard, total
 from raysrl.silver.records import Record, record_from_json, record_in
-from raysrl.storage.addresses import store_of
-from raysrl.storage.store import Store, StoredFile
 
 _SHARD_FILE = re.compile(
     rf"(?:part-|_(?:rejects|shards|staging)/)({SHARD_NAME})"

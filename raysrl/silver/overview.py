@@ -4,10 +4,10 @@ import heapq
 from collections import Counter
 from itertools import islice
 
-from raysrl.annotation import Frame
-from raysrl.lexicon import Lexicon
-from raysrl.pages.frames import LEGEND, frame_block, sentence_block
-from raysrl.pages.markup import faint, page, table
+from raysrl.core.annotation import Frame
+from raysrl.core.lexicon import Lexicon
+from raysrl.events.pages.frames import LEGEND, frame_block, sentence_block
+from raysrl.events.pages.markup import faint, page, table
 from raysrl.silver.commonest import Commonest
 from raysrl.silver.distributions import count_labels, empty_distributions
 from raysrl.silver.reading import Silver, SilverRow

@@ -10,13 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from raysrl.errors import RaysrlError
+from raysrl.core.errors import RaysrlError
+from raysrl.files.storage.addresses import address_of
+from raysrl.files.storage.store import StoredFile
 from raysrl.silver.contents import Contents
 from raysrl.silver.reading import opened_shard
 from raysrl.silver.schema import SENTENCE_FIELDS
 from raysrl.silver.upgrading import is_version_1
-from raysrl.storage.addresses import address_of
-from raysrl.storage.store import StoredFile
 
 _COLUMNS = (*SENTENCE_FIELDS, "distributions")
 _FOOTERS_AT_ONCE = 16

@@ -9,15 +9,15 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from raysrl.annotation import Distributions, Sentence
-from raysrl.errors import RaysrlError, first_line
+from raysrl.core.annotation import Distributions, Sentence
+from raysrl.core.errors import RaysrlError, first_line
+from raysrl.files.storage.addresses import store_of
+from raysrl.files.storage.store import StoredFile
 from raysrl.silver.contents import Contents
 from raysrl.silver.output import Output
 from raysrl.silver.schema import kept_names, properties_of
 from raysrl.silver.sentences import sentences_in
 from raysrl.silver.upgrading import is_version_1, rated_properties, upgraded
-from raysrl.storage.addresses import store_of
-from raysrl.storage.store import StoredFile
 
 _ROWS_AT_A_TIME, _BYTES_AT_A_TIME = 2048, 2**24
 _DISTRIBUTIONS = tuple(f"distributions.{name}.list." for name in Distributions._fields)

@@ -13,9 +13,9 @@ from typing import NamedTuple
 import pyarrow.parquet as pq
 from pydantic import BaseModel, TypeAdapter
 
-from raysrl.readers.rows import START, Position
-from raysrl.storage.addresses import address_in
-from raysrl.storage.store import StoredFile
+from raysrl.files.readers.rows import START, Position
+from raysrl.files.storage.addresses import address_in
+from raysrl.files.storage.store import StoredFile
 
 _FOOTER_KEY = "raysrl.record"
 

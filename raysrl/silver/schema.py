@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from raysrl.annotation import FRAME_OUTPUTS
-from raysrl.arrow_types import SENTENCE_FIELDS, sentence_type
-from raysrl.columns import Arguments, Coded, Labelled, bounds_of, owners_of, ranges
-from raysrl.errors import RaysrlError
+from raysrl.core.annotation import FRAME_OUTPUTS
+from raysrl.core.arrow_types import SENTENCE_FIELDS, sentence_type
+from raysrl.core.columns import Arguments, Coded, Labelled, bounds_of, owners_of, ranges
+from raysrl.core.errors import RaysrlError
 
 SCHEMA_VERSION = 2
 

@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from raysrl.annotation import FRAME_OUTPUTS, Distributions, Sentence
-from raysrl.columns import Arguments, Coded, Frames, Labelled, Tokens, bounds_of, owners_of
-from raysrl.gc_pause import gc_paused
-from raysrl.objects import sentences_of
+from raysrl.core.annotation import FRAME_OUTPUTS, Distributions, Sentence
+from raysrl.core.columns import Arguments, Coded, Frames, Labelled, Tokens, bounds_of, owners_of
+from raysrl.core.gc_pause import gc_paused
+from raysrl.core.objects import sentences_of
 from raysrl.silver.upgrading import fields_of, rated_properties, upgraded_frames
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from raysrl.annotation import FRAME_OUTPUTS, corrected_kind
-from raysrl.columns import bounds_of
+from raysrl.core.annotation import FRAME_OUTPUTS, corrected_kind
+from raysrl.core.columns import bounds_of
 from raysrl.silver.schema import silver_schema
 
 _MAPS = ("proto_roles", "proto_ratings")

@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 import numpy as np
 
-from raysrl.columns import CONTINUATION
+from raysrl.core.columns import CONTINUATION
 from raysrl.text.table import GLUED, Table
 from raysrl.text.traits import PERIOD, SHORTENED, STOP
 from raysrl.text.word_lists import (

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from raysrl.columns import CONTINUATION, MARKUP
+from raysrl.core.columns import CONTINUATION, MARKUP
 from raysrl.text.cleaning import MAX_FORM_CHARACTERS
 from raysrl.text.table import DOCUMENT, GLUED, LINE, Table
 from raysrl.text.traits import HYPHEN, LETTERS

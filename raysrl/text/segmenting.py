@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from raysrl.annotation import Sentence
-from raysrl.columns import Coded, Tokens, bounds_of, owners_of
+from raysrl.core.annotation import Sentence
+from raysrl.core.columns import Coded, Tokens, bounds_of, owners_of
 from raysrl.text.abbreviations import with_abbreviations
 from raysrl.text.boundaries import sentence_starts
 from raysrl.text.cleaning import cleaned

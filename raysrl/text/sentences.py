@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from raysrl.annotation import Sentence
-from raysrl.objects import sentences_of
+from raysrl.core.annotation import Sentence
+from raysrl.core.objects import sentences_of
 from raysrl.text.segmenting import Split, segment
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from raysrl.columns import CONTINUATION, MARKUP
+from raysrl.core.columns import CONTINUATION, MARKUP
 from raysrl.text.cleaning import ENTITY, cleaned, is_plain, visible
 from raysrl.text.marks import CLOSE_SPACE, CODE_MARK, FILL, MARK_TRAITS, MARKS, masked
 from raysrl.text.traits import BLOCK_MARK, EMOTICON_PATTERN, HYPHEN, SPACING_MARK

@@ -1,6 +1,6 @@
 """The bundles that find predicates and senses for a model that cannot."""
 
-from raysrl.errors import RaysrlError
+from raysrl.core.errors import RaysrlError
 from raysrl.inference.bundle import PREDICATE_MODEL, SENSE_MODEL, STARTER, Bundle
 from raysrl.inference.locating import locate_bundle
 from raysrl.models.contract import Abilities

@@ -2,9 +2,9 @@
 
 import torch
 
-from raysrl.corpus.store import home
+from raysrl.annotations.corpus.store import home
+from raysrl.core.lexicon import Lexicon
 from raysrl.inference.labeler import usable_cores
-from raysrl.lexicon import Lexicon
 from raysrl.models.contract import Spec
 from raysrl.training.data import TrainingData
 from raysrl.training.recipe import Recipe

@@ -5,9 +5,9 @@ from typing import Any
 
 import yaml
 
-from raysrl.corpus.splits import is_split, needs_corpus
+from raysrl.annotations.corpus.splits import is_split, needs_corpus
+from raysrl.annotations.metrics.summary import MEASURES, headline, shown
 from raysrl.models.contract import LEXICON, Spec
-from raysrl.scoring.summary import MEASURES, headline, shown
 from raysrl.training.silver_stream import silver_summary
 
 _CREDITS = """\

@@ -6,16 +6,21 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
-from raysrl.annotation import GoldSentence
-from raysrl.corpus.overlap import HeldOutText
-from raysrl.corpus.sampling import held_out_share, sample_predicates, sample_words, words_in
-from raysrl.corpus.splits import is_split, load_gold, load_lexicon
-from raysrl.errors import RaysrlError
+from raysrl.annotations.corpus.overlap import HeldOutText
+from raysrl.annotations.corpus.sampling import (
+    held_out_share,
+    sample_predicates,
+    sample_words,
+    words_in,
+)
+from raysrl.annotations.corpus.splits import is_split, load_gold, load_lexicon
+from raysrl.annotations.formats.gold_json import gold_to_json
+from raysrl.core.annotation import GoldSentence
+from raysrl.core.errors import RaysrlError
+from raysrl.core.lexicon import Lexicon, lexicon_to_json
 from raysrl.evaluation.evaluate import Given
-from raysrl.formats.gold_json import gold_to_json
 from raysrl.inference.bundle import Bundle, StoredBundle
 from raysrl.inference.locating import locate_bundle
-from raysrl.lexicon import Lexicon, lexicon_to_json
 from raysrl.models.contract import Abilities
 from raysrl.silver.parts import Part, list_parts
 from raysrl.training.imputation import imputed

@@ -8,12 +8,12 @@ from importlib import metadata
 from itertools import chain
 from pathlib import Path
 
-from raysrl.corpus.overlap import SeenSentences
-from raysrl.corpus.splits import is_split, load_lexicon
+from raysrl.annotations.corpus.overlap import SeenSentences
+from raysrl.annotations.corpus.splits import is_split, load_lexicon
+from raysrl.core.lexicon import lexicon_to_json
 from raysrl.evaluation.evaluate import evaluate, predictions_for
 from raysrl.inference.bundle import CARD, FINGERPRINTS, PROVENANCE, Bundle
 from raysrl.inference.labeler import make_predictor
-from raysrl.lexicon import lexicon_to_json
 from raysrl.models.architectures import architecture_of, blank_network
 from raysrl.models.confidence import fit_confidence
 from raysrl.models.contract import LEXICON, Spec

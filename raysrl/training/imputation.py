@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
-from raysrl.annotation import Argument, Frame, GoldSentence, with_frames
-from raysrl.corpus.splits import is_split
+from raysrl.annotations.corpus.splits import is_split
+from raysrl.core.annotation import Argument, Frame, GoldSentence, with_frames
 from raysrl.inference.bundle import STARTER, StoredBundle
 from raysrl.inference.labeler import make_predictor
 from raysrl.models.contract import Predictor

@@ -10,13 +10,13 @@ from statistics import fmean
 
 import torch
 
-from raysrl.errors import RaysrlError
+from raysrl.annotations.metrics.counts import summed
+from raysrl.annotations.metrics.summary import headline, scores_of
+from raysrl.core.errors import RaysrlError
 from raysrl.evaluation.evaluate import count_each
 from raysrl.inference.torch_engine import TorchEngine
 from raysrl.models.architectures import learner_for, predictor_for
 from raysrl.models.contract import Predictor, Spec
-from raysrl.scoring.counts import summed
-from raysrl.scoring.summary import headline, scores_of
 from raysrl.training.checkpoint import CHOSEN_BY, Checkpoint, History, best_epoch, merit
 from raysrl.training.data import TrainingData, dev_given
 from raysrl.training.feeding import Feed

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import accumulate, chain, islice
 from typing import Any, NamedTuple
 
-from raysrl.errors import RaysrlError
+from raysrl.core.errors import RaysrlError
 from raysrl.models.contract import Batcher
 from raysrl.training.data import TrainingData
 from raysrl.training.recipe import Recipe

@@ -20,11 +20,11 @@ from pydantic import (
     field_validator,
 )
 
-from raysrl.corpus.splits import check_trainable, held_out_beside, is_split
-from raysrl.errors import RaysrlError
+from raysrl.annotations.corpus.splits import check_trainable, held_out_beside, is_split
+from raysrl.core.errors import RaysrlError
+from raysrl.files.storage.addresses import is_s3, store_of
 from raysrl.models.architectures import ARCHITECTURES, DEFAULT_ARCHITECTURE
 from raysrl.models.contract import ModelConfig
-from raysrl.storage.addresses import is_s3, store_of
 from raysrl.training.settings import (
     MAX_BYTES,
     describe_faults,

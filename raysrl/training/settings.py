@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from raysrl.errors import RaysrlError, first_line
+from raysrl.core.errors import RaysrlError, first_line
 
 MAX_BYTES = 100_000
 

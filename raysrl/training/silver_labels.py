@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from raysrl.annotation import (
+from raysrl.core.annotation import (
     Distributions,
     Frame,
     GoldSentence,
@@ -12,7 +12,7 @@ from raysrl.annotation import (
     with_frames,
     words_of,
 )
-from raysrl.decoding.spans import PARTICLE
+from raysrl.models.decoding.spans import PARTICLE
 from raysrl.training.recipe import SilverUse
 
 

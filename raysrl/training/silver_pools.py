@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from raysrl.corpus.overlap import HeldOutText
+from raysrl.annotations.corpus.overlap import HeldOutText
 from raysrl.models.batching.pieces import PieceCutter
 from raysrl.silver.parts import Part, marks_spans, read_part
 from raysrl.training.plan import shuffled_batches

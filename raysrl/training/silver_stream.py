@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from itertools import count
 from typing import NamedTuple
 
-from raysrl.annotation import GoldSentence, Sentence
-from raysrl.errors import RaysrlError
+from raysrl.core.annotation import GoldSentence, Sentence
+from raysrl.core.errors import RaysrlError
 from raysrl.models.contract import TOKENIZER, Spec
 from raysrl.silver.parts import read_part
 from raysrl.silver.sentences import distributions_in, sentences_in

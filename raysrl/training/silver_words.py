@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 import pyarrow as pa
 
-from raysrl.annotation import (
+from raysrl.core.annotation import (
     Argument,
     Distributions,
     Sentence,
@@ -15,7 +15,7 @@ from raysrl.annotation import (
     with_frames,
     words_of,
 )
-from raysrl.columns import bounds_of, owners_of
+from raysrl.core.columns import bounds_of, owners_of
 from raysrl.silver.upgrading import fields_of
 from raysrl.text.cleaning import cleaned
 from raysrl.text.segmenting import segment

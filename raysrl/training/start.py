@@ -6,12 +6,12 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from raysrl.annotation import GoldSentence
-from raysrl.corpus.splits import load_lexicon
-from raysrl.errors import RaysrlError
+from raysrl.annotations.corpus.splits import load_lexicon
+from raysrl.core.annotation import GoldSentence
+from raysrl.core.errors import RaysrlError
+from raysrl.core.lexicon import Lexicon
 from raysrl.inference.bundle import Bundle
 from raysrl.inference.new_frames import with_rolesets
-from raysrl.lexicon import Lexicon
 from raysrl.models.architectures import ARCHITECTURES, learner_for
 from raysrl.models.contract import Spec
 from raysrl.models.layers.encoder import layers_of

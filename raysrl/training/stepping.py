@@ -6,7 +6,7 @@ import torch
 from torch.distributed.algorithms.ddp_comm_hooks.default_hooks import bf16_compress_hook
 from torch.nn.parallel import DistributedDataParallel
 
-from raysrl.errors import RaysrlError
+from raysrl.core.errors import RaysrlError
 from raysrl.inference.torch_engine import prepare_device
 from raysrl.models.contract import Learner
 from raysrl.models.layers.encoder import freeze_below, keep_attention_in_float32, layers_of

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 
 from pydantic import BaseModel, JsonValue, ValidationError
 
-from raysrl.errors import RaysrlError
-from raysrl.storage.addresses import store_of
+from raysrl.core.errors import RaysrlError
+from raysrl.files.storage.addresses import store_of
 from raysrl.training.recipe import Recipe
 
 # Raise this whenever the same settings and data would train other weights: a change to a network,

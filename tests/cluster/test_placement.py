@@ -4,7 +4,7 @@ import pytest
 
 from raysrl.cluster.connection import Capacity
 from raysrl.cluster.placement import placement_of
-from raysrl.errors import RaysrlError
+from raysrl.core.errors import RaysrlError
 from raysrl.training.recipe import load_recipe
 from tests.support.commands import cli, run
 from tests.support.servers import RayHead

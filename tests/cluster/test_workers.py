@@ -5,7 +5,7 @@ import pytest
 from raysrl.cluster.connection import connected
 from raysrl.cluster.fitting import fit
 from raysrl.cluster.placement import LEAST_CPU_SHARE, Placement
-from raysrl.errors import TryAgainError
+from raysrl.core.errors import TryAgainError
 from raysrl.training.data import load_data
 from raysrl.training.recipe import load_recipe
 from raysrl.training.start import untrained_model

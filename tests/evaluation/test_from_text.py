@@ -4,7 +4,13 @@ from dataclasses import replace
 import pytest
 
 import raysrl
-from raysrl.annotation import Frame, GoldSentence, argument_over, sentence_from_words, with_frames
+from raysrl.core.annotation import (
+    Frame,
+    GoldSentence,
+    argument_over,
+    sentence_from_words,
+    with_frames,
+)
 from raysrl.evaluation.from_text import evaluate_from_text
 from tests.support.commands import cli
 

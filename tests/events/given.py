@@ -3,7 +3,7 @@
 import re
 
 from raysrl import Document
-from raysrl.annotation import Frame, Sentence, Token, argument_over, with_frames
+from raysrl.core.annotation import Frame, Sentence, Token, argument_over, with_frames
 from raysrl.document import document_with
 
 _TOKEN = re.compile(r"[DM]r\.|\w+(?=n['’]t)|n['’]t|['’](?:s|ll|d)\b|\w+|\S")

@@ -8,11 +8,11 @@ import random
 import pytest
 
 from raysrl import Document
-from raysrl.annotation import corrected_kind
-from raysrl.corpus.splits import load_split
+from raysrl.annotations.corpus.splits import load_split
+from raysrl.core.annotation import corrected_kind
+from raysrl.core.lexicon import Role, Roleset
 from raysrl.events import events_in
-from raysrl.formats.selection import Selection
-from raysrl.lexicon import Role, Roleset
+from raysrl.events.filters import Selection
 from tests.events.given import auxiliary, document, frame, sentence
 from tests.support.annotations import random_gold
 

@@ -10,15 +10,15 @@ import pytest
 import safetensors.numpy
 
 import raysrl
-from raysrl.export import WEIGHTS
+from raysrl.engines.conversion import WEIGHTS
+from raysrl.engines.graphs.reading import tensors_in
+from raysrl.engines.kernels.library import fastest_library
 from raysrl.inference import cpu_engine as module
 from raysrl.inference.bundle import STARTER, Bundle, StoredBundle
 from raysrl.inference.cpu_engine import CpuEngine, cpu_engine
-from raysrl.inference.graphs.reading import tensors_in
-from raysrl.kernels.library import fastest_library
 from raysrl.models.joint.kernels import joint_kernels
 from raysrl.models.joint.tables import STORED_AS
-from tests.kernels.inputs import TEXT, role_inputs, word_inputs
+from tests.engines.kernels.inputs import TEXT, role_inputs, word_inputs
 from tests.support.commands import run
 from tests.support.environment import need
 

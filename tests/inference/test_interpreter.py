@@ -6,14 +6,14 @@ import safetensors.numpy
 from onnx import TensorProto, helper, numpy_helper
 
 import raysrl
-from raysrl.export import WEIGHTS
+from raysrl.engines.conversion import WEIGHTS
+from raysrl.engines.graphs.interpreter import Interpreter
+from raysrl.engines.graphs.operators import operators
+from raysrl.engines.graphs.reading import UnsupportedError, read_graph, tensors_in
+from raysrl.engines.graphs.session import Session
 from raysrl.inference.bundle import STARTER, StoredBundle
 from raysrl.inference.cpu_engine import CpuEngine, relative_errors
-from raysrl.inference.graphs.interpreter import Interpreter
-from raysrl.inference.graphs.operators import operators
-from raysrl.inference.graphs.reading import UnsupportedError, read_graph, tensors_in
-from raysrl.inference.graphs.session import Session
-from tests.kernels.inputs import TEXT
+from tests.engines.kernels.inputs import TEXT
 
 generator = np.random.default_rng(0)
 

@@ -14,7 +14,7 @@ from ray.data._internal.execution.streaming_executor import StreamingExecutor
 from raysrl.api import locate
 from raysrl.cluster import connection
 from raysrl.cluster import label as cluster
-from raysrl.errors import RaysrlError
+from raysrl.core.errors import RaysrlError
 from tests.support.commands import cli, run
 from tests.support.environment import ROOT
 from tests.support.poison import Poisoned

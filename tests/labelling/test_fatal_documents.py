@@ -7,9 +7,9 @@ from contextlib import closing
 
 import pytest
 
-from raysrl.errors import TryAgainError
+from raysrl.core.errors import TryAgainError
+from raysrl.files.storage.local import LocalStore
 from raysrl.labelling.worker import ShardLabeler
-from raysrl.storage.local import LocalStore
 from tests.support.environment import ROOT
 from tests.support.poison import Poisoned
 from tests.support.silver import job, jsonl, label, put, rejects, rows

@@ -7,12 +7,12 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from raysrl.errors import RaysrlError
+from raysrl.core.errors import RaysrlError
+from raysrl.files.storage.addresses import store_of, uri_of
 from raysrl.labelling import lease, migration
 from raysrl.labelling.status import status_of
 from raysrl.silver.output import Output
 from raysrl.silver.reading import Silver
-from raysrl.storage.addresses import store_of, uri_of
 from tests.labelling.test_random_nights import Killed, Killer
 from tests.support.environment import ROOT
 from tests.support.silver import jsonl, label, names_in, put, rejects, rows

@@ -10,12 +10,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from raysrl.errors import RaysrlError, RefusedError, TryAgainError
+from raysrl.core.errors import RaysrlError, RefusedError, TryAgainError
+from raysrl.files.readers.rows import ReadOptions
+from raysrl.files.storage.addresses import store_of
 from raysrl.labelling.status import status_of
-from raysrl.readers.rows import ReadOptions
 from raysrl.silver.contents import Contents
 from raysrl.silver.output import Output
-from raysrl.storage.addresses import store_of
 from tests.support.commands import cli
 from tests.support.silver import job, jsonl, label, names_in, put, rows, texts, unfinished
 

@@ -13,7 +13,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from raysrl.api import locate
-from raysrl.errors import RefusedError
+from raysrl.core.errors import RefusedError
+from raysrl.files.storage.local import LocalStore
 from raysrl.inference.bundle import StoredBundle
 from raysrl.labelling import lease
 from raysrl.labelling.job import Job
@@ -21,7 +22,6 @@ from raysrl.labelling.worker import Assignment
 from raysrl.silver.contents import Contents
 from raysrl.silver.manifest import read_manifest
 from raysrl.silver.output import Output
-from raysrl.storage.local import LocalStore
 from tests.support.silver import in_this_process
 
 pytestmark = pytest.mark.integration

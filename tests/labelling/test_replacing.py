@@ -8,9 +8,9 @@ import pytest
 
 from raysrl import api
 from raysrl.cluster import label as cluster
+from raysrl.files.storage.addresses import store_of
 from raysrl.labelling.worker import ShardLabeler
 from raysrl.silver.contents import Contents
-from raysrl.storage.addresses import store_of
 from tests.support.commands import cli
 from tests.support.environment import ROOT
 from tests.support.silver import (
@@ -50,7 +50,7 @@ def polled(out, monkeypatch):
         return call
 
     with monkeypatch.context() as patch:
-        patch.setattr("raysrl.storage.store.IO_THREADS", 1)
+        patch.setattr("raysrl.files.storage.store.IO_THREADS", 1)
         for name in "upload", "move", "delete":
             patch.setattr(type(store), name, watched(getattr(type(store), name)))
         yield views

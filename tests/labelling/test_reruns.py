@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from raysrl.errors import RaysrlError, TryAgainError
+from raysrl.core.errors import RaysrlError, TryAgainError
+from raysrl.files.readers.rows import ReadOptions
+from raysrl.files.storage.addresses import store_of
 from raysrl.inference.bundle import StoredBundle
 from raysrl.labelling import lease
-from raysrl.readers.rows import ReadOptions
-from raysrl.storage.addresses import store_of
 from tests.support.silver import in_this_process, job, jsonl, label, names_in, put, rejects, rows
 
 

@@ -8,8 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import raysrl
-from raysrl.errors import RaysrlError, RefusedError
-from raysrl.readers.rows import ReadOptions
+from raysrl.core.errors import RaysrlError, RefusedError
+from raysrl.files.readers.rows import ReadOptions
 from tests.support.commands import cli
 from tests.support.silver import jsonl, label, names_in, put, rejects, rows
 

@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 
 import pytest
 
-from raysrl.annotation import (
+from raysrl.core.annotation import (
     Distributions,
     Frame,
     GoldSentence,

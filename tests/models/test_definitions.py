@@ -10,16 +10,16 @@ import pytest
 import torch
 
 import raysrl
-from raysrl.annotation import Frame, argument_over, sentence_from_words, with_frames, words_of
-from raysrl.corpus.splits import load_split
-from raysrl.decoding.viterbi import begin_tag
+from raysrl.annotations.corpus.splits import load_split
+from raysrl.core.annotation import Frame, argument_over, sentence_from_words, with_frames, words_of
+from raysrl.core.lexicon import Role, Roleset
 from raysrl.evaluation.evaluate import evaluate, predictions_for
 from raysrl.inference.bundle import StoredBundle
 from raysrl.inference.labeler import make_predictor
 from raysrl.inference.torch_engine import TorchEngine
-from raysrl.lexicon import Role, Roleset
 from raysrl.models.architectures import blank_network, predictor_for
 from raysrl.models.batching.pieces import PieceCutter
+from raysrl.models.decoding.viterbi import begin_tag
 from raysrl.models.definitions.config import DefinitionsConfig
 from raysrl.models.definitions.examples import Example, encode, examples_of
 from raysrl.models.layers.encoder import TINY_ENCODER, load_encoder

@@ -9,13 +9,13 @@ import pytest
 import torch
 
 import raysrl
-from raysrl.annotation import with_frames, words_of
-from raysrl.columns import Words
-from raysrl.corpus.splits import load_split
-from raysrl.corpus.toy import toy_lexicon
-from raysrl.formats.catalogue import written
+from raysrl.annotations.corpus.splits import load_split
+from raysrl.annotations.corpus.toy import toy_lexicon
+from raysrl.annotations.formats.catalogue import written
+from raysrl.core.annotation import with_frames, words_of
+from raysrl.core.columns import Words
+from raysrl.core.lexicon import Alias, Role, merged
 from raysrl.inference.labeler import make_predictor
-from raysrl.lexicon import Alias, Role, merged
 from raysrl.models.architectures import ARCHITECTURES, learner_for
 from raysrl.models.joint import network, outputs
 from raysrl.models.senses.build import build_inventory

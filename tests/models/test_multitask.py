@@ -10,9 +10,10 @@ import pytest
 import torch
 
 import raysrl
-from raysrl.annotation import Frame, argument_over, sentence_from_words
-from raysrl.corpus.splits import load_split
-from raysrl.errors import RaysrlError
+from raysrl.annotations.corpus.splits import load_split
+from raysrl.annotations.metrics.tags import count_role_tags, shares, tag_scores
+from raysrl.core.annotation import Frame, argument_over, sentence_from_words
+from raysrl.core.errors import RaysrlError
 from raysrl.evaluation.evaluate import evaluate
 from raysrl.inference.bundle import StoredBundle
 from raysrl.inference.labeler import make_predictor
@@ -23,7 +24,6 @@ from raysrl.models.multitask.embeddings import Embeddings
 from raysrl.models.multitask.glove import read_glove
 from raysrl.models.multitask.inputs import Place, Query, nameless_marks, pair_inputs, word_inputs
 from raysrl.models.multitask.located import decode_located
-from raysrl.scoring.tags import count_role_tags, shares, tag_scores
 from raysrl.training.recipe import BUILT_IN, load_recipe
 from raysrl.training.settings import built_in_names
 from tests.support.commands import cli

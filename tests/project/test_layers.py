@@ -1,4 +1,5 @@
 import ast
+import re
 from graphlib import TopologicalSorter
 
 import pytest
@@ -8,12 +9,9 @@ from raysrl.models.architectures import ARCHITECTURES
 from tests.support.commands import run
 from tests.support.environment import ROOT
 
-LAYERS = """
-errors wording environment gc_pause annotation columns objects arrow_types lexicon storage text
-readers events formats pages corpus document scoring decoding kernels export models inference
-evaluation silver labelling training adapting experiments sweeps registry cluster api compat cli
-""".split()
-ONLY_IMPORTER = {"ray": "cluster", "mlflow": "registry", "boto3": "storage", "spacy": "compat"}
+# The order of the table in the manual, which the code must follow.
+LAYERS = re.findall(r"^\| `(\w+)(?:/|.py)` ", (ROOT / "docs/architecture.md").read_text(), re.M)
+ONLY_IMPORTER = {"ray": "cluster", "mlflow": "registry", "boto3": "files", "spacy": "compat"}
 
 
 def modules():
@@ -33,6 +31,10 @@ def imports_of(tree):
 
 def without(blocked, code):
     return run("python", "-c", f"import sys; sys.modules.update(dict.fromkeys({blocked})); {code}")
+
+
+def test_the_manual_lists_every_package_once():
+    assert sorted(LAYERS) == sorted({layer for (_, layer, *_), _ in modules()})
 
 
 def test_imports_run_one_way():

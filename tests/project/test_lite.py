@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import raysrl
-from raysrl.errors import RaysrlError, naming_missing_packages
+from raysrl.core.errors import RaysrlError, naming_missing_packages
 from tests.support.commands import cli, run
 from tests.support.environment import ROOT, need
 

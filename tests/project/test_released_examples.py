@@ -14,10 +14,10 @@ import pytest
 import typer.main
 
 from raysrl.cli.main import _app
-from raysrl.experiments.grid import load_experiment
 from raysrl.inference.bundle import STARTER
-from raysrl.sweeps.space import load_space
+from raysrl.training.experiments.grid import load_experiment
 from raysrl.training.recipe import load_recipe
+from raysrl.training.sweeps.space import load_space
 from tests.support.commands import cli, run
 from tests.support.environment import ROOT
 from tests.support.silver import jsonl, put

@@ -6,8 +6,8 @@ import pytest
 import yaml
 
 import raysrl
+from raysrl.annotations.corpus.splits import load_lexicon, load_split
 from raysrl.api import locate
-from raysrl.corpus.splits import load_lexicon, load_split
 from raysrl.training.recipe import load_recipe
 from tests.support.commands import cli
 from tests.support.environment import ROOT

@@ -4,10 +4,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from raysrl.corpus.splits import load_split
+from raysrl.annotations.corpus.splits import load_split
+from raysrl.annotations.metrics.bootstrap import chance_of_no_gain, resampled_gains
 from raysrl.registry import gate
 from raysrl.registry.gate import Comparison, Rules
-from raysrl.scoring.bootstrap import chance_of_no_gain, resampled_gains
 
 SCORES = {"predicate_f1": 95, "sense_accuracy": 90, "span_f1": 80, "proto_role_f1": 80}
 SCORES |= {"factuality_pearson": 0.8}

@@ -9,8 +9,8 @@ import pytest
 from mlflow import MlflowClient
 
 import raysrl
-from raysrl.corpus.splits import load_split
-from raysrl.errors import TryAgainError
+from raysrl.annotations.corpus.splits import load_split
+from raysrl.core.errors import TryAgainError
 from raysrl.registry import lock, promotion
 from raysrl.registry.versions import RegisteredModel
 from tests.support.commands import cli

@@ -11,9 +11,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import raysrl
-from raysrl.corpus.own_files import read_sentences
-from raysrl.formats.catalogue import FORMATS
-from raysrl.readers.rows import ReadOptions
+from raysrl.annotations.corpus.own_files import read_sentences
+from raysrl.annotations.formats.catalogue import FORMATS
+from raysrl.files.readers.rows import ReadOptions
 from tests.support.commands import cli
 from tests.support.environment import ROOT
 from tests.support.silver import in_this_process, job, jsonl, label, put, rows

@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from raysrl.annotation import (
+from raysrl.annotations.formats.dictionaries import sentence_from_dict
+from raysrl.core.annotation import (
     Distributions,
     Frame,
     argument_over,
@@ -17,10 +18,9 @@ from raysrl.annotation import (
     sentence_from_words,
     with_frames,
 )
-from raysrl.columns import Labelled, Tokens, bounds_of
-from raysrl.errors import RaysrlError
-from raysrl.formats.dictionaries import sentence_from_dict
-from raysrl.objects import frames_in
+from raysrl.core.columns import Labelled, Tokens, bounds_of
+from raysrl.core.errors import RaysrlError
+from raysrl.core.objects import frames_in
 from raysrl.silver.schema import Origin, kept_names, silver_schema, silver_table, silver_writer
 from raysrl.silver.sentences import distributions_in, sentences_in
 from raysrl.silver.upgrading import rated_properties, upgraded

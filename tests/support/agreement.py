@@ -2,11 +2,11 @@
 
 import pytest
 
-from raysrl.corpus.splits import load_split
+from raysrl.annotations.corpus.splits import load_split
+from raysrl.engines.kernels.builds import INSTRUCTION_SETS
+from raysrl.engines.kernels.library import load_library
 from raysrl.inference.cpu_engine import CpuEngine
 from raysrl.inference.torch_engine import TorchEngine
-from raysrl.kernels.builds import INSTRUCTION_SETS
-from raysrl.kernels.library import load_library
 from raysrl.models.architectures import predictor_for
 
 

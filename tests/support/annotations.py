@@ -3,7 +3,10 @@
 from dataclasses import replace
 from pathlib import Path
 
-from raysrl.annotation import (
+from raysrl.annotations.corpus.splits import load_split
+from raysrl.annotations.corpus.toy import toy_lexicon
+from raysrl.annotations.formats.catalogue import written
+from raysrl.core.annotation import (
     KINDS,
     Frame,
     GoldSentence,
@@ -11,9 +14,6 @@ from raysrl.annotation import (
     sentence_from_words,
     with_frames,
 )
-from raysrl.corpus.splits import load_split
-from raysrl.corpus.toy import toy_lexicon
-from raysrl.formats.catalogue import written
 
 WORDS = ["mill", "#", "_", "-", "*", "(", ")", "1", "é", "😀", "a|b", "Y", "{", "8.1", '"']
 ROLES = ["ARG0", "ARG1", "ARG5", "ARGA", "ARGM-TMP", "R-ARG0", "C-ARG1", "R-ARGM-LOC", "ARG1-DSP"]

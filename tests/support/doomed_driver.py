@@ -5,9 +5,9 @@ import signal
 import sys
 
 from raysrl.cli.main import main
+from raysrl.files.storage.s3 import S3Store
 from raysrl.labelling.job import Job
 from raysrl.labelling.lease import Lease
-from raysrl.storage.s3 import S3Store
 
 
 def die():

@@ -8,10 +8,10 @@ from contextlib import closing
 import pyarrow.parquet as pq
 
 from raysrl.api import locate
+from raysrl.files.storage.addresses import store_of
 from raysrl.labelling.job import Job
 from raysrl.labelling.worker import ShardLabeler
 from raysrl.silver.output import Output
-from raysrl.storage.addresses import store_of
 
 
 def jsonl(name, count):

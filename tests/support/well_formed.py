@@ -1,6 +1,6 @@
 """What every Document must satisfy, and texts that test it."""
 
-from raysrl.annotation import NUMBERED_ROLES
+from raysrl.core.annotation import NUMBERED_ROLES
 
 LONG = (
     "The clerk listed "

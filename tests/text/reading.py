@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from raysrl.objects import sentences_of
+from raysrl.core.objects import sentences_of
 from raysrl.text.segmenting import segment
 
 

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from raysrl.corpus.splits import load_gold
+from raysrl.annotations.corpus.splits import load_gold
 from raysrl.text.segmenting import segment
 from tests.text.reading import sentences
 

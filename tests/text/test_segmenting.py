@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from raysrl.annotation import sentence_from_words
-from raysrl.objects import sentences_of
+from raysrl.core.annotation import sentence_from_words
+from raysrl.core.objects import sentences_of
 from raysrl.text import segmenting, table
 from raysrl.text.segmenting import MAX_SENTENCE_CHARACTERS, MAX_SENTENCE_TOKENS, segment, tokens_of
 from tests.text.reading import as_read, sentences

@@ -14,11 +14,11 @@ from pathlib import Path
 
 import torch
 
-from raysrl.corpus.splits import load_split
+from raysrl.annotations.corpus.splits import load_split
+from raysrl.core.objects import sentences_of
 from raysrl.evaluation.evaluate import evaluate
 from raysrl.inference.labeler import make_predictor
 from raysrl.inference.pipeline import label_texts
-from raysrl.objects import sentences_of
 from raysrl.training.assistants import load_assistants
 from raysrl.training.checkpoint import Checkpoint
 from raysrl.training.data import load_data

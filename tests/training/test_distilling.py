@@ -11,17 +11,17 @@ import pytest
 import safetensors.numpy
 
 import raysrl
-from raysrl.annotation import Distributions, with_frames
-from raysrl.corpus.splits import load_split
-from raysrl.decoding.spans import Spans
-from raysrl.errors import RaysrlError
-from raysrl.formats.catalogue import written
+from raysrl.annotations.corpus.splits import load_split
+from raysrl.annotations.formats.catalogue import written
+from raysrl.annotations.metrics.calibration import calibration_scores, count_confidence
+from raysrl.core.annotation import Distributions, with_frames
+from raysrl.core.errors import RaysrlError
 from raysrl.inference.bundle import FINGERPRINTS, WEIGHTS, StoredBundle
 from raysrl.models.architectures import learner_for
 from raysrl.models.confidence import Confidence, fit_confidence
+from raysrl.models.decoding.spans import Spans
 from raysrl.models.joint.arguments import ArgumentFinder
 from raysrl.models.joint.tables import STORED_AS
-from raysrl.scoring.calibration import calibration_scores, count_confidence
 from raysrl.training.data import load_data
 from raysrl.training.plan import plan_rounds
 from raysrl.training.recipe import SilverUse, load_recipe

@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from raysrl.errors import RaysrlError
+from raysrl.core.errors import RaysrlError
 from raysrl.models.layers.encoder import layers_of, load_encoder
 from raysrl.training.frozen import FrozenCache
 from tests.support.models import smoke_training

@@ -1,12 +1,12 @@
 import pytest
 
-from raysrl.errors import RaysrlError
-from raysrl.experiments.grid import Experiment
+from raysrl.core.errors import RaysrlError
+from raysrl.files.storage.addresses import store_of
 from raysrl.models.architectures import ARCHITECTURES
-from raysrl.storage.addresses import store_of
-from raysrl.sweeps.space import Range, Space
+from raysrl.training.experiments.grid import Experiment
 from raysrl.training.recipe import BUILT_IN, Recipe, SilverUse, load_recipe
 from raysrl.training.settings import built_in_names
+from raysrl.training.sweeps.space import Range, Space
 from tests.support.commands import cli
 from tests.support.environment import ROOT
 

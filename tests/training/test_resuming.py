@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from raysrl.cluster.train import claim_folder, run_name
-from raysrl.errors import RaysrlError
+from raysrl.core.errors import RaysrlError
 from raysrl.training import stored_settings
 from raysrl.training.checkpoint import Checkpoint
 from raysrl.training.data import load_data

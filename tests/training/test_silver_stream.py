@@ -8,7 +8,10 @@ import numpy as np
 import pytest
 import torch
 
-from raysrl.annotation import (
+from raysrl.annotations.corpus.overlap import SeenSentences
+from raysrl.annotations.corpus.splits import load_split
+from raysrl.annotations.formats.catalogue import written
+from raysrl.core.annotation import (
     Distributions,
     Frame,
     GoldSentence,
@@ -17,10 +20,7 @@ from raysrl.annotation import (
     with_frames,
     words_of,
 )
-from raysrl.corpus.overlap import SeenSentences
-from raysrl.corpus.splits import load_split
-from raysrl.errors import RaysrlError
-from raysrl.formats.catalogue import written
+from raysrl.core.errors import RaysrlError
 from raysrl.inference.bundle import FINGERPRINTS, StoredBundle
 from raysrl.training import silver_pools
 from raysrl.training.checkpoint import Checkpoint

@@ -9,8 +9,8 @@ import transformers
 from tokenizers import Tokenizer
 
 import raysrl
-from raysrl.corpus.splits import load_split
-from raysrl.errors import RaysrlError
+from raysrl.annotations.corpus.splits import load_split
+from raysrl.core.errors import RaysrlError
 from raysrl.evaluation.evaluate import evaluate
 from raysrl.inference.bundle import WEIGHTS, StoredBundle
 from raysrl.inference.labeler import make_predictor

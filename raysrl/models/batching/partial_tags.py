@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from raysrl.decoding.viterbi import OUTSIDE
 from raysrl.models.contract import UNKNOWN, Arrays
+from raysrl.models.decoding.viterbi import OUTSIDE
 
 
 def loosen(

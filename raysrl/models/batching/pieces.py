@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 import numpy as np
 from tokenizers import Tokenizer
 
-from raysrl.columns import Words, bounds_of, ranges
+from raysrl.core.columns import Words, bounds_of, ranges
 
 # A word's vector is that of its first piece, so the tail of a monstrous token adds only time.
 MAX_PIECES_PER_WORD = 12

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from raysrl.annotation import GoldSentence
+from raysrl.core.annotation import GoldSentence
 
 
 def rated_properties(

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from raysrl.annotation import NUMBERED_ROLES, Frame, GoldSentence, base_role
-from raysrl.errors import RaysrlError
-from raysrl.lexicon import Lexicon
+from raysrl.core.annotation import NUMBERED_ROLES, Frame, GoldSentence, base_role
+from raysrl.core.errors import RaysrlError
+from raysrl.core.lexicon import Lexicon
 from raysrl.models.builder import Builder
 from raysrl.models.contract import Arrays, Learner
 from raysrl.models.definitions.config import DefinitionsConfig

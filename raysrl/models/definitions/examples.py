@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from raysrl.annotation import NUMBERED_ROLES, Argument, Frame, Sentence, base_role, words_of
-from raysrl.lexicon import Lexicon, find_roleset
+from raysrl.core.annotation import NUMBERED_ROLES, Argument, Frame, Sentence, base_role, words_of
+from raysrl.core.lexicon import Lexicon, find_roleset
 from raysrl.models.batching.pieces import PieceCutter, Window
 from raysrl.models.definitions.config import DefinitionsConfig
 

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from raysrl.decoding.viterbi import OUTSIDE
+from raysrl.models.decoding.viterbi import OUTSIDE
 from raysrl.models.definitions.config import DefinitionsConfig
 from raysrl.models.layers.encoder import switch_off_dropout
 from raysrl.models.layers.losses import head_loss, partial_tag_loss, tag_loss

@@ -6,20 +6,27 @@ from dataclasses import replace
 
 import numpy as np
 
-from raysrl.annotation import Frame, GoldSentence, Sentence, argument_over, with_frames, words_of
-from raysrl.decoding.best_path import best_spans
-from raysrl.decoding.clashes import first_come, well_formed
-from raysrl.decoding.spans import Span
-from raysrl.decoding.viterbi import OUTSIDE, begin_tag, forbid_long_spans
-from raysrl.lexicon import Lexicon, find_roleset, role_definition
+from raysrl.annotations.metrics.counts import Counts
+from raysrl.core.annotation import (
+    Frame,
+    GoldSentence,
+    Sentence,
+    argument_over,
+    with_frames,
+    words_of,
+)
+from raysrl.core.lexicon import Lexicon, find_roleset, role_definition
 from raysrl.models.assisted import with_arguments
 from raysrl.models.contract import ProtoRoles
+from raysrl.models.decoding.best_path import best_spans
+from raysrl.models.decoding.clashes import first_come, well_formed
+from raysrl.models.decoding.spans import Span
+from raysrl.models.decoding.viterbi import OUTSIDE, begin_tag, forbid_long_spans
 from raysrl.models.definitions.examples import CORE_LABELS, Example, encode, examples_of
 from raysrl.models.definitions.spec import DefinitionsSpec
 from raysrl.models.definitions.targets import sense_number, stack_examples
 from raysrl.models.engine import Engine, length_sorted_batches
 from raysrl.models.senses.inventory import Candidate
-from raysrl.scoring.counts import Counts
 
 _SENTENCES_AT_A_TIME = 1000
 

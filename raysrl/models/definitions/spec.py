@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
-from raysrl.lexicon import Lexicon, lexicon_from_json, lexicon_to_json
+from raysrl.core.lexicon import Lexicon, lexicon_from_json, lexicon_to_json
 from raysrl.models.batching.pieces import PieceCutter
 from raysrl.models.confidence import Confidence
 from raysrl.models.contract import (

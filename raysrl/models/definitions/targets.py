@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from raysrl.annotation import Frame, GoldSentence
-from raysrl.decoding.viterbi import OUTSIDE, begin_tag, inside_tag
+from raysrl.core.annotation import Frame, GoldSentence
 from raysrl.models.batching.partial_tags import loosen
 from raysrl.models.batching.pieces import stack_windows
 from raysrl.models.contract import UNKNOWN, Arrays
+from raysrl.models.decoding.viterbi import OUTSIDE, begin_tag, inside_tag
 from raysrl.models.definitions.examples import Encoded, Example, encode, examples_of
 from raysrl.models.definitions.spec import DefinitionsSpec
 

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from raysrl.annotation import KINDS
-from raysrl.columns import Words
-from raysrl.decoding.best_path import decode_best_path
-from raysrl.decoding.marginals import span_marginals, well_formed_spans
-from raysrl.decoding.quotations import likely_spans, punctuation_of
-from raysrl.decoding.spans import PARTICLE, RoleRules, Spans, closed_words
-from raysrl.decoding.viterbi import forbid_long_spans
+from raysrl.core.annotation import KINDS
+from raysrl.core.columns import Words
+from raysrl.models.decoding.best_path import decode_best_path
+from raysrl.models.decoding.marginals import span_marginals, well_formed_spans
+from raysrl.models.decoding.quotations import likely_spans, punctuation_of
+from raysrl.models.decoding.spans import PARTICLE, RoleRules, Spans, closed_words
+from raysrl.models.decoding.viterbi import forbid_long_spans
 from raysrl.models.engine import Engine, length_sorted_batches
 from raysrl.models.joint.inputs import Queries
 from raysrl.models.joint.predicates import Predicates, WordTable

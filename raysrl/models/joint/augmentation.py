@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from raysrl.annotation import Frame, GoldSentence, words_of
+from raysrl.core.annotation import Frame, GoldSentence, words_of
 from raysrl.models.joint.clauses import as_passive, derived_clauses
 from raysrl.models.joint.config import JointConfig
 from raysrl.models.joint.rewriting import joined, rewritten

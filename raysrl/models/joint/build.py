@@ -11,11 +11,11 @@ import safetensors.numpy
 import safetensors.torch
 import torch
 
-from raysrl.annotation import GoldSentence, Sentence
-from raysrl.errors import RaysrlError
-from raysrl.export import WEIGHTS
-from raysrl.export.quantise import load_as_floats
-from raysrl.lexicon import Lexicon
+from raysrl.core.annotation import GoldSentence, Sentence
+from raysrl.core.errors import RaysrlError
+from raysrl.core.lexicon import Lexicon
+from raysrl.engines.conversion import WEIGHTS
+from raysrl.engines.conversion.quantise import load_as_floats
 from raysrl.models.builder import Builder
 from raysrl.models.contract import Arrays, Learner
 from raysrl.models.joint.config import FREE_SETTINGS, JointConfig

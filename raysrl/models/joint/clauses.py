@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from raysrl.annotation import (
+from raysrl.core.annotation import (
     NUMBERED_ROLES,
     Argument,
     Frame,

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from raysrl.annotation import Sentence, words_of
-from raysrl.export import WEIGHTS
-from raysrl.export.graph_weights import places_by_content
-from raysrl.export.graphs import drop_idle_masks, graph_of
-from raysrl.export.quantise import quantise_encoder
+from raysrl.core.annotation import Sentence, words_of
+from raysrl.engines.conversion import WEIGHTS
+from raysrl.engines.conversion.graph_weights import places_by_content
+from raysrl.engines.conversion.graphs import drop_idle_masks, graph_of
+from raysrl.engines.conversion.quantise import quantise_encoder
 from raysrl.models.batching.pieces import stack_windows
 from raysrl.models.builder import weights_file
 from raysrl.models.engine import length_sorted_batches

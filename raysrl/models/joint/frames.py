@@ -6,10 +6,10 @@ from itertools import chain
 
 import numpy as np
 
-from raysrl.annotation import KINDS, Distributions, Kind
-from raysrl.columns import Arguments, Coded, Frames, Words, bounds_of, ranges
-from raysrl.decoding.spans import PARTICLE, Spans
-from raysrl.lexicon import Lexicon, find_roleset, role_definition
+from raysrl.core.annotation import KINDS, Distributions, Kind
+from raysrl.core.columns import Arguments, Coded, Frames, Words, bounds_of, ranges
+from raysrl.core.lexicon import Lexicon, find_roleset, role_definition
+from raysrl.models.decoding.spans import PARTICLE, Spans
 from raysrl.models.joint.arguments import LEAST_STORED, FoundArguments
 from raysrl.models.joint.predicates import Predicates, WordTable
 from raysrl.models.joint.spec import JointSpec

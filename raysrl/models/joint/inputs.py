@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from raysrl.annotation import Kind
-from raysrl.columns import bounds_of, owners_of
+from raysrl.core.annotation import Kind
+from raysrl.core.columns import bounds_of, owners_of
 from raysrl.models.contract import Arrays
 from raysrl.models.engine import mirror_of
 from raysrl.models.joint.spec import Constants

@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from raysrl.kernels import structures
-from raysrl.kernels.contract import BatchSizes, Claims
-from raysrl.kernels.layout import padded
-from raysrl.kernels.library import Library
+from raysrl.engines.kernels import structures
+from raysrl.engines.kernels.contract import BatchSizes, Claims
+from raysrl.engines.kernels.layout import padded
+from raysrl.engines.kernels.library import Library
 from raysrl.models.engine import mirror_of
 from raysrl.models.joint.packing import pack_roles, pack_words, position_count
 from raysrl.models.joint.spec import JointSpec

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from raysrl.annotation import NUMBERED_ROLES, Frame, GoldSentence, Kind, base_role
-from raysrl.decoding.spans import PARTICLE
+from raysrl.core.annotation import NUMBERED_ROLES, Frame, GoldSentence, Kind, base_role
 from raysrl.models.batching.ratings import rated_properties
+from raysrl.models.decoding.spans import PARTICLE
 from raysrl.models.joint.outputs import coverage
 
 _MIN_ROLE_COUNT = 8

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from raysrl.decoding.viterbi import OUTSIDE
 from raysrl.models.contract import UNKNOWN
+from raysrl.models.decoding.viterbi import OUTSIDE
 from raysrl.models.joint.network import JointNetwork
 from raysrl.models.joint.outputs import OUTPUTS
 from raysrl.models.joint.targets import SyntaxLabels

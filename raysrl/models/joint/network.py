@@ -11,8 +11,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import PreTrainedModel
 
-from raysrl.annotation import KINDS, NUMBERED_ROLES, base_role
-from raysrl.decoding.viterbi import begin_tag, inside_tag
+from raysrl.core.annotation import KINDS, NUMBERED_ROLES, base_role
+from raysrl.models.decoding.viterbi import begin_tag, inside_tag
 from raysrl.models.joint.config import JointConfig
 from raysrl.models.joint.inputs import MARKS
 from raysrl.models.joint.labels import Labels

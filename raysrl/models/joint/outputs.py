@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from raysrl.annotation import Frame
+from raysrl.core.annotation import Frame
 
 _LEAST_COVERED_SHARE, _MIN_SENSE_COUNT, _MOST_EXCEPTIONS = 0.1, 20, 0.05
 _MOST_IF_NEGATED = -0.2

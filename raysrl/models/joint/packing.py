@@ -9,8 +9,8 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import DTypeLike
 
-from raysrl.kernels import structures
-from raysrl.kernels.layout import (
+from raysrl.engines.kernels import structures
+from raysrl.engines.kernels.layout import (
     BLOCK,
     SIGNED_STEPS,
     linear,

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from raysrl.annotation import KINDS, Kind, corrected_kind
-from raysrl.columns import Words, bounds_of
+from raysrl.core.annotation import KINDS, Kind, corrected_kind
+from raysrl.core.columns import Words, bounds_of
 from raysrl.models.engine import Engine
 from raysrl.models.joint.inputs import Queries, particle_rows, sense_inputs
 from raysrl.models.joint.spec import JointSpec

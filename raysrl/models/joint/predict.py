@@ -6,9 +6,11 @@ from itertools import islice
 
 import numpy as np
 
-from raysrl.annotation import KINDS, GoldSentence, Sentence, with_frames
-from raysrl.columns import Frames, Words
-from raysrl.lexicon import Lexicon
+from raysrl.annotations.metrics.counts import Counts
+from raysrl.core.annotation import KINDS, GoldSentence, Sentence, with_frames
+from raysrl.core.columns import Frames, Words
+from raysrl.core.lexicon import Lexicon
+from raysrl.core.objects import sentences_of
 from raysrl.models.batching.threads import map_in_threads
 from raysrl.models.contract import Arrays, ProtoRoles
 from raysrl.models.engine import Engine, length_sorted_batches
@@ -16,8 +18,6 @@ from raysrl.models.joint.arguments import ArgumentFinder
 from raysrl.models.joint.frames import FrameMaker, distributions_of
 from raysrl.models.joint.predicates import Predicates, WordTable, find_predicates
 from raysrl.models.joint.spec import JointSpec
-from raysrl.objects import sentences_of
-from raysrl.scoring.counts import Counts
 from raysrl.text.segmenting import tokens_of
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import accumulate, chain
 
-from raysrl.annotation import (
+from raysrl.core.annotation import (
     Distributions,
     Frame,
     GoldSentence,

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from raysrl.annotation import Frame, GoldSentence
-from raysrl.decoding.spans import PARTICLE, closed_words
-from raysrl.decoding.viterbi import OUTSIDE, begin_tag, inside_tag
+from raysrl.core.annotation import Frame, GoldSentence
 from raysrl.models.batching.partial_tags import loosen
 from raysrl.models.contract import UNKNOWN, Arrays
+from raysrl.models.decoding.spans import PARTICLE, closed_words
+from raysrl.models.decoding.viterbi import OUTSIDE, begin_tag, inside_tag
 from raysrl.models.joint.inputs import Query
 
 

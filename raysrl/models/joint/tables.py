@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from raysrl.annotation import NUMBERED_ROLES
-from raysrl.lexicon import Lexicon, Role, Roleset
+from raysrl.core.annotation import NUMBERED_ROLES
+from raysrl.core.lexicon import Lexicon, Role, Roleset
 from raysrl.models.senses.inventory import SenseInventory
 
 STORED_AS = "senses.definitions."

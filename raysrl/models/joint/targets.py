@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from raysrl.annotation import KINDS, Frame, GoldSentence, RatedPair, words_of
-from raysrl.columns import Words
+from raysrl.core.annotation import KINDS, Frame, GoldSentence, RatedPair, words_of
+from raysrl.core.columns import Words
 from raysrl.models.contract import UNKNOWN, Arrays
 from raysrl.models.joint.augmentation import augmented
 from raysrl.models.joint.inputs import Query, particle_rows, query_for, role_inputs, sense_inputs

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from raysrl.decoding.viterbi import LOWEST_SCORE
+from raysrl.models.decoding.viterbi import LOWEST_SCORE
 
 
 def floored(log_probabilities: Tensor) -> Tensor:

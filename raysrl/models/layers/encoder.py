@@ -11,7 +11,7 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processor
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
-from raysrl.errors import RaysrlError, first_line
+from raysrl.core.errors import RaysrlError, first_line
 
 TINY_ENCODER = "tiny-random"
 _FLOAT_ATTENTION = "raysrl_float_attention"

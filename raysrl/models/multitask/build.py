@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from raysrl.annotation import GoldSentence
-from raysrl.errors import RaysrlError
-from raysrl.lexicon import Lexicon
+from raysrl.core.annotation import GoldSentence
+from raysrl.core.errors import RaysrlError
+from raysrl.core.lexicon import Lexicon
 from raysrl.models.batching.ratings import rated_properties
 from raysrl.models.builder import Builder
 from raysrl.models.contract import Arrays, Learner

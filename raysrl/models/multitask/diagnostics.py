@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from raysrl.annotations.metrics.counts import Counts
+from raysrl.annotations.metrics.tags import count_share, count_tags
 from raysrl.models.contract import Arrays
 from raysrl.models.multitask.inputs import NAMELESS_TAGS, Query
 from raysrl.models.multitask.located import Located, spans_in
-from raysrl.scoring.counts import Counts
-from raysrl.scoring.tags import count_share, count_tags
 
 _HEAD_TAGS: tuple[str, ...] = ("O", "H")
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from raysrl.errors import RaysrlError
+from raysrl.core.errors import RaysrlError
 from raysrl.models.batching.pieces import PieceCutter, stack_windows
 from raysrl.models.engine import length_sorted_batches
 from raysrl.models.multitask.config import MultitaskConfig

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from raysrl.errors import RaysrlError
-from raysrl.readers.lines import read_text_lines
-from raysrl.readers.rows import START, Reject, UnreadableError
-from raysrl.storage.opening import is_file, opened
+from raysrl.core.errors import RaysrlError
+from raysrl.files.readers.lines import read_text_lines
+from raysrl.files.readers.rows import START, Reject, UnreadableError
+from raysrl.files.storage.opening import is_file, opened
 
 MAX_NUMBERS = 2**30
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from raysrl.annotation import NUMBERED_ROLES, Argument, Frame, Sentence, base_role, words_of
+from raysrl.core.annotation import NUMBERED_ROLES, Argument, Frame, Sentence, base_role, words_of
 from raysrl.models.contract import Arrays
 from raysrl.models.engine import mirror_of
 from raysrl.models.multitask.config import MultitaskConfig

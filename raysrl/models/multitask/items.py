@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from raysrl.annotation import GoldSentence, RatedPair
+from raysrl.core.annotation import GoldSentence, RatedPair
 from raysrl.models.multitask.config import MultitaskConfig
 from raysrl.models.multitask.inputs import Place, Query, place_in, wanted_arguments
 

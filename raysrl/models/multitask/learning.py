@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from raysrl.annotation import GoldSentence, words_of
-from raysrl.decoding.viterbi import OUTSIDE, begin_tag, inside_tag
+from raysrl.core.annotation import GoldSentence, words_of
 from raysrl.models.contract import UNKNOWN, Arrays
+from raysrl.models.decoding.viterbi import OUTSIDE, begin_tag, inside_tag
 from raysrl.models.layers.losses import tag_loss
 from raysrl.models.multitask.inputs import nameless_marks, pair_inputs, word_inputs
 from raysrl.models.multitask.items import Item, items_of

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from raysrl.annotation import (
+from raysrl.annotations.metrics.counts import Counts
+from raysrl.core.annotation import (
     NUMBERED_ROLES,
     Frame,
     GoldSentence,
@@ -18,11 +19,11 @@ from raysrl.annotation import (
     with_frames,
     words_of,
 )
-from raysrl.decoding.best_path import decode_best_path
-from raysrl.decoding.spans import RoleRules, Span, closed_words
-from raysrl.lexicon import Lexicon, find_roleset, role_definition
+from raysrl.core.lexicon import Lexicon, find_roleset, role_definition
 from raysrl.models.assisted import with_arguments
 from raysrl.models.contract import Arrays, ProtoRoles
+from raysrl.models.decoding.best_path import decode_best_path
+from raysrl.models.decoding.spans import RoleRules, Span, closed_words
 from raysrl.models.engine import Engine, length_sorted_batches
 from raysrl.models.multitask.diagnostics import count_located
 from raysrl.models.multitask.inputs import (
@@ -35,7 +36,6 @@ from raysrl.models.multitask.inputs import (
 from raysrl.models.multitask.items import Item, items_of
 from raysrl.models.multitask.located import Located, decode_located
 from raysrl.models.multitask.spec import MultitaskSpec
-from raysrl.scoring.counts import Counts
 
 
 class _Batch(NamedTuple):

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from raysrl.annotation import KINDS, Frame, words_of
-from raysrl.annotation import GoldSentence as Gold
-from raysrl.lexicon import Lexicon
+from raysrl.core.annotation import KINDS, Frame, words_of
+from raysrl.core.annotation import GoldSentence as Gold
+from raysrl.core.lexicon import Lexicon
 from raysrl.models.senses.inventory import Entry, SenseInventory, normalise
 
 _LIGHT_VERB_CLASS = "l"

@@ -8,8 +8,8 @@ from functools import cached_property, lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
 
-from raysrl.annotation import KINDS, Kind
-from raysrl.lexicon import word_class
+from raysrl.core.annotation import KINDS, Kind
+from raysrl.core.lexicon import word_class
 from raysrl.text.inflection import ANY_CLASS, base_forms
 
 NO_SENSE = 0

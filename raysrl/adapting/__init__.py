@@ -1,1 +1,0 @@
-"""Fitting a model to the user's own text: choosing sentences to correct, and judging the result."""

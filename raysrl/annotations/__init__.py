@@ -1,0 +1,1 @@
+"""Annotated sentences: their file formats, the gold corpora, and the metrics that compare them."""

@@ -1,0 +1,39 @@
+"""Our own short sentences for the senses of ambiguous verbs. A model wrote and labelled them."""
+
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+from io import BytesIO
+from itertools import groupby
+from pathlib import Path
+
+from raysrl.annotations.formats import bracket_reader
+from raysrl.core.annotation import GoldSentence
+
+SPLITS = ("senses:train", "senses:dev")
+
+_FOLDER = Path(__file__).parent / "senses"
+_BRACKETS = re.compile(r"\[\S+|\]")
+_MOST_WITH_NONE_HELD_OUT = 5
+
+
+def sense_split(split: str) -> list[GoldSentence]:
+    """Dev has one line of each sense that can spare it."""
+    lines = [line for file in _FOLDER.glob("*.txt") for line in file.read_text().splitlines()]
+    chosen = []
+    for _, group in groupby(sorted(lines), lambda line: line.partition(":")[0]):
+        own = sorted(group, key=lambda line: zlib.crc32(line.encode()))
+        held = int(len(own) > _MOST_WITH_NONE_HELD_OUT)
+        chosen += own[:held] if split == "senses:dev" else own[held:]
+    text = "\n".join(row for line in chosen for row in _as_frames(line))
+    read = bracket_reader.read(BytesIO(text.encode()), split)
+    return [replace(each.gold, document=split) for each in read]
+
+
+def _as_frames(line: str) -> Iterator[str]:
+    """A line is a frame of the `.frames` format, without the sentence that it would repeat."""
+    sense, _, frame = line.partition(":")
+    yield f"> {_BRACKETS.sub(' ', frame)}"
+    yield "@some predicates"
+    yield f"{sense} verb {re.split('[_.]', sense)[0]}: {frame}"

@@ -1,0 +1,136 @@
+"""The prepared corpus on disk: a gzipped JSONL file per split, the lexicon and a manifest."""
+
+import gzip
+import hashlib
+import json
+import logging
+import os
+import zlib
+from collections.abc import Mapping, Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+from raysrl.annotations.formats.gold_json import gold_from_json, gold_to_json
+from raysrl.core.annotation import GoldSentence
+from raysrl.core.errors import RaysrlError
+from raysrl.core.lexicon import Lexicon, lexicon_from_json, lexicon_to_json
+
+# Version 2 added factuality, and the roles' VerbNet and FrameNet names.
+FORMAT_VERSION = 2
+SPLITS = ("ewt:train", "ewt:gate", "ewt:dev", "ewt:test", "frames:examples")
+
+_MANIFEST = "manifest.json"
+_LEXICON = "lexicon.json.gz"
+_REMEDY = "run `raysrl data fetch`"
+
+
+def home() -> Path:
+    """Where the corpus and caches live: `RAYSRL_HOME`, or `~/.cache/raysrl`."""
+    return Path(os.environ.get("RAYSRL_HOME") or "~/.cache/raysrl").expanduser().absolute()
+
+
+def corpus_folder() -> Path:
+    return home() / "corpus"
+
+
+def is_fetched() -> bool:
+    """Whether the sentences are there. `data fetch --frames-only` stores the lexicon without."""
+    return _has_manifest() and any(corpus_folder().glob("*.jsonl.gz"))
+
+
+def write_corpus(
+    splits: Mapping[str, Sequence[GoldSentence]], lexicon: Lexicon, report: Mapping[str, Any]
+) -> None:
+    contents = {
+        _file_name(split): "".join(gold_to_json(gold) + "\n" for gold in sentences).encode()
+        for split, sentences in splits.items()
+    }
+    contents[_LEXICON] = lexicon_to_json(lexicon).encode()
+    _write(contents, {"sha256": {}, "report": report})
+
+
+def write_lexicon(lexicon: Lexicon) -> None:
+    """Replace the lexicon, and keep any sentences that are there."""
+    manifest = _manifest() if is_fetched() else {"sha256": {}}
+    _write({_LEXICON: lexicon_to_json(lexicon).encode()}, manifest)
+
+
+def read_split(split: str) -> list[GoldSentence]:
+    return [gold_from_json(line) for line in _read(_file_name(split)).splitlines()]
+
+
+def read_lexicon() -> Lexicon:
+    return lexicon_from_json(_read(_LEXICON))
+
+
+@lru_cache(maxsize=1)
+def _lexicon_at(folder: Path, written: int | None) -> Lexicon:
+    """Keeps it for the next Document that asks, until a fetch or another home changes it."""
+    return read_lexicon()
+
+
+def lexicon_if_fetched() -> Lexicon | None:
+    """Labels do not depend on the lexicon, so its absence gets a hint and no error."""
+    path = corpus_folder() / _LEXICON
+    try:
+        return _lexicon_at(path.parent, path.stat().st_mtime_ns if path.exists() else None)
+    except RaysrlError as error:
+        remedy = "run `raysrl data fetch --frames-only` to get them"
+        _hint_once(str(error) if _has_manifest() else remedy)
+        return None
+
+
+@cache
+def _hint_once(remedy: str) -> None:
+    logging.getLogger("raysrl").warning("Senses and roles have no definitions: %s", remedy)
+
+
+def _file_name(split: str) -> str:
+    return f"{split.replace(':', '-')}.jsonl.gz"
+
+
+def _has_manifest() -> bool:
+    return (corpus_folder() / _MANIFEST).exists()
+
+
+def _write(contents: Mapping[str, bytes], manifest: Mapping[str, Any]) -> None:
+    digests = {name: hashlib.sha256(data).hexdigest() for name, data in contents.items()}
+    manifest = {
+        **manifest,
+        "format_version": FORMAT_VERSION,
+        "sha256": {**manifest["sha256"], **digests},
+    }
+    packed = {name: gzip.compress(data, 6, mtime=0) for name, data in contents.items()}
+    folder = corpus_folder()
+    folder.mkdir(parents=True, exist_ok=True)
+    # The manifest vouches for the other files, so it goes first and comes back last.
+    (folder / _MANIFEST).unlink(missing_ok=True)
+    for name, data in packed.items():
+        (folder / name).write_bytes(data)
+    (folder / _MANIFEST).write_text(json.dumps(manifest, indent=1))
+
+
+def _manifest() -> dict[str, Any]:
+    path = corpus_folder() / _MANIFEST
+    try:
+        manifest: dict[str, Any] = json.loads(path.read_bytes())
+        if manifest["format_version"] > FORMAT_VERSION:
+            raise RaysrlError(f"{path}: written by a newer raysrl; upgrade, or {_REMEDY}")
+        return {**manifest, "sha256": dict(manifest["sha256"])}
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise RaysrlError(f"{path}: damaged ({error}); {_REMEDY}") from None
+
+
+def _read(name: str) -> bytes:
+    if not (_has_manifest() if name == _LEXICON else is_fetched()):
+        raise RaysrlError(f"{corpus_folder()}: the open corpus is not there; {_REMEDY}")
+    digests, path = _manifest()["sha256"], corpus_folder() / name
+    try:
+        expected = digests[name]
+        data = gzip.decompress(path.read_bytes())
+    except (OSError, EOFError, KeyError, zlib.error) as error:
+        raise RaysrlError(f"{path}: damaged ({error}); {_REMEDY}") from None
+    if hashlib.sha256(data).hexdigest() != expected:
+        raise RaysrlError(f"{path}: altered since it was written; {_REMEDY}")
+    return data

@@ -1,0 +1,144 @@
+"""The annotation formats, by name."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
+from typing import IO, Literal, NamedTuple
+
+from raysrl.annotations.formats import (
+    bracket_reader,
+    bracket_writer,
+    conll05,
+    conll09,
+    conll2012,
+    jsonl,
+    propbank,
+    universal_propbank,
+)
+from raysrl.annotations.formats.columns import ReadSentence
+from raysrl.core.annotation import GoldSentence
+from raysrl.core.lexicon import Lexicon
+
+FormatName = Literal["conll09", "conll05", "conll2012", "propbank", "conllu", "jsonl", "frames"]
+
+
+class Format(NamedTuple):
+    """`endings` are its files'. `first_row` matches its rows, and no earlier format's.
+
+    `writer` is given the lexicon, if there is one, and returns what writes a sentence.
+    """
+
+    read: Callable[[IO[bytes], str], Iterator[ReadSentence]]
+    writer: Callable[[Lexicon | None], Callable[[GoldSentence], str]]
+    endings: tuple[str, ...]
+    first_row: str
+    begin: Callable[[str], str] = lambda document: ""
+    end: str = ""
+    preamble: str = ""
+
+
+FORMATS: dict[FormatName, Format] = {
+    "jsonl": Format(jsonl.read, lambda _: jsonl.write, (".jsonl", ".ndjson", ".json"), r"\{"),
+    "frames": Format(
+        bracket_reader.read,
+        bracket_writer.Writer,
+        (".frames",),
+        r"@document\s|>(?!.*\s(-|\S*\*\)*)$)",
+        bracket_writer.begin,
+        preamble=bracket_writer.GUIDE,
+    ),
+    "propbank": Format(
+        propbank.read,
+        lambda _: propbank.write,
+        (".propbank",),
+        r"\S+\s+\d+\s+0(\s+\S+){5}(\s+[(*]\S*)*$",
+    ),
+    "conll09": Format(
+        conll09.read,
+        lambda _: conll09.write,
+        (".conll09", ".conll2009"),
+        r"1(\s+\S+){7}\s+(\d+\s+\S+|_\s+\d+)(\s+\S+){2}\s+[Yy_]\s",
+    ),
+    "conll2012": Format(
+        conll2012.read,
+        lambda _: conll2012.write,
+        (".conll2012", ".conll12", "gold_conll"),
+        r"\S+\s+\d+\s+0(\s+\S+){9}",
+        conll2012.begin,
+        "#end document\n",
+    ),
+    "conllu": Format(
+        universal_propbank.read,
+        lambda _: universal_propbank.write,
+        (".conllu",),
+        r"1(-\d+)?(\s+\S+){5}\s+(\d+|_)(\s+\S+){3}",
+        universal_propbank.begin,
+    ),
+    "conll05": Format(
+        conll05.read,
+        lambda _: conll05.write,
+        (".conll05", ".conll2005", ".props"),
+        r"(.*\s)?(-|\S*\*\)*)$",
+    ),
+}
+# Layouts that would be mistaken for one of ours: their endings, and their first rows.
+_NOT_READ = {
+    "CoNLL-U Plus, as Universal PropBank 2 has": ((".conllup",), r"#\s*global\.columns\s*="),
+    "CoNLL-2008": (
+        (".conll08", ".conll2008"),
+        r"1(\s+\S+){7}\s+\d+\s+[A-Za-z]\S*\s+(_|\S+\.\w+)(\s|$)",
+    ),
+    "PropBank's pointers into treebank files": (
+        (),
+        r"\S+\s+\d+\s+\d+\s+\w+(\s+\S+){1,2}\s+[a-z-]{5}\s+\d+:\d+",
+    ),
+}
+# Too many layouts share these for the ending to tell.
+_VAGUE_ENDINGS = (".conll",)
+_LONGEST_ROW = 20_000
+
+
+def has_known_ending(name: str) -> bool:
+    """Here and below, `name` is without the ending of any compression."""
+    unread = [ending for endings, _ in _NOT_READ.values() for ending in endings]
+    return bool(format_by_ending(name)) or name.lower().endswith((*_VAGUE_ENDINGS, *unread))
+
+
+def format_of_file(name: str, start: str) -> FormatName | None:
+    """By its ending, or else its first row. PropBank's release shares OntoNotes' ending."""
+    first = _first_row(start)
+    by_row = next((key for key, each in FORMATS.items() if re.match(each.first_row, first)), None)
+    if by_row == "propbank" or name.lower().endswith(_VAGUE_ENDINGS):
+        return by_row
+    return format_by_ending(name) or by_row
+
+
+def unread_layout(name: str, start: str) -> str | None:
+    """The name of its layout, if it is one that we know and do not read."""
+    rows = (start.lstrip()[:_LONGEST_ROW], _first_row(start))
+    for layout, (endings, pattern) in _NOT_READ.items():
+        if name.lower().endswith(endings) or any(re.match(pattern, row) for row in rows):
+            return layout
+    return None
+
+
+def written(
+    golds: Iterable[GoldSentence], name: FormatName, lexicon: Lexicon | None = None
+) -> Iterator[str]:
+    """`.frames` takes the meanings in its comments from the lexicon."""
+    format_ = FORMATS[name]
+    write = format_.writer(lexicon)
+    yield format_.preamble
+    for document, its_golds in groupby(golds, key=lambda gold: gold.document):
+        yield format_.begin(document)
+        yield from map(write, its_golds)
+        yield format_.end
+
+
+def format_by_ending(name: str) -> FormatName | None:
+    return next((key for key, each in FORMATS.items() if name.lower().endswith(each.endings)), None)
+
+
+def _first_row(start: str) -> str:
+    lines = (line.strip() for line in start.splitlines())
+    return next((line for line in lines if line and not line.startswith("#")), "")[:_LONGEST_ROW]

@@ -1,0 +1,73 @@
+"""Universal Dependencies' CoNLL-U: words, lemmas and trees."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import IO
+
+from raysrl.annotations.formats import columns
+from raysrl.annotations.formats.columns import Block, FormatError, Row
+from raysrl.core.annotation import Sentence, Syntax, sentence_from_words
+
+_WORD, LEMMA, UNIVERSAL_TAG, _TAG, _PARENT, _RELATION, _MISC, COLUMNS = 1, 2, 3, 4, 6, 7, 9, 10
+
+
+@dataclass(frozen=True, slots=True)
+class Tree:
+    id: str
+    sentence: Sentence
+    lemmas: tuple[str, ...]
+    universal_tags: tuple[str, ...]
+    syntax: Syntax
+
+    def head_of(self, start: int, end: int) -> int:
+        """The span's word nearest the root: punctuation last, leftmost on ties."""
+        return min(
+            range(start, end), key=lambda i: (self.universal_tags[i] == "PUNCT", self._depth(i))
+        )
+
+    def _depth(self, word: int) -> int:
+        depth = 0
+        # A user's file may have a cycle.
+        while (word := self.syntax.parents[word]) >= 0 and depth < len(self.lemmas):
+            depth += 1
+        return depth
+
+
+def read_trees(stream: IO[bytes]) -> Iterator[Tree]:
+    for block in columns.read_blocks(stream, tabbed=True, comments=True):
+        rows = word_rows(block.rows)
+        if (syntax := syntax_of(rows)) is None:
+            raise FormatError(rows[0].line, "this sentence's HEAD column is not a tree")
+        lemmas, tags = (
+            tuple(row.cells[column] for row in rows) for column in (LEMMA, UNIVERSAL_TAG)
+        )
+        yield Tree(notes_in(block).get("sent_id", ""), sentence_of(rows), lemmas, tags, syntax)
+
+
+def notes_in(block: Block) -> dict[str, str]:
+    pairs = (comment.partition("=") for comment in block.comments)
+    return {key.strip("# "): value.strip() for key, _, value in pairs}
+
+
+def word_rows(rows: Sequence[Row]) -> Sequence[Row]:
+    """Empty nodes (`8.1`) and multiword ranges (`3-4`) are not words."""
+    columns.check_at_least(rows, COLUMNS, "CoNLL-U")
+    words = [row for row in rows if "." not in row.cells[0] and "-" not in row.cells[0]] or rows
+    columns.check_numbering(words, 0, 1)
+    return words
+
+
+def sentence_of(rows: Sequence[Row]) -> Sentence:
+    spaces = ["SpaceAfter=No" not in row.cells[_MISC] for row in rows]
+    return sentence_from_words([row.cells[_WORD] or "_" for row in rows], spaces)
+
+
+def syntax_of(rows: Sequence[Row]) -> Syntax | None:
+    places = {str(number): number - 1 for number in range(len(rows) + 1)}
+    if not all(row.cells[_PARENT] in places for row in rows):
+        return None
+    return Syntax(
+        tuple(row.cells[_TAG] for row in rows),
+        tuple(places[row.cells[_PARENT]] for row in rows),
+        tuple(row.cells[_RELATION] for row in rows),
+    )

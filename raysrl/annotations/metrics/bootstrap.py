@@ -1,0 +1,45 @@
+"""The paired bootstrap: would one system still beat another on a different sample?
+
+Both systems have the counts of the same units, in order, and each resample draws the same for both.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from raysrl.annotations.metrics.counts import Counts
+
+RESAMPLES = 2000
+
+
+def chance_of_no_gain(
+    first: Sequence[Counts], second: Sequence[Counts], score: Callable[[Counts], float]
+) -> float:
+    """The share of resamples in which `first` does no better than `second`."""
+    gains = resampled_gains(first, second, lambda counts: {"score": score(counts)})
+    return float(np.mean(gains["score"] <= 0))
+
+
+def resampled_gains(
+    first: Sequence[Counts],
+    second: Sequence[Counts],
+    scores: Callable[[Counts], Mapping[str, float]],
+) -> dict[str, np.ndarray]:
+    """For each measure, `first`'s score less `second`'s in every resample.
+
+    A resample that has nothing for a measure to score counts as no gain.
+    """
+    keys = list(dict.fromkeys(key for counts in (*first, *second) for key in counts))
+    tables = [np.array([[unit[key] for key in keys] for unit in each]) for each in (first, second)]
+    generator, units = np.random.default_rng(0), len(first)
+    gains: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(RESAMPLES))
+    for resample in range(RESAMPLES):
+        weights = np.bincount(generator.integers(units, size=units), minlength=units)
+        ours, theirs = (
+            scores(Counter(dict(zip(keys, (weights @ table).tolist(), strict=True))))
+            for table in tables
+        )
+        for name in ours.keys() & theirs.keys():
+            gains[name][resample] = ours[name] - theirs[name]
+    return dict(gains)

@@ -1,0 +1,47 @@
+"""Whether arguments are right as often as their scores say."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from raysrl.annotations.metrics.counts import Counts
+from raysrl.core.annotation import Argument, Frame, GoldSentence
+
+_BINS = 10
+
+
+def judged(frame: Frame, gold: GoldSentence, by_heads: bool) -> Iterator[tuple[Argument, bool]]:
+    """Each argument, and whether the gold gives its predicate that role over that span or head."""
+
+    def key(each: Argument) -> tuple[Any, ...]:
+        return (each.role, each.head) if by_heads else (each.role, each.start, each.end)
+
+    own = (each for each in gold.sentence.frames if each.predicate == frame.predicate)
+    wanted = {key(argument) for each in own for argument in each.arguments}
+    return ((argument, key(argument) in wanted) for argument in frame.arguments)
+
+
+def count_confidence(
+    counts: Counts, gold: GoldSentence, predicted: Sequence[Frame], by_heads: bool
+) -> None:
+    for frame in predicted:
+        for argument, is_right in judged(frame, gold, by_heads):
+            band = min(_BINS - 1, int(_BINS * argument.score))
+            sums = {"arguments": 1, "claimed": argument.score, "right": int(is_right)}
+            counts.update({("confidence", band, name): value for name, value in sums.items()})
+
+
+def calibration_scores(counts: Counts) -> dict[str, Any] | None:
+    """The expected calibration error, over ten equal bands of score."""
+    bands = {
+        f"{band / _BINS:.1f}": {
+            "arguments": size,
+            "mean_score": counts["confidence", band, "claimed"] / size,
+            "right": counts["confidence", band, "right"] / size,
+        }
+        for band in range(_BINS)
+        if (size := counts["confidence", band, "arguments"])
+    }
+    if not bands:
+        return None
+    gaps = sum(b["arguments"] * abs(b["mean_score"] - b["right"]) for b in bands.values())
+    return {"error": gaps / sum(b["arguments"] for b in bands.values()), "bands": bands}

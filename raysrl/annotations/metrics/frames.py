@@ -1,0 +1,86 @@
+"""Scores of predicates, senses, role spans and heads."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
+
+from raysrl.annotations.metrics.counts import Counts, percent, precision_recall_f1, tally
+from raysrl.annotations.metrics.factuality import count_factuality, factuality_scores
+from raysrl.core.annotation import NUMBERED_ROLES, Frame, base_role
+
+WholeArgument = tuple[str, tuple[tuple[int, int], ...]]
+LAYERS = ("spans", "heads")
+
+
+def count_frames(
+    counts: Counts, gold: Sequence[Frame], predicted: Sequence[Frame], layers: Sequence[str]
+) -> None:
+    """Add one sentence. The arguments of a missed or invented predicate all count as wrong."""
+    tally(counts, "predicates", (f.predicate for f in gold), (f.predicate for f in predicted))
+    for layer in layers:
+        count_arguments(counts, layer, layer, gold, predicted)
+    if "spans" in layers:
+        tally(counts, "core_spans", *(filter(_is_core, _spans(each)) for each in (gold, predicted)))
+    senses = {frame.predicate: frame.sense for frame in predicted}
+    for frame in gold:
+        if frame.sense and frame.predicate in senses:
+            for measure in ("senses", "phrasal senses") if "_" in frame.sense else ("senses",):
+                counts[measure, "scored"] += 1
+                counts[measure, "correct"] += senses[frame.predicate] == frame.sense
+    count_factuality(counts, gold, predicted)
+
+
+def count_arguments(
+    counts: Counts, measure: Hashable, layer: str, gold: Sequence[Frame], predicted: Sequence[Frame]
+) -> None:
+    items = _spans if layer == "spans" else _heads
+    tally(counts, measure, items(gold), items(predicted))
+
+
+def frame_scores(counts: Counts) -> dict[str, Any]:
+    correct, scored = counts["senses", "correct"], counts["senses", "scored"]
+    phrasal = counts["phrasal senses", "scored"]
+    phrasal_accuracy = percent(counts["phrasal senses", "correct"], phrasal) if phrasal else None
+    return {
+        "predicates": precision_recall_f1(counts, "predicates"),
+        "senses": {
+            "accuracy": percent(correct, scored),
+            "correct": correct,
+            "scored": scored,
+            "phrasal_accuracy": phrasal_accuracy,
+            "phrasal_scored": phrasal,
+        },
+        "factuality": factuality_scores(counts),
+        **{
+            layer: precision_recall_f1(counts, layer) if counts[layer, "gold"] else None
+            for layer in (*LAYERS, "core_spans")
+        },
+    }
+
+
+def whole_arguments(spans: Iterable[tuple[str, int, int]]) -> list[WholeArgument]:
+    """As CoNLL-2005 counts them: a `C-` piece joins the last span of its role, or stands for it."""
+    arguments: list[tuple[str, list[tuple[int, int]]]] = []
+    latest: dict[str, list[tuple[int, int]]] = {}
+    for label, start, end in sorted(spans, key=lambda span: span[1]):
+        role = label.removeprefix("C-")
+        if role == label or role not in latest:
+            latest[role] = []
+            arguments.append((role, latest[role]))
+        latest[role].append((start, end))
+    return [(role, tuple(pieces)) for role, pieces in arguments]
+
+
+def _spans(frames: Sequence[Frame]) -> list[tuple[int, WholeArgument]]:
+    return [
+        (frame.predicate, argument)
+        for frame in frames
+        for argument in whole_arguments((a.role, a.start, a.end) for a in frame.arguments)
+    ]
+
+
+def _is_core(span: tuple[int, WholeArgument]) -> bool:
+    return base_role(span[1][0]) in NUMBERED_ROLES
+
+
+def _heads(frames: Sequence[Frame]) -> list[tuple[int, str, int | None]]:
+    return [(frame.predicate, a.role, a.head) for frame in frames for a in frame.arguments]

@@ -1,0 +1,82 @@
+"""Runs a graph in NumPy. It starts at once and copies few weights, but suits light work only."""
+
+import inspect
+from collections.abc import Mapping, Sequence
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from raysrl.engines.graphs.operators import Multiply, Operator, operators
+from raysrl.engines.graphs.reading import DTYPES, Graph, UnsupportedError
+
+_LSTM_LENGTHS = 4
+
+
+class _Step(NamedTuple):
+    operator: Operator
+    inputs: list[str]
+    output: str
+    freed: list[str]
+
+
+class Interpreter:
+    """Raises UnsupportedError when it is made, if it cannot run the whole graph."""
+
+    def __init__(self, graph: Graph, multiply: Multiply) -> None:
+        self._inputs, self._outputs = graph.inputs, graph.outputs
+        # An optional input that is left out has no name.
+        self._constants: dict[str, np.ndarray | None] = {"": None, **graph.constants}
+        known = operators(multiply)
+
+        @cache
+        def supports(name: str, inputs: int, *attributes: str) -> bool:
+            return name in known and _takes(known[name], inputs, attributes)
+
+        self._steps, needed = [], set(graph.outputs)
+        for name, inputs, (output, *more), attributes in reversed(graph.nodes):
+            if (
+                not supports(name, len(inputs), *attributes)
+                or needed.intersection(more)
+                or _is_special(name, inputs, attributes)
+            ):
+                raise UnsupportedError(f"this use of {name}")
+            if name == "Constant":
+                self._constants[output] = known[name](**attributes)
+                continue
+            if name == "Gemm" and attributes.get("transB") and inputs[1] in graph.constants:
+                # Laid out once as the product reads them, and not at every call.
+                weights, inputs = graph.constants[inputs[1]], [*inputs]
+                inputs[1] = f"{output}/weights"
+                self._constants[inputs[1]] = np.ascontiguousarray(weights.T).T
+            operator = partial(known[name], **attributes)
+            self._steps.append(_Step(operator, inputs, output, list(set(inputs) - needed)))
+            needed.update(inputs)
+        self._steps.reverse()
+
+    def __call__(self, inputs: Mapping[str, np.ndarray]) -> Sequence[np.ndarray]:
+        values = self._constants | {name: inputs[name] for name in self._inputs}
+        for operator, names, output, freed in self._steps:
+            values[output] = np.asarray(operator(*[values[name] for name in names]))
+            for name in freed:
+                del values[name]
+        return [np.array(values[name], order="C") for name in self._outputs]
+
+
+def _is_special(name: str, inputs: list[str], attributes: Mapping[str, object]) -> bool:
+    """Whether it is a use that an operator's signature admits, but its code does not."""
+    if name == "Cast":
+        return attributes["to"] not in DTYPES
+    if name == "LSTM":
+        return [each for each in range(len(inputs)) if not inputs[each]] != [_LSTM_LENGTHS]
+    return "" in inputs
+
+
+def _takes(operator: Operator, inputs: int, attributes: Sequence[str]) -> bool:
+    if isinstance(operator, np.ufunc):
+        return inputs == operator.nin and not attributes
+    try:
+        inspect.signature(operator).bind(*range(inputs), **dict.fromkeys(attributes))
+    except TypeError:
+        return False
+    return True

@@ -1,0 +1,130 @@
+"""The reader of CSV and TSV."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import IO
+
+from raysrl.files.readers.fields import Fields
+from raysrl.files.readers.header import Header, find_header
+from raysrl.files.readers.lines import RawLine, read_raw_lines
+from raysrl.files.readers.records import Dialect, Record, Records
+from raysrl.files.readers.rows import START, Position, Quoting, Reject, Row
+
+# The header and the way of quoting are looked for in this much of a file.
+_HEAD_LINES, _HEAD_BYTES = 1000, 2**20
+
+
+def read_head(lines: Iterator[RawLine], from_line: int = 1) -> list[RawLine]:
+    """The first lines from the first that is not blank, or none if all are."""
+    head: list[RawLine] = []
+    size = 0
+    for line in lines:
+        if head or (line.position.line >= from_line and (line.fault or line.text.strip())):
+            head.append(line)
+            if (size := size + line.size) >= _HEAD_BYTES or len(head) == _HEAD_LINES:
+                break
+    return head
+
+
+def read_delimited(
+    stream: IO[bytes], start: Position, fields: Fields, usual_separator: str
+) -> Iterator[Row | Reject]:
+    options = fields.options
+    lines = read_raw_lines(stream, START)
+    head = read_head(lines, options.header_line or 1)
+    if not head and (options.header_line or 1) == 1:
+        return
+    header = find_header(head, options.text_column, usual_separator, options.header_line)
+    body = [line for line in head if line.position.offset >= header.end]
+    dialect = header.dialect._replace(quoting=options.quoting)
+    dialect = dialect if options.quoting else _with_proved_quoting(body, dialect)
+    if start != START:
+        stream.seek(start.offset)
+        body, lines = [], read_raw_lines(stream, start)
+    yield from _rows(Records(chain(body, lines), dialect), header, fields)
+
+
+def _with_proved_quoting(lines: list[RawLine], dialect: Dialect) -> Dialect:
+    """The one way of quoting under which all these lines fit, or that some of them need."""
+
+    def are_whole(records: Records) -> bool:
+        return all(
+            not each.fault and len(each.cells) == dialect.width
+            for each in list(records)
+            if each.fault or "".join(each.cells).strip()
+        )
+
+    records = Records(lines, dialect)
+    if not are_whole(records):
+        ways: list[Quoting] = ["double", "backslash"]
+        ways += ["none"] if dialect.separator == "\t" else []
+        whole = {way for way in ways if are_whole(Records(lines, dialect._replace(quoting=way)))}
+        # The last of the lines may lie within a quoted cell, which only "none" would forgive.
+        if len(whole) == 1 and whole != {"none"}:
+            return dialect._replace(quoting=whole.pop())
+    return dialect._replace(quoting=records.proved.pop()) if len(records.proved) == 1 else dialect
+
+
+def _rows(records: Iterable[Record], header: Header, fields: Fields) -> Iterator[Row | Reject]:
+    names, separator = header.names, header.dialect.separator
+    steps = fields.columns_in(names)
+    places = {name: names.index(name) for name, _ in steps.values()}
+    text_place = places[steps[fields.options.text_column][0]]
+    id_name = steps.get(fields.paths[1], (None,))[0]
+    named = max(place for place, name in enumerate(names) if name.strip()) + 1
+    # Empty cells past the header are padding, unless a separator in the text pushed them there.
+    most = None if text_place == named - 1 else len(names)
+    for position, cells, size, fault, ends_file in _joined(_filled(records, names), named):
+        if fault:
+            yield Reject(position, fault, ends_file, size)
+        elif "".join(cells[named:]).strip() or not text_place < len(cells) <= (most or len(cells)):
+            counts = f"{len(cells)} cells where the header has {named}"
+            way_on = f"put text that holds {separator!r} or a line break in quotes"
+            yield Reject(position, f"{counts}; {way_on}", size=size)
+        else:
+            cells += [""] * (named - len(cells))
+            values = {name: cells[place] for name, place in places.items()}
+            if id_name and places[id_name] != text_place:
+                values[id_name] = values[id_name].strip()
+            yield fields.row(position, values, size)
+
+
+def _filled(records: Iterable[Record], names: list[str]) -> Iterator[Record]:
+    """Without blank rows, and the header again where files were joined."""
+    for record in records:
+        if len(names) == 1:
+            # In a lone column, `""` is an empty document, and the column's name may be a text.
+            is_row = bool("".join(record.cells).strip()) or (
+                record.cells == [""] and record.size > 2
+            )
+        else:
+            is_row = bool("".join(record.cells).strip()) and record.cells != names
+        if is_row or record.fault:
+            yield record
+
+
+def _joined(records: Iterable[Record], width: int) -> Iterator[Record]:
+    """A short row has left out its last empty cells, unless the next one completes it."""
+    short: Record | None = None
+    for record in records:
+        if short and _continues(short, record, width):
+            cause = "a row is broken across lines, or lacks cells"
+            way_on = "put text that holds a line break in quotes, and give each row every cell"
+            cells = short.cells + record.cells[1:]
+            short = Record(short.position, cells, short.size + record.size, f"{cause}; {way_on}")
+            continue
+        if short:
+            yield short
+        short = record if not record.fault and len(record.cells) < width else None
+        if not short:
+            yield record
+    if short:
+        yield short
+
+
+def _continues(first: Record, second: Record, width: int) -> bool:
+    are_numbered = all(
+        len(each.cells) > 1 and each.cells[0].isdecimal() for each in (first, second)
+    )
+    is_short = not second.fault and len(second.cells) < width
+    return is_short and len(first.cells) + len(second.cells) - 1 <= width and not are_numbered
