@@ -104,11 +104,17 @@ class RatedPair:
 
 @dataclass(frozen=True, slots=True)
 class Syntax:
-    """A dependency tree: per word, its tag, its parent (-1 at the root) and their relation."""
+    """A dependency tree: per word, its tag, its parent (-1 at the root) and their relation.
+
+    `subjects` and `objects` give each word's, or -1, where enhanced dependencies mark them. Those
+    reach through control, coordination and relative clauses.
+    """
 
     tags: tuple[str, ...]
     parents: tuple[int, ...]
     relations: tuple[str, ...]
+    subjects: tuple[int, ...] = ()
+    objects: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -118,6 +118,8 @@ class Learner(NamedTuple):
     begin: Callable[[float], int] = lambda epochs_done: 1
     # Such a batcher runs part of the network, so it cannot work ahead in another process.
     batches_use_device: bool = False
+    # Pretrained layers that run outside the encoder, and learn at the rate of its top layer.
+    upper_layers: "nn.Module | None" = None
 
 
 class Spec(Protocol):

@@ -32,4 +32,6 @@ def _encoder_rates(learner: Learner, recipe: Recipe) -> dict[torch.nn.Parameter,
     rates = dict.fromkeys(learner.encoder.parameters(), top * recipe.layer_decay ** len(layers))
     for depth, layer in enumerate(reversed(layers)):
         rates |= dict.fromkeys(layer.parameters(), top * recipe.layer_decay**depth)
+    if learner.upper_layers:
+        rates |= dict.fromkeys(learner.upper_layers.parameters(), top)
     return rates

@@ -17,7 +17,8 @@ from raysrl.core.errors import RaysrlError
 from raysrl.core.lexicon import Lexicon, lexicon_from_json, lexicon_to_json
 
 # Version 2 added factuality, and the roles' VerbNet and FrameNet names.
-FORMAT_VERSION = 2
+# Version 3 added the subjects and objects of enhanced dependencies.
+FORMAT_VERSION = 3
 SPLITS = ("ewt:train", "ewt:gate", "ewt:dev", "ewt:test", "frames:examples")
 
 _MANIFEST = "manifest.json"

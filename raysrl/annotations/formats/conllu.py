@@ -8,7 +8,8 @@ from raysrl.annotations.formats import columns
 from raysrl.annotations.formats.columns import Block, FormatError, Row
 from raysrl.core.annotation import Sentence, Syntax, sentence_from_words
 
-_WORD, LEMMA, UNIVERSAL_TAG, _TAG, _PARENT, _RELATION, _MISC, COLUMNS = 1, 2, 3, 4, 6, 7, 9, 10
+_WORD, LEMMA, UNIVERSAL_TAG, _TAG, _PARENT, _RELATION = 1, 2, 3, 4, 6, 7
+_ENHANCED, _MISC, COLUMNS = 8, 9, 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,4 +71,21 @@ def syntax_of(rows: Sequence[Row]) -> Syntax | None:
         tuple(row.cells[_TAG] for row in rows),
         tuple(places[row.cells[_PARENT]] for row in rows),
         tuple(row.cells[_RELATION] for row in rows),
+        _enhanced_dependents(rows, places, ("nsubj", "csubj")),
+        _enhanced_dependents(rows, places, ("obj",)),
     )
+
+
+def _enhanced_dependents(
+    rows: Sequence[Row], places: dict[str, int], relations: tuple[str, ...]
+) -> tuple[int, ...]:
+    """Each word's first dependent by one of those relations, or -1. Empty if none is marked."""
+    if all(row.cells[_ENHANCED] == "_" for row in rows):
+        return ()
+    dependents: dict[int | None, int] = {}
+    for word, row in enumerate(rows):
+        for arc in row.cells[_ENHANCED].split("|"):
+            governor, _, relation = arc.partition(":")
+            if relation.startswith(relations):
+                dependents.setdefault(places.get(governor), word)
+    return tuple(dependents.get(word, -1) for word in range(len(rows)))

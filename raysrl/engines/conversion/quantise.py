@@ -114,8 +114,15 @@ class QuantisedEmbedding(nn.Module):
 
 
 def quantise_encoder(encoder: Any, calibrate: Callable[[], object]) -> None:
-    """Replace its layers in place. `calibrate` runs it on typical text."""
-    linears = {name: each for name, each in encoder.named_modules() if type(each) is nn.Linear}
+    """Replace its layers and embeddings in place. `calibrate` runs it on typical text."""
+    quantise_linears(encoder, calibrate)
+    if type(embedding := encoder.get_input_embeddings()) is nn.Embedding:
+        encoder.set_input_embeddings(QuantisedEmbedding(embedding))
+
+
+def quantise_linears(network: nn.Module, calibrate: Callable[[], object]) -> None:
+    """Replace, in place, each linear layer that `calibrate` runs."""
+    linears = {name: each for name, each in network.named_modules() if type(each) is nn.Linear}
     seen = {name: InputsSeen(linear.weight.shape[1]) for name, linear in linears.items()}
     hooks = [each.register_forward_pre_hook(seen[name].observe) for name, each in linears.items()]
     calibrate()
@@ -123,9 +130,7 @@ def quantise_encoder(encoder: Any, calibrate: Callable[[], object]) -> None:
         hook.remove()
     for name, linear in linears.items():
         if seen[name].products.any():
-            encoder.set_submodule(name, QuantisedLinear(linear, seen[name]))
-    if type(embedding := encoder.get_input_embeddings()) is nn.Embedding:
-        encoder.set_input_embeddings(QuantisedEmbedding(embedding))
+            network.set_submodule(name, QuantisedLinear(linear, seen[name]))
 
 
 def load_as_floats(network: nn.Module, stored: Mapping[str, Tensor]) -> None:

@@ -7,6 +7,7 @@ from itertools import groupby
 from raysrl.core.annotation import Frame, GoldSentence, words_of
 from raysrl.models.joint.clauses import as_passive, derived_clauses
 from raysrl.models.joint.config import JointConfig
+from raysrl.models.joint.displaced import displaced_clauses
 from raysrl.models.joint.rewriting import joined, rewritten
 
 _UNSPOKEN = frozenset(".,;:!?…\"“”‘’'`()[]{}-–—*")
@@ -28,11 +29,13 @@ def augmented(
     golds = [with_particle_shifted(gold, config.particle_shift, generator) for gold in golds]
     if config.passives:
         golds = [as_passive(g) if generator.random() < config.passives else g for g in golds]
-    if not (config.clauses or config.transcripts or config.run_ons):
+    if not (config.clauses or config.displaced or config.transcripts or config.run_ons):
         return golds
     draw = generator.random()
     if (draw := draw - config.clauses) < 0:
         return [each for gold in golds for each in derived_clauses(gold, generator)] or golds
+    if (draw := draw - config.displaced) < 0:
+        return [new for gold in golds for new in displaced_clauses(gold, generator)] or golds
     if (draw := draw - config.transcripts) < 0:
         return list(_run_together(list(map(as_transcript, golds)), generator))
     if draw < config.run_ons:

@@ -26,13 +26,21 @@ from raysrl.models.joint.loss import JointLoss
 from raysrl.models.joint.network import JointNetwork, TableSizes
 from raysrl.models.joint.outputs import coverage
 from raysrl.models.joint.spec import DEFINITION_SPACE, Constants, JointSpec
+from raysrl.models.joint.syntax import SyntaxLabels
 from raysrl.models.joint.tables import STORED_AS, definition_texts, point_at_definitions
-from raysrl.models.joint.targets import BatchMaker, SyntaxLabels
-from raysrl.models.layers.encoder import TINY_ENCODER, blank_encoder, describe_encoder, load_encoder
+from raysrl.models.joint.targets import BatchMaker
+from raysrl.models.layers.encoder import (
+    TINY_ENCODER,
+    blank_encoder,
+    describe_encoder,
+    load_encoder,
+    split_off_top,
+)
 from raysrl.models.layers.feed_forward import drop_dead_units, feed_forward_blocks
 from raysrl.models.senses.build import build_inventory, extend_inventory, inventory_with_uses
 
 _FREQUENT_SENSE_COUNT = 5
+_PLAIN_SENTENCE = "The council said on Monday that it had closed the old bridge .".split()
 
 
 class JointBuilder(Builder[JointConfig, JointSpec, JointNetwork]):
@@ -40,6 +48,7 @@ class JointBuilder(Builder[JointConfig, JointSpec, JointNetwork]):
         self, config: JointConfig, lexicon: Lexicon, training: Sequence[GoldSentence], cache: Path
     ) -> tuple[JointSpec, JointNetwork]:
         encoder = load_encoder(config.encoder, config.encoder_layers)
+        marked = split_off_top(encoder.module, config.marked_layers)
         labels = collect_labels(training, config.rating_threshold)
         inventory = build_inventory(lexicon, training)
         texts = definition_texts(lexicon)
@@ -74,6 +83,10 @@ class JointBuilder(Builder[JointConfig, JointSpec, JointNetwork]):
             asdict(sizes),
             space,
         )
+        if network.roles.marked:
+            (window, *_) = spec.piece_cutter().windows(_PLAIN_SENTENCE)
+            states = encoder.module(input_ids=torch.tensor([window.ids]))[0]
+            network.roles.marked.start_from(marked, states[0, window.first_pieces].std().item())
         return spec, network
 
     def with_rolesets(
@@ -117,7 +130,9 @@ class JointBuilder(Builder[JointConfig, JointSpec, JointNetwork]):
         syntax = SyntaxLabels.of(training)
         measure = "head_f1" if spec.labels.heads_only else "span_f1"
         loss = JointLoss(network, syntax)
-        return Learner(BatchMaker(spec, syntax), loss, network.words.encoder, [measure])
+        marked = network.roles.marked and network.roles.marked.layers
+        batcher = BatchMaker(spec, syntax)
+        return Learner(batcher, loss, network.words.encoder, [measure], upper_layers=marked)
 
     def warm_start(
         self,

@@ -57,7 +57,7 @@ def derived_clauses(gold: GoldSentence, generator: random.Random) -> Iterator[Go
     words = words_of(gold.sentence)
     for frame in gold.sentence.frames if gold.marks_spans else ():
         subject = next((each for each in frame.arguments if each.role == "ARG0"), None)
-        if not subject or not frame.score or not _is_plain(frame, subject, words):
+        if not subject or not frame.score or not is_plain(frame, subject, words):
             continue
         (form,), factuality = generator.choices(list(_FORMS), list(_FORMS.values())), None
         if form in ("headline", "control") and words[subject.end - 1].lower() in _PRONOUNS:
@@ -71,7 +71,7 @@ def derived_clauses(gold: GoldSentence, generator: random.Random) -> Iterator[Go
         else:
             new, factuality = _complement(frame, subject, words, generator)
         if len(new) <= _LONGEST_CLAUSE:
-            yield _recast(gold, frame, new, factuality)
+            yield recast(gold, frame, new, factuality)
         if gold.marks_every_predicate and generator.random() < _FRAGMENTS:
             yield from _fragment(gold, frame, generator)
 
@@ -83,18 +83,13 @@ def as_passive(gold: GoldSentence) -> GoldSentence:
     (frame,), words = gold.sentence.frames, words_of(gold.sentence)
     verb = range(frame.predicate, frame.predicate + 1 + len(frame.particles))
     agent = next((a for a in frame.arguments if (a.role, a.end) == ("ARG0", verb.start)), None)
-    patient = next((a for a in frame.arguments if (a.role, a.start) == ("ARG1", verb.stop)), None)
-    if not (agent and patient and _is_plain(frame, agent, words)):
+    patient = plain_object(frame, words)
+    if not (agent and patient and is_plain(frame, agent, words)):
         return gold
-    done_to = [words[word].lower() for word in range(patient.start, patient.end)]
     if (
         not words[frame.predicate].endswith("ed")
         or any(particle not in verb for particle in frame.particles)
         or any(each.role in ("ARGM-NEG", "ARGM-MOD") for each in frame.arguments)
-        or len(done_to) > _LONGEST_SUBJECT
-        or done_to[0].endswith("ing")
-        or done_to[-1] in _PRONOUNS
-        or not (_LINKS | set(_OBJECT_CASE) | {",", '"'}).isdisjoint(done_to)
     ):
         return gold
     by_phrase = [(word, words[word]) for word in range(agent.start, agent.end)]
@@ -102,14 +97,28 @@ def as_passive(gold: GoldSentence) -> GoldSentence:
         by_phrase[0] = agent.start, _OBJECT_CASE.get(first, first)
     new: Rewriting = [
         *_capitalised([(word, words[word]) for word in range(patient.start, patient.end)]),
-        (None, "were" if _is_plural(patient, words) else "was"),
+        (None, "were" if is_plural(patient, words) else "was"),
         *((word, words[word]) for word in verb),
         (None, "by"),
         *by_phrase,
         *((place, word) for place, word in _rest(frame, words) if (place or 0) >= patient.end),
         (None, "."),
     ]
-    return _with_by_in_agent(_recast(gold, frame, new, None))
+    return _with_by_in_agent(recast(gold, frame, new, None))
+
+
+def plain_object(frame: Frame, words: list[str]) -> Argument | None:
+    """The patient, if it is a short noun phrase that directly follows the verb."""
+    start = frame.predicate + 1 + len(frame.particles)
+    patient = next((a for a in frame.arguments if (a.role, a.start) == ("ARG1", start)), None)
+    phrase = [word.lower() for word in words[start : patient.end]] if patient else []
+    is_short_noun_phrase = (
+        0 < len(phrase) <= _LONGEST_SUBJECT
+        and not phrase[0].endswith("ing")
+        and phrase[-1] not in _PRONOUNS
+        and (_LINKS | set(_OBJECT_CASE) | {",", '"'}).isdisjoint(phrase)
+    )
+    return patient if is_short_noun_phrase else None
 
 
 def _with_by_in_agent(gold: GoldSentence) -> GoldSentence:
@@ -124,12 +133,12 @@ def _with_by_in_agent(gold: GoldSentence) -> GoldSentence:
     return replace(gold, sentence=with_frames(gold.sentence, [frame]))
 
 
-def _is_plural(phrase: Argument, words: list[str]) -> bool:
+def is_plural(phrase: Argument, words: list[str]) -> bool:
     head = words[phrase.end - 1 if phrase.head is None else phrase.head].lower()
     return bool(re.search(r"[^su]s$|^(people|police|men|women|children)$", head))
 
 
-def _is_plain(frame: Frame, subject: Argument, words: list[str]) -> bool:
+def is_plain(frame: Frame, subject: Argument, words: list[str]) -> bool:
     word = words[frame.predicate].lower()
     # The frames' examples do not say which words are verbs.
     is_verb = frame.kind == "verb" or (
@@ -169,8 +178,8 @@ def _headline(
         elif each.role in NUMBERED_ROLES:
             is_phrase = len(span) <= 4 and _LINKS.isdisjoint(words[w].lower() for w in span)
             kept.update([span[-1] if each.head is None else each.head] if is_phrase else span)
-    is_bare = _is_plural(subject, words) or style == "future"
-    verb = _base(frame) if is_bare else _third_person(_base(frame))
+    is_bare = is_plural(subject, words) or style == "future"
+    verb = _base(frame) if is_bare else third_person(_base(frame))
     kept = {word for word in kept if words[word].lower() not in _ARTICLES}
     kept.update(range(subject.start, subject.end) if style == "statement" else ())
     new: Rewriting = [
@@ -238,13 +247,13 @@ def _capitalised(new: Rewriting) -> Rewriting:
     return [(place, word[:1].upper() + word[1:]), *rest]
 
 
-def _third_person(verb: str) -> str:
+def third_person(verb: str) -> str:
     if verb == "have":
         return "has"
     return re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"([sxzo]|[cs]h)$", r"\1e", verb)) + "s"
 
 
-def _recast(
+def recast(
     gold: GoldSentence, frame: Frame, new: Rewriting, factuality: float | None
 ) -> GoldSentence:
     """Only that frame is carried over, and the other predicates become unknown."""

@@ -14,6 +14,7 @@ class JointConfig(ModelConfig):
 
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     encoder_layers: int | None = Field(default=None, ge=1)
+    marked_layers: int = Field(default=0, ge=0)
     definition_encoder: str | None = None
     window: int = Field(default=160, ge=32, le=512)
     reach: int = Field(default=100, ge=4)
@@ -29,6 +30,7 @@ class JointConfig(ModelConfig):
     particle_shift: float = Field(default=0, ge=0, le=1)
     passives: float = Field(default=0, ge=0, le=1)
     clauses: float = Field(default=0, ge=0, le=1)
+    displaced: float = Field(default=0, ge=0, le=1)
     run_ons: float = Field(default=0, ge=0, le=1)
     transcripts: float = Field(default=0, ge=0, le=1)
     decoding: Literal["marginals", "viterbi"] = "marginals"
@@ -38,6 +40,7 @@ class JointConfig(ModelConfig):
 
 # The weights do not depend on these, so a model that goes on from a bundle may change them.
 FREE_SETTINGS = {
-    *("dropout", "reach", "particle_shift", "passives", "clauses", "run_ons", "transcripts"),
+    *("dropout", "reach", "particle_shift", "passives", "clauses", "displaced"),
+    *("run_ons", "transcripts"),
     *JointConfig.decoding_settings,
 }

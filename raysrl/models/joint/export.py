@@ -10,15 +10,15 @@ from raysrl.core.annotation import Sentence, words_of
 from raysrl.engines.conversion import WEIGHTS
 from raysrl.engines.conversion.graph_weights import places_by_content
 from raysrl.engines.conversion.graphs import drop_idle_masks, graph_of
-from raysrl.engines.conversion.quantise import quantise_encoder
+from raysrl.engines.conversion.quantise import quantise_encoder, quantise_linears
 from raysrl.models.batching.pieces import stack_windows
 from raysrl.models.builder import weights_file
 from raysrl.models.engine import length_sorted_batches
-from raysrl.models.joint.inputs import Query, role_inputs
+from raysrl.models.joint.inputs import Query, query_for, role_inputs
 from raysrl.models.joint.network import JointNetwork
 from raysrl.models.joint.spec import JointSpec
 from raysrl.models.layers.feed_forward import drop_dead_units
-from raysrl.models.senses.inventory import FEATURE_COUNT
+from raysrl.models.senses.inventory import FEATURE_COUNT, NO_SENSE
 
 Tensors = dict[str, torch.Tensor]
 
@@ -36,6 +36,8 @@ def export_files(
 
     drop_dead_units(network.words.encoder)
     quantise_encoder(network.words.encoder, calibrate)
+    if network.roles.marked:
+        quantise_linears(network.roles.marked, lambda: _run_roles(spec, network, typical))
     drop_idle_masks(network.words.encoder)
     weights = weights_file(network)
     places, inputs = places_by_content(weights), _sample_inputs(spec, network)
@@ -44,6 +46,19 @@ def export_files(
         for stage in spec.stages
     }
     return {**spec.files(), WEIGHTS: weights, **graphs}
+
+
+def _run_roles(spec: JointSpec, network: JointNetwork, sentences: Sequence[Sentence]) -> None:
+    cutter = spec.piece_cutter()
+    for sentence in filter(lambda sentence: sentence.frames, sentences):
+        words = words_of(sentence)
+        vectors, features, _ = network.words(**_tensors(stack_windows(cutter.windows(words))))
+        query = query_for(
+            range(len(words)), sentence.frames[-1].predicate, NO_SENSE, (), spec.config.reach
+        )
+        network.roles(
+            vectors, features, **_tensors(role_inputs([query], spec.constants.max_offset))
+        )
 
 
 def _sample_inputs(spec: JointSpec, network: JointNetwork) -> dict[str, Tensors]:

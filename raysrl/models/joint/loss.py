@@ -4,18 +4,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from raysrl.models.contract import UNKNOWN
 from raysrl.models.decoding.viterbi import OUTSIDE
 from raysrl.models.joint.network import JointNetwork
 from raysrl.models.joint.outputs import OUTPUTS
-from raysrl.models.joint.targets import SyntaxLabels
+from raysrl.models.joint.syntax import SyntaxLabels, SyntaxLoss
 from raysrl.models.layers.crf import floored, log_partition
-from raysrl.models.layers.losses import head_loss, tag_loss
+from raysrl.models.layers.losses import head_loss
 
 Tensors = dict[str, Tensor]
 
 _HEAD_WEIGHT, _SYNTAX_WEIGHT, _PROTO_ROLE_WEIGHT = 0.5, 0.3, 0.3
-_ARC_WIDTH = 96
 
 
 class JointLoss(nn.Module):
@@ -24,7 +22,7 @@ class JointLoss(nn.Module):
     def __init__(self, network: JointNetwork, syntax: SyntaxLabels) -> None:
         super().__init__()
         self.network = network
-        self.syntax = _SyntaxLoss(network.words.kinds.in_features, syntax)
+        self.syntax = SyntaxLoss(network.words.kinds.in_features, syntax)
 
     def forward(self, batch: dict[str, Tensors]) -> Tensor:
         vectors, features, kinds = self.network.words(**batch["words"])
@@ -92,28 +90,3 @@ def _crf_loss(tags: Tensor, targets: Tensors) -> Tensor:
     expected = (tags[..., OUTSIDE] * targets["outside"]).sum()
     expected = expected + (tags.flatten()[targets["cells"]] * targets["chances"]).sum()
     return (of_all * targets["exact"]).sum() - expected + (of_all[partial] - of_allowed).sum()
-
-
-class _SyntaxLoss(nn.Module):
-    """Parsing, in training only: spans follow the tree, and small encoders know little of it."""
-
-    def __init__(self, width: int, labels: SyntaxLabels) -> None:
-        super().__init__()
-        self.sizes = [max(1, len(labels.tags)), max(1, len(labels.relations)), *[_ARC_WIDTH] * 2]
-        self.outputs = nn.Linear(width, sum(self.sizes))
-        # No bundle keeps this layer. From zero, it sends no noise into an encoder already trained.
-        with torch.no_grad():
-            self.outputs.weight[:-_ARC_WIDTH] = self.outputs.bias[:-_ARC_WIDTH] = 0
-
-    def forward(
-        self, vectors: Tensor, rows: Tensor, tags: Tensor, relations: Tensor, parents: Tensor
-    ) -> Tensor:
-        outputs = self.outputs(functional.embedding(rows, vectors)).float()
-        tag_scores, relation_scores, children, candidates = outputs.split(self.sizes, -1)
-        arcs = (children @ candidates.transpose(1, 2)).float() / _ARC_WIDTH**0.5
-        arcs = arcs.masked_fill((parents == UNKNOWN)[:, None], -torch.inf)
-        return (
-            tag_loss(tag_scores.log_softmax(-1), tags)
-            + tag_loss(relation_scores.log_softmax(-1), relations)
-            + tag_loss(arcs.log_softmax(-1), parents)
-        )

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import PreTrainedModel
+from transformers import PreTrainedConfig, PreTrainedModel
 
 from raysrl.core.annotation import KINDS, NUMBERED_ROLES, base_role
 from raysrl.models.decoding.viterbi import begin_tag, inside_tag
@@ -19,6 +19,7 @@ from raysrl.models.joint.labels import Labels
 from raysrl.models.joint.outputs import OUTPUTS, Output
 from raysrl.models.joint.spec import Constants
 from raysrl.models.layers.encoder import switch_off_dropout
+from raysrl.models.layers.marked import MarkedLayers
 from raysrl.models.layers.recurrent import CELLS, both_ways, cell_precision
 from raysrl.models.senses.inventory import FEATURE_COUNT, IS_PHRASAL
 
@@ -150,10 +151,14 @@ class RoleStage(nn.Module):
     kept_on_device = (2,)
 
     def __init__(
-        self, definitions: Definitions, word_width: int, labels: Labels, config: JointConfig
+        self,
+        definitions: Definitions,
+        encoder: PreTrainedConfig,
+        labels: Labels,
+        config: JointConfig,
     ) -> None:
         super().__init__()
-        self.definitions = definitions
+        self.definitions, word_width = definitions, encoder.hidden_size
         width, definition = config.feature_width, config.definition_width
         self.role_summary = nn.Linear(definition + 1, _ROLE_SUMMARY)
         context = word_width + definition + len(NUMBERED_ROLES) * _ROLE_SUMMARY
@@ -174,6 +179,12 @@ class RoleStage(nn.Module):
                 tags = [begin_tag(index), inside_tag(index)]
                 numbered_tags[NUMBERED_ROLES.index(base_role(role)), tags] = 2 * width**-0.5
         self.register_buffer("numbered_tags", numbered_tags)
+        self.marked = None
+        if config.marked_layers:
+            shape = word_width, encoder.intermediate_size, encoder.num_attention_heads
+            positions = self.positions.num_embeddings
+            self.marked = MarkedLayers(config.marked_layers, *shape, positions, config.dropout / 2)
+            self.marked_features = nn.Linear(word_width, width)
 
     def forward(
         self,
@@ -192,6 +203,14 @@ class RoleStage(nn.Module):
         context = torch.cat([vectors.index_select(0, predicates), lexical], -1)
         shift, gate = self.shift_and_gate(context).chunk(2, -1)
         words = functional.embedding(rows.t(), features)
+        if self.marked:
+            # A query's first word is mirrored to its last.
+            is_word = (
+                torch.arange(rows.shape[1], device=rows.device) * rows.shape[0]
+                <= mirror[0, :, None]
+            )
+            marked = self.marked(functional.embedding(rows, vectors), positions, is_word)
+            words = words + self.marked_features(marked).transpose(0, 1)
         inputs = words * (1 + gate) + shift + self.positions(positions.t())
 
         hidden = inputs.float()
@@ -252,7 +271,7 @@ class JointNetwork(nn.Module):
         definitions = Definitions(sizes, config.definition_width, constants)
         self.words = WordStage(encoder, config)
         self.senses = SenseStage(definitions, width, config)
-        self.roles = RoleStage(definitions, width, labels, config)
+        self.roles = RoleStage(definitions, encoder.config, labels, config)
         self.proto_roles = ProtoRoleStage(width, labels, config)
         for name in filter(labels.outputs.__contains__, OUTPUTS):
             self.add_module(name, OutputStage(width, OUTPUTS[name], config))

@@ -36,19 +36,28 @@ def joined(golds: Sequence[GoldSentence]) -> GoldSentence:
         for gold, start, end in zip(golds, starts, starts[1:], strict=False)
     ]
     trees = [gold.syntax for gold in golds if gold.syntax]
-    tree = Syntax(
-        tuple(chain(*(each.tags for each in trees))),
-        tuple(p + s * (p >= 0) for t, s in zip(trees, starts, strict=False) for p in t.parents),
-        tuple(chain(*(each.relations for each in trees))),
-    )
     stored = [part.distributions for part in parts if part.distributions]
     together = (list(chain(*layer)) for layer in zip(*stored, strict=True))
     return replace(
         parts[0],
         sentence=with_frames(sentence, chain(*(part.sentence.frames for part in parts))),
         rated_pairs=tuple(chain(*(part.rated_pairs for part in parts))),
-        syntax=tree if len(trees) == len(golds) else None,
+        syntax=_joined_trees(trees, starts) if len(trees) == len(golds) else None,
         distributions=Distributions(*together) if stored else None,
+    )
+
+
+def _joined_trees(trees: Sequence[Syntax], starts: Sequence[int]) -> Syntax:
+    def shifted(pointers: Sequence[tuple[int, ...]]) -> tuple[int, ...]:
+        placed = zip(pointers, starts, strict=False) if all(pointers) else ()
+        return tuple(word + start * (word >= 0) for words, start in placed for word in words)
+
+    return Syntax(
+        tuple(chain(*(tree.tags for tree in trees))),
+        shifted([tree.parents for tree in trees]),
+        tuple(chain(*(tree.relations for tree in trees))),
+        shifted([tree.subjects for tree in trees]),
+        shifted([tree.objects for tree in trees]),
     )
 
 
@@ -102,6 +111,8 @@ class _Carrier:
             tuple(tree.tags[word] for word in order),
             tuple(new[tree.parents[word]] for word in order),
             tuple(tree.relations[word] for word in order),
+            tree.subjects and tuple(new.get(tree.subjects[word], -1) for word in order),
+            tree.objects and tuple(new.get(tree.objects[word], -1) for word in order),
         )
 
     def _distributions(self, stored: Distributions) -> Distributions:

@@ -9,12 +9,13 @@ import numpy as np
 
 from raysrl.core.annotation import KINDS, Frame, GoldSentence, RatedPair, words_of
 from raysrl.core.columns import Words
-from raysrl.models.contract import UNKNOWN, Arrays
+from raysrl.models.contract import Arrays
 from raysrl.models.joint.augmentation import augmented
 from raysrl.models.joint.inputs import Query, particle_rows, query_for, role_inputs, sense_inputs
 from raysrl.models.joint.outputs import OUTPUTS
 from raysrl.models.joint.role_targets import Labelled, role_targets
 from raysrl.models.joint.spec import JointSpec
+from raysrl.models.joint.syntax import SyntaxLabels
 from raysrl.models.senses.inventory import NO_SENSE, Candidate, held_out
 from raysrl.text.cleaning import cleaned
 
@@ -40,19 +41,6 @@ class _Batch:
     queries: list[Query] = field(default_factory=list)
     frames: list[Labelled | None] = field(default_factory=list)
     pairs: list[tuple[int, int, RatedPair, bool]] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class SyntaxLabels:
-    tags: dict[str, int]
-    relations: dict[str, int]
-
-    @classmethod
-    def of(cls, training: Sequence[GoldSentence]) -> "SyntaxLabels":
-        trees = [gold.syntax for gold in training if gold.syntax]
-        tags = sorted({tag for tree in trees for tag in tree.tags})
-        relations = sorted({relation for tree in trees for relation in tree.relations})
-        return cls({t: i for i, t in enumerate(tags)}, {r: i for i, r in enumerate(relations)})
 
 
 class BatchMaker:
@@ -88,8 +76,8 @@ class BatchMaker:
             "kinds": {"chances": np.concatenate(list(map(_kinds, golds)))},
             **self._output_targets(placed),
         }
-        if trees := [(rows, gold) for rows, gold in placed if gold.syntax]:
-            batch["syntax"] = self._syntax_targets(trees)
+        if trees := [(rows, gold.syntax) for rows, gold in placed if gold.syntax]:
+            batch["syntax"] = self._syntax.targets(trees)
         if parts.choices:
             batch["senses"], batch["sense_targets"] = self._sense_arrays(parts)
         if parts.queries:
@@ -200,22 +188,6 @@ class BatchMaker:
             "chances": chances,
             "weights": weights.astype(np.float32),
         }
-
-    def _syntax_targets(self, trees: list[tuple[range, GoldSentence]]) -> Arrays:
-        shape = (len(trees), max(len(rows) for rows, _ in trees))
-        arrays = {name: np.full(shape, UNKNOWN) for name in ("tags", "relations", "parents")}
-        arrays["rows"] = np.zeros(shape, np.int64)
-        for index, (rows, gold) in enumerate(trees):
-            assert gold.syntax
-            words = (index, slice(len(rows)))
-            arrays["rows"][words] = rows
-            arrays["tags"][words] = [self._syntax.tags[tag] for tag in gold.syntax.tags]
-            arrays["relations"][words] = [self._syntax.relations[r] for r in gold.syntax.relations]
-            # The root points at itself.
-            arrays["parents"][words] = [
-                i if p < 0 else p for i, p in enumerate(gold.syntax.parents)
-            ]
-        return arrays
 
 
 def _trusted(gold: GoldSentence) -> list[Frame]:

@@ -31,9 +31,21 @@ def load_encoder(name: str, layers: int | None = None) -> Encoder:
         stack = layers_of(encoder.module)
         if layers > len(stack):
             raise RaysrlError(f"model.encoder_layers: {name} has only {len(stack)} to choose from")
-        del stack[layers:]
-        encoder.module.config.num_hidden_layers = layers
+        split_off_top(encoder.module, len(stack) - layers)
     return encoder
+
+
+def split_off_top(module: Any, count: int) -> list[torch.nn.Module]:
+    """Take that many of the last layers out of an encoder, and return them."""
+    if not count:
+        return []
+    stack = layers_of(module)
+    if count >= len(stack):
+        raise RaysrlError(f"model.marked_layers: must be under the encoder's {len(stack)} layers")
+    top = list(stack[-count:])
+    del stack[-count:]
+    module.config.num_hidden_layers = len(stack)
+    return top
 
 
 def layers_of(module: Any) -> torch.nn.ModuleList:
