@@ -13,8 +13,10 @@ from tests.support.commands import cli
 from tests.support.environment import ROOT
 from tests.support.silver import jsonl, label, names_in, put, rejects, rows
 
+STORED = ROOT / "tests/stored"
 
-@pytest.fixture(params=sorted((ROOT / "tests/stored").iterdir()), ids=lambda path: path.name)
+
+@pytest.fixture(params=sorted(STORED.iterdir()), ids=lambda path: path.name)
 def stored(request):
     return request.param
 
@@ -31,12 +33,13 @@ def test_a_bundle_labels_with_the_definitions_of_a_corpus(stored, monkeypatch):
     assert frame.definition == load_lexicon(["ewt:dev"])["lift.01"].definition
 
 
-def test_a_bundle_keeps_its_fitted_confidence(stored):
-    written = json.loads((stored / "calibrated/model.json").read_text())
-    spec = locate(str(stored / "calibrated")).load().spec
+@pytest.mark.parametrize("name", ["1/calibrated", "2/bundle"])
+def test_a_bundle_keeps_its_fitted_confidence(name):
+    written = json.loads((STORED / name / "model.json").read_text())
+    spec = locate(str(STORED / name)).load().spec
     assert written["config"].items() <= spec.config.model_dump().items()
     assert [list(each) for each in spec.confidence] == list(written["confidence"].values())
-    labeler = raysrl.load(stored / "calibrated")
+    labeler = raysrl.load(STORED / name)
     (frame,) = labeler(["The child lifted the lamp."])[0].sentences[0].frames
     assert [each.text for each in frame.arguments] == ["The child", "the lamp"]
 
@@ -48,9 +51,10 @@ def test_a_corpus_keeps_every_layer(stored, monkeypatch):
 
 def test_a_recipe_keeps_every_setting(stored):
     written = yaml.safe_load((stored / "recipe.yaml").read_text())
-    read = load_recipe(str(stored / "recipe.yaml")).model_dump()
-    assert written.pop("model").items() <= read["model"].items()
-    assert written.items() <= read.items()
+    read = load_recipe(str(stored / "recipe.yaml")).model_dump(mode="json")
+    for name, value in written.items():
+        # A section may have gained settings since.
+        assert value.items() <= read[name].items() if type(value) is dict else value == read[name]
 
 
 def test_a_silver_output_is_added_to_and_not_redone(stored, s3_server):
@@ -68,8 +72,10 @@ def test_a_silver_output_is_added_to_and_not_redone(stored, s3_server):
 
 
 @pytest.mark.parametrize(("name", "agent"), [("definitions", "child"), ("multitask", "The child")])
-def test_the_papers_bundles_label(stored, name, agent):
-    (frame,) = raysrl.load(stored / name)(["The child lifted the lamp."])[0].sentences[0].frames
+def test_the_papers_bundles_label(name, agent):
+    (frame,) = (
+        raysrl.load(STORED / "1" / name)(["The child lifted the lamp."])[0].sentences[0].frames
+    )
     assert (frame.sense, frame.arguments[0].role, frame.arguments[0].text) == (
         "lift.01",
         "ARG0",

@@ -1,0 +1,62 @@
+name: starter
+architecture: joint
+model:
+  encoder: sentence-transformers/all-MiniLM-L12-v2
+  encoder_layers: 6
+  window: 160
+  reach: 100
+  cell: lstm
+  width: 96
+  layers: 2
+  dropout: 0.15
+  feature_width: 160
+  definition_width: 128
+  definitions: true
+  reads_particles: true
+  rating_threshold: 4.0
+  particle_shift: 0.5
+  passives: 0.0
+  clauses: 0.08
+  run_ons: 0.05
+  transcripts: 0.07
+  decoding: marginals
+  span_threshold: 0.4
+  argument_floor: 0.4
+train:
+  ewt:train: 1.0
+  frames:examples: 0.2
+rehearse: {}
+dev: ewt:dev
+hold_out: 0.25
+compare_on: []
+frames: []
+silver:
+  data: []
+  exclude: []
+  weight: 1.0
+  floor: 0.3
+  schedule: mixed
+  soft: false
+epochs: 12
+max_steps: 100
+batch_words: 600
+encoder_learning_rate: 0.0002
+learning_rate: 0.0015
+warmup: 0.06
+schedule: linear
+adam_beta2: 0.98
+weight_decay: 0.01
+freeze_embeddings: true
+freeze_layers: 0
+layer_decay: 1.0
+prune: 0.4
+precision: auto
+seed: 1
+workers: 2
+accumulation: 1
+cache_gb: 2.0
+checkpoint_minutes: 5.0
+retries: 2
+storage: runs
+output: s3://bucket/model
+register_as: raysrl
