@@ -1,12 +1,12 @@
-"""The Arrow types of a Sentence and a Document."""
+"""The Arrow types of a Sentence and a Document, and access to their nested lists."""
 
 from collections.abc import Sequence
 
+import numpy as np
 import pyarrow as pa
 
 from raysrl.core.annotation import FRAME_OUTPUTS
-
-SENTENCE_FIELDS = ("text", "start", "end", "english", "tokens", "frames")
+from raysrl.core.columns import bounds_of
 
 _INT, _FLOAT, _STRING = pa.int32(), pa.float32(), pa.string()
 
@@ -38,11 +38,34 @@ def sentence_type(properties: Sequence[str]) -> pa.StructType:
         "arguments": pa.list_(pa.struct(argument)),
         **dict.fromkeys(FRAME_OUTPUTS, _FLOAT),
     }
-    tokens = pa.list_(pa.struct({"text": _STRING, "start": _INT, "end": _INT}))
-    types = _STRING, _INT, _INT, pa.bool_(), tokens, pa.list_(pa.struct(frame))
-    return pa.struct(zip(SENTENCE_FIELDS, types, strict=True))
+    sentence = {
+        "text": _STRING,
+        "start": _INT,
+        "end": _INT,
+        "english": pa.bool_(),
+        "tokens": pa.list_(pa.struct({"text": _STRING, "start": _INT, "end": _INT})),
+        "frames": pa.list_(pa.struct(frame)),
+    }
+    return pa.struct(sentence)
 
 
 def document_schema(properties: Sequence[str]) -> pa.Schema:
     sentences = pa.list_(sentence_type(properties))
     return pa.schema({"id": _STRING, "text": _STRING, "sentences": sentences})
+
+
+def fields_of(lists: pa.ListArray) -> dict[str, pa.Array]:
+    """Each field of the structs in `lists`, as one flat array."""
+    items = lists.flatten()
+    return dict(zip(items.type.names, items.flatten(), strict=True))
+
+
+def with_fields(lists: pa.ListArray, fields: dict[str, pa.Array]) -> pa.ListArray:
+    """The reverse of `fields_of`: lists of the same lengths, whose structs have `fields`."""
+    items = pa.StructArray.from_arrays(fields.values(), fields)
+    return pa.ListArray.from_arrays(list_bounds(lists).astype(np.int32), items)
+
+
+def list_bounds(lists: pa.ListArray) -> np.ndarray:
+    """Where each list starts among the flattened items. A null list is empty."""
+    return bounds_of(lists.value_lengths().fill_null(0).to_numpy())

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from raysrl.core.arrow_types import fields_of
 from raysrl.core.wording import counted
 from raysrl.files.storage.store import IO_THREADS, in_parallel
 from raysrl.inference.bundle import Bundle
@@ -14,7 +15,6 @@ from raysrl.labelling.publishing import Staged, Stager, hold, swap
 from raysrl.labelling.rewriting import row_groups_of, stage_rewritten
 from raysrl.silver.output import Output
 from raysrl.silver.records import Record
-from raysrl.silver.upgrading import fields_of
 
 
 def migrate(

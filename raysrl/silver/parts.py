@@ -10,15 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from raysrl.core.arrow_types import sentence_type
 from raysrl.core.errors import RaysrlError
 from raysrl.files.storage.addresses import address_of
 from raysrl.files.storage.store import StoredFile
 from raysrl.silver.contents import Contents
 from raysrl.silver.reading import opened_shard
-from raysrl.silver.schema import SENTENCE_FIELDS
-from raysrl.silver.upgrading import is_version_1
+from raysrl.silver.upgrading import rated_properties, standard_columns, upgraded
 
-_COLUMNS = (*SENTENCE_FIELDS, "distributions")
 _FOOTERS_AT_ONCE = 16
 
 
@@ -29,9 +28,9 @@ class Part(NamedTuple):
 
 
 def list_parts(locations: Sequence[str]) -> tuple[list[Part], list[dict[str, Any]]]:
-    """Their parts, and a record of what each output holds and which model labelled it."""
+    """The parts of those outputs, and for each output a record of its size and its model."""
     parts, records = [], []
-    for address, location in {address_of(each): each for each in locations}.items():
+    for address, location in {address_of(given): given for given in locations}.items():
         contents = Contents(address)
         if not contents.totals["sentences"]:
             raise RaysrlError(f"silver.data: {address} holds no sentences")
@@ -62,18 +61,23 @@ def list_parts(locations: Sequence[str]) -> tuple[list[Part], list[dict[str, Any
 
 
 def read_part(part: Part) -> pa.Table:
-    """Its English rows, in whichever version of the table it has."""
+    """The part's sentences and distributions, in the latest version, less those not in English.
+
+    `english` is null where the stored version did not record it.
+    """
     with opened_shard(part.file) as shard:
-        is_old, names = is_version_1(shard.schema_arrow), shard.schema_arrow.names
-        # In version 1, columns with those names would be the user's own.
-        absent = ("english", "distributions") if is_old else ()
-        columns = [name for name in _COLUMNS if name in names and name not in absent]
-        table = shard.read_row_group(part.row_group, columns=columns)
-    return table if is_old else table.filter(table["english"])
+        stored = standard_columns(shard.schema_arrow)
+        table = shard.read_row_group(part.row_group, columns=stored)
+    table = upgraded(table, rated_properties(table["frames"].combine_chunks()), part.file.address)
+    wanted = {*sentence_type(()).names, "distributions"}
+    table = table.select([name for name in table.column_names if name in wanted])
+    if "english" in stored:
+        return table.filter(table["english"])
+    return table.drop_columns("english").append_column("english", pa.nulls(len(table), pa.bool_()))
 
 
 def marks_spans(table: pa.Table) -> bool:
-    """A teacher of heads alone writes one-token spans, which are not to be learned as spans."""
+    """Whether any argument is longer than a token. A teacher that finds only heads has none."""
     arguments = pc.list_flatten(pc.struct_field(pc.list_flatten(table["frames"]), "arguments"))
     sizes = pc.subtract(*(pc.struct_field(arguments, edge) for edge in ("end", "start")))
     return (pc.max(sizes).as_py() or 0) > 1

@@ -15,9 +15,9 @@ from raysrl.files.storage.addresses import store_of
 from raysrl.files.storage.store import StoredFile
 from raysrl.silver.contents import Contents
 from raysrl.silver.output import Output
-from raysrl.silver.schema import kept_names, properties_of
+from raysrl.silver.schema import kept_names
 from raysrl.silver.sentences import sentences_in
-from raysrl.silver.upgrading import is_version_1, rated_properties, upgraded
+from raysrl.silver.upgrading import rated_properties, upgraded
 
 _ROWS_AT_A_TIME, _BYTES_AT_A_TIME = 2048, 2**24
 _DISTRIBUTIONS = tuple(f"distributions.{name}.list." for name in Distributions._fields)
@@ -32,7 +32,7 @@ class SilverRow(NamedTuple):
 
 
 class Silver:
-    """The parts that the output served when this was made."""
+    """Reads the parts that an output served when this object was made."""
 
     def __init__(self, output: Output) -> None:
         self.output, self.contents = output, Contents(output.address)
@@ -43,11 +43,12 @@ class Silver:
 
     @cached_property
     def properties(self) -> list[str]:
-        """The proto-role properties. Version 1 names them only in its rated arguments."""
+        """The proto-role properties of the model that labelled it."""
+        if self.contents.properties is not None:
+            return list(self.contents.properties)
+        # The first manifests do not list them.
         for file in self.contents.parts:
             with opened_shard(file) as shard:
-                if not is_version_1(shard.schema_arrow):
-                    return properties_of(shard.schema_arrow)
                 for batch in shard.iter_batches(columns=[f"{_ARGUMENT}.proto_roles"]):
                     if found := rated_properties(batch["frames"]):
                         return found
@@ -59,15 +60,14 @@ class Silver:
             yield from map(SilverRow, origins, sentences_in(table))
 
     def tables(self, proto_roles: bool = True) -> Iterator[pa.Table]:
-        """The rows in version 2, without distributions. Leaving out proto-roles is much quicker."""
-        left_out = () if proto_roles else (f"{_ARGUMENT}.proto_roles", f"{_ARGUMENT}.proto_ratings")
+        """The rows in the latest version, less distributions. Without proto-roles it is quicker."""
+        unread, properties = _DISTRIBUTIONS, self.properties if proto_roles else []
+        if not proto_roles:
+            unread += (f"{_ARGUMENT}.proto_roles", f"{_ARGUMENT}.proto_ratings")
         for file in self.contents.parts:
             name = file.address.rpartition("/")[2].removeprefix("part-").removesuffix(".parquet")
             with opened_shard(file) as shard:
-                is_old = is_version_1(shard.schema_arrow)
-                properties = self.properties if is_old and proto_roles else []
-                unread = left_out if is_old else (*left_out, *_DISTRIBUTIONS)
-                columns = [each.path for each in shard.schema if not each.path.startswith(unread)]
+                columns = [leaf.path for leaf in shard.schema if not leaf.path.startswith(unread)]
                 row = 0
                 for group in range(shard.num_row_groups):
                     size = _batch_size(shard.metadata.row_group(group))
@@ -85,7 +85,7 @@ class Silver:
 
 
 def _batch_size(group: pq.RowGroupMetaData) -> int:
-    """Every row repeats its document's kept columns, which may be long."""
+    """How many rows to read at once: fewer if long kept columns make them large."""
     return max(1, min(_ROWS_AT_A_TIME, _BYTES_AT_A_TIME * group.num_rows // group.total_byte_size))
 
 

@@ -9,11 +9,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from raysrl.core.annotation import FRAME_OUTPUTS
-from raysrl.core.arrow_types import SENTENCE_FIELDS, sentence_type
+from raysrl.core.arrow_types import sentence_type
 from raysrl.core.columns import Arguments, Coded, Labelled, bounds_of, owners_of, ranges
 from raysrl.core.errors import RaysrlError
+from raysrl.silver.versions import VERSION_KEY, columns_added_after, latest_version
 
-SCHEMA_VERSION = 2
+SCHEMA_VERSION = latest_version()
 
 _INT, _FLOAT, _STRING = pa.int32(), pa.float32(), pa.string()
 _ORIGIN = {
@@ -34,8 +35,6 @@ _DISTRIBUTIONS = pa.struct(
         for name, fields in _SCORED_LABELS.items()
     }
 )
-# Outputs of version 1 may keep columns with these names, which version 2 needs for its own.
-_RENAMED_WHEN_KEPT = ("doc_key", "english", "distributions")
 # Above this, a document's values are shared among its rows instead of copied into each.
 _MOST_COPIED_BYTES = 2**24
 
@@ -57,16 +56,17 @@ def silver_schema(
     columns = _ORIGIN | {field.name: field.type for field in sentence_type(properties)}
     columns |= {"distributions": _DISTRIBUTIONS} if distributions else {}
     columns |= dict.fromkeys(kept_names(keep_columns), _STRING)
-    return pa.schema(columns, metadata={"raysrl.format_version": str(SCHEMA_VERSION)})
+    return pa.schema(columns, metadata={VERSION_KEY: str(latest_version())})
 
 
 def kept_names(keep_columns: Sequence[str]) -> list[str]:
     """What the user's own columns are called in the table."""
     # DuckDB and Athena ignore the letter case of column names.
-    taken, names = {*_ORIGIN, *SENTENCE_FIELDS}, []
+    taken, names = {*_ORIGIN, *sentence_type(()).names}, []
     wanted = {name.casefold() for name in keep_columns}
     for name in keep_columns:
-        if name.casefold() in _RENAMED_WHEN_KEPT:
+        # An older output may keep a column whose name a later version took.
+        if name.casefold() in columns_added_after(1):
             while name.casefold() in wanted:
                 name = f"input_{name}"
         if name.casefold() in taken:
@@ -114,7 +114,7 @@ def silver_table(
 
 
 def properties_of(schema: pa.Schema) -> list[str]:
-    """The proto-role properties of a table of version 2."""
+    """The proto-role properties of a table of the latest version."""
     argument = schema.field("frames").type.value_type.field("arguments").type.value_type
     by_property = argument.field("proto_roles").type if "proto_roles" in argument.names else None
     return list(by_property.names) if isinstance(by_property, pa.StructType) else []

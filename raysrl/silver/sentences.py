@@ -1,33 +1,31 @@
-"""From rows of either version of the table to a batch's columns, and to Sentences."""
+"""From rows of the table, in its latest version, to a batch's columns, and to Sentences."""
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from raysrl.core.annotation import FRAME_OUTPUTS, Distributions, Sentence
+from raysrl.core.arrow_types import fields_of, list_bounds
 from raysrl.core.columns import Arguments, Coded, Frames, Labelled, Tokens, bounds_of, owners_of
 from raysrl.core.gc_pause import gc_paused
 from raysrl.core.objects import sentences_of
-from raysrl.silver.upgrading import fields_of, rated_properties, upgraded_frames
 
 
 @gc_paused()
 def sentences_in(table: pa.Table) -> list[Sentence]:
-    """`table` needs the columns of `SENTENCE_FIELDS` that its version has."""
+    """A Sentence for each row. `table` needs only the columns that a Sentence has."""
     return sentences_of(*labelled_in(table)) if len(table) else []
 
 
 def distributions_in(table: pa.Table) -> list[Distributions | None]:
     """The teacher's likeliest answers in each row, or None where none were stored."""
-    if "distributions" not in table.column_names or not pa.types.is_struct(
-        table["distributions"].type
-    ):
+    if "distributions" not in table.column_names:
         return [None] * len(table)
     column = table["distributions"].combine_chunks()
     parts = []
     for lists in column.flatten():
-        items = list(zip(*(each.to_pylist() for each in fields_of(lists).values()), strict=True))
-        bounds = _bounds(lists).tolist()
+        items = list(zip(*(field.to_pylist() for field in fields_of(lists).values()), strict=True))
+        bounds = list_bounds(lists).tolist()
         parts.append(map(items.__getitem__, map(slice, bounds, bounds[1:])))
     rows = zip(column.is_valid().to_pylist(), *parts, strict=True)
     return [Distributions(*row) if is_valid else None for is_valid, *row in rows]
@@ -36,12 +34,7 @@ def distributions_in(table: pa.Table) -> list[Distributions | None]:
 def labelled_in(table: pa.Table) -> Labelled:
     """Each row as a document of its own. The model's word forms are not stored, so are absent."""
     texts, lists, frames = (table[name].combine_chunks() for name in ("text", "tokens", "frames"))
-    english = np.ones(len(table), bool)
-    if FRAME_OUTPUTS[0] in frames.type.value_type.names:
-        english = table["english"].to_numpy()
-    else:
-        frames = upgraded_frames(frames, rated_properties(frames))
-    token, bounds = fields_of(lists), _bounds(lists)
+    token, bounds = fields_of(lists), list_bounds(lists)
     shifts = table["start"].to_numpy() - bounds_of(pc.utf8_length(texts).to_numpy())[:-1]
     starts, ends = (token[name].to_numpy() - shifts[owners_of(bounds)] for name in ("start", "end"))
     tokens = Tokens(
@@ -54,7 +47,7 @@ def labelled_in(table: pa.Table) -> Labelled:
         documents=np.arange(len(table)),
         indices=np.zeros(len(table), int),
         shifts=shifts,
-        english=english,
+        english=table["english"].fill_null(True).to_numpy(),
     )
     return Labelled(tokens, _frames(frames))
 
@@ -62,16 +55,16 @@ def labelled_in(table: pa.Table) -> Labelled:
 def _frames(lists: pa.ListArray) -> Frames:
     frame = fields_of(lists)
     return Frames(
-        bounds=_bounds(lists),
+        bounds=list_bounds(lists),
         predicates=frame["predicate"].to_numpy(),
-        particle_bounds=_bounds(frame["particles"]),
+        particle_bounds=list_bounds(frame["particles"]),
         particles=frame["particles"].flatten().to_numpy(),
         lemmas=_coded(frame["lemma"]),
         senses=_coded(frame["sense"]),
         kinds=_coded(frame["kind"]),
         definitions=_coded(frame["definition"]),
         scores=frame["score"].to_numpy(),
-        argument_bounds=_bounds(frame["arguments"]),
+        argument_bounds=list_bounds(frame["arguments"]),
         arguments=_arguments(fields_of(frame["arguments"])),
         outputs={name: frame[name].to_numpy(zero_copy_only=False) for name in FRAME_OUTPUTS},
     )
@@ -101,10 +94,6 @@ def _arguments(argument: dict[str, pa.Array]) -> Arguments:
         proto_roles=np.zeros((0, 0)) if probabilities is None else probabilities,
         proto_ratings=rows_of(ratings),
     )
-
-
-def _bounds(lists: pa.ListArray) -> np.ndarray:
-    return bounds_of(lists.value_lengths().fill_null(0).to_numpy())
 
 
 def _coded(strings: pa.Array) -> Coded:

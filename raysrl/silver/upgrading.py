@@ -1,76 +1,63 @@
-"""Version 1 of the table, as version 2."""
+"""Reads stored rows of any version of the table as the latest."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from raysrl.core.annotation import FRAME_OUTPUTS, corrected_kind
-from raysrl.core.columns import bounds_of
+from raysrl.core.arrow_types import fields_of, list_bounds
 from raysrl.silver.schema import silver_schema
-
-_MAPS = ("proto_roles", "proto_ratings")
-_COLUMNS_BEFORE_THE_KEPT = 9
-
-
-def is_version_1(schema: pa.Schema) -> bool:
-    return (schema.metadata or {}).get(b"raysrl.format_version") == b"1"
+from raysrl.silver.versions import Place, columns_added_after, migrations_after, version_of
 
 
 def upgraded(
     table: pa.Table, properties: Sequence[str], shard: str, first_row: int = 0
 ) -> pa.Table:
-    """The rows of the shard named `shard`, from its row `first_row` on, in version 2.
-
-    A document's key is made of the shard's name and the row of its first sentence.
-    """
-    if not is_version_1(table.schema):
+    """Rows of the shard named `shard`, from its row `first_row` on, in the latest version."""
+    migrations = migrations_after(version_of(table.schema))
+    if not migrations:
         return table
-    kept = table.column_names[_COLUMNS_BEFORE_THE_KEPT:]
-    schema = silver_schema(properties, kept)
-    rows = first_row + np.arange(len(table)) - table["sentence_index"].to_numpy()
-    added = {
-        "doc_key": pc.binary_join_element_wise(shard, pa.array(rows).cast(pa.string()), "-"),
-        "english": pa.repeat(True, len(table)),
-        "frames": upgraded_frames(table["frames"].combine_chunks(), properties),
-    }
-    own = schema.names[: len(schema) - len(kept)]
-    columns = [added[name] if name in added else table[name] for name in own]
-    return pa.Table.from_arrays(columns + [table[name] for name in kept], schema=schema)
+    standard = standard_columns(table.schema)
+    kept, table = table.drop_columns(standard), table.select(standard)
+    for migration in migrations:
+        changed = migration.values(table, Place(shard, first_row, properties))
+        table = pa.table(dict(zip(table.column_names, table.columns, strict=True)) | changed)
+    schema = silver_schema(properties, kept.column_names, "distributions" in standard)
+    fields = list(schema)[: len(schema) - kept.num_columns]
+    stored = {name: table[name].combine_chunks() for name in table.column_names}
+    columns = [_filled(stored.get(field.name), field.type, len(table)) for field in fields]
+    return pa.Table.from_arrays(columns + kept.columns, schema=schema)
 
 
-def upgraded_frames(frames: pa.ListArray, properties: Sequence[str]) -> pa.ListArray:
-    frame = fields_of(frames)
-    argument = fields_of(frame["arguments"])
-    absent = pa.nulls(len(argument["role"]))
-    argument |= {name: _struct(argument.get(name, absent), properties) for name in _MAPS}
-    frame["arguments"] = _with_fields(frame["arguments"], argument)
-    kinds = map(corrected_kind, frame["kind"].to_pylist(), frame["sense"].to_pylist())
-    frame["kind"] = pa.array(kinds, pa.string())
-    frame |= dict.fromkeys(FRAME_OUTPUTS, pa.nulls(len(frame["kind"]), pa.float32()))
-    return _with_fields(frames, frame)
+def standard_columns(schema: pa.Schema) -> list[str]:
+    """The columns of a stored table that are raysrl's. The others are the user's kept columns."""
+    standard = set(silver_schema((), distributions=True).names)
+    standard -= columns_added_after(version_of(schema))
+    return [name for name in schema.names if name in standard]
 
 
 def rated_properties(frames: pa.ListArray) -> list[str]:
-    """The properties in the maps of version 1: none, if no argument is rated."""
-    maps = fields_of(fields_of(frames)["arguments"]).get("proto_roles")
-    return [] if maps is None else list(maps.keys.unique().to_pylist())
+    """The proto-role properties. Version 1 has maps, which name them only for rated arguments."""
+    ratings = fields_of(fields_of(frames)["arguments"])["proto_roles"]
+    if isinstance(ratings, pa.MapArray):
+        return list(ratings.keys.unique().to_pylist())
+    return [field.name for field in ratings.type] if ratings.type.num_fields else []
 
 
-def fields_of(lists: pa.ListArray) -> dict[str, pa.Array]:
-    """Each field of the lists' structs, end to end."""
-    items = lists.flatten()
-    return dict(zip(items.type.names, items.flatten(), strict=True))
+def _filled(values: pa.Array | None, kind: pa.DataType, length: int) -> pa.Array:
+    """`values` as that type, with nulls for all that they lack, at any depth.
 
-
-def _with_fields(lists: pa.ListArray, fields: dict[str, pa.Array]) -> pa.ListArray:
-    bounds = bounds_of(lists.value_lengths().to_numpy()).astype(np.int32)
-    return pa.ListArray.from_arrays(bounds, pa.StructArray.from_arrays(fields.values(), fields))
-
-
-def _struct(maps: pa.MapArray, properties: Sequence[str]) -> pa.Array:
-    if not properties:
-        return pa.nulls(len(maps))
-    fields = [pc.map_lookup(maps, name, "first") for name in properties]
-    return pa.StructArray.from_arrays(fields, list(properties), mask=fields[0].is_null())
+    Arrow's own cast gives invalid arrays where a struct has a field of the null type.
+    """
+    if values is None or values.null_count == length:
+        return pa.nulls(length, kind)
+    if values.type == kind:
+        return values
+    is_null = values.is_null() if values.null_count else None
+    if pa.types.is_list(kind):
+        items, bounds = values.flatten(), list_bounds(values).astype(np.int32)
+        items = _filled(items, kind.value_type, len(items))
+        return pa.ListArray.from_arrays(bounds, items, kind, mask=is_null)
+    stored = dict(zip(values.type.names, values.flatten(), strict=True))
+    fields = [_filled(stored.get(field.name), field.type, length) for field in kind]
+    return pa.StructArray.from_arrays(fields, type=kind, mask=is_null)

@@ -15,8 +15,8 @@ from raysrl.core.annotation import (
     with_frames,
     words_of,
 )
+from raysrl.core.arrow_types import fields_of
 from raysrl.core.columns import bounds_of, owners_of
-from raysrl.silver.upgrading import fields_of
 from raysrl.text.cleaning import cleaned
 from raysrl.text.segmenting import segment
 
@@ -37,8 +37,8 @@ def forms_in(table: pa.Table) -> list[Forms]:
     for tokens in segment(texts, "none"):
         shift = (tokens.shifts + offsets[tokens.documents])[owners_of(tokens.bounds)]
         firsts, lasts, hidden = tokens.starts + shift, tokens.ends + shift, tokens.form_ids < 0
-        if "english" not in table.column_names:
-            # Version 1 of the table has frames for text in any language.
+        if table["english"].null_count:
+            # The language was not recorded, so there are frames for text in any language.
             hidden |= ~tokens.english[owners_of(tokens.bounds)]
         for first, last in zip(firsts[hidden].tolist(), lasts[hidden].tolist(), strict=True):
             is_hidden[first:last] = True

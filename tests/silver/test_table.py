@@ -110,7 +110,7 @@ def test_version_1_is_upgraded_whole():
         for each in map(sentence_from_dict, old.to_pylist())
     ]
     assert any(a.proto_roles for each in expected for f in each.frames for a in f.arguments)
-    assert sentences_in(old) == sentences_in(new) == expected
+    assert sentences_in(new) == expected
     assert new.schema == silver_schema(properties, old.column_names[9:])
     plain = [name for name in old.column_names if name != "frames"]
     assert new.select(plain).to_pylist() == old.select(plain).to_pylist()
