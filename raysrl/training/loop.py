@@ -151,6 +151,7 @@ class Training:
 
     def _score_round(self, phase: int) -> None:
         totals, started = self._totals, time.monotonic()
+        most_pruned = max(self._recipe.prune, self._recipe.prune_heads)
         metrics = {
             "epoch": self._plan[len(self._history)].epoch,
             "loss": totals["summed_loss"] / totals["words"],
@@ -158,7 +159,7 @@ class Training:
             **self._evaluate(),
             **(silver_state(totals) if self._data.silver else {}),
             "phase": phase,
-            "pruned": share_pruned(self._recipe.prune, totals["step"] / self._steps),
+            "pruned": share_pruned(most_pruned, totals["step"] / self._steps),
             "step": totals["step"],
             "seconds": totals["seconds"] + self._ranks.gather(time.monotonic() - started)[0],
         }

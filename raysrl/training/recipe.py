@@ -113,6 +113,7 @@ class Recipe(BaseModel):
     freeze_layers: int = Field(0, ge=0)
     layer_decay: float = Field(1, gt=0, le=1)
     prune: float = Field(0, ge=0, le=0.9)
+    prune_heads: float = Field(0, ge=0, le=0.9)
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     seed: int = Field(1, ge=0, lt=2**32)
     workers: int | None = Field(None, ge=1)

@@ -15,8 +15,8 @@ from raysrl.inference.new_frames import with_rolesets
 from raysrl.models.architectures import ARCHITECTURES, learner_for
 from raysrl.models.contract import Spec
 from raysrl.models.layers.encoder import layers_of
-from raysrl.models.layers.feed_forward import feed_forward_blocks
 from raysrl.training.data import TrainingData
+from raysrl.training.pruning import plan_pruning
 from raysrl.training.recipe import Recipe
 
 
@@ -39,11 +39,10 @@ def untrained_model(
     if recipe.epochs <= learner.preparing_epochs:
         first = f"its first {learner.preparing_epochs} only prepare this model"
         raise RaysrlError(f"epochs: {recipe.epochs} are too few, since {first}")
-    if recipe.prune and not (learner.encoder and feed_forward_blocks(learner.encoder)):
-        raise RaysrlError(f"prune: {recipe.model.encoder} has no plain feed-forward blocks; use 0")
     layers = len(layers_of(learner.encoder)) if learner.encoder else 0
     if recipe.freeze_layers > layers:
         raise RaysrlError(f"freeze_layers: {recipe.model.encoder} has only {layers} to train")
+    plan_pruning(recipe, learner.encoder)
     return spec, network
 
 

@@ -6,7 +6,6 @@ import torch
 from torch.distributed.algorithms.ddp_comm_hooks.default_hooks import bf16_compress_hook
 from torch.nn.parallel import DistributedDataParallel
 
-from raysrl.core.errors import RaysrlError
 from raysrl.inference.torch_engine import prepare_device
 from raysrl.models.contract import Learner
 from raysrl.models.layers.encoder import freeze_below, keep_attention_in_float32, layers_of
@@ -16,7 +15,7 @@ from raysrl.training.feeding import Step
 from raysrl.training.frozen import FrozenCache
 from raysrl.training.gpu import trust_padding_masks
 from raysrl.training.optimiser import make_optimiser
-from raysrl.training.pruning import prunable_blocks, prune, share_pruned
+from raysrl.training.pruning import plan_pruning
 from raysrl.training.ranks import Ranks
 from raysrl.training.recipe import Recipe
 
@@ -29,6 +28,7 @@ class Stepper:
         self._bf16 = recipe.precision == "bf16" or (recipe.precision == "auto" and has_bf16(device))
         self._ranks, self._encoder = Ranks.here(), learner.encoder
         self._cache: FrozenCache | None = None
+        self._prunings = plan_pruning(recipe, learner.encoder)
         prepare_device(device)
         if device.type == "cpu":
             keep_freed_memory()
@@ -68,9 +68,9 @@ class Stepper:
         self.optimiser.step()
         self.optimiser.zero_grad()
         is_last = step.number == self._steps
-        if self._recipe.prune and (is_last or step.number % _STEPS_BETWEEN_PRUNING == 0):
-            share = share_pruned(self._recipe.prune, step.number / self._steps)
-            prune(prunable_blocks(self._encoder), self.optimiser, share)
+        if is_last or step.number % _STEPS_BETWEEN_PRUNING == 0:
+            for pruning in self._prunings:
+                pruning.apply(self.optimiser, step.number / self._steps)
 
     def collect_loss(self) -> float:
         """The loss since it was last collected. This waits for the device."""
@@ -97,8 +97,6 @@ class Stepper:
         if recipe.freeze_layers:
             freeze_below(encoder, recipe.freeze_layers)
         encoder.get_input_embeddings().requires_grad_(not recipe.freeze_embeddings)
-        if recipe.prune and not prunable_blocks(encoder):
-            raise RaysrlError("prune: freeze_layers leaves no layer to prune; lower it, or use 0")
         # A GPU computes those layers sooner than it could be sent their output.
         if self._is_fixed_below and on_cpu:
             room = int(recipe.cache_gb * 1e9 / self._ranks.size)

@@ -1,5 +1,6 @@
 """Text that is derived from a labelled sentence keeps its labels."""
 
+import io
 import random
 from collections import Counter
 from dataclasses import replace
@@ -7,6 +8,7 @@ from itertools import accumulate, pairwise
 
 import pytest
 
+from raysrl.annotations.formats.conllu import read_trees
 from raysrl.core.annotation import (
     Distributions,
     Frame,
@@ -20,6 +22,7 @@ from raysrl.core.annotation import (
 )
 from raysrl.models.joint.augmentation import as_transcript, with_particle_shifted
 from raysrl.models.joint.clauses import as_passive, derived_clauses
+from raysrl.models.joint.displaced import displaced_clauses
 from raysrl.models.joint.rewriting import joined
 from tests.support.annotations import random_gold
 
@@ -96,6 +99,42 @@ def sold():
     ]
     stored = Distributions([(4, "verb", 0.9)], [(4, "sell.01", 0.8)], [(4, "ARG1", 5, 8, 0.3)])
     return GoldSentence(document="d", sentence=with_frames(sentence, frames), distributions=stored)
+
+
+def test_displaced_arguments_keep_their_roles_and_added_words_get_theirs():
+    generator, forms = random.Random(1), Counter()
+    for _ in range(400):
+        (gold,) = displaced_clauses(sold(), generator)
+        (frame,), words = gold.sentence.frames, words_of(gold.sentence)
+        roles = {argument.role: argument for argument in frame.arguments}
+        assert words[frame.predicate] in ("sell", "sells")
+        assert not gold.marks_every_predicate
+        assert roles.pop("ARG0").text.lower() == "the old baker"
+        patient = roles.pop("ARG1")
+        assert patient.text.lower() == "a loaf"
+        has_pronoun = patient.start == 0 and words[2] in ("that", "which")
+        assert ("R-ARG1" in roles) == has_pronoun
+        forms.update([*roles, "shared"] if patient.start > frame.predicate + 1 else roles.keys())
+    assert forms.keys() == {"R-ARG1", "ARGM-MOD", "shared"}
+
+
+def test_enhanced_subjects_and_objects_are_read_and_follow_their_words():
+    rows = [
+        "1 Ann _ _ NNP _ 3 nsubj 3:nsubj|5:nsubj:xsubj _",
+        "2 , _ _ , _ 3 punct 3:punct _",
+        "3 tried _ _ VBD _ 0 root 0:root _",
+        "4 to _ _ TO _ 5 mark 5:mark _",
+        "5 sell _ _ VB _ 3 xcomp 3:xcomp _",
+        "6 it _ _ PRP _ 5 obj 5:obj|5.1:obj _",
+    ]
+    (tree,) = read_trees(io.BytesIO("\n".join(rows).replace(" ", "\t").encode()))
+    assert (tree.syntax.subjects, tree.syntax.objects) == (
+        (-1, -1, 0, -1, 0, -1),
+        (-1,) * 4 + (5, -1),
+    )
+    gold = GoldSentence(document="d", sentence=tree.sentence, syntax=tree.syntax)
+    twice = joined([as_transcript(gold)] * 2).syntax
+    assert (twice.subjects[5:], twice.objects[5:]) == ((-1, 5, -1, 5, -1), (-1, -1, -1, 9, -1))
 
 
 def test_a_transcript_of_two_sentences_keeps_their_frames_and_distributions():

@@ -4,6 +4,7 @@ from itertools import islice
 
 import psutil
 import pytest
+import safetensors.numpy
 import torch
 import transformers
 from tokenizers import Tokenizer
@@ -11,11 +12,16 @@ from tokenizers import Tokenizer
 import raysrl
 from raysrl.annotations.corpus.splits import load_split
 from raysrl.core.errors import RaysrlError
+from raysrl.engines.conversion.quantise import load_as_floats, quantise_linears
 from raysrl.evaluation.evaluate import evaluate
 from raysrl.inference.bundle import WEIGHTS, StoredBundle
 from raysrl.inference.labeler import make_predictor
-from raysrl.models.layers.encoder import TINY_ENCODER, load_encoder
+from raysrl.models.layers.encoder import TINY_ENCODER, layers_of, load_encoder
+from raysrl.models.layers.rounded import round_linears
 from raysrl.training.checkpoint import Checkpoint
+from raysrl.training.data import load_data
+from raysrl.training.recipe import load_recipe
+from raysrl.training.start import untrained_model
 from tests.support.agreement import assert_engines_agree
 from tests.support.commands import cli, finish, run, start
 from tests.support.models import smoke_bundle, smoke_training
@@ -50,6 +56,56 @@ def test_pruning_shrinks_the_bundle(toy_model):
     bundle = smoke_bundle("epochs=2", "prune=0.5", "model.cell=lstm")
     assert len(bundle.files[WEIGHTS]) < (toy_model / WEIGHTS).stat().st_size - 6000
     assert_engines_agree(bundle)
+
+
+def test_pruned_heads_run_on_every_engine_and_train_on_in_int8(tmp_path):
+    def encoder_of(bundle):
+        tensors = safetensors.numpy.load(bundle.files[WEIGHTS])
+        return {name: tensor for name, tensor in tensors.items() if ".encoder.layer." in name}
+
+    save_encoder(tmp_path, "roberta", layers=2)
+    pruned = smoke_bundle(f"model.encoder={tmp_path}", "epochs=2", "prune_heads=0.25", "prune=0.3")
+    before = encoder_of(pruned)
+    assert sorted(len(before[name]) for name in before if name.endswith("query.bias")) == [32, 64]
+    assert_engines_agree(pruned)
+
+    pruned.save("pruned")
+    rounded = smoke_bundle("start_from=pruned", "model.train_in_int8=true", "epochs=1")
+    after = encoder_of(rounded)
+    changed = {name.rpartition(".")[2] for name in before if (before[name] != after[name]).any()}
+    assert changed == {"weight", "bias"}
+    assert rounded.provenance["dev_scores"]["spans"]["f1"] > 95
+    assert_engines_agree(rounded)
+    with pytest.raises(RaysrlError, match="train_in_int8: needs start_from"):
+        smoke_training("model.train_in_int8=true")
+
+
+def test_a_rounded_layer_computes_what_its_int8_layer_does():
+    torch.manual_seed(1)
+    network, inputs = torch.nn.Sequential(torch.nn.Linear(24, 8)), torch.randn(50, 24)
+    exported = copy.deepcopy(network)
+    quantise_linears(exported, lambda: exported(inputs / 2))
+    round_linears(network)
+    load_as_floats(network, exported.state_dict())
+    torch.testing.assert_close(network(inputs), exported(inputs))
+    network(inputs).sum().backward()
+    assert network[0].weight.grad.abs().min() > 0
+
+
+def test_top_layers_may_run_once_for_each_predicate(tmp_path):
+    save_encoder(tmp_path, "roberta", layers=2)
+    settings = [f"model.encoder={tmp_path}", "model.marked_layers=1"]
+    recipe = load_recipe("smoke", settings)
+    _, network = untrained_model(recipe, *load_data(recipe), tmp_path)
+    top = layers_of(load_encoder(str(tmp_path)).module)[-1]
+    assert len(layers_of(network.words.encoder)) == 1
+    assert network.roles.marked.layers[0].widen.weight.equal(top.intermediate.dense.weight)
+
+    bundle = smoke_bundle(*settings, "epochs=2")
+    assert bundle.provenance["dev_scores"]["spans"]["f1"] > 95
+    assert_engines_agree(bundle)
+    with pytest.raises(RaysrlError, match="marked_layers: must be under the encoder's 2"):
+        smoke_training(*settings, "model.marked_layers=2")
 
 
 def save_encoder(folder, family, layers):

@@ -5,13 +5,13 @@ labels depend on its neighbours.
 """
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 # CPUs without VNNI add pairs of products in 16 bits, which 8-bit weights can overflow.
-_LARGEST_WEIGHT = 63
+LARGEST_WEIGHT = 63
 _SMOOTHING = 0.75
 _DAMPING = 0.01
 
@@ -30,15 +30,16 @@ class InputsSeen:
         self.products.addmm_(rows.t(), rows)
 
 
-class QuantisedLinear(nn.Module):
+class Rounding(NamedTuple):
+    """A linear layer's int8 `weight`, as [inputs, outputs], and the scales that go with it."""
+
     weight: Tensor
     weight_scale: Tensor
     input_scale: Tensor
     input_zero: Tensor
-    bias: Tensor
 
-    def __init__(self, linear: nn.Linear, seen: InputsSeen) -> None:
-        super().__init__()
+    @classmethod
+    def fitted(cls, linear: nn.Linear, seen: InputsSeen) -> "Rounding":
         lowest, highest = seen.lowest, seen.highest
         weight = linear.weight.detach().t()
         # A few input channels are far larger than the rest. Moving most of that range into the
@@ -51,14 +52,25 @@ class QuantisedLinear(nn.Module):
         steps_per_unit = 255 / (high - low)
         input_scale = smoothing * steps_per_unit
         scaled = weight / input_scale[:, None]
-        weight_scale = scaled.abs().amax(0).clamp(min=1e-12) / _LARGEST_WEIGHT
-        bias = torch.zeros(len(linear.weight)) if linear.bias is None else linear.bias.detach()
+        weight_scale = scaled.abs().amax(0).clamp(min=1e-12) / LARGEST_WEIGHT
         products = seen.products * input_scale * input_scale[:, None]
-        self.register_buffer("weight", _rounded(scaled / weight_scale, products))
-        self.register_buffer("weight_scale", weight_scale)
-        self.register_buffer("input_scale", input_scale)
-        self.register_buffer("input_zero", (-low * steps_per_unit).round().to(torch.uint8))
-        self.register_buffer("bias", bias)
+        input_zero = (-low * steps_per_unit).round().to(torch.uint8)
+        return cls(_rounded(scaled / weight_scale, products), weight_scale, input_scale, input_zero)
+
+
+class QuantisedLinear(nn.Module):
+    weight: Tensor
+    weight_scale: Tensor
+    input_scale: Tensor
+    input_zero: Tensor
+    bias: Tensor
+
+    def __init__(self, rounding: Rounding, bias: Tensor | None) -> None:
+        super().__init__()
+        for name, tensor in rounding._asdict().items():
+            self.register_buffer(name, tensor)
+        outputs = len(rounding.weight_scale)
+        self.register_buffer("bias", torch.zeros(outputs) if bias is None else bias.detach())
 
     def forward(self, inputs: Tensor) -> Any:
         steps = inputs * self.input_scale
@@ -75,7 +87,7 @@ def _rounded(weight: Tensor, products: Tensor) -> Tensor:
     rounded, errors = torch.empty(weight.shape), torch.empty(weight.shape)
     for row in range(len(weight)):
         wanted = weight[row] - spread[row, :row] @ errors[:row]
-        rounded[row] = wanted.round().clamp(-_LARGEST_WEIGHT, _LARGEST_WEIGHT)
+        rounded[row] = wanted.round().clamp(-LARGEST_WEIGHT, LARGEST_WEIGHT)
         errors[row] = (wanted - rounded[row]) / spread[row, row]
     return rounded.to(torch.int8)
 
@@ -130,7 +142,8 @@ def quantise_linears(network: nn.Module, calibrate: Callable[[], object]) -> Non
         hook.remove()
     for name, linear in linears.items():
         if seen[name].products.any():
-            network.set_submodule(name, QuantisedLinear(linear, seen[name]))
+            rounding = Rounding.fitted(linear, seen[name])
+            network.set_submodule(name, QuantisedLinear(rounding, linear.bias))
 
 
 def load_as_floats(network: nn.Module, stored: Mapping[str, Tensor]) -> None:

@@ -71,11 +71,13 @@ static void normalise(const Norm *norm, const float *in, int64_t rows, int64_t w
 static __attribute__((noinline)) void run_attention(const WordStage *stage,
                                                     const EncoderLayer *layer, const Block *b) {
     const int64_t width = stage->width, size = width / stage->heads, stride = row_bytes(width);
-    for (int64_t first = 0, end; first < width; first = end) {
-        end = MIN(width, first + b->group);
+    /* Pruning leaves each layer its own number of heads. */
+    const int64_t columns = layer->mix.inputs, mixed_stride = row_bytes(columns);
+    for (int64_t first = 0, end; first < columns; first = end) {
+        end = MIN(columns, first + b->group);
         for (int n = QUERY; n < PROJECTIONS; n++) {
             const int8_t *upcoming = layer->mix.weights;
-            if (end < width) upcoming = layer->projections[QUERY].weights + end * width;
+            if (end < columns) upcoming = layer->projections[QUERY].weights + end * width;
             if (n < VALUE) upcoming = layer->projections[n + 1].weights + first * width;
             multiply((Product){layer->projections + n, b->bytes[n], stride,
                                n == QUERY ? b->query_rows : b->rows, b->projected[n], b->group,
@@ -90,8 +92,8 @@ static __attribute__((noinline)) void run_attention(const WordStage *stage,
                                   b->projected[KEY] + key * b->group + d,
                                   b->projected[VALUE] + key * b->group + d,
                                   MIN(LANES, query + count - q), b->lengths[w], size, b->group,
-                                  &layer->mix, first + d, b->mixed + q * stride, b->transposed,
-                                  b->weights});
+                                  &layer->mix, first + d, b->mixed + q * mixed_stride,
+                                  b->transposed, b->weights});
             query += count, key += b->lengths[w];
         }
     }
@@ -101,7 +103,7 @@ static __attribute__((noinline)) void run_attention(const WordStage *stage,
 static void finish_layer(const EncoderLayer *layer, const EncoderLayer *next, int64_t width,
                          const Block *b) {
     const int64_t rows = b->query_rows, wide_stride = row_bytes(layer->narrow.inputs);
-    Product mix = whole(&layer->mix, b->mixed, row_bytes(width), rows, b->states);
+    Product mix = whole(&layer->mix, b->mixed, row_bytes(layer->mix.inputs), rows, b->states);
     mix.upcoming = layer->widen.weights;
     multiply(mix, ADDED);
     normalise(&layer->mixed, b->states, rows, width, b->states, &layer->widen, 1, &b->mixed);

@@ -36,7 +36,8 @@ from raysrl.models.layers.encoder import (
     load_encoder,
     split_off_top,
 )
-from raysrl.models.layers.feed_forward import drop_dead_units, feed_forward_blocks
+from raysrl.models.layers.prunable import drop_dead_units, shrink_to
+from raysrl.models.layers.rounded import round_linears
 from raysrl.models.senses.build import build_inventory, extend_inventory, inventory_with_uses
 
 _FREQUENT_SENSE_COUNT = 5
@@ -47,6 +48,8 @@ class JointBuilder(Builder[JointConfig, JointSpec, JointNetwork]):
     def build(
         self, config: JointConfig, lexicon: Lexicon, training: Sequence[GoldSentence], cache: Path
     ) -> tuple[JointSpec, JointNetwork]:
+        if config.train_in_int8:
+            raise RaysrlError("model.train_in_int8: needs start_from, whose int8 scales it keeps")
         encoder = load_encoder(config.encoder, config.encoder_layers)
         marked = split_off_top(encoder.module, config.marked_layers)
         labels = collect_labels(training, config.rating_threshold)
@@ -120,8 +123,9 @@ class JointBuilder(Builder[JointConfig, JointSpec, JointNetwork]):
         """A network of the spec's shape, for weights to be loaded into."""
         sizes = TableSizes(**spec.table_sizes)
         encoder = blank_encoder(spec.encoder)
-        for block, units in zip(feed_forward_blocks(encoder), spec.units, strict=False):
-            block.keep(torch.arange(units))
+        shrink_to(encoder, spec.units)
+        if spec.is_rounded:
+            round_linears(encoder)
         return JointNetwork(encoder, spec.labels, sizes, spec.config, spec.constants)
 
     def learner(
@@ -164,12 +168,18 @@ class JointBuilder(Builder[JointConfig, JointSpec, JointNetwork]):
         )
         network = self.blank_network(spec)
         # A part that the bundle lacks stays as it was made.
-        load_as_floats(network, network.state_dict() | safetensors.torch.load(files[WEIGHTS]))
+        stored = network.state_dict() | safetensors.torch.load(files[WEIGHTS])
+        load_as_floats(network, stored)
+        units = drop_dead_units(network.words.encoder)
+        if config.train_in_int8:
+            round_linears(network.words.encoder)
+            load_as_floats(network, network.state_dict() | stored)
         common = _frequent_senses(training)
         numbers = [number for number, sense in enumerate(inventory.senses) if sense in common]
         sizes = sizes | {"frequent_senses": network.roles.definitions.start_learning(numbers)}
-        units = drop_dead_units(network.words.encoder)
-        return replace(spec, table_sizes=sizes, units=units), network
+        return replace(
+            spec, table_sizes=sizes, units=units, is_rounded=config.train_in_int8
+        ), network
 
     def export(
         self, spec: JointSpec, network: JointNetwork, typical: Sequence[Sentence]

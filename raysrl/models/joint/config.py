@@ -27,6 +27,7 @@ class JointConfig(ModelConfig):
     definitions: bool = True
     reads_particles: bool = True
     rating_threshold: float = Field(default=4.0, gt=1, le=5)
+    train_in_int8: bool = False
     particle_shift: float = Field(default=0, ge=0, le=1)
     passives: float = Field(default=0, ge=0, le=1)
     clauses: float = Field(default=0, ge=0, le=1)
@@ -41,6 +42,6 @@ class JointConfig(ModelConfig):
 # The weights do not depend on these, so a model that goes on from a bundle may change them.
 FREE_SETTINGS = {
     *("dropout", "reach", "particle_shift", "passives", "clauses", "displaced"),
-    *("run_ons", "transcripts"),
+    *("run_ons", "transcripts", "train_in_int8"),
     *JointConfig.decoding_settings,
 }

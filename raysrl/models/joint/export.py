@@ -17,7 +17,8 @@ from raysrl.models.engine import length_sorted_batches
 from raysrl.models.joint.inputs import Query, query_for, role_inputs
 from raysrl.models.joint.network import JointNetwork
 from raysrl.models.joint.spec import JointSpec
-from raysrl.models.layers.feed_forward import drop_dead_units
+from raysrl.models.layers.prunable import drop_dead_units
+from raysrl.models.layers.rounded import quantise_rounded_linears
 from raysrl.models.senses.inventory import FEATURE_COUNT, NO_SENSE
 
 Tensors = dict[str, torch.Tensor]
@@ -35,6 +36,7 @@ def export_files(
             network.words(**_tensors(stack_windows([windows[index] for index in batch])))
 
     drop_dead_units(network.words.encoder)
+    quantise_rounded_linears(network.words.encoder)
     quantise_encoder(network.words.encoder, calibrate)
     if network.roles.marked:
         quantise_linears(network.roles.marked, lambda: _run_roles(spec, network, typical))

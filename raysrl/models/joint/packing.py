@@ -72,7 +72,7 @@ def pack_words(spec: JointSpec, tensors: Mapping[str, np.ndarray]) -> structures
     window, epsilon = spec.config.window, encoder["layer_norm_eps"]
     positions = read[f"{tables}.position_embeddings.weight"][first_position:][:window]
     layers = [
-        _encoder_layer(read, f"words.encoder.encoder.layer.{index}", width, epsilon)
+        _encoder_layer(read, f"words.encoder.encoder.layer.{index}", width, width // heads, epsilon)
         for index in range(encoder["num_hidden_layers"])
     ]
     kinds, kind_biases = read.layer("words.kinds")
@@ -99,18 +99,24 @@ def pack_words(spec: JointSpec, tensors: Mapping[str, np.ndarray]) -> structures
     return stage
 
 
-def _encoder_layer(read: _Reader, name: str, width: int, epsilon: float) -> structures.EncoderLayer:
+def _encoder_layer(
+    read: _Reader, name: str, width: int, head_size: int, epsilon: float
+) -> structures.EncoderLayer:
     def quantised(part: str, inputs: int, outputs: int) -> structures.Linear:
         steps, biases = read.layer(layer := f"{name}.{part}")
         scales, zero = read[f"{layer}.weight_scale"], int(read[f"{layer}.input_zero"])
         return linear(steps, scales, biases, zero, inputs, outputs, read[f"{layer}.input_scale"])
 
     wide = whole_blocks(len(read[f"{name}.intermediate.dense.bias"]))
+    attended = len(read[f"{name}.attention.self.query.bias"])
+    if not 0 < attended <= width or attended % head_size:
+        raise ValueError(f"{name} has no whole number of heads")
     return structures.EncoderLayer(
         projections=tuple(
-            quantised(f"attention.self.{part}", width, width) for part in ("query", "key", "value")
+            quantised(f"attention.self.{part}", width, attended)
+            for part in ("query", "key", "value")
         ),
-        mix=quantised("attention.output.dense", width, width),
+        mix=quantised("attention.output.dense", attended, width),
         widen=quantised("intermediate.dense", width, wide),
         narrow=quantised("output.dense", wide, width),
         mixed=_norm(read, f"{name}.attention.output.LayerNorm", width, epsilon),
@@ -129,7 +135,7 @@ def _for_softmax(biases: np.ndarray, outputs: int) -> np.ndarray:
 
 def pack_roles(spec: JointSpec, tensors: Mapping[str, np.ndarray]) -> structures.RoleStage:
     config, constants, read = spec.config, spec.constants, _Reader(tensors)
-    if config.cell != "lstm" or not config.layers:
+    if config.cell != "lstm" or not config.layers or config.marked_layers:
         raise ValueError("the kernel runs an LSTM only")
     definitions = _definitions(spec, read)
     word_width, definition, roles = (

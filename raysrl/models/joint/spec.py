@@ -52,8 +52,10 @@ class JointSpec:
     table_sizes: dict[str, int]
     definition_space: bytes | None
     confidence: Confidence | None = None
-    # The size of each feed-forward block, while a model that was already pruned trains on.
+    # These two are set only while a model trains on from a bundle: how many units each of its
+    # encoder's pruned blocks has, and whether the encoder's layers round as int8 does.
     units: Sequence[int] = ()
+    is_rounded: bool = False
     constants: Constants = field(default_factory=Constants)
 
     @property
