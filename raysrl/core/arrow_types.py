@@ -1,14 +1,17 @@
 """The Arrow types of a Sentence and a Document, and access to their nested lists."""
 
 from collections.abc import Sequence
+from typing import get_type_hints
 
 import numpy as np
 import pyarrow as pa
 
 from raysrl.core.annotation import FRAME_OUTPUTS
 from raysrl.core.columns import bounds_of
+from raysrl.core.document_outputs import DOCUMENT_OUTPUTS
 
 _INT, _FLOAT, _STRING = pa.int32(), pa.float32(), pa.string()
+_BY_PYTHON_TYPE = {int: _INT, float: _FLOAT, str: _STRING}
 
 
 def sentence_type(properties: Sequence[str]) -> pa.StructType:
@@ -46,6 +49,9 @@ def sentence_type(properties: Sequence[str]) -> pa.StructType:
         "tokens": pa.list_(pa.struct({"text": _STRING, "start": _INT, "end": _INT})),
         "frames": pa.list_(pa.struct(frame)),
     }
+    for output, item in DOCUMENT_OUTPUTS.items():
+        fields = {name: _BY_PYTHON_TYPE[hint] for name, hint in get_type_hints(item).items()}
+        sentence[output] = pa.list_(pa.struct(fields))
     return pa.struct(sentence)
 
 

@@ -92,7 +92,8 @@ class Frames:
     """`bounds` are by sentence. `predicates` and `particles` count tokens from its start.
 
     `outputs` has a model's further numbers for each frame, such as `factuality`, with NaN for
-    none. `distributions` has an item for each sentence, if they were asked for.
+    none. `distributions` has an item for each sentence, if they were asked for. `word_features`
+    has what each of the model's document steps needs, with a row for each word that it read.
     """
 
     bounds: np.ndarray
@@ -108,11 +109,22 @@ class Frames:
     arguments: Arguments
     outputs: Mapping[str, np.ndarray] = field(default_factory=dict)
     distributions: Sequence[Distributions] | None = None
+    word_features: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+
+class TokenItems(NamedTuple):
+    """A document output's items: their `bounds` by sentence, and an array for each field."""
+
+    bounds: np.ndarray
+    fields: Mapping[str, np.ndarray]
 
 
 class Labelled(NamedTuple):
+    """A batch with its labels. `document_outputs` has those that the model gives, by name."""
+
     tokens: Tokens
     frames: Frames
+    document_outputs: Mapping[str, TokenItems] = {}
 
 
 def bounds_of(sizes: Iterable[int] | np.ndarray) -> np.ndarray:

@@ -1,18 +1,27 @@
 """From a batch's columns to Sentences, and back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise, repeat
 from typing import Any, TypeVar
 
 import numpy as np
 
 from raysrl.core.annotation import FRAME_OUTPUTS, Argument, Frame, Sentence, Token
-from raysrl.core.columns import Arguments, Coded, Frames, Tokens, bounds_of, owners_of
+from raysrl.core.columns import Arguments, Coded, Frames, TokenItems, Tokens, bounds_of, owners_of
+from raysrl.core.document_outputs import DOCUMENT_OUTPUTS
 
 _T = TypeVar("_T")
 
 
-def sentences_of(tokens: Tokens, frames: Frames | None = None) -> list[Sentence]:
+def sentences_of(
+    tokens: Tokens,
+    frames: Frames | None = None,
+    document_outputs: Mapping[str, TokenItems] | None = None,
+) -> list[Sentence]:
+    outputs: dict[str, Iterable[tuple[object, ...]]] = dict.fromkeys(DOCUMENT_OUTPUTS, repeat(()))
+    for name, items in (document_outputs or {}).items():
+        columns = {field: values.tolist() for field, values in items.fields.items()}
+        outputs[name] = _grouped(_instances(DOCUMENT_OUTPUTS[name], **columns), items.bounds)
     shifts = tokens.shifts[owners_of(tokens.bounds)]
     made = _instances(
         Token,
@@ -29,6 +38,7 @@ def sentences_of(tokens: Tokens, frames: Frames | None = None) -> list[Sentence]
         tokens=_grouped(made, tokens.bounds),
         frames=_grouped(_frames(tokens, frames), frames.bounds) if frames else repeat(()),
         english=tokens.english.tolist(),
+        **outputs,
     )
 
 
@@ -36,16 +46,16 @@ def frames_in(sentences: Sequence[Sentence], properties: Sequence[str]) -> Frame
     """The columns of predicted frames, with the proto-roles of those properties."""
     frames = [frame for sentence in sentences for frame in sentence.frames]
     arguments = [argument for frame in frames for argument in frame.arguments]
-    rated = [each for each in arguments if each.proto_roles and properties]
+    rated = [argument for argument in arguments if argument.proto_roles and properties]
 
     def column(items: Sequence[Any], name: str, kind: type = int) -> np.ndarray:
-        return np.array([getattr(each, name) for each in items], kind)
+        return np.array([getattr(item, name) for item in items], kind)
 
     def coded(items: Sequence[Any], name: str) -> Coded:
-        return Coded.of([getattr(each, name) for each in items])
+        return Coded.of([getattr(item, name) for item in items])
 
     def table(name: str) -> np.ndarray:
-        rows = [[getattr(each, name)[key] for key in properties] for each in rated]
+        rows = [[getattr(argument, name)[key] for key in properties] for argument in rated]
         return np.array(rows, float).reshape(len(rated), len(properties))
 
     return Frames(
@@ -67,9 +77,9 @@ def frames_in(sentences: Sequence[Sentence], properties: Sequence[str]) -> Frame
             column(arguments, "head"),
             column(arguments, "score", float),
             properties,
-            np.array([bool(each.proto_roles and properties) for each in arguments], bool),
+            np.array([bool(a.proto_roles and properties) for a in arguments], bool),
             table("proto_roles"),
-            table("proto_ratings") if all(each.proto_ratings for each in rated) else None,
+            table("proto_ratings") if all(a.proto_ratings for a in rated) else None,
         ),
         outputs={name: column(frames, name, float) for name in FRAME_OUTPUTS},
     )
@@ -126,12 +136,12 @@ def _arguments(tokens: Tokens, frames: Frames) -> list[Argument]:
 
 
 def _instances(kind: type[_T], /, **columns: Any) -> list[_T]:
-    """Fills the slots a column at a time: a frozen dataclass's `__init__` is three times slower.
+    """Makes an instance of a dataclass from each row of `columns`, whose first must be a list.
 
-    The first column must be a list.
+    It fills the slots directly, since a frozen dataclass's `__init__` is three times slower.
     """
     made = list(map(object.__new__, repeat(kind, len(next(iter(columns.values()))))))
-    for name in kind.__slots__:  # type: ignore[attr-defined]
+    for name in kind.__dataclass_fields__:  # type: ignore[attr-defined]
         any(map(getattr(kind, name).__set__, made, columns[name]))
     return made
 

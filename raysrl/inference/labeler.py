@@ -145,10 +145,10 @@ class Labeler:
             return document_with(name, text, tuple(sentences), self._lexicon)
 
         done = 0
-        for tokens, frames in label_texts(self._predictor, texts(), split, proto_roles=proto_roles):
+        for batch in label_texts(self._predictor, texts(), split, proto_roles=proto_roles):
             with gc_paused():
-                sentences = sentences_of(tokens, frames)
-            for document, sentence in zip(tokens.documents.tolist(), sentences, strict=True):
+                sentences = sentences_of(*batch)
+            for document, sentence in zip(batch.tokens.documents.tolist(), sentences, strict=True):
                 while done < document:
                     yield finished()
                     done += 1

@@ -4,16 +4,28 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from raysrl.core.annotation import Distributions
 from raysrl.core.columns import MARKUP, Frames, Labelled, Tokens, Words, bounds_of, owners_of
+from raysrl.inference.passages import PassageReader, word_run
 from raysrl.models.batching.threads import map_in_threads
 from raysrl.models.contract import Predictor
+from raysrl.models.document_step import WordRun
 from raysrl.text.segmenting import Split, segment
 
 _CHARACTERS_PER_WORD = 5
+
+
+class _SentencePass(NamedTuple):
+    """A batch's frames, the first token of each word read, and those words for each step."""
+
+    tokens: Tokens
+    frames: Frames
+    firsts: np.ndarray
+    words: dict[str, WordRun]
 
 
 def label_texts(
@@ -24,16 +36,28 @@ def label_texts(
     proto_roles: bool = True,
     distributions: bool = False,
 ) -> Iterator[Labelled]:
-    """Batch after batch, in order, reading only a little ahead."""
+    """Labels the texts batch after batch, in order, reading only a little ahead.
+
+    Threads label the sentences. The model's document steps then read the batches in order.
+    """
     size, threads = predictor.engine.chunk_pieces, predictor.engine.threads
     batches = segment(texts, split, _CHARACTERS_PER_WORD * size)
     parts = (part for tokens in batches for part in _parts(tokens, size))
     label = partial(_label, predictor, proto_roles=proto_roles, distributions=distributions)
-    return map_in_threads(label, parts, threads)
+    return _with_document_outputs(predictor, map_in_threads(label, parts, threads))
+
+
+def _with_document_outputs(
+    predictor: Predictor, batches: Iterable[_SentencePass]
+) -> Iterator[Labelled]:
+    readers = {step.output: PassageReader(step) for step in predictor.document_steps}
+    for tokens, frames, firsts, words in batches:
+        outputs = {name: read(tokens, firsts, words[name]) for name, read in readers.items()}
+        yield Labelled(tokens, frames, outputs)
 
 
 def _parts(tokens: Tokens, size: int) -> Iterator[Tokens]:
-    """A long stretch of one document, cut between sentences so that threads can share it."""
+    """Cuts a batch between sentences, into parts of about `size` tokens for threads to share."""
     count = len(tokens.starts)
     cuts = np.linspace(0, count, max(1, round(count / size)) + 1)
     edges = np.unique(np.searchsorted(tokens.bounds, cuts)).tolist()
@@ -49,7 +73,7 @@ def _parts(tokens: Tokens, size: int) -> Iterator[Tokens]:
             tokens.text[offset : tokens.ends[end - 1]],
             tokens.starts[start:end] - offset,
             tokens.ends[start:end] - offset,
-            [tokens.forms[each] for each in used.tolist()],
+            [tokens.forms[form_id] for form_id in used.tolist()],
             form_ids,
             tokens.bounds[first : last + 1] - start,
             tokens.documents[first:last],
@@ -59,40 +83,54 @@ def _parts(tokens: Tokens, size: int) -> Iterator[Tokens]:
         )
 
 
-def _label(predictor: Predictor, tokens: Tokens, **options: bool) -> Labelled:
-    """The model sees only the words of English sentences, and none of the markup."""
+def _label(predictor: Predictor, tokens: Tokens, **options: bool) -> _SentencePass:
+    """Runs the model on the words of the English sentences, without their markup."""
     is_read = (tokens.form_ids >= 0) & tokens.english[owners_of(tokens.bounds)]
     words = Words(tokens.forms, tokens.form_ids[is_read], bounds_of(is_read)[tokens.bounds])
     frames = predictor.label(words, **options)
-    return Labelled(tokens, frames if is_read.all() else _by_token(frames, words, tokens, is_read))
+    firsts = lasts = np.flatnonzero(is_read)
+    if not is_read.all():
+        lasts = _last_tokens(tokens, is_read)
+        frames = _by_token(frames, words, tokens, firsts, lasts)
+    runs = {
+        name: word_run(tokens, firsts, lasts, features)
+        for name, features in frames.word_features.items()
+    }
+    return _SentencePass(tokens, frames, firsts, runs)
 
 
-def _by_token(frames: Frames, words: Words, tokens: Tokens, is_read: np.ndarray) -> Frames:
-    """Counting all of each sentence's tokens, where the model counted only its words."""
-    every = np.arange(len(is_read))
-    within = every - tokens.bounds[owners_of(tokens.bounds)]
-    # A word ends with the last of the tokens that a line break or markup made of it.
-    latest = np.maximum.accumulate(np.where(tokens.form_ids == MARKUP, 0, every))
-    words_at = np.flatnonzero(tokens.form_ids >= 0)
-    lasts = latest[np.append(words_at, len(every))[1:] - 1]
-    starts, ends = within[is_read], within[lasts[is_read[words_at]]] + 1
+def _last_tokens(tokens: Tokens, is_read: np.ndarray) -> np.ndarray:
+    """The last token of each word read. A line break or markup can cut a word into several."""
+    count = len(is_read)
+    latest = np.maximum.accumulate(np.where(tokens.form_ids == MARKUP, 0, np.arange(count)))
+    word_starts = np.flatnonzero(tokens.form_ids >= 0)
+    lasts: np.ndarray = latest[np.append(word_starts, count)[1:] - 1]
+    return lasts[is_read[word_starts]]
 
-    firsts = words.bounds[owners_of(frames.bounds)]
-    theirs, arguments = firsts[owners_of(frames.argument_bounds)], frames.arguments
+
+def _by_token(
+    frames: Frames, words: Words, tokens: Tokens, firsts: np.ndarray, lasts: np.ndarray
+) -> Frames:
+    """Renumbers frames from the words that the model read to all the tokens of each sentence."""
+    sentence_starts = tokens.bounds[owners_of(words.bounds)]
+    starts, ends = firsts - sentence_starts, lasts - sentence_starts + 1
+    # For each frame and each argument, the first word of its sentence.
+    frame_bases = words.bounds[owners_of(frames.bounds)]
+    argument_bases, arguments = frame_bases[owners_of(frames.argument_bounds)], frames.arguments
     return replace(
         frames,
-        predicates=starts[firsts + frames.predicates],
-        particles=starts[firsts[owners_of(frames.particle_bounds)] + frames.particles],
+        predicates=starts[frame_bases + frames.predicates],
+        particles=starts[frame_bases[owners_of(frames.particle_bounds)] + frames.particles],
         arguments=replace(
             arguments,
-            starts=starts[theirs + arguments.starts],
-            ends=ends[theirs + arguments.ends - 1],
-            heads=starts[theirs + arguments.heads],
+            starts=starts[argument_bases + arguments.starts],
+            ends=ends[argument_bases + arguments.ends - 1],
+            heads=starts[argument_bases + arguments.heads],
         ),
         distributions=frames.distributions
         and [
-            _moved(own, starts[first:last].tolist(), ends[first:last].tolist())
-            for own, (first, last) in zip(frames.distributions, pairwise(words.bounds), strict=True)
+            _moved(stored, starts[a:b].tolist(), ends[a:b].tolist())
+            for stored, (a, b) in zip(frames.distributions, pairwise(words.bounds), strict=True)
         ],
     )
 

@@ -18,6 +18,7 @@ from raysrl.core.errors import RaysrlError
 from raysrl.core.objects import frames_in
 from raysrl.models.confidence import Confidence
 from raysrl.models.contract import Completer, Predictor, ProtoRoles
+from raysrl.models.document_step import DocumentStep
 
 
 class AssistedPredictor:
@@ -26,13 +27,14 @@ class AssistedPredictor:
     def __init__(self, model: Completer, finder: Predictor, senser: Completer | None) -> None:
         self._model, self._finder, self._senser = model, finder, senser
         self.spec, self.engine = model.spec, model.engine
+        self.document_steps: Sequence[DocumentStep] = ()
 
     def label(
         self, words: Words, *, proto_roles: bool = True, distributions: bool = False
     ) -> Frames:
         if distributions:
             raise RaysrlError(f"--distributions: a {self.spec.architecture} model gives none")
-        texts = [words.forms[each] for each in words.form_ids.tolist()]
+        texts = [words.forms[form_id] for form_id in words.form_ids.tolist()]
         sentences = [sentence_from_words(texts[a:b]) for a, b in pairwise(words.bounds.tolist())]
         properties = self.spec.abilities.properties if proto_roles else ()
         return frames_in(self.predict(sentences), properties)
@@ -56,12 +58,12 @@ class AssistedPredictor:
 def with_arguments(
     frame: Frame, arguments: Sequence[Argument], confidence: Confidence | None
 ) -> Frame:
-    """A word that an argument covers is no longer one of the predicate's particles."""
+    """The frame with those arguments, calibrated, and without any particle that they cover."""
     particles = [w for w in frame.particles if not any(a.start <= w < a.end for a in arguments)]
     if confidence and arguments:
-        # It was fitted with the predicates given, so on frames that all scored 1.
-        sizes = [each.end - each.start for each in arguments]
-        scores = confidence.arguments([each.score for each in arguments], sizes, 1.0).tolist()
+        # The calibration was fitted on gold predicates, whose frames all score 1.
+        sizes = [argument.end - argument.start for argument in arguments]
+        scores = confidence.arguments([a.score for a in arguments], sizes, 1.0).tolist()
         arguments = [replace(a, score=score) for a, score in zip(arguments, scores, strict=True)]
     return replace(frame, particles=tuple(particles), arguments=tuple(arguments))
 

@@ -12,6 +12,7 @@ from raysrl.annotations.metrics.counts import Counts
 from raysrl.core.annotation import GoldSentence, Sentence
 from raysrl.core.columns import Frames, Words
 from raysrl.models.confidence import Confidence
+from raysrl.models.document_step import DocumentStep
 from raysrl.models.engine import Engine
 from raysrl.models.senses.inventory import SenseInventory
 
@@ -80,6 +81,11 @@ class Completer(Protocol):
 
 
 class Predictor(Completer, Protocol):
+    """A model that finds predicates too. `label` gives each document step's `word_features`."""
+
+    @property
+    def document_steps(self) -> Sequence[DocumentStep]: ...
+
     def label(
         self, words: Words, *, proto_roles: bool = True, distributions: bool = False
     ) -> Frames:

@@ -10,7 +10,8 @@ import pyarrow.parquet as pq
 
 from raysrl.core.annotation import FRAME_OUTPUTS
 from raysrl.core.arrow_types import sentence_type
-from raysrl.core.columns import Arguments, Coded, Labelled, bounds_of, owners_of, ranges
+from raysrl.core.columns import Arguments, Coded, Labelled, TokenItems, bounds_of, owners_of, ranges
+from raysrl.core.document_outputs import DOCUMENT_OUTPUTS
 from raysrl.core.errors import RaysrlError
 from raysrl.silver.versions import VERSION_KEY, columns_added_after, latest_version
 
@@ -77,7 +78,7 @@ def kept_names(keep_columns: Sequence[str]) -> list[str]:
 
 
 def silver_writer(path: Path | IO[bytes], schema: pa.Schema) -> pq.ParquetWriter:
-    """Dictionaries pay only for labels, and statistics only for columns that queries filter on."""
+    """A Parquet writer. Only labels get dictionaries, and only flat columns get statistics."""
     leaves = [leaf for field in schema for leaf in _leaves(field.name, field.type)]
     labels = [name for name, kind in leaves if kind == _STRING and name.split(".")[-1] != "text"]
     return pq.ParquetWriter(
@@ -96,19 +97,19 @@ def silver_table(
     origins: Sequence[Origin] | Mapping[int, Origin],
     labelled: Labelled,
 ) -> pa.Table:
-    """`origins` has an item at each number in `labelled.tokens.documents`."""
+    """A row for each sentence. `origins` is indexed by `labelled.tokens.documents`."""
     documents, places = np.unique(labelled.tokens.documents, return_inverse=True)
-    rows = [(*each[:3], *each.kept) for each in map(origins.__getitem__, documents.tolist())]
+    rows = [(*origin[:3], *origin.kept) for origin in map(origins.__getitem__, documents.tolist())]
     if not rows:
         return schema.empty_table()
-    doc_id, doc_key, source, *kept = (_repeated(each, places) for each in zip(*rows, strict=True))
+    doc_id, doc_key, source, *kept = (_repeated(c, places) for c in zip(*rows, strict=True))
     columns = [doc_id, doc_key, _ints(labelled.tokens.indices), source]
     columns.append(pa.repeat(pa.scalar(model, _STRING), len(places)))
     columns += sentence_array(labelled, properties_of(schema)).flatten()
     if "distributions" in schema.names:
-        soft = labelled.frames.distributions
+        stored = labelled.frames.distributions
         columns.append(
-            pa.array(soft, _DISTRIBUTIONS) if soft else pa.nulls(len(places), _DISTRIBUTIONS)
+            pa.array(stored, _DISTRIBUTIONS) if stored else pa.nulls(len(places), _DISTRIBUTIONS)
         )
     return pa.Table.from_arrays(columns + kept, schema=schema)
 
@@ -122,7 +123,7 @@ def properties_of(schema: pa.Schema) -> list[str]:
 
 def sentence_array(labelled: Labelled, properties: Sequence[str]) -> pa.StructArray:
     """An item of `sentence_type(properties)` for each sentence."""
-    tokens, frames = labelled
+    tokens, frames, document_outputs = labelled
     arguments, text = frames.arguments, _Utf8(tokens.text)
 
     def spans(starts: np.ndarray, ends: np.ndarray, shifts: np.ndarray) -> list[pa.Array]:
@@ -161,7 +162,17 @@ def sentence_array(labelled: Labelled, properties: Sequence[str]) -> pa.StructAr
         _lists(kind.field("tokens").type, tokens.bounds, token_fields),
         _lists(frame_list, frames.bounds, frame_fields),
     ]
+    for name in DOCUMENT_OUTPUTS:
+        fields.append(_item_lists(kind.field(name).type, document_outputs.get(name), len(starts)))
     return pa.StructArray.from_arrays(fields, type=kind)
+
+
+def _item_lists(kind: pa.ListType, items: TokenItems | None, sentences: int) -> pa.ListArray:
+    """The column of a document output, which is null where the model does not give it."""
+    if items is None:
+        return pa.nulls(sentences, kind)
+    fields = [pa.array(items.fields[field.name], field.type) for field in kind.value_type]
+    return _lists(kind, items.bounds, fields)
 
 
 class _Utf8:
@@ -199,7 +210,7 @@ def _by_property(
 
 def _repeated(values: Sequence[str | None], places: np.ndarray) -> pa.Array | pa.ChunkedArray:
     distinct = pa.array(values, _STRING)
-    if max(len(each or "") for each in values) * len(places) <= _MOST_COPIED_BYTES:
+    if max(len(value or "") for value in values) * len(places) <= _MOST_COPIED_BYTES:
         return distinct.take(places)
     return pa.chunked_array(distinct.slice(place, 1) for place in places.tolist())
 

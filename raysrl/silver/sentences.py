@@ -6,7 +6,17 @@ import pyarrow.compute as pc
 
 from raysrl.core.annotation import FRAME_OUTPUTS, Distributions, Sentence
 from raysrl.core.arrow_types import fields_of, list_bounds
-from raysrl.core.columns import Arguments, Coded, Frames, Labelled, Tokens, bounds_of, owners_of
+from raysrl.core.columns import (
+    Arguments,
+    Coded,
+    Frames,
+    Labelled,
+    TokenItems,
+    Tokens,
+    bounds_of,
+    owners_of,
+)
+from raysrl.core.document_outputs import DOCUMENT_OUTPUTS
 from raysrl.core.gc_pause import gc_paused
 from raysrl.core.objects import sentences_of
 
@@ -32,7 +42,7 @@ def distributions_in(table: pa.Table) -> list[Distributions | None]:
 
 
 def labelled_in(table: pa.Table) -> Labelled:
-    """Each row as a document of its own. The model's word forms are not stored, so are absent."""
+    """The rows as a batch, each as a document of its own. It has no cleaned word forms."""
     texts, lists, frames = (table[name].combine_chunks() for name in ("text", "tokens", "frames"))
     token, bounds = fields_of(lists), list_bounds(lists)
     shifts = table["start"].to_numpy() - bounds_of(pc.utf8_length(texts).to_numpy())[:-1]
@@ -49,7 +59,13 @@ def labelled_in(table: pa.Table) -> Labelled:
         shifts=shifts,
         english=table["english"].fill_null(True).to_numpy(),
     )
-    return Labelled(tokens, _frames(frames))
+    outputs = {name: _items(table[name].combine_chunks()) for name in DOCUMENT_OUTPUTS}
+    return Labelled(tokens, _frames(frames), outputs)
+
+
+def _items(lists: pa.ListArray) -> TokenItems:
+    fields = {name: v.to_numpy(zero_copy_only=False) for name, v in fields_of(lists).items()}
+    return TokenItems(list_bounds(lists), fields)
 
 
 def _frames(lists: pa.ListArray) -> Frames:

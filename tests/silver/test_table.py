@@ -86,7 +86,7 @@ def test_sentences_come_back_from_the_table(properties, rated):
 
 def test_distributions_come_back_from_the_table():
     soft = [Distributions(), Distributions([(1, "verb", 1.0)], [], [(1, "ARG0", 0, 1, 0.5)])]
-    tokens, frames = labelled(sentences(False))
+    tokens, frames, _ = labelled(sentences(False))
     batch = Labelled(tokens, replace(frames, distributions=soft))
     table = stored(silver_table(silver_schema([], ["lang"], True), "m", ORIGINS, batch))
     assert distributions_in(table) == [Distributions([], [], []), soft[1]]
@@ -94,7 +94,7 @@ def test_distributions_come_back_from_the_table():
 
 
 def test_a_huge_kept_value_is_not_copied_for_each_sentence():
-    tokens, frames = labelled([sentence_from_words(["Go"])] * 3000)
+    tokens, frames, _ = labelled([sentence_from_words(["Go"])] * 3000)
     batch = Labelled(replace(tokens, documents=np.zeros(3000, int)), frames)
     origins = [Origin("a", "k", "s", ("x" * 2**20,))]
     table = silver_table(silver_schema([], ["html"]), "m", origins, batch)

@@ -5,6 +5,7 @@ from dataclasses import fields, is_dataclass
 from typing import Any
 
 from raysrl.core.annotation import Argument, Frame, Sentence, Token
+from raysrl.core.document_outputs import DOCUMENT_OUTPUTS
 
 
 def as_plain(value: Any) -> Any:
@@ -20,7 +21,11 @@ def sentence_from_dict(row: Mapping[str, Any]) -> Sentence:
     tokens = tuple(Token(**token) for token in row["tokens"])
     frames = tuple(map(frame_from_dict, row["frames"]))
     english = row.get("english") is not False
-    return Sentence(row["text"], row["start"], row["end"], tokens, frames, english)
+    outputs = {
+        name: tuple(item(**fields) for fields in row.get(name) or ())
+        for name, item in DOCUMENT_OUTPUTS.items()
+    }
+    return Sentence(row["text"], row["start"], row["end"], tokens, frames, english, **outputs)
 
 
 def frame_from_dict(frame: Mapping[str, Any]) -> Frame:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -13,6 +14,7 @@ from raysrl.core.lexicon import Lexicon
 from raysrl.core.objects import sentences_of
 from raysrl.models.batching.threads import map_in_threads
 from raysrl.models.contract import Arrays, ProtoRoles
+from raysrl.models.document_step import DocumentStep
 from raysrl.models.engine import Engine, length_sorted_batches
 from raysrl.models.joint.arguments import ArgumentFinder
 from raysrl.models.joint.frames import FrameMaker, distributions_of
@@ -25,13 +27,16 @@ class JointPredictor:
     def __init__(self, spec: JointSpec, engine: Engine, lexicon: Lexicon | None = None) -> None:
         self.spec, self.engine, self._cutter = spec, engine, spec.piece_cutter()
         self._finder, self._maker = ArgumentFinder(spec, engine), FrameMaker(spec, lexicon)
+        self.document_steps: Sequence[DocumentStep] = ()
 
     def label(
         self, words: Words, *, proto_roles: bool = True, distributions: bool = False
     ) -> Frames:
         table = self._encode(words)
         found = find_predicates(self.spec, self.engine, words, table, None)
-        return self._frames(words, table, found, proto_roles, distributions)
+        frames = self._frames(words, table, found, proto_roles, distributions)
+        features = {step.output: step.features(table.vectors) for step in self.document_steps}
+        return replace(frames, word_features=features)
 
     def predict(
         self, sentences: Sequence[Sentence], predicates: Sequence[Sequence[int]] | None = None
@@ -39,7 +44,7 @@ class JointPredictor:
         return self._relabel(sentences, predicates, keep_senses=False)
 
     def complete(self, sentences: Sequence[Sentence]) -> list[Sentence]:
-        predicates = [[frame.predicate for frame in each.frames] for each in sentences]
+        predicates = [[frame.predicate for frame in sentence.frames] for sentence in sentences]
         return self._relabel(sentences, predicates, keep_senses=True)
 
     def rate(self, golds: Sequence[GoldSentence]) -> list[list[ProtoRoles]]:
@@ -48,9 +53,9 @@ class JointPredictor:
             tokens = tokens_of([golds[index].sentence for index in chunk])
             words = Words(tokens.forms, tokens.form_ids, tokens.bounds)
             table, pairs = self._encode(words), [golds[index].rated_pairs for index in chunk]
-            given = [[pair.predicate for pair in own] for own in pairs]
+            given = [[pair.predicate for pair in group] for group in pairs]
             found = find_predicates(self.spec, self.engine, words, table, given)
-            heads = np.array([pair.head for own in pairs for pair in own], np.int64)
+            heads = np.array([pair.head for group in pairs for pair in group], np.int64)
             ratings = self._finder.rate(table, found.queries, heads + words.bounds[found.sentences])
             answers = (
                 ProtoRoles(*(dict(zip(names, row, strict=True)) for row in rows))
@@ -71,11 +76,11 @@ class JointPredictor:
         labelled = list(sentences)
 
         def label(chunk: list[int]) -> None:
-            own = [sentences[index] for index in chunk]
-            tokens = tokens_of(own)
+            batch = [sentences[index] for index in chunk]
+            tokens = tokens_of(batch)
             words = Words(tokens.forms, tokens.form_ids, tokens.bounds)
             given = None if predicates is None else [predicates[index] for index in chunk]
-            senses = [f.sense for each in own for f in each.frames] if keep_senses else None
+            senses = [f.sense for s in batch for f in s.frames] if keep_senses else None
             table = self._encode(words)
             found = find_predicates(self.spec, self.engine, words, table, given, senses)
             frames = self._frames(words, table, found, proto_roles=True, distributions=False)
@@ -86,11 +91,11 @@ class JointPredictor:
         return labelled
 
     def _chunks(self, sentences: Sequence[Sentence]) -> Iterator[list[int]]:
-        """Sentences of like length go through every stage together."""
+        """Groups the indices of sentences of like length, which go through the stages together."""
         indices = [index for index, sentence in enumerate(sentences) if sentence.tokens]
         sizes = [len(sentences[index].tokens) for index in indices]
         for chunk in length_sorted_batches(sizes, self.engine.chunk_pieces):
-            yield [indices[each] for each in chunk]
+            yield [indices[place] for place in chunk]
 
     def _encode(self, words: Words) -> WordTable:
         windows, count = self._cutter.windows_of(words), len(words.form_ids)
