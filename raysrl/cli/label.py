@@ -2,8 +2,11 @@
 
 import json
 import math
-from collections.abc import Callable
+import os
+import threading
+from collections.abc import Callable, Generator, Sequence
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, BadParameter, Option
@@ -21,6 +24,8 @@ if TYPE_CHECKING:
     from raysrl.inference.bundle import StoredBundle
     from raysrl.labelling.job import Job
     from raysrl.labelling.report import Report
+    from raysrl.labelling.shards import Shard
+    from raysrl.labelling.worker import Assignment, Outcome
     from raysrl.silver.output import Output
 
 
@@ -154,10 +159,9 @@ def _own_model(
 
 def _run(job: "Job", workers: int | None, device: str) -> None:
     from raysrl.cli.progress import LabellingProgress
-    from raysrl.cluster.label import label_shards
 
     progress = LabellingProgress()
-    execute = partial(label_shards, workers=workers, device=device, say=say)
+    execute = partial(_execute, workers=workers, device=device)
     try:
         with progress:
             report = job.run(execute, progress.update)
@@ -170,6 +174,22 @@ def _run(job: "Job", workers: int | None, device: str) -> None:
     _track(job, report, failure)
     if failure:
         raise failure
+
+
+def _execute(
+    assignment: "Assignment", shards: Sequence["Shard"], workers: int | None, device: str
+) -> Generator[list["Outcome"], None, None]:
+    """Label on Ray, unless the work is small and the user has asked for no cluster or workers."""
+    from raysrl.labelling.local import is_small, label_locally
+
+    asks_for_ray = os.environ.get("RAY_ADDRESS") or workers or device not in ("auto", "cpu")
+    if not asks_for_ray and is_small(assignment, shards):
+        # MLflow takes longer to import than the child process takes to label, so both go at once.
+        threading.Thread(target=import_module, args=["raysrl.registry.labelling"]).start()
+        return label_locally(assignment, shards)
+    from raysrl.cluster.label import label_shards
+
+    return label_shards(assignment, shards, workers=workers, device=device, say=say)
 
 
 def _summarise(job: "Job", report: "Report") -> None:
