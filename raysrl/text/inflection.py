@@ -43,6 +43,10 @@ _PREFIXES = ("fore", "inter", "mis", "out", "over", "pre", "re", "un", "under", 
 _MUST_DOUBLE = re.compile(r"(?:[^aeiou]*|s?qu)[aeiou][^aeiouwxy]")
 # PropBank's letters for the word classes that take each ending.
 _VOWEL_ENDINGS = {"ed": "v", "ing": "v", "er": "j", "est": "j"}
+# A stem with one of these endings has most likely lost an "e".
+_BEFORE_SILENT_E = ("at", "iz", "is", "yz", "ys", "v", "c", "gu", "br", "tr", "vr")
+# British spelling doubles the "l" of an unstressed last syllable: "bevelled", "pedalled".
+_DOUBLED_L = re.compile(r".*[aeiouy][^aeiouy]*(?<![sw])(?<!sp|sm|sh)ell|.*[aeiou].*[dinrv]all")
 ANY_CLASS = ""
 
 
@@ -74,7 +78,8 @@ def guess_lemma(word: str, is_verb: bool) -> str:
     if is_verb:
         for ending in ("ed", "ing"):
             if word.endswith(ending) and len(word) > len(ending) + 2:
-                return next(_bases_before_vowel(word.removesuffix(ending)))
+                stem = word.removesuffix(ending)
+                return stem[:-1] if _DOUBLED_L.fullmatch(stem) else next(_bases_before_vowel(stem))
     plural = word.endswith("s") and not word.endswith(("ss", "us", "is")) and len(word) > 3
     return re.sub(r"ie$", "y", word[:-1]) if plural else word
 
@@ -85,7 +90,7 @@ def _bases_before_vowel(stem: str) -> Iterator[str]:
         yield stem[:-1]
     if stem.endswith("i"):
         yield stem[:-1] + "y"
-    if stem.endswith(("at", "iz", "v", "c")) or _MUST_DOUBLE.fullmatch(stem):
+    if stem.endswith(_BEFORE_SILENT_E) or _MUST_DOUBLE.fullmatch(stem):
         yield stem + "e"
     if not _MUST_DOUBLE.fullmatch(stem):
         yield stem

@@ -95,7 +95,7 @@ class DefinitionsCompleter:
         return replace(
             frame,
             particles=best.particles,
-            lemma=best.lemma,
+            lemma=inventory.lemma_of(words[frame.predicate], best.sense, frame.kind) or best.lemma,
             sense=sense,
             definition=roleset.definition if roleset else None,
             score=float(confidence.frames(chance)) if confidence else chance,

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from raysrl.core.annotation import KINDS, Kind
 from raysrl.core.lexicon import word_class
 from raysrl.text.inflection import ANY_CLASS, base_forms
+from raysrl.text.spelling import spelling_key
 
 NO_SENSE = 0
 # A candidate's features begin with its counts by kind, and end with three about its particles.
@@ -128,13 +129,17 @@ class SenseInventory:
         """Its plain senses, its phrasal ones, and the first particles of those."""
         word, phrasal = normalise(form), []
         plain: dict[int, Candidate] = {}
-        for lemma, classes in self.lemmas(word):
-            for entry in map(Entry._make, self.entries.get(lemma, ())):
+        # "Programmed" reaches one entry through both "program" and "programme".
+        reached: set[tuple[str, int, Sequence[str]]] = set()
+        for base, classes in self.lemmas(word):
+            for lemma, entry in self._entries_of(base):
                 if classes and entry.classes and set(classes).isdisjoint(entry.classes):
                     continue
-                candidate = Candidate(
-                    entry.sense, lemma, (), entry, self._features(word, lemma, entry)
-                )
+                if (key := (lemma, entry.sense, tuple(entry.rest))) in reached:
+                    continue
+                reached.add(key)
+                features = self._features(word == base, lemma, entry)
+                candidate = Candidate(entry.sense, lemma, (), entry, features)
                 if entry.rest:
                     phrasal.append(candidate)
                 elif (earlier := plain.get(entry.sense)) is None:
@@ -143,13 +148,47 @@ class SenseInventory:
                     plain[entry.sense] = self._merge(word, earlier, candidate)
         return list(plain.values()), phrasal, {each.entry.rest[0] for each in phrasal}
 
+    @cached_property
+    def _lemmas_by_key(self) -> dict[str, list[str]]:
+        """The lemmas that differ from their `spelling_key`, by that key."""
+        lemmas = [lemma for lemma in self.entries if "\n" not in lemma]
+        by_key: dict[str, list[str]] = {}
+        for lemma, key in zip(lemmas, spelling_key("\n".join(lemmas)).split("\n"), strict=False):
+            if key != lemma:
+                by_key.setdefault(key, []).append(lemma)
+        return by_key
+
+    def _entries_of(self, base: str) -> Iterable[tuple[str, Entry]]:
+        """The entries of a base form in any spelling, each with the lemma that lists it.
+
+        Where two spellings list a sense, the one that training saw more often speaks for both.
+        """
+        key = spelling_key(base)
+        listed = [
+            (lemma, Entry._make(entry))
+            for lemma in (key, *self._lemmas_by_key.get(key, ()))
+            for entry in self.entries.get(lemma, ())
+        ]
+        by_sense: dict[tuple[int, tuple[str, ...]], tuple[str, Entry]] = {}
+        for lemma, entry in listed:
+            sense = entry.sense, tuple(entry.rest)
+            if sense in by_sense:
+                rivals = by_sense[sense], (lemma, entry)
+                classes = "".join(sorted({*rivals[0][1].classes, *entry.classes}))
+                lemma, entry = max(rivals, key=lambda rival: sum(rival[1].counts))
+                entry = entry._replace(classes=classes)
+            by_sense[sense] = lemma, entry
+        return by_sense.values()
+
     def _find_lemmas(self, word: str) -> Iterable[tuple[str, str]]:
         lemmas: dict[str, str] = {}
         for form in dict.fromkeys((word, word.replace("-", ""))):
             for lemma, classes in base_forms(form):
                 lemmas.setdefault(lemma, classes)
-        if word in self.spellings:
-            lemmas[self.spellings[word]] = ANY_CLASS
+        if odd := self.spellings.get(word):
+            key = spelling_key(odd)
+            respelt = (lemma for lemma in lemmas if spelling_key(lemma) == key)
+            lemmas[odd if odd in lemmas else next(respelt, odd)] = ANY_CLASS
         return lemmas.items()
 
     def _merge(self, word: str, first: Candidate, second: Candidate) -> Candidate:
@@ -160,9 +199,10 @@ class SenseInventory:
             first.entry.classes + second.entry.classes,
             [a + b for a, b in zip(first.entry.counts, second.entry.counts, strict=True)],
         )
-        return first._replace(entry=entry, features=self._features(word, first.lemma, entry))
+        is_base = spelling_key(word) == spelling_key(first.lemma)
+        return first._replace(entry=entry, features=self._features(is_base, first.lemma, entry))
 
-    def _features(self, word: str, lemma: str, entry: Entry) -> bytes:
+    def _features(self, is_base_form: bool, lemma: str, entry: Entry) -> bytes:
         name, _, number = (self.senses[entry.sense] or "").rpartition(".")
         of_word = _OF_WORD.pack(
             *map(math.log1p, entry.counts),
@@ -170,7 +210,7 @@ class SenseInventory:
             "n" in entry.classes,
             "j" in entry.classes,
             not entry.classes,
-            word == lemma,
+            is_base_form,
             name == lemma,
             "_" in name,
             number == "01",
@@ -178,16 +218,16 @@ class SenseInventory:
         )
         return of_word + bytes(_OF_PARTICLES.size)
 
-    def _find_lemma(self, word: str, sense: int, kind: Kind) -> str | None:
-        """The word's base form under that sense, going by the word class of its kind."""
+    def _find_lemma(self, word: str, sense: int, kind: Kind | None) -> str | None:
+        """The word's base form under that sense and kind of predicate, as the text spells it."""
         wanted, name = word_class(kind), self.senses[sense]
         fits = [
-            (wanted in classes, sum(counts), lemma)
-            for lemma, _ in self.lemmas(normalise(word))
-            for number, _, classes, counts in self.entries.get(lemma, ())
-            if self.senses[number] == name
+            (wanted in entry.classes, sum(entry.counts), base == lemma, base)
+            for base, _ in self.lemmas(normalise(word))
+            for lemma, entry in self._entries_of(base)
+            if self.senses[entry.sense] == name
         ]
-        return max(fits)[2] if fits else None
+        return max(fits)[-1] if fits else None
 
 
 def normalise(word: str) -> str:
