@@ -13,6 +13,7 @@ from raysrl.text.word_lists import (
     ENDINGS,
     LINKING_WORDS,
     MODIFIERS,
+    NUMBERED_THINGS,
     OPENING_WORDS,
     PREPOSITIONS,
     REFERENCE_WORDS,
@@ -23,12 +24,6 @@ from raysrl.text.word_lists import (
     word_set,
 )
 
-# A single letter after one of these names a thing, and is no initial.
-_LETTERED = word_set(
-    "annex appendix block building category class complex exhibit factor fig. figure form gate "
-    "grade group hepatitis letter level model option panel part phase plan point receptor room "
-    "schedule section series size stage step table terminal type unit vector vitamin war zone"
-)
 _BEFORE_A_NAME = SPEECH_VERBS | word_set("judge meet met saw see thank thanks writer author")
 _PERSON_OR_VERB = re.compile(r"(?:ed|ing|er|or|ist|ian|ent|ant|man|ess|ect|friend|colleague)$")
 # These go on with the name or time before them: "Acme Corp. Chairman", "5 p.m. Monday".
@@ -154,7 +149,7 @@ def _after_letter(letter: str, before: list[str], after: list[str], opens: bool)
         return _Period.ABBREVIATION
     if not following or (opens and previous not in ("", ".")):
         return _Period.FULL_STOP
-    is_lettered = previous.lower() in _LETTERED or previous[-1:].isdigit() or previous == "/"
+    is_lettered = previous.lower() in NUMBERED_THINGS or previous[-1:].isdigit() or previous == "/"
     if letter.islower():
         # "p. 14", "c. 1600" and "c. elegans", but not "plan b. then".
         takes_a_number = letter in "bcdfnprs" and following[0].isdigit()
@@ -165,7 +160,7 @@ def _after_letter(letter: str, before: list[str], after: list[str], opens: bool)
         return _Period.ABBREVIATION
     # A legal citation: "25 S. Ct. 429" and "300 F. 769".
     is_cited = (after[1] == "." and after[2].isdigit()) or following.isdigit()
-    if previous.isdigit() and is_cited and before[1].lower() not in _LETTERED:
+    if previous.isdigit() and is_cited and before[1].lower() not in NUMBERED_THINGS:
         return _Period.ABBREVIATION
     is_noun = (
         previous[:1].islower()

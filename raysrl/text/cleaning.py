@@ -5,6 +5,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from raysrl.text.mojibake import find_repairs, repaired
+
 # No word is this long, and the time to normalise or encode a form grows faster than its length.
 MAX_FORM_CHARACTERS = 256
 
@@ -19,13 +21,14 @@ _FILLERS = "\u034f\u115f\u1160\u3164\uffa0"
 
 
 def cleaned(word: str) -> str:
-    """Entities decoded, invisible characters dropped, and Unicode's compatibility forms applied.
+    """The word with mojibake repaired, entities decoded and invisible characters dropped, in NFKC.
 
     Never empty, unless the word is.
     """
     if is_plain(word):
         return word[:MAX_FORM_CHARACTERS]
-    units = _UNITS.findall(word, 0, 4 * MAX_FORM_CHARACTERS)
+    word = word[: 4 * MAX_FORM_CHARACTERS]
+    units = _UNITS.findall(repaired(word, find_repairs(word)))
     form = "".join(map(visible, units))[:MAX_FORM_CHARACTERS]
     if _FRACTION_OR_POWER.search(form):
         return form

@@ -2,14 +2,26 @@
 
 import re
 
-from raysrl.text.word_lists import word_set
+from raysrl.text.word_lists import ENGLISH_WORDS, LINKING_WORDS, word_set
 
-_SQL = re.compile(
-    r"(?:select\s.{1,500}?\sfrom|insert\s+into|update\s+\S+\s+set|delete\s+from"
-    r"|(?:create|alter|drop)\s+(?:table|index|view|database))\s",
-    re.IGNORECASE | re.DOTALL,
+_TABLE = r"""[\w."`\[\]]++"""
+_AFTER_TABLE = (
+    r"(?:\s+(?:as\s+)?\w+)??"
+    r"(?:\s*;\s*(?:$|select|insert|update|delete|create|drop)|\s*\Z|,\s*\w+(?: \w+)?\s+where\b"
+    r"|\s+(?:where|(?:\w+\s+){0,2}join|(?:group|order)\s+by|limit|union)\b)"
 )
-_SQL_SIGN = re.compile(r"[*=;<>_]|\w\(|\b(?:FROM|INTO|SET|TABLE)\s+[a-z]")
+_SQL = re.compile(
+    rf"(?:select\s.{{1,500}}?\sfrom|delete\s+from)\s+(?:\(\s*select|{_TABLE}{_AFTER_TABLE})"
+    rf"|insert\s+into\s+{_TABLE}\s*(?:\([^()]*+\)\s*)?(?:values|select|set)\b"
+    rf"|update\s+{_TABLE}\s+set\s+{_TABLE}\s*="
+    rf"|(?:create|alter|drop)\s+(?:table|index|view|database)\s+(?:if (?:not )?exists\s+)?{_TABLE}"
+    r"\s*(?:\(|;\s*$|\Z|(?:add|alter|as|drop|on|rename)\b)",
+    re.IGNORECASE | re.DOTALL | re.MULTILINE,
+)
+# English instructions can follow SQL's grammar, so a query also needs one of these.
+_SQL_SIGN = re.compile(
+    r"[*=_]|\w\(|;\s*$|(?i:where \w+ ?[<>]|values ?\()|\b(?:FROM|INTO|SET|TABLE)\s+[a-z]"
+)
 _COMMAND = re.compile(
     r"(?:\$ )?(?:sudo|apt(?:-get)? (?:install|update)|(?:pip|npm) install"
     r"|git (?:clone|commit|push|pull|checkout))\b"
@@ -24,30 +36,49 @@ _SYNTAX = re.compile(
 )
 _STATEMENT = re.compile(r"\w\((?!e?s\))|=|[{}]|\w\.\w.{0,200};$")
 _STRING_OR_COMMENT = re.compile(r"\"[^\"\n]{0,200}\"|(?<!\w)'[^'\n]{0,200}'|(?:#|(?<!:)//) .*")
+# A bracket that opens after a word and a space, as in "rose 5% (p=0.03, n=120)", and is no call.
+_ASIDE = re.compile(r"(?<=[\w%]) [(\[][^()\[\]{}\n]{0,200}+[)\]](?! ?(?:[{=]|:\s*$))", re.MULTILINE)
+# A statement that begins with a capitalised word and another ends with `;` or a brace.
+_OPENS_AS_PROSE = re.compile(r"[A-Z][a-z]*+(?:'[a-z]++)?[:,]? [\w$£€]|[A-Z]{2,}+ [a-z]++ ")
+_ENDS_AS_STATEMENT = re.compile(r"[;{}]\s*$", re.MULTILINE)
 _KEYWORDS = word_set(
     "and as async await bool break case catch char class const continue def do double elif else "
     "end except export false final finally float fn for from func function if import in int is "
     "lambda let mut new none not null or pass print private pub public raise return self static "
-    "string then throw true try var void while with yield"
+    "string switch then throw true try var void while with yield"
 )
 _PROSE_WORDS = word_set("the an you your was were are that it to of we my be would than should")
 
 
 def is_code(text: str) -> bool:
-    """`text` does not end as a sentence does, with a stop."""
+    """Whether a sentence is code. Callers ask only about those that do not end with a stop."""
     bare = _STRING_OR_COMMENT.sub('""', text)
     chunks = bare.split()
     prose = sum(chunk.lower() in _PROSE_WORDS for chunk in chunks)
     if _SQL.match(bare) and _SQL_SIGN.search(bare) and not prose:
         return True
     if _COMMAND.match(bare):
-        return not prose
+        return not prose and not any(map(_is_common_word, chunks[2:]))
+    if _OPENS_AS_PROSE.match(bare) and not _ENDS_AS_STATEMENT.search(bare):
+        return False
+    bare = _ASIDE.sub(_unless_after_keyword, bare)
     if not _STATEMENT.search(bare):
         return False
     signs = len(_SYNTAX.findall(bare))
     words = sum(
-        len(each) > 1 and each.isalpha() and each.lower() not in _KEYWORDS for each in chunks
+        len(chunk) > 1 and chunk.isalpha() and chunk.lower() not in _KEYWORDS for chunk in chunks
     )
     if signs == 1:
         return words <= 1 and not prose and not bare[0].isupper()
     return signs > 1 and signs >= words + 2 * prose
+
+
+def _is_common_word(chunk: str) -> bool:
+    """Whether a command's argument is rather a word of a remark, as in "git push failed again"."""
+    is_common = chunk in ENGLISH_WORDS or chunk in LINKING_WORDS or chunk.endswith("ed")
+    return is_common and chunk.isalpha() and chunk not in _KEYWORDS
+
+
+def _unless_after_keyword(aside: re.Match[str]) -> str:
+    before = aside.string[max(0, aside.start() - 12) : aside.start()].split()[-1]
+    return aside[0] if before in _KEYWORDS else ""

@@ -12,6 +12,8 @@ from raysrl.text.traits import BLOCK_MARK, OPENING_MARK, SPACING_MARK
 FILL, OPEN, CLOSE, OPEN_SPACE, CLOSE_SPACE, OPEN_BLOCK, CLOSE_BLOCK, CODE_MARK = map(
     chr, range(0xFDD0, 0xFDD8)
 )
+# Follows a repaired character, once for each further character of the mojibake that it replaces.
+PADDING = "\ufdd8"
 MARKS = f"{FILL}-{CODE_MARK}"
 MARK_TRAITS = {
     FILL: 0,

@@ -2,19 +2,22 @@
 
 import re
 
-from raysrl.text.lists import mask_list_marks
+from raysrl.text.lists import mask_inline_lists, mask_list_marks
 from raysrl.text.marks import (
     CLOSE,
     CLOSE_BLOCK,
     CLOSE_SPACE,
     CODE_MARK,
+    FILL,
     OPEN,
     OPEN_BLOCK,
     OPEN_SPACE,
+    PADDING,
     PARAGRAPH_END,
     masked,
     masked_by_word,
 )
+from raysrl.text.mojibake import Repair, find_repairs, repaired
 from raysrl.text.word_lists import PREPOSITIONS, word_set
 
 _BLOCK_TAGS = word_set(
@@ -31,9 +34,18 @@ _SPACING_TAGS = word_set("br img")
 # Every repeat below is bounded, or stops where the next match could begin, so time is linear.
 _MAY_HAVE_MARKUP = re.compile("[<*_`~\\[\n\r\v\f\x85\u2028]")
 _PAGE_BREAK_IN_SENTENCE = re.compile(r"(?<=[a-z,])\s{0,4}\f\s{0,4}(?=[a-z])")
+# A fence that names a language, the lines up to the next fence, and that fence if it closes them.
 _FENCED = re.compile(
-    r"^( {0,3}(```|~~~) ?(?!te?xt\b|markdown|md\b|plain)[A-Za-z][^\n`]*\n)(.*?)(^ {0,3}\2|\Z)",
-    re.MULTILINE | re.DOTALL,
+    r"^(?P<opening> {0,3}(?P<fence>```|~~~) ?(?!te?xt\b|markdown|md\b|plain)[A-Za-z][^\s`]*+"
+    r"(?:[ \t]*+|(?=[^\n`={]*+[={])[^\n`]*+)\n)"
+    r"(?P<body>(?:(?! {0,3}(?P=fence)).*+\n?)*+)"
+    r"(?P<closing> {0,3}(?P=fence)[`~]*+(?![A-Za-z]))?",
+    re.MULTILINE,
+)
+# Where the code ends if no fence closes it: at a blank line, or one that reads as a sentence.
+_END_OF_CODE = re.compile(
+    r"^(?:[ \t]*+$|(?:[A-Za-z'’]++,? ){2}[A-Za-z]|[A-Z][a-z]*+ |[^\s#/].*[.?!] *+$)|\Z",
+    re.MULTILINE,
 )
 _SCRIPT = re.compile(
     r"(<(script|style|pre>\s?<code)\b[^<>]*+>)"
@@ -79,6 +91,34 @@ _CITING_WORDS = PREPOSITIONS | word_set("and or ref reference references refs se
 
 def mask_markup(text: str) -> str:
     """The document's masked copy, as `marks` describes it."""
+    text = text.replace(PADDING, FILL)
+    repairs = find_repairs(text)
+    if not repairs:
+        return _mask(text)
+    repairs = [part for repair in repairs for part in _keeping_spaces(text, repair)]
+    return _padded(_mask(repaired(text, repairs)), repairs)
+
+
+def _keeping_spaces(text: str, repair: Repair) -> list[Repair]:
+    """A garbled space becomes markup, so that its visible characters still land in a token."""
+    start, end, character = repair
+    if not character.isspace():
+        return [repair]
+    marks = masked(text[start:end], CLOSE_SPACE)
+    return [Repair(place, place + 1, mark) for place, mark in enumerate(marks, start)]
+
+
+def _padded(copy: str, repairs: list[Repair]) -> str:
+    """The masked copy of a repaired text, padded to the length of the original."""
+    parts, done, removed = [], 0, 0
+    for start, end, _ in repairs:
+        after_repair = start - removed + 1
+        parts += copy[done:after_repair], PADDING * (end - start - 1)
+        done, removed = after_repair, removed + end - start - 1
+    return "".join([*parts, copy[done:]])
+
+
+def _mask(text: str) -> str:
     if not _MAY_HAVE_MARKUP.search(text):
         return _mask_line_marks(text)
     text = _with_plain_line_breaks(text)
@@ -108,8 +148,14 @@ def _with_plain_line_breaks(text: str) -> str:
 
 
 def _fenced(match: re.Match[str]) -> str:
-    code = masked_by_word(match[3], CODE_MARK)
-    return masked(match[1], OPEN_BLOCK) + code + masked(match[4], CLOSE_BLOCK)
+    opening, body, closing = masked(match["opening"], OPEN_BLOCK), match["body"], match["closing"]
+    if closing:
+        return opening + masked_by_word(body, CODE_MARK) + masked(closing, CLOSE_BLOCK)
+    code, *_ = _END_OF_CODE.split(body, maxsplit=1)
+    masked_code = masked_by_word(code, CODE_MARK)
+    if code.endswith("\n"):
+        masked_code = masked_code[:-1] + PARAGRAPH_END
+    return opening + masked_code + body[len(code) :]
 
 
 def _mask_html(text: str) -> str:
@@ -136,6 +182,7 @@ def _mask_html(text: str) -> str:
 
 
 def _mask_line_marks(text: str) -> str:
+    text = mask_inline_lists(text)
     # A search that begins with one character is far quicker than a search for a line's start.
     if _FIRST_LINE.match(text) or _LATER_LINE.search(text) or PARAGRAPH_END in text:
         return mask_list_marks(_LINE_MARK.sub(_line_mark, text))

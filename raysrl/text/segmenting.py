@@ -18,7 +18,7 @@ from raysrl.text.markup import mask_markup
 from raysrl.text.table import DOCUMENT, LINE, PARAGRAPH, Table, table_of
 from raysrl.text.traits import OPENING_MARK
 
-SEGMENTATION_VERSION = 2
+SEGMENTATION_VERSION = 3
 Split = Literal["auto", "lines", "none"]
 
 # These hold under every `split`, so that memory does not grow with a document.

@@ -8,7 +8,7 @@ from struct import Struct
 
 import numpy as np
 
-from raysrl.text.marks import CODE_MARK, PARAGRAPH_END
+from raysrl.text.marks import CODE_MARK, PADDING, PARAGRAPH_END
 from raysrl.text.tokens import FUSED, cut
 from raysrl.text.traits import BLOCK_MARK, CODE, SPACING_MARK, traits_of
 
@@ -140,14 +140,27 @@ def _is_visible(codes: np.ndarray) -> np.ndarray:
 
 
 def table_of(masked: str, document_starts: np.ndarray) -> Table:
-    """The tokens of masked documents, which white space parts."""
+    """The tokens of masked documents, which are joined by white space."""
+    if PADDING not in masked:
+        return _unpadded_table(masked, document_starts)
+    kept = np.append((_code_points(masked) != ord(PADDING)).nonzero()[0], len(masked))
+    table = _unpadded_table(masked.replace(PADDING, ""), kept.searchsorted(document_starts))
+    table.starts, table.ends = kept[table.starts], kept[table.ends]
+    return table
+
+
+def _code_points(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+
+
+def _unpadded_table(masked: str, document_starts: np.ndarray) -> Table:
     global _vocabulary
     if _vocabulary.size > _CACHE_CHARACTERS:
         _vocabulary = Vocabulary()
     vocabulary = _vocabulary
     records = b"".join(map(vocabulary.__getitem__, masked.split()))
     lengths, ids, traits = np.frombuffer(records, np.intc).reshape(-1, 3).T.astype(np.int64, "C")
-    codes = np.frombuffer(masked.encode("utf-32-le", "surrogatepass"), "<u4")
+    codes = _code_points(masked)
     # The tokens tile the characters that are not white space.
     starts = _is_visible(codes).nonzero()[0][lengths.cumsum() - lengths]
     ends = starts + lengths

@@ -7,6 +7,7 @@ from raysrl.text.word_lists import (
     ENGLISH_WORDS,
     FOREIGN_WORDS,
     LINKING_WORDS,
+    LOANWORDS,
     NAME_PARTICLES,
     SURE_OPENING_WORDS,
 )
@@ -40,6 +41,7 @@ STOPS = ".!?。؟।"
 EMOTICON_PATTERN = r"[:;=]-?[()DPp]|\^_\^|<3"
 _EMOTICON = re.compile(rf"(?:{EMOTICON_PATTERN})\Z|[\u2600-\u27bf\U0001f300-\U0001faff]")
 _SHORTENED = re.compile(r"[^\W\d]|[^\W\d_aeiouyAEIOUY]{2,4}|(?:[A-Za-z]{1,2}\.)+[A-Za-z]{1,2}")
+_MAY_BE_LOANWORD = re.compile("[A-Za-zàâçèéêëîïñôû-]+")
 _CODE_HINTS = (
     "( { } ; = == += sudo select insert update delete create alter drop import include npm pip git "
     "apt"
@@ -70,11 +72,12 @@ def traits_of(form: str) -> int:
     if first.isalpha():
         if (len(form) < 5 or "." in form) and _SHORTENED.fullmatch(form):
             traits |= SHORTENED
-        if not form.isascii():
+        is_english_spelling = form.isascii() or _MAY_BE_LOANWORD.fullmatch(form)
+        if is_english_spelling and form.endswith(("ed", "ing", "ly")) and len(form) > 5:
+            traits |= ENGLISH * first.islower()
+        elif not form.isascii() and form.lower().removesuffix("s") not in LOANWORDS:
             # One Greek letter is a symbol.
             traits |= ACCENTED * (len(form) > 1 or first < "\u0370" or first > "\u03ff")
-        elif form.endswith(("ed", "ing", "ly")) and len(form) > 5 and first.islower():
-            traits |= ENGLISH
         if first.islower():
             return traits & ~SURE_OPENER | LOWER
         if form.isupper():

@@ -49,8 +49,24 @@ FOREIGN_WORDS = word_set(
     "untuk viel vom voor vor vous waren weil wenn wer werden wie wir wird wurde wurden y yang "
     "zijn zu zum zur zwei zwischen"
 )
+# English words that keep their accents, and so are no sign of another language.
+LOANWORDS = word_set(
+    "açaí appliqué attaché béarnaise béchamel brûlée café canapé château cliché communiqué "
+    "consommé coupé crème crêpe crudité débâcle début débutante décor déjà détente doppelgänger "
+    "éclair élite émigré entrée exposé façade fête fiancé fiancée flambé fraîche frappé gâteau "
+    "glacé gruyère habañero jalapeño maître mâché matinée mêlée naïve naïveté née niçoise passé "
+    "pâté pâtisserie piña piñata première protégé protégée provençal purée ragù résumé risqué rôle "
+    "rosé sauté séance señor smörgåsbord soirée soufflé touché über velouté voilà"
+)
 NAME_PARTICLES = word_set(
     "al da de del della den der di die dos du el la las le les los un van von"
+)
+# A letter or number after one of these names a thing, and is no initial or list mark.
+NUMBERED_THINGS = word_set(
+    "annex appendix block building category chapter class complex exhibit factor fig. figure form "
+    "gate grade group hepatitis letter level model option page panel part phase plan point "
+    "receptor room schedule section series size stage step table terminal type unit vector version "
+    "vitamin war zone"
 )
 SPEECH_VERBS = word_set(
     "added adds announced answered answers asked asks barked began begged bellowed blurted "

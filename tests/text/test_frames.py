@@ -66,6 +66,25 @@ def test_arguments_cover_the_clean_sentences_words(labeler, text, clean):
     assert frames(labeler, text) == frames(labeler, clean) != []
 
 
+def test_mojibake_gives_the_clean_sentences_frames(labeler):
+    found = labels(labeler, "The landlord didnâ€™t return the deposit.")
+    assert found == labels(labeler, "The landlord didn't return the deposit.")
+    assert any("ARGM-NEG" in roles for _, roles in found)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Revenue rose 5% (p=0.03, n=120, CI=2-8)",
+        "Insert into slot A; turn clockwise",
+        "Chef José sautéed jalapeño purée",
+        "```python\nx = 1\nThe board approved the plan.",
+    ],
+)
+def test_english_that_looks_like_code_or_another_language_has_frames(labeler, text):
+    assert frames(labeler, text)
+
+
 def test_a_broken_word_has_the_whole_words_sense_and_the_users_characters(labeler):
     (document,) = labeler(["The committee ap-\nproved the bud-\nget."])
     frame = document.sentences[0].frames[0]

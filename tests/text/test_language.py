@@ -23,6 +23,15 @@ def english(text):
         "我们今天去公园。天气很好。",
         "SELECT name FROM users JOIN orders ON users.id = orders.user WHERE total > 5;",
         "select name from users where id = 5",
+        "Insert into users (id, name) values (1, 'Bob');",
+        "update users set name = 'Bob' where id = 5",
+        "DROP TABLE users;",
+        "select count(*) from orders o group by o.day",
+        "Scanner input = new Scanner(System.in);",
+        "while (i < n) { i++; }",
+        "result = model.fit(x, epochs=3)",
+        "sudo apt-get install python3",
+        "```python\nstart()\nwait",
         "def double(x):\n    return x + x",
         "for (int i = 0; i < n; i++) { sum += a[i]; }",
         "if (user.isActive) return true;",
@@ -48,12 +57,39 @@ def test_other_languages_and_code_are_not_english(text):
         "TGF-β binds α and γ subunits",
         "Select one from the list;",
         "Call print(x) to show the value",
+        "Revenue rose 5% (p=0.03, n=120, CI=2-8)",
+        "mortality fell (HR=0.7, p<0.01, n=88);",
+        "Patients improved, p=0.03, d=0.4, n=12",
+        "Set width=5, height=6, depth=2",
+        "GDP grew [n=40, r=0.3, p=0.2]",
+        "Insert into slot A; turn clockwise",
+        "Select size from menu; press OK",
+        "Select File > Open from menu",
+        "Delete from list; add to cart",
+        "Update firmware set to auto; reboot",
+        "Create table of contents; add index(es)",
+        "git push failed again",
+        "Chef José sautéed jalapeño purée",
+        "Renée flambéed crêpes",
+        "Zoë's fiancé loves crème brûlée",
+        "Café owner Müller serves açaí, rösti",
+        "Naïve protégé botches soufflé début",
+        "François Lévesque sells piñatas",
+        "Björk Guðmundsdóttir sings Jóga",
         "We set x = 5 and ran it",
         "We went home early that night. Merci. It was a fine day.",
     ],
 )
 def test_names_jargon_and_short_sentences_stay_english(text):
     assert set(english(text)) == {True}
+
+
+@pytest.mark.parametrize("rest", ["", "\n```js\nstop()\n```"])
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+@pytest.mark.parametrize("prose", ["Engineers fixed the pump.", "we tried it and it failed"])
+def test_prose_after_a_fence_that_never_closes_is_english(prose, gap, rest):
+    found = sentences(f"```python\nstart(pump){gap}{prose}{rest}")
+    assert [sentence.text for sentence in found if sentence.english] == [prose]
 
 
 def test_a_clear_sentence_may_differ_from_its_document():
