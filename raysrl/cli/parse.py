@@ -4,6 +4,7 @@ import io
 import json
 import os
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -13,15 +14,17 @@ from raysrl.annotations.corpus.store import lexicon_if_fetched
 from raysrl.annotations.formats.catalogue import FormatName, written
 from raysrl.api import locate
 from raysrl.cli import options
-from raysrl.cli.tables import event_table, frame_table
-from raysrl.cli.terminal import result_stream, show
-from raysrl.core.annotation import GoldSentence
+from raysrl.cli.tables import NOT_LABELLED, event_table, frame_table
+from raysrl.cli.terminal import result_stream, say, show
+from raysrl.core.annotation import GoldSentence, Sentence
 from raysrl.core.errors import RaysrlError
 from raysrl.events.pages.events import EVENTS_LEGEND, sentence_list
 from raysrl.events.pages.markup import page
 from raysrl.files.readers.lines import read_whole_text
 from raysrl.files.readers.rows import TOO_LONG, Reject
 from raysrl.inference.labeler import Labeler, make_predictor
+
+_MOST_SENTENCES_QUOTED = 5
 
 
 def parse(
@@ -44,12 +47,14 @@ def parse(
     bundle, fetched = locate(model, frames).load(), lexicon_if_fetched()
     lexicon = {**(fetched or {}), **bundle.lexicon}
     labeler = Labeler(make_predictor(bundle, fetched, device), bundle.digest, lexicon)
-    (document,) = labeler([_checked(text)], split=split, proto_roles=format != "events")
+    (document,) = labeler([_read_text(text)], split=split, proto_roles=format != "events")
     selection.check_rated(document.sentences)
+    if format != "table":
+        _report_unlabelled(document.sentences)
     if format == "events" or format == "html":
         events = [selection.events(s, index, lexicon) for index, s in enumerate(document.sentences)]
         if format == "events":
-            show(event_table(event for its_events in events for event in its_events))
+            show(event_table(event for in_sentence in events for event in in_sentence))
         else:
             drawn = sentence_list(zip(document.sentences, events, strict=True), lexicon)
             print(page("Who did what to whom", [EVENTS_LEGEND, drawn]), end="")
@@ -58,16 +63,27 @@ def parse(
     marks = selection.missing_marks(bundle.spec.abilities.arguments == "spans")
     if format == "json":
         plain = replace(document, sentences=sentences).to_dict()
-        print(json.dumps(plain | {"sentences": [each | marks for each in plain["sentences"]]}))
+        print(json.dumps(plain | {"sentences": [row | marks for row in plain["sentences"]]}))
     elif format != "table":
         golds = (GoldSentence(document=document.id, sentence=s, **marks) for s in sentences)
         with result_stream(None) as stream:
             stream.writelines(part.encode() for part in written(golds, format, lexicon))
     elif sentences:
-        show("\n\n".join(map(frame_table, sentences)))
+        had_frames = (bool(sentence.frames) for sentence in document.sentences)
+        show("\n\n".join(map(frame_table, sentences, had_frames)))
 
 
-def _checked(text: str | None) -> str:
+def _report_unlabelled(sentences: Sequence[Sentence]) -> None:
+    """Says on standard error which sentences the model did not read."""
+    skipped = [sentence.text for sentence in sentences if not sentence.english]
+    for text in skipped[:_MOST_SENTENCES_QUOTED]:
+        say(f'"{" ".join(text.split())[:60]}" was {NOT_LABELLED}.')
+    if len(skipped) > _MOST_SENTENCES_QUOTED:
+        say(f"Nor were {len(skipped) - _MOST_SENTENCES_QUOTED:,} more sentences.")
+
+
+def _read_text(text: str | None) -> str:
+    """The argument, or else standard input, once it is known to be text of a size to parse."""
     row = read_whole_text(sys.stdin.buffer if text is None else io.BytesIO(os.fsencode(text)))
     if isinstance(row, Reject):
         reason = f"{TOO_LONG}; use `raysrl label`" if TOO_LONG in row.reason else row.reason

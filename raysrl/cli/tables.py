@@ -6,6 +6,7 @@ from raysrl.cli.terminal import aligned, inert
 from raysrl.core.annotation import Argument, Frame, Sentence
 from raysrl.events import Event
 
+NOT_LABELLED = "not labelled: taken for code or a language other than English"
 _ALWAYS_SHOWN = ("sentence", "agent", "predicate", "patient")
 
 
@@ -35,14 +36,18 @@ def _event_cells(event: Event) -> dict[str, str | None]:
     }
 
 
-def frame_table(sentence: Sentence) -> str:
+def frame_table(sentence: Sentence, had_frames: bool = False) -> str:
+    """The sentence and its frames, or why it has none. `had_frames` is from before any filter."""
     lines = [_one_line(sentence.text)]
     for frame in sentence.frames:
         lines.append(f"  {_heading(sentence, frame)}")
         rows = [_row(sentence, argument) for argument in frame.arguments]
         lines += [f"    {line}" for line in aligned(rows)]
-    reason = "  (no predicates)" if sentence.english else "  (not English)"
-    return "\n".join(lines if sentence.frames else [*lines, reason])
+    if not sentence.english:
+        lines.append(f"  ({NOT_LABELLED})")
+    elif not sentence.frames:
+        lines.append("  (no frames pass the filters)" if had_frames else "  (no predicates)")
+    return "\n".join(lines)
 
 
 def _heading(sentence: Sentence, frame: Frame) -> str:
