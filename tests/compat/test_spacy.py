@@ -4,6 +4,7 @@ import pytest
 import spacy
 from spacy.tokens import Doc, DocBin
 
+from raysrl.core.errors import RaysrlError
 from tests.support.commands import run
 
 
@@ -43,3 +44,25 @@ def test_spacys_own_tokens_and_sentences_are_used():
     )
     found = [[[a.text for a in f.arguments] for f in sentence._.frames] for sentence in doc.sents]
     assert found == [[["We", "ice cream"]], [["they"]]]
+
+
+def merged(doc):
+    with doc.retokenize() as retokenizer:
+        retokenizer.merge(doc[:2])
+    return doc
+
+
+def test_a_doc_that_lost_its_frames_says_to_label_it_again():
+    nlp = spacy.blank("en")
+    component = nlp.add_pipe("raysrl")
+    for operation in (
+        lambda doc: Doc.from_docs([doc, nlp("Fog.")]),
+        lambda doc: doc[:3].as_doc(copy_user_data=True),
+        lambda doc: Doc(nlp.vocab).from_json(doc.to_json()),
+        merged,
+    ):
+        changed = operation(nlp("The choir sang."))
+        for part in (changed, changed[:]):
+            with pytest.raises(RaysrlError, match="label it again"):
+                _ = part._.frames
+        assert [frame.sense for frame in component(changed)._.frames] == ["sing.01"]
