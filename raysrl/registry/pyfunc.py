@@ -22,6 +22,7 @@ MODEL_FOLDER, BUNDLE_FOLDER = "model", "artifacts/bundle"
 _PACKAGE = Path(__file__).parent.parent
 # No package index has raysrl, so its code is stored with the model, and this is what that needs.
 _REQUIREMENTS = (
+    "ftfy",
     "mlflow",
     "numpy",
     "onnxruntime",

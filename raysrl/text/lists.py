@@ -32,7 +32,8 @@ def mask_inline_lists(text: str) -> str:
     """Masks the marks of lists whose items share a line, so that each item begins a sentence."""
     if not text.isascii():
         text = _INLINE_BULLET.sub(_inline_bullet, text)
-    lines, parts, done = "\n" + text, [], 1
+    parts: list[str] = []
+    lines, done = "\n" + text, 1
     for first in _FIRST_MARK.finditer(lines):
         if first.start("mark") >= done:
             for start, end in _inline_marks(first):

@@ -110,7 +110,8 @@ def _keeping_spaces(text: str, repair: Repair) -> list[Repair]:
 
 def _padded(copy: str, repairs: list[Repair]) -> str:
     """The masked copy of a repaired text, padded to the length of the original."""
-    parts, done, removed = [], 0, 0
+    parts: list[str] = []
+    done = removed = 0
     for start, end, _ in repairs:
         after_repair = start - removed + 1
         parts += copy[done:after_repair], PADDING * (end - start - 1)

@@ -55,7 +55,8 @@ def find_repairs(text: str) -> list[Repair]:
 
 def repaired(text: str, repairs: list[Repair]) -> str:
     """The text with each repair's character in place of what it stands for."""
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for start, end, character in repairs:
         parts += text[done:start], character
         done = end

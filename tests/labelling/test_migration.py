@@ -65,7 +65,7 @@ def test_a_released_output_migrates_whole_and_goes_on(folder):
     report = label(inputs, out, BUNDLE)
     assert (report.counts["sentences"], report.totals["sentences"]) == (4, 16)
     found = status_of(Output(out))
-    assert (found["state"], found["segmentation"]) == ("finished", [1, 2])
+    assert (found["state"], found["segmentation"]) == ("finished", [1, 3])
     label(inputs, out, f"{out}/_model/{found['model']}")
 
 

@@ -380,7 +380,7 @@ def test_splitting_and_distributions_are_settings_of_the_output(night, tmp_path)
     with pytest.raises(RaysrlError, match="split 'lines', not 'auto', distributions True, not"):
         night()
     found = status(tmp_path / "out")
-    assert (found["segmentation"], found["engines"][0].split()[1]) == ([2], "int8")
+    assert (found["segmentation"], found["engines"][0].split()[1]) == ([3], "int8")
 
 
 def test_sentences_that_are_not_english_are_counted(toy_model, tmp_path):
