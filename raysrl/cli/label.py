@@ -126,7 +126,7 @@ def label(
         say=tell,
     )
     if dry_run:
-        job.rehearse()
+        job.preview()
     else:
         _run(job, workers, device)
 

@@ -59,7 +59,7 @@ class Job:
             model=digest, options=self.options, split=split, distributions=self.distributions
         )
 
-    def rehearse(self) -> None:
+    def preview(self) -> None:
         """Say what a run would do, and write nothing."""
         plan = self._plan(*self._look())
         if plan.migrates:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from raysrl.annotations.corpus.splits import load_split
-from raysrl.annotations.metrics.bootstrap import chance_of_no_gain, resampled_gains
+from raysrl.annotations.metrics.bootstrap import resampled_gains
 from raysrl.registry import gate
 from raysrl.registry.gate import Comparison, Rules
 
@@ -75,4 +75,4 @@ def test_a_guard_does_not_turn_on_a_dozen_of_2000_predicates(lost, won, is_refus
     assert theirs["sense_accuracy"] - ours["sense_accuracy"] > Rules().tolerance("sense_accuracy")
     comparison = Comparison(Rules(), ours, theirs, gains | {"span_f1": np.ones(9)}, 1, 200, 0)
     assert bool(comparison.objections()) == is_refused
-    assert chance_of_no_gain(candidate, champion, accuracy) > 0.85
+    assert np.mean(gains["sense_accuracy"] <= 0) > 0.85

@@ -13,14 +13,6 @@ from raysrl.annotations.metrics.counts import Counts
 RESAMPLES = 2000
 
 
-def chance_of_no_gain(
-    first: Sequence[Counts], second: Sequence[Counts], score: Callable[[Counts], float]
-) -> float:
-    """The share of resamples in which `first` does no better than `second`."""
-    gains = resampled_gains(first, second, lambda counts: {"score": score(counts)})
-    return float(np.mean(gains["score"] <= 0))
-
-
 def resampled_gains(
     first: Sequence[Counts],
     second: Sequence[Counts],

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from raysrl.annotations.corpus.alignment import aligned_sentences
-from raysrl.annotations.metrics.bootstrap import chance_of_no_gain
+from raysrl.annotations.metrics.bootstrap import resampled_gains
 from raysrl.annotations.metrics.counts import precision_recall_f1
 from raysrl.annotations.metrics.frames import count_frames, frame_scores
 from raysrl.annotations.metrics.proto_roles import count_ratings, proto_role_scores
@@ -70,7 +70,8 @@ def test_the_bootstrap_tells_a_steady_gain_from_luck():
 
     def chance(gains):
         first = [Counter(right=each + gain) for each, gain in zip(base, gains, strict=True)]
-        return chance_of_no_gain(first, [Counter(right=x) for x in base], lambda c: c["right"])
+        resampled = resampled_gains(first, [Counter(right=x) for x in base], dict)
+        return np.mean(resampled["right"] <= 0)
 
     assert chance([1] * 50) == 0
     assert chance([0] * 50) == 1
