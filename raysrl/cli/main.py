@@ -1,6 +1,7 @@
 """The `raysrl` command. Subcommands import what they need late, so that `parse` starts fast."""
 
 import logging
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -22,7 +23,8 @@ from raysrl.cli import (
     train,
     tune,
 )
-from raysrl.cli.terminal import say
+from raysrl.cli.terminal import RedactingStream, say
+from raysrl.core.environment import sleeping_threads
 from raysrl.core.errors import RaysrlError, naming_missing_packages
 
 _STYLE: dict[str, Any] = {
@@ -63,7 +65,10 @@ for _group, _command, _example in (
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    # An exception unwinds, and so gives back the output's lease and stops Ray.
+    sys.stderr = RedactingStream(sys.stderr)
+    # PyTorch's idle threads would spin, which beside one busy process makes training crawl.
+    os.environ.update(sleeping_threads())
+    # SIGTERM raises SystemExit, so that the output's lease is released and Ray is stopped.
     signal.signal(signal.SIGTERM, _exit_on_signal)
     logging.getLogger("raysrl").addHandler(logging.StreamHandler())
     logging.getLogger("raysrl").propagate = False

@@ -6,8 +6,9 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, TextIO
 
+from raysrl.core.redaction import redacted
 from raysrl.files.storage.addresses import address_of, store_of
 
 # Control characters and direction overrides would let users' text redraw the terminal.
@@ -15,7 +16,22 @@ _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _WIDEST_ALIGNED = 48
 
 
+class RedactingStream:
+    """A text stream that hides the passwords in addresses, whichever library writes them."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        self._stream.write(redacted(text))
+        return len(text)
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._stream, name)
+
+
 def inert(text: str, keep: str = "") -> str:
+    """The text with its control characters escaped, but for those in `keep`."""
     return _UNSAFE.sub(
         lambda match: match[0] if match[0] in keep else match[0].encode("unicode_escape").decode(),
         text,
@@ -23,10 +39,12 @@ def inert(text: str, keep: str = "") -> str:
 
 
 def say(text: str) -> None:
+    """Print progress or a complaint."""
     print(inert(text), file=sys.stderr, flush=True)
 
 
 def show(text: str) -> None:
+    """Print a result."""
     print(inert(text))
 
 

@@ -4,11 +4,17 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from raysrl.core.redaction import redacted
+
 
 class RaysrlError(Exception):
     """Bad input or settings. The message names the file, line or key, and the cause."""
 
     exit_code = 1
+
+    def __init__(self, message: str = "") -> None:
+        # Messages quote addresses, and end in job logs and MLflow's tags.
+        super().__init__(redacted(message))
 
 
 class RefusedError(RaysrlError):

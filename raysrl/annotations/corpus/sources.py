@@ -1,9 +1,11 @@
 """The four pinned sources of the open corpus: download and verification."""
 
+import base64
 import hashlib
 import http.client
 import re
 import tarfile
+import urllib.parse
 import urllib.request
 import zlib
 from collections.abc import Mapping
@@ -92,8 +94,18 @@ def digest_of_files(files: Mapping[str, bytes]) -> str:
 
 def _open(location: str) -> AbstractContextManager[IO[bytes]]:
     if location.startswith(("http://", "https://")):
-        return urllib.request.urlopen(location, timeout=_TIMEOUT_SECONDS)
+        return urllib.request.urlopen(_request_for(location), timeout=_TIMEOUT_SECONDS)
     return opened(location)
+
+
+def _request_for(url: str) -> urllib.request.Request:
+    """Sends `user:password@` as basic authentication. urllib would take it for a host's name."""
+    if not (match := re.fullmatch(r"(\w+://)([^/:]*:.*|[^/]+)@(.*)", url)):
+        return urllib.request.Request(url)
+    request = urllib.request.Request(match[1] + match[3])
+    credentials = base64.b64encode(urllib.parse.unquote_to_bytes(match[2])).decode()
+    request.add_unredirected_header("Authorization", f"Basic {credentials}")
+    return request
 
 
 def _used_files(stream: IO[bytes], used: str) -> dict[str, bytes]:

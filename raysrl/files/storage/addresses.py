@@ -1,6 +1,7 @@
 """From what users type to addresses, and from addresses to their store."""
 
 import os
+import re
 import threading
 from functools import cache
 from pathlib import Path
@@ -29,6 +30,8 @@ def absolute(location: str) -> str:
         raise RaysrlError(f"{location!r} names no file or folder")
     if not separator:
         return str(Path(os.path.expanduser(location)).absolute())  # noqa: PTH111
+    if scheme.lower() in ("s3", "file") and re.match(r"[^/]*(@|:.*@)", rest):
+        raise RaysrlError(f"{location}: give credentials in the environment, not in an address")
     if scheme.lower() == "file":
         return str(Path(unquote(urlsplit(location).path)).absolute())
     if scheme.lower() == "s3":
