@@ -1,4 +1,4 @@
-"""This tree beside the release, in one run, each with its own starter.
+"""This tree beside the release, through the public API, each with its own starter.
 
 `--weights released` gives both the released starter, to compare the code alone.
 Every timing is a new process, so that no cache has met its text. The two sides take turns.
@@ -7,67 +7,101 @@ Every timing is a new process, so that no cache has met its text. The two sides 
 import argparse
 import json
 import os
-import runpy
+import re
 import statistics
 import subprocess
 import sys
 import tempfile
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from speed import raw_texts
+import raysrl
 
-from raysrl.annotations.corpus.splits import load_split
-from raysrl.annotations.formats.dictionaries import frame_from_dict
-from raysrl.annotations.metrics.counts import Counts
-from raysrl.annotations.metrics.frames import count_frames, frame_scores
-from raysrl.annotations.metrics.masking import judgeable
-from raysrl.core.annotation import GoldSentence, words_of
-from raysrl.engines.kernels.library import fastest_library
-
-RELEASE, ROOT = "49585e3", Path(__file__).resolve().parent.parent
-TIMED = {
-    "load": "load(), one thread",
-    "threads": "load(), two threads",
-    "parquet": "text to Parquet",
-    "replay": "the same, network replayed",
-}
+RELEASE, ROOT = "c088d0a", Path(__file__).resolve().parent.parent
+TASKS = {"load": "load(), one thread", "threads": "load(), two threads", "arrow": "text to Arrow"}
 WARM_UP = ["The crew that mended the pier said they would want more timber. It did not come!"] * 9
 
 
-def unpack_release(folder: Path) -> None:
-    """With its own kernels, for the instruction set that this tree uses."""
-    archive = subprocess.check_output(["git", "archive", RELEASE, "raysrl"], cwd=ROOT)
-    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-    if library := fastest_library():
-        builds = runpy.run_path(str(folder / "raysrl/inference/kernels/builds.py"))
-        flags = [*builds["FLAGS"], *builds["INSTRUCTION_SETS"][library.instruction_set]]
-        built = folder / f"{builds['library_name'](library.instruction_set)}.so"
-        subprocess.run(["cc", *flags, builds["SOURCE"], "-o", built, "-lm"], check=True)
+def measure(task: str, model: str, folder: Path) -> dict[str, float]:
+    """Times one task with whichever raysrl is on the path. `load` also saves its sentences."""
+    label: Callable[[list[str]], object]
+    if task == "arrow":
+        from raysrl.compat.ray_data import BatchLabeler
+
+        label = partial(_as_batch, BatchLabeler(model, device="cpu"))
+    else:
+        label = raysrl.load(model, device="cpu", threads=1 + (task == "threads"))
+    texts = json.loads((folder.parent / "texts.json").read_text())
+    label(WARM_UP)
+    wall, cpu = time.perf_counter(), time.process_time()
+    documents = label(texts)
+    seconds = {"wall": time.perf_counter() - wall, "cpu": time.process_time() - cpu}
+    # getrusage would count the peak of the process that started this one.
+    peak = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    if task == "load" and isinstance(documents, list):
+        sentences = [s for document in documents for s in document.to_dict()["sentences"]]
+        (folder / "sentences.json").write_text(json.dumps(sentences))
+    return {**seconds, "megabytes": int(peak[0]) * 1024 / 1e6}
 
 
-def run_side(side: str, task: str, folder: Path) -> Any:
-    # The release cannot read today's corpus, so neither side is given its definitions.
-    settings = {
-        "PYTHONPATH": str(folder if side == "release" else ROOT),
-        "RAYSRL_HOME": str(folder / "no-corpus"),
-    }
-    command = [sys.executable, str(ROOT / "benchmarks/release_side.py"), side, task, str(folder)]
-    return json.loads(subprocess.check_output(command, env=os.environ | settings, cwd=folder))
+def _as_batch(label: Callable[..., object], texts: list[str]) -> object:
+    return label({"text": texts})
 
 
-def span_f1(golds: Sequence[GoldSentence], predicted: Sequence[Sequence[Any]]) -> float:
-    counts: Counts = Counter()
-    for gold, frames in zip(golds, predicted, strict=True):
-        found = judgeable(gold, [frame_from_dict(frame) for frame in frames])
-        count_frames(counts, gold.sentence.frames, found, ["spans"])
-    return float(frame_scores(counts)["spans"]["f1"])
+def run_side(package: Path, task: str, model: Path, folder: Path) -> dict[str, float]:
+    # The release may not read today's corpus, so neither side is given its definitions.
+    settings = {"PYTHONPATH": str(package), "RAYSRL_HOME": str(folder / "no-corpus")}
+    command = [sys.executable, str(Path(__file__).resolve()), "--measure", task, str(model)]
+    folder.mkdir(exist_ok=True)
+    return dict(json.loads(subprocess.check_output(command, env=os.environ | settings, cwd=folder)))
 
 
-def show(name: str, old: float, new: float, style: str, last: str = "") -> None:
-    print(f"{name:38}{old:10{style}}{new:10{style}}   {last}".rstrip())
+def has_all_of(new: object, old: object) -> bool:
+    """Whether they are equal, but for fields that were added since the release."""
+    if isinstance(new, dict) and isinstance(old, dict):
+        return all(name in new and has_all_of(new[name], value) for name, value in old.items())
+    if isinstance(new, list) and isinstance(old, list):
+        return len(new) == len(old) and all(map(has_all_of, new, old))
+    return new == old
+
+
+def compare(arguments: argparse.Namespace, folder: Path) -> None:
+    # The release has none of these modules, and its side runs this file too.
+    from speed import raw_texts
+
+    from raysrl.annotations.corpus.splits import load_split
+
+    golds = load_split(arguments.data)
+    (folder / "texts.json").write_text(json.dumps(raw_texts(golds)))
+    packages = {"release": folder / "installed", "now": ROOT}
+    install = ["install", "--quiet", "--no-deps", "--no-build-isolation", "--target"]
+    source = f"git+{ROOT.as_uri()}@{RELEASE}"
+    subprocess.run([sys.executable, "-m", "pip", *install, packages["release"], source], check=True)
+    runs: dict[tuple[str, str], list[dict[str, float]]] = {}
+    for task in list(TASKS) * arguments.rounds:
+        for side, package in packages.items():
+            owner = package if arguments.weights == "own" else packages["release"]
+            result = run_side(package, task, owner / "raysrl/starter", folder / side)
+            runs.setdefault((task, side), []).append(result)
+
+    def medians(task: str, key: str) -> list[float]:
+        return [statistics.median(run[key] for run in runs[task, side]) for side in packages]
+
+    words = sum(len(gold.sentence.tokens) for gold in golds)
+    print(f"{arguments.data}: {words:,} words; medians of {arguments.rounds}")
+    print(f"{'':30}{'release':>10}{'now':>10}")
+    for task, title in TASKS.items():
+        old, new = (words / seconds for seconds in medians(task, arguments.clock))
+        print(f"{title + ', words/s':30}{old:10,.0f}{new:10,.0f}   {new / old:.2f} times")
+    old, new = medians("arrow", "megabytes")
+    print(f"{'peak memory to Arrow, MB':30}{old:10.0f}{new:10.0f}")
+    before, after = (
+        json.loads((folder / side / "sentences.json").read_text()) for side in packages
+    )
+    same = sum(map(has_all_of, after, before))
+    print(f"{same:,} of the release's {len(before):,} sentences are identical, scores included")
 
 
 def main() -> None:
@@ -76,41 +110,14 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--clock", choices=["wall", "cpu"], default="wall", help="cpu, if busy")
     parser.add_argument("--weights", choices=["own", "released"], default="own")
+    parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
-    golds, sides = load_split(arguments.data), ("release", "now")
-    words = sum(len(gold.sentence.tokens) for gold in golds)
-    job = {
-        "weights": arguments.weights,
-        "warm_up": WARM_UP,
-        "texts": raw_texts(golds),
-        "tokens": [words_of(gold.sentence) for gold in golds],
-    }
-    runs = defaultdict(list)
-    with tempfile.TemporaryDirectory() as name:
-        unpack_release(folder := Path(name))
-        (folder / "job.json").write_text(json.dumps(job))
-        scores = [span_f1(golds, run_side(side, "frames", folder)) for side in sides]
-        for side in sides:
-            run_side(side, "record", folder)
-        for _ in range(arguments.rounds):
-            for task in TIMED:
-                for side in sides:
-                    runs[task, side].append(run_side(side, task, folder))
-
-    def medians(task: str, key: str) -> list[float]:
-        return [statistics.median(run[key] for run in runs[task, side]) for side in sides]
-
-    engines = " and ".join(runs["load", side][0]["engine"] for side in sides)
-    print(f"{arguments.data}: {words:,} words; {engines}; medians of {arguments.rounds}")
-    print(f"{'':38}{'release':>10}{'now':>10}")
-    for task, title in TIMED.items():
-        old, new = medians(task, arguments.clock)
-        show(f"{title}, words/s", words / old, words / new, ",.0f", f"{old / new:.2f} times")
-    one, two = medians("load", "wall"), medians("threads", "wall")
-    show("two threads over one", one[0] / two[0], one[1] / two[1], ".2f")
-    old, new = medians("parquet", "megabytes")
-    show("peak memory to Parquet, MB", old, new, ".0f")
-    show("span F1 from gold tokens", scores[0], scores[1], ".2f", f"{scores[1] - scores[0]:+.2f}")
+    if arguments.measure:
+        task, model = arguments.measure
+        print(json.dumps(measure(task, model, Path.cwd())))
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        compare(arguments, Path(folder))
 
 
 if __name__ == "__main__":

@@ -23,7 +23,9 @@ from raysrl.engines.kernels.builds import INSTRUCTION_SETS
 from raysrl.inference import pipeline
 from raysrl.inference.bundle import Bundle
 from raysrl.inference.labeler import make_predictor
-from raysrl.labelling import documents
+from raysrl.labelling.documents import Document, DocumentLabeler, row_groups
+from raysrl.models.contract import Predictor
+from raysrl.silver.schema import Origin, silver_schema, silver_writer
 
 SEGMENTING = "tokens and sentences"
 AROUND = "pieces, senses' candidates and decoding"
@@ -52,6 +54,15 @@ def time_parts(predictor: Any, pipeline: Any) -> None:
 
     predictor.engine.run, pipeline.segment = run_timed, segment_timed
     predictor.label = partial(timed, AROUND, predictor.label)
+
+
+def write_parquet(predictor: Predictor, texts: list[str], path: Path) -> None:
+    """A worker's path from text to a part, without its reading and storing."""
+    schema = silver_schema(predictor.spec.abilities.properties)
+    documents = [Document(text, Origin(str(n), str(n), "texts")) for n, text in enumerate(texts)]
+    with silver_writer(path, schema) as writer:
+        for table in row_groups(DocumentLabeler(predictor, schema, "model")(documents)):
+            writer.write_table(table)
 
 
 def encoder_products(bundle: Bundle, words: int) -> int:
@@ -90,10 +101,10 @@ def main() -> None:
     texts = raw_texts(golds)
     predictor = make_predictor(bundle, device="cpu", threads=1)
     with tempfile.TemporaryDirectory() as folder:
-        documents.write_parquet(predictor, ["The first call sets things up."], Path(folder, "a"))
+        write_parquet(predictor, ["The first call sets things up."], Path(folder, "a"))
         time_parts(predictor, pipeline)
         started = time.perf_counter_ns()
-        documents.write_parquet(predictor, texts, Path(folder, "b"))
+        write_parquet(predictor, texts, Path(folder, "b"))
         total = time.perf_counter_ns() - started
     nanoseconds[AROUND] -= nanoseconds.total() - nanoseconds[AROUND] - nanoseconds[SEGMENTING]
     nanoseconds["Arrow and Parquet"] = total - nanoseconds.total()

@@ -1,7 +1,6 @@
 """From documents to rows of the table. Nothing here reads an input or knows of a store."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ import pyarrow as pa
 from raysrl.inference.pipeline import label_texts
 from raysrl.models.contract import Predictor
 from raysrl.silver.distributions import Distributions, distributions_of
-from raysrl.silver.schema import Origin, silver_schema, silver_table, silver_writer
+from raysrl.silver.schema import Origin, silver_table
 from raysrl.text.segmenting import Split
 
 _WORDS_PER_ROW_GROUP, _BYTES_PER_ROW_GROUP = 60_000, 2**26
@@ -39,7 +38,7 @@ class DocumentLabeler:
         self.engine, self.precision = predictor.engine.name, predictor.engine.precision
 
     def __call__(self, documents: Sequence[Document]) -> Iterator[Rows]:
-        texts, origins = [each.text for each in documents], [each.origin for each in documents]
+        texts, origins = [d.text for d in documents], [d.origin for d in documents]
         distributions = "distributions" in self._schema.names
         for batch in label_texts(self._predictor, texts, self._split, distributions=distributions):
             tokens, table = batch.tokens, silver_table(self._schema, self._model, origins, batch)
@@ -48,7 +47,7 @@ class DocumentLabeler:
 
 
 def row_groups(batches: Iterable[Rows]) -> Iterator[pa.Table]:
-    """Long tokens and kept columns count too, since every row repeats the latter."""
+    """Joins batches into row groups, which are limited in words and in bytes."""
     tables, words, size = [], 0, 0
     for rows in batches:
         tables.append(rows.table)
@@ -58,12 +57,3 @@ def row_groups(batches: Iterable[Rows]) -> Iterator[pa.Table]:
             tables, words, size = [], 0, 0
     if tables:
         yield pa.concat_tables(tables)
-
-
-def write_parquet(predictor: Predictor, texts: Sequence[str], path: Path) -> None:
-    """A worker's path from text to a part, without its reading and storing: for benchmarks."""
-    schema = silver_schema(predictor.spec.abilities.properties, ())
-    documents = [Document(text, Origin(str(n), str(n), "texts")) for n, text in enumerate(texts)]
-    with silver_writer(path, schema) as writer:
-        for table in row_groups(DocumentLabeler(predictor, schema, "model")(documents)):
-            writer.write_table(table)
