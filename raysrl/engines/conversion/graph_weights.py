@@ -1,24 +1,22 @@
 """ONNX graphs that read their large tensors from the bundle's one file of weights."""
 
-import json
 from collections.abc import Mapping
 
 import numpy as np
 import onnx
 
 from raysrl.engines.conversion import WEIGHTS
+from raysrl.engines.graphs.reading import read_header
 
 _SMALLEST_SHARED_BYTES = 1024
 
 
 def places_by_content(weights: bytes) -> dict[bytes, int]:
     """Where each sizeable tensor lies in a safetensors file."""
-    body = 8 + int.from_bytes(weights[:8], "little")
-    ranges = [entry["data_offsets"] for entry in json.loads(weights[8:body]).values()]
     return {
-        weights[body + start : body + end]: body + start
-        for start, end in ranges
-        if end - start >= _SMALLEST_SHARED_BYTES
+        weights[tensor.start : tensor.end]: tensor.start
+        for tensor in read_header(weights).values()
+        if tensor.end - tensor.start >= _SMALLEST_SHARED_BYTES
     }
 
 
@@ -34,7 +32,7 @@ def pointing_at(model: onnx.ModelProto, places: Mapping[bytes, int]) -> bytes:
 def with_tensors(
     graph: bytes, weights: bytes, changed: Mapping[str, np.ndarray]
 ) -> onnx.ModelProto:
-    """The graph holding all its tensors, some replaced. Their names lack the stage's."""
+    """The graph with its tensors inlined, some from `changed`, whose keys are `stage.tensor`."""
     model = onnx.load_from_string(graph)
     by_local_name = {name.partition(".")[2]: array for name, array in changed.items()}
     for tensor in model.graph.initializer:

@@ -37,16 +37,31 @@ class Graph(NamedTuple):
     outputs: list[str]
 
 
+class StoredTensor(NamedTuple):
+    """A tensor's type and shape, and the range of its bytes in a safetensors file."""
+
+    dtype: str
+    shape: list[int]
+    start: int
+    end: int
+
+
+def read_header(weights: bytes) -> dict[str, StoredTensor]:
+    body = 8 + int.from_bytes(weights[:8], "little")
+    return {
+        name: StoredTensor(item["dtype"], item["shape"], *(body + n for n in item["data_offsets"]))
+        for name, item in json.loads(weights[8:body]).items()
+        if name != "__metadata__"
+    }
+
+
 def tensors_in(weights: bytes) -> dict[str, np.ndarray]:
     """Read-only views of a safetensors file. A tensor of an unusual type is left as bytes."""
-    body = 8 + int.from_bytes(weights[:8], "little")
     tensors = {}
-    for name, entry in json.loads(weights[8:body]).items():
-        if name != "__metadata__":
-            start, end = entry["data_offsets"]
-            tensors[name] = np.frombuffer(weights, np.uint8, end - start, body + start)
-            if dtype := _STORED_DTYPES.get(entry["dtype"]):
-                tensors[name] = tensors[name].view(dtype).reshape(entry["shape"])
+    for name, stored in read_header(weights).items():
+        tensors[name] = np.frombuffer(weights, np.uint8, stored.end - stored.start, stored.start)
+        if dtype := _STORED_DTYPES.get(stored.dtype):
+            tensors[name] = tensors[name].view(dtype).reshape(stored.shape)
     return tensors
 
 
