@@ -54,6 +54,14 @@ def public_data():
 
 
 @pytest.fixture(scope="session")
+def reference_data(public_data):
+    """The same folder, where it also has the files that raysrl cannot fetch."""
+    if not (public_data / "scoring").is_dir():
+        pytest.skip("needs reference files that raysrl does not fetch (see docs/development.md)")
+    return public_data
+
+
+@pytest.fixture(scope="session")
 def fetched(public_data):
     """The folder that `raysrl data fetch` filled from a local HTTP server, and what it printed."""
     from tests.support.commands import run

@@ -15,6 +15,7 @@ from raysrl.annotations.formats.catalogue import written
 from raysrl.core.annotation import with_frames, words_of
 from raysrl.core.columns import Words
 from raysrl.core.lexicon import Alias, Role, merged
+from raysrl.engines.kernels.library import fastest_library
 from raysrl.inference.labeler import make_predictor
 from raysrl.models.architectures import ARCHITECTURES, learner_for
 from raysrl.models.joint import network, outputs
@@ -38,7 +39,7 @@ def test_a_new_output_needs_only_its_entry(monkeypatch):
     golds = [gold for gold in load_split("toy:gate") if gold.sentence.frames]
     found = predictor.label(Words.of([words_of(gold.sentence) for gold in golds])).outputs["upward"]
     assert (found > 0.5).tolist() == [gold.sentence.frames[0].lemma == "lift" for gold in golds]
-    assert predictor.engine.name == "onnx" or list(predictor.engine.kernels) == ["words", "roles"]
+    assert list(predictor.engine.kernels) == (["words", "roles"] if fastest_library() else [])
 
 
 @pytest.mark.integration
@@ -51,7 +52,7 @@ def test_a_changed_role_layer_keeps_the_encoders_kernel(monkeypatch):
     monkeypatch.setattr(network, "RoleStage", Squashed)
     bundle = smoke_bundle("epochs=2")
     engine = make_predictor(bundle, device="cpu").engine
-    assert engine.name == "onnx" or list(engine.kernels) == ["words"]
+    assert list(engine.kernels) == (["words"] if fastest_library() else [])
     assert bundle.provenance["dev_scores"]["spans"]["f1"] > 99
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -22,11 +23,9 @@ RUNS = {
 
 @pytest.fixture(scope="module")
 def reports(tmp_path_factory):
-    tool = os.environ.get("RAYSRL_TEST_PRETEND_GPU")
-    reason = "needs the pretend GPU: set RAYSRL_TEST_PRETEND_GPU (see docs/development.md)"
-    need(tool and Path(tool, "build").is_file(), reason)
+    need(shutil.which("g++"), "needs a C++ compiler, for the pretend GPU")
     folder = tmp_path_factory.mktemp("pretend")
-    run("sh", Path(tool, "build"), sys.executable, folder)
+    run("sh", Path(__file__).with_name("pretend_gpu_source") / "build", sys.executable, folder)
     script, path = Path(__file__).with_name("pretend_run.py"), f"{folder}{os.pathsep}{ROOT}"
     run(sys.executable, script, *RUNS.values(), cwd=folder, PYTHONPATH=path, OMP_NUM_THREADS=1)
     return dict(zip(RUNS, json.loads((folder / "report.json").read_text()), strict=True))

@@ -77,8 +77,8 @@ def test_a_noun_keeps_its_own_roles_and_the_first_source_wins():
     assert lexicon_from_json(lexicon_to_json(lexicon).encode()) == lexicon
 
 
-def test_the_older_releases_load(public_data, warned):
-    folder = public_data / "frames-legacy"
+def test_the_older_releases_load(reference_data, warned):
+    folder = reference_data / "frames-legacy"
     first, ontonotes = (
         load_lexicon([str(folder / f"{name}.tar.gz")]) for name in ("propbank-1.0", "ontonotes-5")
     )

@@ -158,11 +158,11 @@ def test_what_parse_writes_scores_perfectly_against_itself(toy_model, name):
         ]
 
 
-def test_the_published_samples_load(public_data):
-    universal = load_gold(str(public_data / "formats/en_ewt-up-dev.conllu"))
+def test_the_published_samples_load(reference_data):
+    universal = load_gold(str(reference_data / "formats/en_ewt-up-dev.conllu"))
     assert (len(universal), sum(len(each.sentence.frames) for each in universal)) == (2002, 4977)
     assert sum(not each.marks_every_predicate for each in universal) == 28
-    ontonotes = load_gold(str(public_data / "formats/dkpro-sample.conll2012"))
+    ontonotes = load_gold(str(reference_data / "formats/dkpro-sample.conll2012"))
     (frame,) = ontonotes[0].sentence.frames
     assert (frame.sense, [(a.role, a.start, a.end) for a in frame.arguments]) == (
         "go.02",

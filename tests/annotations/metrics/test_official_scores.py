@@ -19,9 +19,9 @@ def conll09(*rows):
 
 
 @pytest.mark.parametrize("name", ["conll09", "conll05"])
-def test_every_figure_equals_the_official_scorers(public_data, name):
-    files = [public_data / f"scoring/{each}.{name}" for each in ("gold", "system")]
-    expected = json.loads((public_data / "scoring/expected.json").read_text())[name]
+def test_every_figure_equals_the_official_scorers(reference_data, name):
+    files = [reference_data / f"scoring/{each}.{name}" for each in ("gold", "system")]
+    expected = json.loads((reference_data / "scoring/expected.json").read_text())[name]
     del expected["scorer"]
     found = json.loads(cli("score", *files, "--format", name, "--json"))
     assert {key: found[key] for key in expected} == expected
