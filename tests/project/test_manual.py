@@ -9,18 +9,21 @@ import pytest
 import typer.main
 
 from raysrl.cli.main import _app
+from tests.project import manuals
 from tests.support.commands import cli, run
 from tests.support.environment import ROOT
 from tests.support.models import smoke_bundle
 from tests.support.silver import label
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# The tests run under the one, and test_installing.py runs the other's commands.
-MAKE = ("make run", "make test")
+# test_adapting.py and test_deployment.py run these pages from end to end.
+RUN_ELSEWHERE = ("adapting", "runbook")
 
 
-def blocks_in(page):
-    return re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+def runnable_pages():
+    for name, page in sorted(manuals.pages_of().items()):
+        if name not in RUN_ELSEWHERE and (examples := manuals.runnable_in(page)):
+            yield manuals.page_case(name, examples, is_slow=name != "getting-started")
 
 
 def commands(group=None, path=()):
@@ -30,18 +33,15 @@ def commands(group=None, path=()):
         yield from commands(command, (*path, name))
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/getting-started.md"])
-def test_every_block_runs_and_prints_what_its_comments_say(page, registry, request, tmp_path):
+@pytest.mark.integration
+def test_every_command_and_its_settings_are_accepted():
+    assert manuals.check_commands(manuals.pages_of()) > 50
+
+
+@pytest.mark.parametrize("examples", list(runnable_pages()))
+def test_the_examples_run_and_print_what_their_comments_say(examples, registry, request):
     shutil.copytree(ROOT / "examples", "examples")
-    env = {"RAYSRL_HOME": tmp_path / "home"}
-    if "data fetch" in "".join(code for _, code in blocks_in(ROOT / page)):
-        env["RAYSRL_CORPUS_MIRROR"] = request.getfixturevalue("public_data") / "upstream"
-    for language, code in blocks_in(ROOT / page):
-        lines = [line for line in code.splitlines() if not line.startswith(MAKE)]
-        program = ["python", "-c"] if language == "python" else ["bash", "-ec"]
-        printed = run(*program, "\n".join(lines), **env)
-        for said in (line[2:] for line in lines if line.startswith("# ")):
-            assert said in printed
+    manuals.run_examples(examples, request)
 
 
 def test_every_help_has_an_example_that_parses():
