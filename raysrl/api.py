@@ -8,7 +8,7 @@ from raysrl.annotations.corpus.store import lexicon_if_fetched
 from raysrl.core.errors import RaysrlError, naming_missing_packages
 from raysrl.files.storage.addresses import address_of
 from raysrl.inference.bundle import STARTER, StoredBundle
-from raysrl.inference.labeler import Labeler, make_predictor
+from raysrl.inference.labeler import Labeler, Reopen, make_predictor
 from raysrl.registry.locating import locate_model
 
 Location = str | os.PathLike[str]
@@ -29,21 +29,21 @@ def load(
     the model is to know too. Raises `RaysrlError` if the bundle is missing or damaged.
     """
     listed = [frames] if isinstance(frames, str | os.PathLike) else frames
-    sources = [os.fspath(each) for each in listed]
+    sources = [os.fspath(path) for path in listed]
     stored = locate(model, sources)
     bundle, fetched = stored.load(), lexicon_if_fetched()
     lexicon = {**(fetched or {}), **bundle.lexicon}
-    # The packaged model lies elsewhere on another machine, and so does the working folder.
+    # A pickle may go to a machine with another path for the starter, and another working folder.
     address = None if stored.address == str(STARTER.resolve()) else stored.address
-    places = tuple(each if each == "frames:lexicon" else address_of(each) for each in sources)
-    reopen = _reopen, (address, bundle.digest, device, threads, places)
+    places = tuple(path if path == "frames:lexicon" else address_of(path) for path in sources)
+    reopen = Reopen(_reopen, (address, bundle.digest, device, threads, places))
     return Labeler(make_predictor(bundle, fetched, device, threads), bundle.digest, lexicon, reopen)
 
 
 def locate(model: Location | None, frames: Iterable[Location] | None = None) -> StoredBundle:
-    """An alias is resolved here, once, so the result stays the same model if the alias moves."""
+    """Finds a bundle. An alias is resolved now, so moving it later does not change the result."""
     stored = locate_model(os.fspath(STARTER if model is None else model))
-    if sources := [os.fspath(each) for each in frames or ()]:
+    if sources := [os.fspath(path) for path in frames or ()]:
         from raysrl.annotations.corpus.splits import load_lexicon
         from raysrl.inference.new_frames import with_rolesets
 
@@ -56,7 +56,7 @@ def locate(model: Location | None, frames: Iterable[Location] | None = None) -> 
 def _reopen(
     address: str | None, digest: str, device: str, threads: int | None, frames: tuple[str, ...]
 ) -> Labeler:
-    """A process loads a model once, however many tasks bring it a pickle."""
+    """Unpickles a Labeler. The cache lets many tasks in one process share a model."""
     labeler = load(address, device=device, threads=threads, frames=frames)
     if labeler.digest != digest:
         found = f"is now model {labeler.digest[:12]}, and this Labeler had {digest[:12]}"

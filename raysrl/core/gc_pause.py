@@ -7,9 +7,9 @@ from contextlib import contextmanager
 
 @contextmanager
 def gc_paused() -> Iterator[None]:
-    """Results hold no cycles, yet searching them as they grow takes a tenth of the time.
+    """Pauses the collector, which would spend a tenth of the time on results that have no cycles.
 
-    Of calls that overlap, the one that paused it starts it again.
+    If calls overlap, the one that paused it starts it again.
     """
     was_running = gc.isenabled()
     gc.disable()

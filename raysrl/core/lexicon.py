@@ -94,13 +94,13 @@ _FUNCTION_NAMES = {
 
 
 def role_of(roleset: Roleset | None, argument: Argument) -> Role | None:
-    """None too if the argument was labelled under another definition, as from a user's frames."""
+    """The argument's Role. None if it has none, or was labelled under another definition."""
     role = roleset.roles.get(base_role(argument.role)) if roleset else None
     return role if role and argument.definition in (None, role.definition) else None
 
 
 def role_name(roleset: Roleset | None, argument: Argument) -> str:
-    """VerbNet's name, else the function tag's or the modifier's, else the label: `arg2`."""
+    """A role's plain name: from VerbNet, else from its function tag, else its label (`arg2`)."""
     label = base_role(argument.role)
     if label.startswith("ARGM-"):
         return _FUNCTION_NAMES.get(label[5:]) or label.lower()
@@ -109,7 +109,7 @@ def role_name(roleset: Roleset | None, argument: Argument) -> str:
 
 
 def role_definition(roleset: Roleset | None, label: str) -> str | None:
-    """A numbered role means what its roleset says; a modifier means the same everywhere."""
+    """A role's definition: the roleset's if it is numbered, or the shared one of a modifier."""
     label = base_role(label)
     if roleset and label in roleset.roles:
         return roleset.roles[label].definition
@@ -128,7 +128,7 @@ def find_roleset(lexicon: Lexicon, sense: str | None, kind: Kind | None) -> Role
 
 
 def merged(rolesets: Iterable[Roleset]) -> dict[str, Roleset]:
-    """The first roleset with an id wins, for each word class that it has an alias in."""
+    """A lexicon of rolesets. For each id and word class, the first roleset wins."""
     lexicon: dict[str, Roleset] = {}
     for roleset in rolesets:
         first = lexicon.setdefault(roleset.id, roleset)
@@ -154,7 +154,7 @@ def lexicon_from_json(data: bytes) -> Lexicon:
 
 
 def _row(roleset: Roleset) -> list[Any]:
-    namesakes = {pos: _row(each) for pos, each in roleset.namesakes.items()}
+    namesakes = {pos: _row(namesake) for pos, namesake in roleset.namesakes.items()}
     roles = {label: role if any(role[2:]) else role[:2] for label, role in roleset.roles.items()}
     row = [roleset.id, roleset.definition, roleset.aliases, roles]
     return [*row, namesakes] if namesakes else row

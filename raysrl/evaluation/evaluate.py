@@ -66,19 +66,19 @@ def count_predictions(
 ) -> list[Counts]:
     inventory, abilities = model.spec.inventory, model.spec.abilities
     counts: list[Counts] = [Counter({("sentences", "gold"): 1}) for _ in golds]
-    for own, gold, prediction in zip(counts, golds, predictions, strict=True):
+    for tally, gold, prediction in zip(counts, golds, predictions, strict=True):
         wanted = gold.sentence.frames
         found = judgeable(gold, prediction.frames)
         layers = _comparable_layers(gold, abilities.arguments)
-        count_frames(own, wanted, found, layers)
+        count_frames(tally, wanted, found, layers)
         if layers:
-            count_confidence(own, gold, found, by_heads="spans" not in layers)
+            count_confidence(tally, gold, found, by_heads="spans" not in layers)
         if "spans" in layers:
-            count_role_tags(own, len(prediction.tokens), wanted, found)
+            count_role_tags(tally, len(prediction.tokens), wanted, found)
         if "heads" in layers:
-            count_conll09(own, wanted, found)
-        count_subsets(own, wanted, found, layers, inventory.framed, inventory.training_counts)
-        count_found(own, gold.rated_pairs, prediction.frames)
+            count_conll09(tally, wanted, found)
+        count_subsets(tally, wanted, found, layers, inventory.framed, inventory.training_counts)
+        count_found(tally, gold.rated_pairs, prediction.frames)
 
     rated = [index for index, gold in enumerate(golds) if gold.rated_pairs and abilities.rates]
     for index, answers in zip(rated, model.rate([golds[i] for i in rated]), strict=True):
@@ -94,5 +94,5 @@ def count_predictions(
 def _comparable_layers(gold: GoldSentence, predicted: str) -> list[str]:
     arguments = [argument for frame in gold.sentence.frames for argument in frame.arguments]
     has_spans = predicted == "spans" and gold.marks_spans
-    has_heads = predicted != "none" and all(each.head is not None for each in arguments)
+    has_heads = predicted != "none" and all(argument.head is not None for argument in arguments)
     return ["spans"] * has_spans + ["heads"] * has_heads

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any, NamedTuple
 
 from raysrl.annotations.metrics.counts import Counts, precision_recall_f1, tally
@@ -32,14 +32,14 @@ def evaluate_from_text(
 ) -> dict[str, Any]:
     """Joins each document's sentences with spaces, labels that, and matches by character offsets.
 
-    A `C-` piece is a span of its own. A `transcript` is in lower case, with no punctuation.
+    A `C-` continuation is a span of its own. A `transcript` is in lower case, with no punctuation.
     """
     groups = (list(group) for _, group in groupby(golds, lambda gold: gold.document))
     documents = [_joined(group, transcript) for group in groups]
     counts: Counts = Counter({("sentences", "gold"): len(golds)})
     for first in range(0, len(documents), _DOCUMENTS_AT_A_TIME):
         part = documents[first : first + _DOCUMENTS_AT_A_TIME]
-        for joined, labelled in zip(part, labeler([each.text for each in part]), strict=True):
+        for joined, labelled in zip(part, labeler([item.text for item in part]), strict=True):
             _count_document(counts, joined, labelled.sentences)
     cuts = {
         name: precision_recall_f1(counts, name) if counts[name, "gold"] else None
@@ -54,8 +54,8 @@ def _joined(golds: Sequence[GoldSentence], transcript: bool) -> _Joined:
     offsets: list[list[Offsets]] = []
     size = 0
     for gold in golds:
-        text, own = _as_transcript(gold.sentence) if transcript else _as_written(gold.sentence)
-        offsets.append([each and (each[0] + size, each[1] + size) for each in own])
+        text, spans = _as_transcript(gold.sentence) if transcript else _as_written(gold.sentence)
+        offsets.append([span and (span[0] + size, span[1] + size) for span in spans])
         parts.append(text)
         size += len(text) + 1
     return _Joined(" ".join(parts), golds, offsets)
@@ -70,7 +70,7 @@ def _as_transcript(sentence: Sentence) -> tuple[str, list[Offsets]]:
     text, last_end = "", None
     offsets: list[Offsets] = []
     for token in sentence.tokens:
-        if all(unicodedata.category(each)[0] == "P" and each not in "%&" for each in token.text):
+        if all(unicodedata.category(char)[0] == "P" and char not in "%&" for char in token.text):
             offsets.append(None)
             continue
         text += " " if text and token.start != last_end else ""
@@ -80,12 +80,11 @@ def _as_transcript(sentence: Sentence) -> tuple[str, list[Offsets]]:
 
 
 def _count_document(counts: Counts, joined: _Joined, predicted: Sequence[Sentence]) -> None:
-    kept = [[each for each in offsets if each] for offsets in joined.offsets]
-    found = [[(token.start, token.end) for token in each.tokens] for each in predicted]
-    tally(counts, "tokens", *([token for each in side for token in each] for side in (kept, found)))
-    tally(
-        counts, "boundaries", *([each[0][0] for each in side if each][1:] for side in (kept, found))
-    )
+    kept = [list(filter(None, offsets)) for offsets in joined.offsets]
+    found = [[(token.start, token.end) for token in sentence.tokens] for sentence in predicted]
+    sides = kept, found
+    tally(counts, "tokens", *(list(chain.from_iterable(side)) for side in sides))
+    tally(counts, "boundaries", *([row[0][0] for row in side if row][1:] for side in sides))
 
     # A frame is judged with the gold sentence that its predicate begins in.
     worded = [index for index, tokens in enumerate(kept) if tokens]
@@ -106,7 +105,7 @@ def _count_document(counts: Counts, joined: _Joined, predicted: Sequence[Sentenc
 def _by_offsets(
     frames: Sequence[Frame], offsets: Sequence[Offsets], names: dict[Offsets, int]
 ) -> Iterator[Frame]:
-    """With spans in characters, and each predicate and head as a number for its two offsets."""
+    """The frames with spans in characters. `names` numbers predicates and heads by offsets."""
 
     def name(token: int) -> int:
         return names.setdefault(offsets[token], len(names))
@@ -114,13 +113,13 @@ def _by_offsets(
     for frame in frames:
         arguments = tuple(
             replace(
-                each,
+                argument,
                 start=kept[0][0],
                 end=kept[-1][1],
-                head=None if each.head is None else name(each.head),
+                head=None if argument.head is None else name(argument.head),
             )
-            for each in frame.arguments
-            if (kept := list(filter(None, offsets[each.start : each.end])))
+            for argument in frame.arguments
+            if (kept := list(filter(None, offsets[argument.start : argument.end])))
         )
         if offsets[frame.predicate]:
             yield replace(frame, predicate=name(frame.predicate), arguments=arguments)
@@ -128,7 +127,7 @@ def _by_offsets(
 
 def _count_sentence(counts: Counts, gold: GoldSentence, predicted: Sequence[Frame]) -> None:
     wanted = gold.sentence.frames
-    has_heads = all(each.head is not None for frame in wanted for each in frame.arguments)
+    has_heads = all(a.head is not None for frame in wanted for a in frame.arguments)
     count_frames(counts, wanted, predicted, ["heads"] * has_heads)
     if gold.marks_spans:
         sides = [

@@ -1,4 +1,4 @@
-"""Bundles: a model as a folder of plain files, each vouched for by a manifest."""
+"""Bundles: a model as a folder of plain files, with their checksums in a manifest."""
 
 import hashlib
 import json
@@ -42,7 +42,7 @@ class Bundle:
 
     @property
     def digest(self) -> str:
-        """Identifies what the model does, so the files that only describe it are left out."""
+        """A hash of the files that affect labels. The card and the training record are left out."""
         names = [name for name in self.checksums if name not in _DESCRIPTIONS]
         return _sha256("".join(f"{self.checksums[name]} {name}\n" for name in names).encode())
 
@@ -65,7 +65,7 @@ class Bundle:
     def lexicon(self) -> Lexicon:
         return lexicon_from_json(self.files.get(LEXICON, b"[]"))
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type["Bundle"], tuple[Mapping[str, bytes]]]:
         return Bundle, (self.files,)
 
     def inner(self, name: str) -> "Bundle | None":
@@ -74,11 +74,11 @@ class Bundle:
         return Bundle(files) if files else None
 
     def holding(self, name: str, inner: "Bundle") -> "Bundle":
-        """With a copy of another's working files, so that the digest covers all that labels."""
-        own = {n: c for n, c in self.files.items() if not n.startswith(f"{name}.")}
+        """This bundle with a copy of `inner` inside it, so that its digest covers both."""
+        kept = {n: c for n, c in self.files.items() if not n.startswith(f"{name}.")}
         left_out = (*_DESCRIPTIONS, PREDICATE_MODEL, SENSE_MODEL)
         added = {f"{name}.{n}": c for n, c in inner.files.items() if not n.startswith(left_out)}
-        return Bundle(own | added)
+        return Bundle(kept | added)
 
     def manifest(self) -> dict[str, Any]:
         return {
@@ -116,7 +116,7 @@ class StoredBundle:
 
     @cached_property
     def manifest(self) -> dict[str, Any]:
-        """Enough to identify the model, without fetching it."""
+        """The checked manifest, which identifies the model without fetching its weights."""
         place = f"{self.address}/{MANIFEST}"
         try:
             manifest = dict(json.loads(self._fetch(MANIFEST)))
@@ -157,7 +157,7 @@ class StoredBundle:
 
 
 def check_replaceable(address: str) -> None:
-    """A bundle may be saved over another, but not over other files that have its names."""
+    """Raises if saving a bundle there would overwrite files that are not a bundle's."""
     store = store_of(address)
     if store.find(address):
         raise RaysrlError(f"{address}: a bundle is a folder, and this is a file")

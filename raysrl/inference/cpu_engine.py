@@ -23,9 +23,9 @@ def cpu_engine(bundle: Bundle, threads: int) -> "CpuEngine":
 
 
 class CpuEngine:
-    """Each call runs on its caller's thread. With no library, ONNX Runtime runs every stage.
+    """Runs each stage on its caller's thread. With no library, ONNX Runtime runs them all.
 
-    It is named for what runs the first stage, the encoder. `kernels` has the stages that run in C.
+    `name` says what runs the first stage, the encoder. `kernels` has the stages that run in C.
     """
 
     device, precision = "cpu", "int8"
@@ -40,8 +40,8 @@ class CpuEngine:
             claims = offer(spec, tensors_in(bundle.files[WEIGHTS]), library)
             for stage in spec.stages:
                 if stage not in claims:
-                    # It is light, or someone would have written it a kernel.
-                    self._runners[stage] = _light_runner(bundle, stage, library)
+                    # Stages without a kernel run in NumPy.
+                    self._runners[stage] = _numpy_runner(bundle, stage, library)
                 elif kernel := _verified(claims[stage], bundle, stage, library):
                     self._runners[stage] = self.kernels[stage] = kernel
                     sizes = kernel.suited(sizes)
@@ -59,11 +59,12 @@ class CpuEngine:
 def _verified(
     claim: Callable[[], Kernel], bundle: Bundle, stage: str, library: Library
 ) -> Kernel | None:
+    """The claimed kernel, if it agrees with the stage's graph on its probe."""
     try:
         kernel = claim()
         probe = kernel.probe()
         # A graph that wants other inputs, or other shapes, raises one of these errors too.
-        errors = relative_errors(kernel(probe), _light_runner(bundle, stage, library)(probe))
+        errors = relative_errors(kernel(probe), _numpy_runner(bundle, stage, library)(probe))
     except (LookupError, ValueError) as reason:
         _log.info("The stage %s runs from its graph: %r", stage, reason)
         return None
@@ -74,16 +75,16 @@ def _verified(
 
 
 def relative_errors(found: Sequence[np.ndarray], expected: Sequence[np.ndarray]) -> list[float]:
-    if [each.shape for each in found] != [each.shape for each in expected]:
+    if [output.shape for output in found] != [output.shape for output in expected]:
         raise ValueError("the graph has other outputs than the kernel")
     return [
-        float(np.sqrt(np.square(ours - theirs).sum() / (np.square(theirs).sum() + 1e-12)))
-        for ours, theirs in zip(found, expected, strict=True)
+        float(np.sqrt(np.square(output - wanted).sum() / (np.square(wanted).sum() + 1e-12)))
+        for output, wanted in zip(found, expected, strict=True)
     ]
 
 
-def _light_runner(bundle: Bundle, stage: str, library: Library) -> Runner:
-    """It spares loading ONNX Runtime, which is large, and which raysrl-lite may not have."""
+def _numpy_runner(bundle: Bundle, stage: str, library: Library) -> Runner:
+    """Runs a stage's graph in NumPy if it can, since raysrl-lite may lack ONNX Runtime."""
     try:
         graph = read_graph(bundle.files[f"{stage}.onnx"], bundle.files[WEIGHTS])
         return Interpreter(graph, library.multiply)

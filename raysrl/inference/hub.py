@@ -11,7 +11,7 @@ _REPOSITORY = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:@(\S+))?")
 
 
 def is_on_the_hub(location: str) -> bool:
-    """A bare `owner/name` counts only if there is no folder called `owner` here."""
+    """Whether it is `hf://…`, or `owner/name` with no folder called `owner` here."""
     is_bare = _REPOSITORY.fullmatch(location) and not Path(location).parent.exists()
     return location.startswith(_SCHEME) or bool(is_bare)
 
@@ -36,7 +36,7 @@ def locate_on_the_hub(location: str) -> StoredBundle:
             fault = f"no such folder, and the Hugging Face Hub says: {first_line(error)}"
             raise RaysrlError(f"{location}: {fault}") from None
 
-    # The cache names its folder for the commit. Keeping to that outlives a push meanwhile.
+    # Read every file at the manifest's commit, which names its cache folder, in case of a push.
     manifest = download(MANIFEST, revision)
     commit = manifest.parent.name if manifest else revision
 

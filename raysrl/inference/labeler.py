@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, NamedTuple, TypeVar, get_args
 
 from raysrl.core.annotation import Sentence, sentence_from_words
 from raysrl.core.errors import RaysrlError
@@ -28,14 +28,22 @@ if TYPE_CHECKING:
     import pyarrow
 
 
-# Past this, threads only wait for Python's share of the work.
+# More threads than this only wait for Python's global lock.
 _MOST_THREADS = 16
+_T = TypeVar("_T")
+
+
+class Reopen(NamedTuple):
+    """A function that loads a Labeler's model again, and its arguments."""
+
+    function: Callable[..., "Labeler"]
+    arguments: tuple[object, ...]
 
 
 class Labeler:
-    """Made by `raysrl.load`. One labeler may be called from several threads, and after a fork.
+    """Labels texts or tokens. It may be called from several threads, and after a fork.
 
-    It pickles as `reopen`, which loads the same model again.
+    `raysrl.load` makes one. Its pickle holds only what is needed to load the same model again.
     """
 
     def __init__(
@@ -43,12 +51,12 @@ class Labeler:
         predictor: Predictor,
         digest: str,
         lexicon: Lexicon | None = None,
-        reopen: tuple[Callable[..., "Labeler"], tuple[Any, ...]] | None = None,
+        reopen: Reopen | None = None,
     ) -> None:
         self._predictor, self._digest = predictor, digest
         self._lexicon, self._reopen = lexicon or {}, reopen
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> Reopen:
         if self._reopen is None:
             raise TypeError("only a Labeler from raysrl.load can be pickled")
         return self._reopen
@@ -173,11 +181,11 @@ def make_predictor(
         raise RaysrlError(f"threads: must be at least 1, not {threads}")
     if device == "auto":
         device = "cuda" if _has_gpu() else "cpu"
-    if own := bundle.lexicon:
-        lexicon = {**(lexicon or {}), **own}
+    if bundled := bundle.lexicon:
+        lexicon = {**(lexicon or {}), **bundled}
 
-    def run(each: Bundle) -> Predictor:
-        return predictor_for(each.spec, _engine(each, device, threads), lexicon)
+    def run(model: Bundle) -> Predictor:
+        return predictor_for(model.spec, _engine(model, device, threads), lexicon)
 
     if finder := bundle.inner(PREDICATE_MODEL):
         senser = bundle.inner(SENSE_MODEL)
@@ -216,14 +224,14 @@ def _has_gpu() -> bool:
     return torch.cuda.is_available()
 
 
-def _items(values: Iterable[Any], name: str) -> Iterable[Any]:
-    """Refuses what can be iterated, but would give its letters, keys or column names."""
+def _items(values: Iterable[_T], name: str) -> Iterable[_T]:
+    """`values` as an iterable. Refuses a string, a mapping or a table, which iterate wrongly."""
     if isinstance(values, str | bytes):
         raise TypeError(f"{name} must be a list of strings, not one string")
     if isinstance(values, Mapping):
         advice = "pass its values, as in labeler(mapping.values(), ids=mapping.keys())"
         raise TypeError(f"{name} is a mapping, which would give only its keys; {advice}")
-    if any(hasattr(type(values), each) for each in ("columns", "column_names")):
+    if any(hasattr(type(values), attribute) for attribute in ("columns", "column_names")):
         advice = 'pass one column, as in labeler(table["text"], ids=table["id"])'
         raise TypeError(f"{name} is a table, which would give only its column names; {advice}")
     return values.to_pylist() if hasattr(type(values), "to_pylist") else values  # type: ignore[attr-defined]

@@ -8,7 +8,7 @@ from raysrl.inference.hub import is_on_the_hub, locate_on_the_hub
 
 
 def locate_bundle(location: str) -> StoredBundle:
-    """`starter`, a folder, `s3://…` or `hf://…`."""
+    """The bundle named by `starter`, a folder, `s3://…` or `hf://…`."""
     if is_on_the_hub(location):
         return locate_on_the_hub(location)
     is_starter = location == STARTER.name and not Path(location, MANIFEST).exists()

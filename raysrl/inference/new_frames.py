@@ -10,7 +10,7 @@ from raysrl.models.contract import LEXICON
 
 
 def with_rolesets(bundle: Bundle, added: Lexicon) -> Bundle:
-    """They replace any of the same id. The digest changes, since the labels may."""
+    """The bundle with rolesets added, replacing any of the same id. Its digest changes."""
     weights = bundle.files[WEIGHTS]
     tensors = safetensors.numpy.load(weights)
     spec, changed = architecture_of(bundle.spec).builder.with_rolesets(bundle.spec, added, tensors)

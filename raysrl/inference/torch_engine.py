@@ -14,6 +14,8 @@ from raysrl.inference.bundle import WEIGHTS, Bundle
 from raysrl.models.architectures import blank_network
 from raysrl.models.layers.precision import has_bf16
 
+Index = int | slice | list[int] | np.ndarray | tuple["Index", ...]
+
 
 class DeviceArray:
     """An output that stays on the GPU, for later stages to read.
@@ -28,22 +30,22 @@ class DeviceArray:
         return len(self.tensor)
 
     @torch.inference_mode()
-    def __getitem__(self, index: Any) -> "DeviceArray":
+    def __getitem__(self, index: Index) -> "DeviceArray":
         return DeviceArray(self.tensor[self._index(index)])
 
     @torch.inference_mode()
-    def __setitem__(self, index: Any, values: "DeviceArray") -> None:
+    def __setitem__(self, index: Index, values: "DeviceArray") -> None:
         self.tensor[self._index(index)] = values.tensor
 
     @torch.inference_mode()
     def __array_function__(
-        self, function: object, types: object, args: object, kwargs: Mapping[str, Any]
-    ) -> Any:
+        self, function: object, types: object, args: object, kwargs: Mapping[str, Sequence[int]]
+    ) -> object:
         if function is np.empty_like:
             return DeviceArray(self.tensor.new_empty(kwargs.get("shape", self.shape)))
         return NotImplemented
 
-    def _index(self, index: Any) -> Any:
+    def _index(self, index: Index) -> Any:
         if isinstance(index, tuple):
             return tuple(map(self._index, index))
         if isinstance(index, np.ndarray | list):
@@ -52,7 +54,7 @@ class DeviceArray:
 
 
 class TorchEngine:
-    """On a GPU, one caller decodes while the other's batch runs.
+    """Runs the stages as torch modules. On a GPU, one thread decodes while another's batch runs.
 
     A stage's `kept_on_device` says which of its outputs, by position, only other stages read.
     """
@@ -77,7 +79,7 @@ class TorchEngine:
             torch.set_num_threads(threads)
         network = blank_network(bundle.spec)
         load_as_floats(network, safetensors.torch.load(bundle.files[WEIGHTS]))
-        # Weights in fp32 lose no precision unless their recipe is known to have allowed it.
+        # A bundle with no graphs runs in fp32, unless its recipe says otherwise.
         unknown = "auto" if bundle.spec.stages else "fp32"
         precision = bundle.provenance.get("recipe", {}).get("precision", unknown)
         return cls.at_precision(network, torch.device(device), precision)
@@ -86,7 +88,7 @@ class TorchEngine:
     def at_precision(
         cls, network: torch.nn.Module, device: torch.device, precision: str
     ) -> "TorchEngine":
-        """A CPU scores in fp32 whatever the recipe's precision."""
+        """An engine at a recipe's `precision` on a GPU. A CPU always runs in fp32."""
         bf16 = device.type == "cuda" and precision != "fp32" and has_bf16(device)
         return cls(network.eval(), device, bf16)
 
@@ -98,12 +100,12 @@ class TorchEngine:
             outputs = module(**tensors)
         kept: Collection[int] = getattr(module, "kept_on_device", ()) if self._on_gpu else ()
         # NumPy has no bf16.
-        widened = (each.float() if each.is_floating_point() else each for each in outputs)
+        widened = (output.float() if output.is_floating_point() else output for output in outputs)
         return [
-            cast(np.ndarray, DeviceArray(each))
+            cast(np.ndarray, DeviceArray(output))
             if place in kept
-            else each.contiguous().cpu().numpy()
-            for place, each in enumerate(widened)
+            else output.contiguous().cpu().numpy()
+            for place, output in enumerate(widened)
         ]
 
     def _tensor(self, array: np.ndarray | DeviceArray) -> Tensor:

@@ -35,7 +35,7 @@ class Confidence(NamedTuple):
 def fit_confidence(
     golds: Sequence[GoldSentence], predictions: Sequence[Sentence], heads_only: bool
 ) -> Confidence:
-    """`predictions` have the network's own scores."""
+    """Fits the calibration to `predictions` that have the network's uncalibrated scores."""
     frames, arguments = [], []
     for gold, prediction in zip(golds, predictions, strict=True):
         senses = {frame.predicate: frame.sense for frame in gold.sentence.frames}
@@ -43,26 +43,26 @@ def fit_confidence(
             is_right = frame.predicate in senses and senses[frame.predicate] in (frame.sense, None)
             frames.append((is_right, frame.score))
             arguments += [
-                (is_right, each.score, each.end - each.start, frame.score)
-                for each, is_right in judged(frame, gold, heads_only or not gold.marks_spans)
+                (is_right, argument.score, argument.end - argument.start, frame.score)
+                for argument, is_right in judged(frame, gold, heads_only or not gold.marks_spans)
             ]
     answers, scores = np.array(frames, np.float64).reshape(-1, 2).T
-    their_answers, *theirs = np.array(arguments, np.float64).reshape(-1, 4).T
+    argument_answers, *columns = np.array(arguments, np.float64).reshape(-1, 4).T
     return Confidence(
         _fit(answers, [_logit(scores)], [0, 1]),
-        _fit(their_answers, _argument_features(*theirs), [0, 1, 0, 0]),
+        _fit(argument_answers, _argument_features(*columns), [0, 1, 0, 0]),
     )
 
 
 def _argument_features(
     scores: ArrayLike, words: ArrayLike, frame_scores: ArrayLike
 ) -> list[np.ndarray]:
-    """The odds of its score, of that score over all its words together, and of its frame."""
+    """Log-odds of an argument's score, of score ** length, and of its frame's score."""
     return [_logit(scores), _logit(np.asarray(scores, float) ** words), _logit(frame_scores)]
 
 
 def _predict(weights: Sequence[float], features: Sequence[np.ndarray]) -> np.ndarray:
-    logits = weights[0] + sum(w * each for w, each in zip(weights[1:], features, strict=True))
+    logits = weights[0] + sum(w * feature for w, feature in zip(weights[1:], features, strict=True))
     return np.asarray(0.5 + 0.5 * np.tanh(logits / 2))
 
 

@@ -46,7 +46,10 @@ class ProtoRoles(NamedTuple):
 
 
 class Abilities(NamedTuple):
-    """`arguments` is `spans`, `heads` or `none`. Most rated pairs had the `usual_properties`."""
+    """What a model gives. `arguments` is `spans`, `heads` or `none`.
+
+    `usual_properties` are the proto-role properties that most rated pairs had in training.
+    """
 
     arguments: str
     finds_predicates: bool
@@ -71,7 +74,7 @@ class Completer(Protocol):
     def engine(self) -> Engine: ...
 
     def complete(self, sentences: Sequence[Sentence]) -> list[Sentence]:
-        """Redo each frame from its predicate, and from its sense unless that is all it finds."""
+        """Labels each frame's predicate again, keeping its sense unless it only finds senses."""
 
     def rate(self, golds: Sequence[GoldSentence]) -> list[list[ProtoRoles]]:
         """The proto-roles of each rated pair, whether or not it would find that argument."""
@@ -110,7 +113,7 @@ class Batcher(Protocol):
 
 
 class Learner(NamedTuple):
-    """`loss` is a module from a batch to its summed loss. `encoder` is any that is fine-tuned.
+    """What training needs: a `loss` module that sums over a batch, and any fine-tuned `encoder`.
 
     The mean of the `measures` on dev chooses the best epoch. A model may spend its first epochs
     preparing: `begin` is told how many are done, and answers 0 until those are over.
@@ -138,7 +141,7 @@ class Spec(Protocol):
 
     @property
     def stages(self) -> Sequence[str]:
-        """Those that are exported as graphs. With none, torch runs the model in fp32."""
+        """The stages that are exported as graphs. With none, torch runs the model in fp32."""
 
     @property
     def inventory(self) -> SenseInventory: ...

@@ -68,7 +68,7 @@ def _is_special(name: str, inputs: list[str], attributes: Mapping[str, object]) 
     if name == "Cast":
         return attributes["to"] not in DTYPES
     if name == "LSTM":
-        return [each for each in range(len(inputs)) if not inputs[each]] != [_LSTM_LENGTHS]
+        return [place for place in range(len(inputs)) if not inputs[place]] != [_LSTM_LENGTHS]
     return "" in inputs
 
 

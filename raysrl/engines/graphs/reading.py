@@ -68,17 +68,17 @@ def tensors_in(weights: bytes) -> dict[str, np.ndarray]:
 def read_graph(model: bytes, weights: bytes) -> Graph:
     """Its external tensors lie in `weights`."""
     graph = _Message(_Message(memoryview(model)).parts[7][0])
-    constants = {"".join(each.texts(8)): _tensor(each, weights) for each in graph.messages(5)}
+    constants = {"".join(tensor.texts(8)): _tensor(tensor, weights) for tensor in graph.messages(5)}
     nodes = [
         Node(
             node.texts(4)[0],
             node.texts(1),
             node.texts(2),
-            {each.texts(1)[0]: _attribute(each, weights) for each in node.messages(5)},
+            {item.texts(1)[0]: _attribute(item, weights) for item in node.messages(5)},
         )
         for node in graph.messages(1)
     ]
-    inputs, outputs = ([each.texts(1)[0] for each in graph.messages(n)] for n in (11, 12))
+    inputs, outputs = ([value.texts(1)[0] for value in graph.messages(n)] for n in (11, 12))
     return Graph(nodes, constants, inputs, outputs)
 
 
@@ -121,7 +121,7 @@ def _varint(data: memoryview, at: int) -> tuple[int, int]:
 
 
 def _tensor(tensor: _Message, weights: bytes) -> np.ndarray:
-    place = {each.texts(1)[0]: each.texts(2)[0] for each in tensor.messages(13)}
+    place = {entry.texts(1)[0]: entry.texts(2)[0] for entry in tensor.messages(13)}
     dtype = DTYPES.get(tensor.numbers[2][0])
     if not dtype or not (place or tensor.parts[9]):
         raise UnsupportedError("a tensor's type or encoding")

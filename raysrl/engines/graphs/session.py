@@ -10,7 +10,7 @@ from raysrl.engines.conversion import WEIGHTS
 
 
 class Session:
-    """Each call runs on its caller's thread: whole batches side by side beat split products."""
+    """Runs a graph on the caller's thread. A batch per thread is faster than sharing one out."""
 
     def __init__(self, model: bytes, weights: bytes) -> None:
         options = onnxruntime.SessionOptions()

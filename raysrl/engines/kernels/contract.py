@@ -7,7 +7,7 @@ import numpy as np
 
 
 class BatchSizes(NamedTuple):
-    """As an Engine names them. The defaults suit ONNX Runtime."""
+    """The batch sizes that `Engine` describes. The defaults suit ONNX Runtime."""
 
     batch_pieces: int = 384
     chunk_pieces: int = 1536
@@ -16,7 +16,7 @@ class BatchSizes(NamedTuple):
 
 
 class Kernel(Protocol):
-    """Takes and gives what its stage's graph does.
+    """Compiled code with the same inputs and outputs as its stage's graph.
 
     It is used only if, on its `probe`, each output's relative error is within its tolerance. That
     is the norm of its difference from the graph's, as a share of the norm of the graph's.
@@ -28,10 +28,10 @@ class Kernel(Protocol):
     def probe(self) -> dict[str, np.ndarray]: ...
 
     def suited(self, sizes: BatchSizes) -> BatchSizes:
-        """With those sizes changed that concern its stage."""
+        """`sizes`, with those for its stage set to what suits it."""
 
     def __call__(self, inputs: Mapping[str, np.ndarray]) -> Sequence[np.ndarray]: ...
 
 
-# By stage. Each raises LookupError or ValueError if the weights are not those of its layers.
+# For each stage, what makes its kernel. It raises LookupError or ValueError if the weights differ.
 Claims = Mapping[str, Callable[[], Kernel]]

@@ -17,12 +17,12 @@ def loosen(
     tags, or lies in the span of one of the heads.
     """
     allowed = np.ones((len(rows), tags.shape[1], tag_count), bool)
-    for own, row in zip(allowed, tags[rows], strict=True):
+    for allowed_here, row in zip(allowed, tags[rows], strict=True):
         heads = np.flatnonzero(row > OUTSIDE)
-        own[row != UNKNOWN] = False
-        own[heads, row[heads]] = own[heads, row[heads] + 1] = True
-        possible = own[heads].sum(0) > 0
+        allowed_here[row != UNKNOWN] = False
+        allowed_here[heads, row[heads]] = allowed_here[heads, row[heads] + 1] = True
+        possible = allowed_here[heads].sum(0) > 0
         possible[[OUTSIDE, *unmarked]] = True
-        own[row == OUTSIDE] = possible
+        allowed_here[row == OUTSIDE] = possible
     tags[rows] = UNKNOWN
     return {"rows": np.array(rows), "allowed": allowed}

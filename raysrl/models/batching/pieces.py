@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 
 from raysrl.core.columns import Words, bounds_of, ranges
 
-# A word's vector is that of its first piece, so the tail of a monstrous token adds only time.
+# A word's vector is that of its first piece, so the later pieces of a huge token only cost time.
 MAX_PIECES_PER_WORD = 12
 _MAX_CHARACTERS_PER_WORD = 64
 _CACHED_WORDS = 100_000
@@ -75,7 +75,7 @@ class PieceCutter:
         ]
 
     def windows_of(self, words: Words) -> Windows:
-        """The same windows for a batch, in any order."""
+        """The windows of all a batch's sentences, as arrays, in no fixed order."""
         cut = self.pieces_of(words.forms)
         form_bounds = bounds_of(map(len, cut))
         sizes = np.diff(form_bounds)[words.form_ids]
@@ -93,7 +93,7 @@ class PieceCutter:
     def stack(
         self, windows: Windows, chosen: np.ndarray
     ) -> tuple[dict[str, np.ndarray], np.ndarray]:
-        """What `stack_windows` gives for those windows, and the words that its `picks` are."""
+        """The encoder's inputs for the `chosen` windows, and the word that each pick stands for."""
         lengths, firsts = windows.lengths[chosen], windows.firsts[chosen]
         places, rows = np.arange(lengths.max()), np.arange(len(chosen))
         origins = windows.starts[windows.lefts[chosen]] - len(self.prefix)

@@ -1,4 +1,4 @@
-"""What training's proto-role ratings say before any model has seen them."""
+"""The proto-role properties that the training data rates."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -28,8 +28,10 @@ def decode_best_path(
         listed = faulty._replace(rows=np.cumsum(is_faulty)[faulty.rows] - 1)
         rows, tag_scores = rows[is_faulty], tag_scores[is_faulty]
         head_scores, closed = head_scores[is_faulty], closed[is_faulty]
-        for own, scores in zip(listed.listed(len(rows), roles.names), tag_scores, strict=True):
-            _forbid_faults(own, scores, roles.names)
+        for row_spans, scores in zip(
+            listed.listed(len(rows), roles.names), tag_scores, strict=True
+        ):
+            _forbid_faults(row_spans, scores, roles.names)
     spans = Spans.joined(done)
     return spans.take(spans.order())
 

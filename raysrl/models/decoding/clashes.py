@@ -7,7 +7,7 @@ from raysrl.models.decoding.spans import Span
 
 
 def first_come(spans: Iterable[Span]) -> list[Span]:
-    """Those that overlap none kept before them, in the sentence's order."""
+    """Keeps each span that overlaps none already kept, and sorts them by position."""
     kept, taken = [], set[int]()
     for span in spans:
         if taken.isdisjoint(words := range(span.start, span.end)):

@@ -34,7 +34,7 @@ def span_marginals(
 
 
 def well_formed_spans(spans: Spans, roles: RoleRules) -> Spans:
-    """In order, those that clash with no likelier span, nor continue one that is not there."""
+    """Drops spans that clash with a likelier one, and `C-` spans with no base. Sorts the rest."""
     spans = spans.take(np.lexsort((-spans.scores, spans.rows)))
     is_beaten = np.zeros(len(spans.rows), bool)
     for distance in range(1, int(np.bincount(spans.rows, minlength=1).max())):

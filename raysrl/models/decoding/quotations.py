@@ -1,7 +1,7 @@
 """Counts spans that differ only in the punctuation at their edges as one.
 
-Gold data is unsure whether a quotation's marks and stop belong to it. So a model shares its
-probability among half a dozen spans, of which none may be likely enough to keep.
+Gold data is inconsistent about whether a quotation includes its marks and full stop. So a model
+shares its probability among half a dozen spans, of which none may be likely enough to keep.
 """
 
 from collections.abc import Sequence
@@ -39,7 +39,7 @@ def likely_spans(
 
 
 def _pooled(spans: Spans, punctuation: np.ndarray) -> Spans:
-    """The likeliest of each group with one role and the same words, with the group's score."""
+    """Merges spans with the same role and words into the likeliest, and sums their scores."""
     spans = spans.take(np.argsort(-spans.scores, kind="stable"))
     words_before = np.pad((punctuation == WORD).cumsum(1), ((0, 0), (1, 0)))
     edges = words_before[spans.rows, spans.starts], words_before[spans.rows, spans.ends]

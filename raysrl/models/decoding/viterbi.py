@@ -38,10 +38,10 @@ def best_paths(scores: np.ndarray, closed: np.ndarray | None = None) -> np.ndarr
     # Where each word's best tag already forms a legal path, no search can beat it.
     if len(broken := np.flatnonzero(stray.any(1))):
         used = np.flatnonzero(~closed[broken].all(0))[-1] + 1
-        own, its_closed = scores[broken, :used], closed[broken, :used]
-        own[its_closed] = -np.inf
-        own[its_closed, OUTSIDE] = 0
-        paths[broken, :used] = _viterbi(own)
+        rescored, is_closed = scores[broken, :used], closed[broken, :used]
+        rescored[is_closed] = -np.inf
+        rescored[is_closed, OUTSIDE] = 0
+        paths[broken, :used] = _viterbi(rescored)
     return paths
 
 

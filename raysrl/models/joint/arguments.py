@@ -1,6 +1,6 @@
 """Finds and rates the arguments of a batch's predicates. Needs no torch."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -17,12 +17,12 @@ from raysrl.models.joint.inputs import Queries
 from raysrl.models.joint.predicates import Predicates, WordTable
 from raysrl.models.joint.spec import JointSpec
 
-# A teacher's less likely answers are not stored.
+# The lowest probability that is stored in a teacher's distributions.
 LEAST_STORED = 0.02
 
 
 class FoundArguments(NamedTuple):
-    """`spans` are in order, with the batch's predicates as their rows and its words as their ends.
+    """A batch's arguments, in order. In `spans`, rows index its predicates, and offsets its words.
 
     The `ratings` are [rated spans, 2, properties]: each one's probability, and its rating.
     `alternatives` has the spans of the model's distribution, if that was asked for.
@@ -32,6 +32,14 @@ class FoundArguments(NamedTuple):
     is_rated: np.ndarray
     ratings: np.ndarray
     alternatives: Spans
+
+
+class RoleScores(NamedTuple):
+    """What the role stage gives, for each query and word."""
+
+    tags: np.ndarray
+    heads: np.ndarray
+    states: np.ndarray
 
 
 class ArgumentFinder:
@@ -54,7 +62,7 @@ class ArgumentFinder:
         kinds = np.fromiter(map(KINDS.index, found.kinds), int, len(found.kinds))
         parts, alternatives, rated = [], [], [self._no_ratings(0)]
         punctuation = punctuation_of(words.forms)[words.form_ids]
-        for chosen, queries, (tags, heads, its_states) in self._scored(table, found.queries, asked):
+        for chosen, queries, (tags, heads, states) in self._scored(table, found.queries, asked):
             predicates = queries.predicates - queries.starts
             closed = closed_words(tags.shape[1], queries.ends - queries.starts, predicates)
             for row in np.flatnonzero(found.prefixes[chosen]):
@@ -70,8 +78,8 @@ class ArgumentFinder:
             spans = self._kept(self._decode(tags, heads, closed, marks), found.scores[chosen])
             parts.append(_placed(spans, chosen, queries))
             if proto_roles:
-                own = spans.take(self._is_rated[kinds[chosen][spans.rows], spans.roles])
-                rated.append(self._rate(table, queries, its_states, own.rows, own.heads))
+                ratable = spans.take(self._is_rated[kinds[chosen][spans.rows], spans.roles])
+                rated.append(self._rate(table, queries, states, ratable.rows, ratable.heads))
 
         spans = Spans.joined(parts)
         is_rated = self._is_rated[kinds[spans.rows], spans.roles] & proto_roles
@@ -85,20 +93,21 @@ class ArgumentFinder:
         """The ratings of one word for each query, whether or not it heads an argument."""
         heads = heads.clip(queries.starts, queries.ends - 1)
         ratings = self._no_ratings(len(heads))
-        for chosen, own, (_, _, states) in self._scored(table, queries, np.arange(len(heads))):
+        for chosen, batch, (_, _, states) in self._scored(table, queries, np.arange(len(heads))):
             rows = np.arange(len(chosen))
-            ratings[chosen] = self._rate(table, own, states, rows, heads[chosen] - own.starts)
+            ratings[chosen] = self._rate(table, batch, states, rows, heads[chosen] - batch.starts)
         return ratings
 
     def _scored(
         self, table: WordTable, queries: Queries, asked: np.ndarray
-    ) -> Iterator[tuple[np.ndarray, Queries, Sequence[np.ndarray]]]:
+    ) -> Iterator[tuple[np.ndarray, Queries, RoleScores]]:
+        """Runs the role stage on batches of the `asked` queries, giving each batch's indices."""
         lengths = (queries.ends - queries.starts)[asked].tolist()
         for batch in length_sorted_batches(lengths, self._engine.role_rows):
-            own = queries.take(chosen := asked[batch])
-            inputs = own.inputs(self._spec.constants.max_offset)
+            selected = queries.take(chosen := asked[batch])
+            inputs = selected.inputs(self._spec.constants.max_offset)
             inputs |= {"vectors": table.vectors, "features": table.features}
-            yield chosen, own, self._engine.run("roles", **inputs)
+            yield chosen, selected, RoleScores(*self._engine.run("roles", **inputs))
 
     def _decode(
         self, tags: np.ndarray, heads: np.ndarray, closed: np.ndarray, punctuation: np.ndarray
@@ -110,7 +119,7 @@ class ArgumentFinder:
         return well_formed_spans(likely, self.rules)
 
     def _kept(self, spans: Spans, frame_scores: np.ndarray) -> Spans:
-        """With calibrated scores, and less those under the floor and their continuations."""
+        """Calibrates the scores, then drops spans under the floor, and their continuations."""
         if (confidence := self._spec.confidence) is None:
             return spans
         sizes = spans.ends - spans.starts
@@ -127,7 +136,7 @@ class ArgumentFinder:
         rows: np.ndarray,
         heads: np.ndarray,
     ) -> np.ndarray:
-        """`heads` count from the start of the queries at those `rows`."""
+        """Rates the `heads`, which count from the start of the queries at `rows`."""
         if not len(heads):
             return self._no_ratings(0)
         logits, ratings = self._engine.run(
@@ -144,7 +153,7 @@ class ArgumentFinder:
 
 
 def _placed(spans: Spans, chosen: np.ndarray, queries: Queries) -> Spans:
-    """From a batch of queries to the whole batch's predicates and words."""
+    """Renumbers spans from the `chosen` queries to the whole batch's predicates and words."""
     shifts = queries.starts[spans.rows]
     places = (spans.starts + shifts, spans.ends + shifts, spans.heads + shifts)
     return Spans(chosen[spans.rows], spans.roles, *places, spans.scores)

@@ -19,7 +19,7 @@ _CACHED = 50_000
 
 
 class FrameMaker:
-    """The lexicon only supplies the text of definitions: labels are the same without it."""
+    """Builds a batch's Frames. The lexicon supplies definitions, and changes no label."""
 
     def __init__(self, spec: JointSpec, lexicon: Lexicon | None) -> None:
         self._spec, self._lexicon = spec, lexicon
@@ -36,7 +36,7 @@ class FrameMaker:
     ) -> Frames:
         spec, queries, count = self._spec, found.queries, len(found.kinds)
         firsts, senses = words.bounds[found.sentences], queries.senses.tolist()
-        forms = [words.forms[each] for each in words.form_ids[queries.predicates].tolist()]
+        forms = [words.forms[form] for form in words.form_ids[queries.predicates].tolist()]
         for index in np.flatnonzero(found.prefixes).tolist():
             first = words.forms[words.form_ids[queries.predicates[index] - found.prefixes[index]]]
             forms[index] = f"{first}-{forms[index]}"
@@ -73,7 +73,7 @@ class FrameMaker:
         )
 
     def _describe(self, word: str, sense: int, kind: Kind) -> tuple[str, str | None]:
-        """Its lemma, and its sense's definition."""
+        """A predicate's lemma, and its sense's definition."""
         inventory = self._spec.inventory
         lemma = inventory.lemma_of(word, sense, kind)
         roleset = find_roleset(self._lexicon or {}, inventory.senses[sense], kind)
@@ -110,7 +110,7 @@ def distributions_of(
     rows, columns = np.nonzero(chances >= LEAST_STORED)
     owners = np.searchsorted(words.bounds, rows, "right") - 1
     for owner, row, kind, chance in zip(
-        *(each.tolist() for each in (owners, rows, columns, chances[rows, columns])), strict=True
+        *(array.tolist() for array in (owners, rows, columns, chances[rows, columns])), strict=True
     ):
         kinds[owner].append((row - firsts[owner], KINDS[kind], chance))
 

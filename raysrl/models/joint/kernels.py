@@ -1,6 +1,6 @@
 """The kernels that offer to run `joint`'s word and role stages. They check each index first."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
@@ -10,7 +10,9 @@ from raysrl.engines.kernels.contract import BatchSizes, Claims
 from raysrl.engines.kernels.layout import padded
 from raysrl.engines.kernels.library import Library
 from raysrl.models.engine import mirror_of
+from raysrl.models.joint.arguments import RoleScores
 from raysrl.models.joint.packing import pack_roles, pack_words, position_count
+from raysrl.models.joint.predicates import WordTable
 from raysrl.models.joint.spec import JointSpec
 from raysrl.models.joint.tables import STORED_AS
 
@@ -25,13 +27,13 @@ def joint_kernels(spec: JointSpec, tensors: Tensors, library: Library) -> Claims
 
 
 class WordKernel:
-    """Also takes a `mask`. Padding costs nothing, as it is never read."""
+    """Runs the encoder in C. It accepts padded windows with a `mask`, and skips the padding."""
 
     def __init__(self, spec: JointSpec, tensors: Tensors, library: Library) -> None:
         self._spec, self._library, self._stage = spec, library, pack_words(spec, tensors)
         self._kind_count = len(tensors["words.kinds.bias"])
-        # The graph rounds to bytes too, but a tiny difference tips some values the other way, in
-        # every layer. This is about three times the error that results.
+        # The graph and the kernel round a few values to different int8 steps in every layer.
+        # The tolerance is about three times the error that results.
         self.tolerances = [0.05 * max(4, self._stage.layer_count) ** 0.5] * 3
 
     def probe(self) -> dict[str, np.ndarray]:
@@ -42,7 +44,7 @@ class WordKernel:
     def suited(self, sizes: BatchSizes) -> BatchSizes:
         return sizes._replace(batch_pieces=8192, chunk_pieces=3072, pads=True)
 
-    def __call__(self, inputs: Tensors) -> Sequence[np.ndarray]:
+    def __call__(self, inputs: Tensors) -> WordTable:
         stage, ids = self._stage, _indices(inputs["ids"], self._spec.encoder["vocab_size"])
         windows, longest = ids.shape
         mask, picks = inputs.get("mask"), _indices(inputs["picks"], ids.size)
@@ -59,11 +61,12 @@ class WordKernel:
         )
         arguments = (ids, lengths, windows, longest, picks, len(picks), vectors, features, kinds)
         self._library.call("run_words", stage, *arguments)
-        return vectors, features[:, : self._spec.config.feature_width], kinds[:, : self._kind_count]
+        features = features[:, : self._spec.config.feature_width]
+        return WordTable(vectors, features, kinds[:, : self._kind_count])
 
 
 class RoleKernel:
-    """Gives zeros where a query is padded."""
+    """Runs the role stage in C. It gives zeros where a query is padded."""
 
     # The graph is in float32, and the kernel in int8. The head score is one sum, so it is noisiest.
     tolerances = (0.03, 0.15, 0.05)
@@ -89,7 +92,7 @@ class RoleKernel:
     def suited(self, sizes: BatchSizes) -> BatchSizes:
         return sizes._replace(role_rows=8192)
 
-    def __call__(self, inputs: Tensors) -> Sequence[np.ndarray]:
+    def __call__(self, inputs: Tensors) -> RoleScores:
         stage, (count, longest) = self._stage, inputs["rows"].shape
         vectors = _floats(inputs["vectors"], stage.from_vector.inputs)
         features = _floats(inputs["features"], stage.tags.inputs)
@@ -114,7 +117,7 @@ class RoleKernel:
             for width in ([stage.tag_count], [], [stage.tags.inputs])
         )
         self._library.call("run_roles", stage, queries, tags, heads, states)
-        return tags, heads, states[..., : self._spec.config.feature_width]
+        return RoleScores(tags, heads, states[..., : self._spec.config.feature_width])
 
 
 def _scattered(limit: int, *shape: int) -> np.ndarray:

@@ -125,7 +125,7 @@ def _encoder_layer(
 
 
 def _norm(read: _Reader, name: str, width: int, epsilon: float) -> structures.Norm:
-    weights, biases = (padded(each, width) for each in read.layer(name))
+    weights, biases = (padded(tensor, width) for tensor in read.layer(name))
     return structures.Norm(weights=weights, biases=biases, epsilon=epsilon)
 
 
@@ -155,7 +155,7 @@ def pack_roles(spec: JointSpec, tensors: Mapping[str, np.ndarray]) -> structures
         )
 
     summary, key_hidden = map(of_role_bytes, ("roles.role_summary", "roles.role_keys.0"))
-    context, shifts = (spread(each, 2, width) for each in read.layer("roles.shift_and_gate"))
+    context, shifts = (spread(tensor, 2, width) for tensor in read.layer("roles.shift_and_gate"))
     from_vector, from_sense, from_roles = np.split(
         context, [word_width, word_width + definition], 1
     )

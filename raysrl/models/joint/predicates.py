@@ -24,7 +24,7 @@ class WordTable(NamedTuple):
 class Predicates(NamedTuple):
     """A batch's predicates, by sentence. `prefixes` counts the words hyphenated before each.
 
-    `options` has each one's candidate senses, and `chances` their probabilities, end to end.
+    `options` has each predicate's candidate senses, and `chances` their probabilities, end to end.
     """
 
     sentences: np.ndarray
@@ -51,7 +51,7 @@ def find_predicates(
         scores = 1 - np.exp(table.kinds[found_at, 0], dtype=np.float64)
     else:
         firsts = words.bounds.tolist()
-        listed = [first + word for first, own in zip(firsts, given, strict=False) for word in own]
+        listed = [first + word for first, ids in zip(firsts, given, strict=False) for word in ids]
         rows = found_at = np.array(listed, np.int64)
         scores = np.ones(len(rows))
     sentences = np.searchsorted(words.bounds, rows, "right") - 1
@@ -64,22 +64,25 @@ def find_predicates(
     chances = np.ones(bounds[-1])
     if given_senses is None:
         best = _choose(spec, engine, table, rows, kinds, options, bounds, chances)
-        chosen = [own[place] if own else None for own, place in zip(options, best, strict=True)]
-        senses = [each.sense if each else NO_SENSE for each in chosen]
+        chosen = [
+            offered[place] if offered else None
+            for offered, place in zip(options, best, strict=True)
+        ]
+        senses = [option.sense if option else NO_SENSE for option in chosen]
         has_options = bounds[:-1] < bounds[1:]
         scores[has_options] *= chances[(bounds[:-1] + np.array(best, np.int64))[has_options]]
     else:
         senses = [inventory.numbers.get(sense, NO_SENSE) for sense in given_senses]
         chosen = [
-            next((each for each in own if each.sense == sense), None)
-            for own, sense in zip(options, senses, strict=True)
+            next((option for option in offered if option.sense == sense), None)
+            for offered, sense in zip(options, senses, strict=True)
         ]
     names = inventory.senses
     kinds = [corrected_kind(k, names[s]) or k for k, s in zip(kinds, senses, strict=True)]
     if inventory.namesakes:
         senses = list(map(inventory.as_kind, senses, kinds))
-    particles = [each.particles if each else () for each in chosen]
-    prefixes = np.array([each.prefix if each else 0 for each in chosen], np.int64)
+    particles = [option.particles if option else () for option in chosen]
+    prefixes = np.array([option.prefix if option else 0 for option in chosen], np.int64)
     numbers = np.array(senses, np.int64)
     queries = Queries.around(rows, (starts, ends), numbers, particles, spec.config.reach)
     return Predicates(sentences, kinds, scores, prefixes, queries, options, chances)
@@ -88,7 +91,7 @@ def find_predicates(
 def _likely_predicates(
     spec: JointSpec, words: Words, texts: Sequence[str], kinds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Their rows, and the rows at which they were found. "Fine-tuned" is one, at its last part."""
+    """The predicates' rows, and the rows that scored best. "Fine-tuned" is one, at "tuned"."""
     is_predicate = kinds[:, 0] < np.log(0.5)
     found_at = np.arange(len(kinds))
     if "-" in words.forms:

@@ -15,7 +15,7 @@ _DIGITS = re.compile(r"\d+")
 
 
 def hashed(texts: Sequence[str]) -> np.ndarray:
-    return np.array([zlib.crc32(each.encode(errors="replace")) for each in texts], np.uint64)
+    return np.array([zlib.crc32(text.encode(errors="replace")) for text in texts], np.uint64)
 
 
 def word_hashes(words: Sequence[str]) -> np.ndarray:

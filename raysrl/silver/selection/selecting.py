@@ -13,9 +13,9 @@ from raysrl.silver.selection.candidates import CANDIDATE, candidates_in
 from raysrl.silver.selection.minhash import repeats, signatures, word_hashes
 from raysrl.silver.sentences import sentences_in
 
-# The nth best of a group is worth its value over n to this power, so rare senses come early.
+# The value of a group's nth best is divided by n to this power, so rare senses come early.
 _DISCOUNTS = {"predicate": 0.5, "document": 0.25, "source": 0.15}
-# Later text can make repeats of some that were kept, so more than enough are.
+# Keep spare candidates, since deduplication removes some.
 _SPARE, _SMALLEST_POOL = 2, 10_000
 
 
@@ -33,7 +33,7 @@ def choose(tables: Iterable[pa.Table], wanted: Wanted) -> np.ndarray:
     """The chosen CANDIDATEs, in the order of their rows. Memory grows with them alone."""
     words = [words_of(sentence) for sentence in wanted.excluded]
     excluded = signatures(
-        word_hashes([word for each in words for word in each]), np.array(list(map(len, words)), int)
+        word_hashes([word for row in words for word in row]), np.array(list(map(len, words)), int)
     )
     generator = np.random.default_rng(0)
     pool, rows, waiting = [np.empty(0, CANDIDATE)], 0, 0
@@ -52,7 +52,7 @@ def choose(tables: Iterable[pa.Table], wanted: Wanted) -> np.ndarray:
 
 
 def chosen_sentences(silver: Silver, rows: np.ndarray) -> Iterator[GoldSentence]:
-    """Those rows, which are in order, without the guesses that nobody is asked to check."""
+    """The sentences at the sorted `rows`, without the fields that nobody is asked to correct."""
     first = 0
     for table in silver.tables(proto_roles=False):
         start, end = np.searchsorted(rows, [first, first + len(table)])
@@ -71,7 +71,7 @@ def _to_correct(frame: Frame) -> Frame:
 
 
 def _ranked(pool: np.ndarray, excluded: np.ndarray, at_random: bool) -> np.ndarray:
-    """Best first, with the best alone of each set of near repeats."""
+    """The candidates, best first, keeping only the best of each set of near duplicates."""
     pool = pool[np.lexsort((pool["row"], -pool["value"]))]
     pool = pool[~repeats(np.concatenate([excluded, pool["signature"]]))[len(excluded) :]]
     worth = pool["value"].astype(np.float64)
