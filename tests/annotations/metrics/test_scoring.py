@@ -20,8 +20,8 @@ def frame(predicate, *spans, sense="go.01"):
     return Frame(predicate=predicate, lemma="go", sense=sense, kind="verb", arguments=arguments)
 
 
-def test_span_counts_match_the_official_scorer(public_data):
-    folder, counts = public_data / "scoring", Counter()
+def test_span_counts_match_the_official_scorer(reference_data):
+    folder, counts = reference_data / "scoring", Counter()
     files = (str(folder / f"{name}.conll05") for name in ("gold", "system"))
     for gold, system in aligned_sentences(*files, "conll05", "conll05"):
         count_frames(counts, gold.sentence.frames, system.sentence.frames, ["spans"])
