@@ -5,7 +5,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from raysrl.text.mojibake import find_repairs, repaired
+from raysrl.text.mojibake import find_repairs, repaired, restore_apostrophes
 
 # No word is this long, and the time to normalise or encode a form grows faster than its length.
 MAX_FORM_CHARACTERS = 256
@@ -28,7 +28,7 @@ def cleaned(word: str) -> str:
     if is_plain(word):
         return word[:MAX_FORM_CHARACTERS]
     word = word[: 4 * MAX_FORM_CHARACTERS]
-    units = _UNITS.findall(repaired(word, find_repairs(word)))
+    units = _UNITS.findall(restore_apostrophes(repaired(word, find_repairs(word))))
     form = "".join(map(visible, units))[:MAX_FORM_CHARACTERS]
     if _FRACTION_OR_POWER.search(form):
         return form

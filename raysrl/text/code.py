@@ -37,10 +37,16 @@ _SYNTAX = re.compile(
 _STATEMENT = re.compile(r"\w\((?!e?s\))|=|[{}]|\w\.\w.{0,200};$")
 _STRING_OR_COMMENT = re.compile(r"\"[^\"\n]{0,200}\"|(?<!\w)'[^'\n]{0,200}'|(?:#|(?<!:)//) .*")
 # A bracket that opens after a word and a space, as in "rose 5% (p=0.03, n=120)", and is no call.
-_ASIDE = re.compile(r"(?<=[\w%]) [(\[][^()\[\]{}\n]{0,200}+[)\]](?! ?(?:[{=]|:\s*$))", re.MULTILINE)
+_ASIDE = re.compile(
+    r"(?<=[\w%\"]) [(\[][^()\[\]{}\n]{0,200}+[)\]](?! ?(?:[{=]|:\s*$))", re.MULTILINE
+)
 # A statement that begins with a capitalised word and another ends with `;` or a brace.
 _OPENS_AS_PROSE = re.compile(r"[A-Z][a-z]*+(?:'[a-z]++)?[:,]? [\w$£€]|[A-Z]{2,}+ [a-z]++ ")
 _ENDS_AS_STATEMENT = re.compile(r"[;{}]\s*$", re.MULTILINE)
+# Two bare words in a row, as in "levels rose, p=0.02". Only a declaration or command has them too.
+_WORD_PAIR = re.compile(r"(?<!\S)([A-Za-z]{2,}+) (?=([A-Za-z]{2,}+)(?! ?=|[\w(\[]|\.\w))")
+_CALL_BLOCK_OR_FLAG = re.compile(r"\w\((?!e?s\))|[{}]| --?[a-z]|\n")
+_PLACEHOLDER = re.compile(r"(?<=[A-Za-z,] )\{\w++\}")
 _KEYWORDS = word_set(
     "and as async await bool break case catch char class const continue def do double elif else "
     "end except export false final finally float fn for from func function if import in int is "
@@ -59,10 +65,8 @@ def is_code(text: str) -> bool:
         return True
     if _COMMAND.match(bare):
         return not prose and not any(map(_is_common_word, chunks[2:]))
-    if _OPENS_AS_PROSE.match(bare) and not _ENDS_AS_STATEMENT.search(bare):
-        return False
-    bare = _ASIDE.sub(_unless_after_keyword, bare)
-    if not _STATEMENT.search(bare):
+    bare = _PLACEHOLDER.sub("", _ASIDE.sub(_unless_after_keyword, bare))
+    if not _STATEMENT.search(bare) or _reads_as_prose(bare):
         return False
     signs = len(_SYNTAX.findall(bare))
     words = sum(
@@ -73,6 +77,13 @@ def is_code(text: str) -> bool:
     return signs > 1 and signs >= words + 2 * prose
 
 
+def _reads_as_prose(text: str) -> bool:
+    if _OPENS_AS_PROSE.match(text) and not _ENDS_AS_STATEMENT.search(text):
+        return True
+    has_phrase = any(_KEYWORDS.isdisjoint(pair) for pair in _WORD_PAIR.findall(text))
+    return has_phrase and not _CALL_BLOCK_OR_FLAG.search(text)
+
+
 def _is_common_word(chunk: str) -> bool:
     """Whether a command's argument is rather a word of a remark, as in "git push failed again"."""
     is_common = chunk in ENGLISH_WORDS or chunk in LINKING_WORDS or chunk.endswith("ed")
@@ -80,5 +91,6 @@ def _is_common_word(chunk: str) -> bool:
 
 
 def _unless_after_keyword(aside: re.Match[str]) -> str:
+    """Drops an aside, but keeps the condition of an `if` or a loop."""
     before = aside.string[max(0, aside.start() - 12) : aside.start()].split()[-1]
     return aside[0] if before in _KEYWORDS else ""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from itertools import count, repeat
+from string import ascii_lowercase
 
 from raysrl.text.marks import MARKS, OPEN_BLOCK, PARAGRAPH_END, masked, masked_by_word
 from raysrl.text.word_lists import LINKING_WORDS, NUMBERED_THINGS, word_set
@@ -18,20 +19,33 @@ _ITEM = re.compile(
 )
 _ROMAN = "i ii iii iv v vi vii viii ix x xi xii".split()
 
-_INLINE_BULLET = re.compile(r"[•◦▪‣⁃●■\uf0b7](?<![^\s:.;].)(?<!\d .(?= \d))(?= ?[\w\"“$£€])")
-# The first mark of a list on one line. It begins the line or follows a stop or colon.
+_INLINE_BULLETS = "•◦▪‣⁃●■\uf0b7"
+_INLINE_BULLET = re.compile(rf"[{_INLINE_BULLETS}](?<![^\s:.;].)(?<!\d .(?= \d))(?= ?[\w\"“$£€])")
+# The first mark of a list on one line. It begins the line or follows a stop or colon, but for `1)`
+# and `a)`, which may stand anywhere.
 _FIRST_MARK = re.compile(
-    r"[\n:.!?](?:(?<=\n)|(?<=:)|(?= ))[ \t]*+"
-    r"(?P<mark>(?P<open>\(?)(?P<label>\d\d?|[aAi])(?P<close>\.\)|[.)])|(?<=: )[-*–]) (?=\S)"
+    r"(?:[\n:]|[.!?](?= )|(?<![\n:.!?])(?= [1a]\) ))[ \t]*+"
+    r"(?P<mark>(?P<open>\(?)(?P<label>\d\d?|[aAiI])(?P<close>\.\)|[.)])|(?<=: )[-*–·]) (?=\S)"
 )
+# Quicker searches, one of which finds something in any text that has such a list.
+_HINTS = [
+    re.compile(hint) for hint in (r"\) (?<=[1aAiI.]\) )", r"\. (?<=[\daAiI]\. )", r": [-*–·] ")
+]
 _LONGEST_INLINE_ITEM = 300
 _ARTICLES = word_set("a an my our the this your")
+_ITEM_BREAK = re.compile(rf"\n(?![a-z])|{PARAGRAPH_END}")
+
+
+def mask_inline_bullets(text: str) -> str:
+    """Masks the bullets within lines, so that each item begins a sentence."""
+    has_bullet = any(map(text.__contains__, _INLINE_BULLETS))
+    return _INLINE_BULLET.sub(_inline_bullet, text) if has_bullet else text
 
 
 def mask_inline_lists(text: str) -> str:
-    """Masks the marks of lists whose items share a line, so that each item begins a sentence."""
-    if not text.isascii():
-        text = _INLINE_BULLET.sub(_inline_bullet, text)
+    """Masks the numbers, letters or dashes of lists whose items share a line."""
+    if not any(hint.search(text) for hint in _HINTS):
+        return text
     parts: list[str] = []
     lines, done = "\n" + text, 1
     for first in _FIRST_MARK.finditer(lines):
@@ -39,7 +53,7 @@ def mask_inline_lists(text: str) -> str:
             for start, end in _inline_marks(first):
                 parts += lines[done:start], masked_by_word(lines[start:end], OPEN_BLOCK)
                 done = end
-    return "".join([*parts, lines[done:]]) if parts else text
+    return "".join([*parts, lines[done:]])
 
 
 def _inline_bullet(match: re.Match[str]) -> str:
@@ -50,36 +64,43 @@ def _inline_bullet(match: re.Match[str]) -> str:
 
 def _inline_marks(first: re.Match[str]) -> list[tuple[int, int]]:
     """The offsets of each mark in the list that begins with `first`, or none if it is no list."""
-    text, label = first.string, first["label"]
-    is_initial = first["mark"] == "A."
-    if is_initial or (label and label.isdigit() and label != "1" and first[0][0] != "\n"):
+    text, label = first.string, first["label"] or ""
+    follows_colon, begins_line = first[0][0] == ":", first[0][0] == "\n"
+    may_be_initial = first["mark"] in ("A.", "I.") and not follows_colon
+    if may_be_initial or (label.isdigit() and label != "1" and not begins_line):
         return []
     marks = [first.span("mark")]
     for later in _later_labels(label):
         mark = first["open"] + later + first["close"] if label else first["mark"]
         done = marks[-1][1]
         item, found, _ = text[done : done + _LONGEST_INLINE_ITEM].partition(f" {mark} ")
-        if not found or not item.strip() or "\n" in item or PARAGRAPH_END in item:
-            break
         words = item.lower().split()
-        last_word = words[-1]
+        if not found or not words or _ITEM_BREAK.search(item) or item.count("(") > item.count(")"):
+            break
         # "We measured: 1) height, 2) weight and 3) age" is one sentence.
-        if last_word in LINKING_WORDS or last_word[-1] in ",;":
+        if words[-1] in ("and", "or") or words[-1][-1] in ",;":
             return []
-        # The number in "see Figure 2." or "(step 2)" is no mark.
-        may_be_named = last_word in NUMBERED_THINGS and _ARTICLES.isdisjoint(words[-3:])
-        if (may_be_named and mark[-1] == ".") or item.count("(") > item.count(")"):
+        if mark[-1] == "." and _takes_a_number(words, follows_colon):
             break
         marks.append((done + len(item) + 1, done + len(item) + 1 + len(mark)))
     return marks if len(marks) > 1 else []
 
 
-def _later_labels(first: str | None) -> Iterable[str]:
-    if first is None:
+def _takes_a_number(words: list[str], follows_colon: bool) -> bool:
+    """Whether a number after these words would be theirs, as in "see Figure 2." or "up to 2."."""
+    if words[-1] in NUMBERED_THINGS:
+        return _ARTICLES.isdisjoint(words[-3:])
+    return words[-1] in LINKING_WORDS and not follows_colon
+
+
+def _later_labels(first: str) -> Iterable[str]:
+    """The labels that follow `first` in a list. Dashes have empty ones."""
+    if not first:
         return repeat("")
     if first.isdigit():
         return map(str, count(int(first) + 1))
-    return _ROMAN[1:] if first == "i" else map(chr, range(ord(first) + 1, ord(first) + 26))
+    labels = _ROMAN[1:] if first in "iI" else ascii_lowercase[1:]
+    return map(str.upper, labels) if first.isupper() else labels
 
 
 def mask_list_marks(text: str) -> str:

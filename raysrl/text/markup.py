@@ -2,7 +2,7 @@
 
 import re
 
-from raysrl.text.lists import mask_inline_lists, mask_list_marks
+from raysrl.text.lists import mask_inline_bullets, mask_inline_lists, mask_list_marks
 from raysrl.text.marks import (
     CLOSE,
     CLOSE_BLOCK,
@@ -32,7 +32,6 @@ _INLINE_TAGS = word_set(
 _SPACING_TAGS = word_set("br img")
 
 # Every repeat below is bounded, or stops where the next match could begin, so time is linear.
-_MAY_HAVE_MARKUP = re.compile("[<*_`~\\[\n\r\v\f\x85\u2028]")
 _PAGE_BREAK_IN_SENTENCE = re.compile(r"(?<=[a-z,])\s{0,4}\f\s{0,4}(?=[a-z])")
 # A fence that names a language, the lines up to the next fence, and that fence if it closes them.
 _FENCED = re.compile(
@@ -91,12 +90,12 @@ _CITING_WORDS = PREPOSITIONS | word_set("and or ref reference references refs se
 
 def mask_markup(text: str) -> str:
     """The document's masked copy, as `marks` describes it."""
-    text = text.replace(PADDING, FILL)
-    repairs = find_repairs(text)
-    if not repairs:
+    if text.isascii():
         return _mask(text)
-    repairs = [part for repair in repairs for part in _keeping_spaces(text, repair)]
-    return _padded(_mask(repaired(text, repairs)), repairs)
+    text = text.replace(PADDING, FILL)
+    repairs = [part for repair in find_repairs(text) for part in _keeping_spaces(text, repair)]
+    copy = _mask(repaired(text, repairs))
+    return _padded(copy, repairs) if repairs else copy
 
 
 def _keeping_spaces(text: str, repair: Repair) -> list[Repair]:
@@ -120,22 +119,24 @@ def _padded(copy: str, repairs: list[Repair]) -> str:
 
 
 def _mask(text: str) -> str:
-    if not _MAY_HAVE_MARKUP.search(text):
-        return _mask_line_marks(text)
-    text = _with_plain_line_breaks(text)
-    if "```" in text or "~~~" in text:
+    # Most text has no markup, and a test for one character is far quicker than any search.
+    if "\r" in text or "\f" in text or "\v" in text or "\x85" in text or "\u2028" in text:
+        text = _with_plain_line_breaks(text)
+    may_have_fence = "`" in text or "~" in text
+    if may_have_fence:
         text = _FENCED.sub(_fenced, text)
     if "<" in text:
         text = _mask_html(text)
     text = _mask_line_marks(text)
-    if "](" in text:
-        text = _LINK.sub(_link, _LINK.sub(_link, text))
     if "[" in text:
+        if "](" in text:
+            text = _LINK.sub(_link, _LINK.sub(_link, text))
         text = _NOTE.sub(_note, text)
-    # Twice, for one emphasis within another.
-    for sign, pattern in 2 * list(_EMPHASES.items()):
-        if sign in text:
-            text = pattern.sub(_emphasis, text)
+    if may_have_fence or "*" in text or "_" in text:
+        # Twice, for one emphasis within another.
+        for sign, pattern in 2 * list(_EMPHASES.items()):
+            if sign in text:
+                text = pattern.sub(_emphasis, text)
     return text
 
 
@@ -183,11 +184,15 @@ def _mask_html(text: str) -> str:
 
 
 def _mask_line_marks(text: str) -> str:
-    text = mask_inline_lists(text)
-    # A search that begins with one character is far quicker than a search for a line's start.
-    if _FIRST_LINE.match(text) or _LATER_LINE.search(text) or PARAGRAPH_END in text:
-        return mask_list_marks(_LINE_MARK.sub(_line_mark, text))
-    return text
+    if not text.isascii():
+        text = mask_inline_bullets(text)
+    if (
+        _FIRST_LINE.match(text)
+        or ("\n" in text and _LATER_LINE.search(text))
+        or PARAGRAPH_END in text
+    ):
+        return mask_list_marks(_LINE_MARK.sub(_line_mark, mask_inline_lists(text)))
+    return mask_inline_lists(text) if ":" in text or ")" in text or "2. " in text else text
 
 
 def _line_mark(match: re.Match[str]) -> str:

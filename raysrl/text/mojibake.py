@@ -6,24 +6,24 @@ from typing import NamedTuple
 
 # The characters beyond ASCII that single-byte encodings have.
 _BYTE = "[\x80-\u0491\u2010-\u25ff\ufb01\ufb02\ufffd]"
-_CLITIC = r"(?i:t|s|re|ve|ll|d|m)\b"
-# What may be garbled: a run of those characters, or one that is suspect by itself. The match begins
-# with a class of characters, so that a search skips ASCII quickly.
+# What may be garbled: a run of those, a control character, or a letter whose second byte became a
+# space. The match begins with a class of characters, so that a search skips ASCII quickly.
 _SUSPECT = re.compile(
     rf"{_BYTE}(?:{_BYTE}{{1,119}}+(?:(?<=â€)(?:TM|[?\"]))?"
-    rf"|(?<=[\x80-\x84\x86-\x9f])|(?<=Â)(?= )|(?<=Ã)(?=  ?[A-Za-z])"
-    rf"|(?<=[a-zI][ÕÆ\ufffd])(?={_CLITIC})|(?<=[a-z]nâ)(?=t\b)|(?<=â)(?=(?:s|ll|ve)\b))"
+    r"|(?<=[\x80-\x84\x86-\x9f])|(?<=Â)(?= )|(?<=Ã)(?=  ?[A-Za-z]))"
 )
 _ONLY_PUNCTUATION = re.compile("[“”‘’«»–—…•\xa0]+")
-# Bytes were lost from these, so no decoding can restore them.
-_LOST_APOSTROPHE = re.compile("[âÕÆ]|\ufffd{1,3}|(?:ï¿½){1,3}|â\ufffd\ufffd")
-_LOST_QUOTE = re.compile("â€(?=â|$)")
 # Punctuation that ftfy leaves: altered after it was garbled, or garbled by code page 437.
 _MISSED_PUNCTUATION = {"â€TM": "’", 'â€"': "—", "â€?": "”", "â€\ufffd": "”"} | {
     mark.encode().decode("cp437"): mark for mark in "‘’“”–—…•"
 }
-_NEGATION_WITH_QUERIES = re.compile(r"n(?<=[A-Za-z]n)(\?|\?\?\?)t\b")
-_AFTER_APOSTROPHE = re.compile(_CLITIC)
+# The last byte of this mark is no character in Windows-1252, and is often dropped.
+_LOST_QUOTE = re.compile("â€(?=â|$)")
+# What is left of a contraction's apostrophe when its bytes are lost, or the wrong key is pressed.
+_LOST_APOSTROPHE = re.compile(
+    r"(?:Â[’´]|[âÕÆ‘”′`?\ufffd][?\ufffd]{0,2})"
+    r"(?=(?i:t|s|re|ve|ll|d|m)(?![\w=`’]))"
+)
 
 
 class Repair(NamedTuple):
@@ -36,21 +36,26 @@ class Repair(NamedTuple):
 
 def find_repairs(text: str) -> list[Repair]:
     """The repairs that the text needs, in order."""
-    repairs = []
-    if "?t" in text:
-        repairs += [Repair(*match.span(1), "'") for match in _NEGATION_WITH_QUERIES.finditer(text)]
     if text.isascii():
-        return repairs
+        return []
+    repairs = []
     for match in _SUSPECT.finditer(text):
         start, end = match.span()
         before, after = text[max(0, start - 1) : start], text[end : end + 1]
-        is_in_contraction = before.isalpha() and _AFTER_APOSTROPHE.match(text, end)
-        if is_in_contraction and _LOST_APOSTROPHE.fullmatch(match[0]):
-            repairs.append(Repair(start, end, "'"))
-            continue
         for first, last, character in _repairs_of_run(before, match[0], after):
             repairs.append(Repair(start + first, start + last, character))
-    return sorted(repairs)
+    return repairs
+
+
+def restore_apostrophes(word: str) -> str:
+    """Mends `didn?t` and its like. Zero-width spaces keep the word's length."""
+
+    def apostrophe(match: re.Match[str]) -> str:
+        before, after = word[match.start() - 1 : match.start()].lower(), word[match.end()].lower()
+        is_contraction = before == "n" if after == "t" else "a" <= before <= "z"
+        return "'".ljust(len(match[0]), "\u200b") if is_contraction else match[0]
+
+    return _LOST_APOSTROPHE.sub(apostrophe, word)
 
 
 def repaired(text: str, repairs: list[Repair]) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from raysrl.core.columns import CONTINUATION, MARKUP
 from raysrl.text.cleaning import ENTITY, cleaned, is_plain, visible
 from raysrl.text.marks import CLOSE_SPACE, CODE_MARK, FILL, MARK_TRAITS, MARKS, masked
+from raysrl.text.mojibake import restore_apostrophes
 from raysrl.text.traits import BLOCK_MARK, EMOTICON_PATTERN, HYPHEN, SPACING_MARK
 from raysrl.text.word_lists import ABBREVIATIONS
 
@@ -76,6 +77,7 @@ def cut(chunk: str) -> Iterator[Piece]:
 
     A period is a token of its own here, since only its neighbours show whether it ends a sentence.
     """
+    chunk = restore_apostrophes(chunk)
     if chunk[-1].isdigit() or not chunk.isascii():
         chunk = _NOTE_NUMBER.sub(_note_number, chunk)
     if not is_plain(chunk):

@@ -52,7 +52,7 @@ FOREIGN_WORDS = word_set(
 # English words that keep their accents, and so are no sign of another language.
 LOANWORDS = word_set(
     "açaí appliqué attaché béarnaise béchamel brûlée café canapé château cliché communiqué "
-    "consommé coupé crème crêpe crudité débâcle début débutante décor déjà détente doppelgänger "
+    "consommé coupé crème crêpe crudité débâcle début déglacé décor déjà détente doppelgänger "
     "éclair élite émigré entrée exposé façade fête fiancé fiancée flambé fraîche frappé gâteau "
     "glacé gruyère habañero jalapeño maître mâché matinée mêlée naïve naïveté née niçoise passé "
     "pâté pâtisserie piña piñata première protégé protégée provençal purée ragù résumé risqué rôle "

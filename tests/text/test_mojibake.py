@@ -32,7 +32,7 @@ def test_garbled_text_is_read_as_the_clean_text_even_if_garbled_twice(text, enco
     [
         *(garbled("didn’t", encoding) for encoding in ENCODINGS),
         *"didn\x92t didn\ufffdt didn\ufffd\ufffd\ufffdt didnï¿½t didnât didnÕt didnâ€TMt".split(),
-        *"didn?t didn???t".split(),
+        *"didn?t didn???t didnâ€t didnÂ’t didn‘t didn`t".split(),
     ],
 )
 def test_a_garbled_apostrophe_keeps_its_negation(word):

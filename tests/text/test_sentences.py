@@ -40,6 +40,8 @@ CASES = [
     "Duties: |• answer calls |• file reports |•greet guests",
     "• 9. Drain the tank |• 10. Fill it",
     "⁃9. Drain the tank |⁃10. Fill it",
+    "Steps |1) log in |2) fill in\nthe form |3) pay",
+    "Agenda: |I. Approve the minutes |II. Elect a chair",
     "To do: |- buy milk |- call the bank",
     "We measured: (1) height, (2) weight and (3) age.",
     "1. Look at Figure 2. |It shows the loss.",
