@@ -1,24 +1,21 @@
 """From a sentence's frames to its events."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from raysrl.core.annotation import (
-    HELPER_SENSES,
-    NUMBERED_ROLES,
-    Argument,
-    Frame,
-    Sentence,
-    corrected_kind,
-)
+from raysrl.core.annotation import Argument, Frame, Sentence
 from raysrl.core.lexicon import Lexicon, find_roleset, role_name
-from raysrl.events import polarity
-from raysrl.events.phrases import is_relative, participant, referent
+from raysrl.events.clauses import Clause, clauses_of
+from raysrl.events.grammar import read_clauses
+from raysrl.events.negation import is_negative_adverb
+from raysrl.events.phrases import participant, referent
+from raysrl.events.status.composition import set_stances
+from raysrl.events.status.stance import FACT, Status, factuality_of, status_of
 
-_NUMBERED = frozenset({*NUMBERED_ROLES, "ARGA", "ARG1-DSP"})
-_HOLDING = _NUMBERED | {f"C-{role}" for role in _NUMBERED}
-_HELPING = HELPER_SENSES | {"become.03", *polarity.SEMI_MODALS}
-_LIGHT_VERB_LINKS = ("ARGM-LVB", "ARGM-PRR")
+# Other fields of an Event say what these roles do.
+_GRAMMATICAL_ROLES = frozenset({"ARGM-NEG", "ARGM-MOD", "ARGM-LVB"})
+# A model that leaves this many verbs unrated rates none.
+_UNRATED_VERBS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,59 +37,142 @@ class Event:
     modal: str | None
     factuality: float | None
     under: str | None
+    status: Status
+    attributed_to: str | None
+    cue: str | None
+    condition: str | None
+    parent: int | None
 
 
-@dataclass(slots=True)
-class _Clause:
-    """A frame that gives an event, with what its light verb or copula lends it."""
+def has_ratings(sentences: Iterable[Sentence]) -> bool:
+    """Whether the model that labelled them rates factuality. Nouns and "be" alone cannot tell."""
+    unrated = 0
+    for sentence in sentences:
+        for frame in sentence.frames:
+            if frame.factuality is not None:
+                return True
+            unrated += frame.kind == "verb" and frame.lemma != "be"
+        if unrated >= _UNRATED_VERBS:
+            break
+    return not unrated
 
-    frame: Frame
-    predicate: str
-    arguments: Sequence[Argument]
-    factuality: float | None
-    # The verb among its words: the light verb if it has one.
-    anchor: int
-    holder: "_Clause | None" = None
-    copula: "_Clause | None" = None
-    # Where those of its arguments start that are clauses themselves.
-    clausal: tuple[int, ...] = ()
-    # The head of the noun phrase that it only describes, or -1.
-    described: int = -1
+
+def events_by_sentence(
+    sentences: Iterable[Sentence], lexicon: Lexicon, is_rated: bool, min_score: float = 0
+) -> Iterator[list[Event]]:
+    """The events of each sentence of one document, with `parent` counted across them all."""
+    count = 0
+    for index, sentence in enumerate(sentences):
+        events = events_in(sentence, index, lexicon, min_score, is_rated, count)
+        count += len(events)
+        yield events
 
 
 def events_in(
-    sentence: Sentence, index: int = 0, lexicon: Lexicon | None = None, min_score: float = 0
+    sentence: Sentence,
+    index: int = 0,
+    lexicon: Lexicon | None = None,
+    min_score: float = 0,
+    is_rated: bool | None = None,
+    events_before: int = 0,
 ) -> list[Event]:
-    """The events of the `index`th sentence.
+    """The events of a document's `index`th sentence, which has `events_before` it.
 
-    Arguments that score under `min_score` are left out, but still negate: dropping a doubtful
-    "not" would turn the event into its opposite.
+    Arguments that score under `min_score` are left out, but still count for the status: dropping a
+    doubtful "not" would turn the event into its opposite. `is_rated` is what `has_ratings` says of
+    the whole document or corpus.
     """
-    clauses, semi_modals = [], {}
-    for frame in sentence.frames:
-        if frame.kind == "auxiliary" and corrected_kind(frame.kind, frame.sense) == "auxiliary":
+    clauses = analysed_clauses(sentence)
+    if is_rated is None:
+        is_rated = has_ratings([sentence])
+    places = {clause: place for place, clause in enumerate(clauses, events_before)}
+    return [_event(sentence, index, c, lexicon or {}, min_score, is_rated, places) for c in clauses]
+
+
+def analysed_clauses(sentence: Sentence) -> list[Clause]:
+    """A clause for each event, with its stance."""
+    clauses = clauses_of(sentence)
+    if clauses:
+        words = [token.text.lower() for token in sentence.tokens]
+        read_clauses(clauses, sentence, words)
+        set_stances(clauses, sentence, words)
+    return clauses
+
+
+def _event(
+    sentence: Sentence,
+    index: int,
+    clause: Clause,
+    lexicon: Lexicon,
+    min_score: float,
+    is_rated: bool,
+    places: Mapping[Clause, int],
+) -> Event:
+    frame, holder, stance = clause.frame, clause.holder, clause.stance or FACT
+    agent = agent_head = patient = patient_head = time = place = None
+    others: dict[str, str] = {}
+    if clause.arguments:
+        roles, is_verb = _spans_by_role(clause, min_score), clause.verb is frame
+        if spans := roles.pop("ARG0", None):
+            agent, agent_head = participant(sentence, spans, is_verb)
+        # A light verb whose noun has no frame keeps that noun as its patient.
+        if spans := roles.pop("ARG1", None) or roles.pop("ARGM-PRR", None):
+            patient, patient_head = participant(sentence, spans, is_verb)
+        for role, spans in roles.items():
+            text = _text(sentence, spans)
+            if role == "ARGM-TMP":
+                time = text
+            elif role == "ARGM-LOC":
+                place = text
+            else:
+                name = role_name(find_roleset(lexicon, frame.sense, frame.kind), spans[0])
+                others[name] = f"{others[name]}; {text}" if name in others else text
+    status = status_of(stance)
+    rating = (clause.verb or frame).factuality
+    return Event(
+        index,
+        frame,
+        frame.sense,
+        _predicate(sentence, frame),
+        agent,
+        patient,
+        agent_head,
+        patient_head,
+        others,
+        time,
+        place,
+        stance.negated,
+        clause.modal,
+        factuality_of(status, stance, rating) if is_rated else None,
+        _predicate(sentence, holder.frame) if holder else None,
+        status,
+        stance.speaker,
+        None if status == "asserted" else stance.cue,
+        stance.condition,
+        places[holder] if holder else None,
+    )
+
+
+def _spans_by_role(clause: Clause, min_score: float) -> dict[str, list[Argument]]:
+    """A role's `C-` and `R-` spans go with it."""
+    roles: dict[str, list[Argument]] = {}
+    for argument in clause.arguments:
+        role = argument.role
+        if role in _GRAMMATICAL_ROLES or argument.score < min_score:
             continue
-        if frame.sense in _HELPING and not any(a.role in _NUMBERED for a in frame.arguments):
-            if frame.sense in polarity.SEMI_MODALS:
-                semi_modals[frame.predicate] = polarity.SEMI_MODALS[frame.sense]
-            continue
-        predicate = _predicate(sentence, frame)
-        clauses.append(
-            _Clause(frame, predicate, frame.arguments, frame.factuality, frame.predicate)
-        )
-    if len(clauses) > 1:
-        clauses = _with_light_verbs_merged(clauses)
-        _find_holders(clauses)
-    return [_event(sentence, index, c, semi_modals, lexicon or {}, min_score) for c in clauses]
+        if clause.negation is None or not is_negative_adverb(argument):
+            roles.setdefault(role[2:] if role[1] == "-" else role, []).append(argument)
+    return roles
 
 
 def _predicate(sentence: Sentence, frame: Frame) -> str:
+    """The lemma with its particles."""
     tokens = sentence.tokens
     lemma = frame.lemma.replace("_", " ") or tokens[frame.predicate].text.lower()
     if not frame.particles:
         return lemma
     particles = [tokens[word].text.lower() for word in frame.particles]
-    if all(each in lemma.split()[1:] for each in particles) or "-" in lemma:
+    if all(particle in lemma.split()[1:] for particle in particles) or "-" in lemma:
         return lemma
     text, end = "", None
     for word in sorted((frame.predicate, *frame.particles)):
@@ -102,140 +182,8 @@ def _predicate(sentence: Sentence, frame: Frame) -> str:
     return text
 
 
-def _with_light_verbs_merged(clauses: list[_Clause]) -> list[_Clause]:
-    """A phrase such as "took a walk" is one event, the noun's. Either frame may mark the link."""
-    links = [(c, a) for c in clauses for a in c.arguments if a.role in _LIGHT_VERB_LINKS]
-    merged: set[tuple[int, int]] = set()
-    for clause, link in links:
-        for other in clauses:
-            verb, noun = (other, clause) if link.role == "ARGM-LVB" else (clause, other)
-            pair = (verb.frame.predicate, noun.frame.predicate)
-            if (
-                link.start <= other.frame.predicate < link.end
-                and verb.frame.kind not in ("noun", "adjective")
-                and verb is not noun
-                and pair not in merged
-                and all(pair[0] != kept and pair[1] != light for light, kept in merged)
-            ):
-                merged.add(pair)
-                _lend(verb, noun)
-    light_verbs = {verb for verb, _ in merged}
-    return [each for each in clauses if each.frame.predicate not in light_verbs]
-
-
-def _lend(verb: _Clause, noun: _Clause) -> None:
-    """The verb's other numbered roles would mean something else in the noun's roleset."""
-    roles, spans = {a.role for a in noun.arguments}, {a.start for a in noun.arguments}
-    lent = [
-        each
-        for each in verb.arguments
-        if (each.role.endswith("ARG0") or "ARGM" in each.role)
-        and each.role not in (*roles, *_LIGHT_VERB_LINKS)
-        and each.start not in spans
-    ]
-    noun.arguments, noun.anchor = [*noun.arguments, *lent], verb.frame.predicate
-    if noun.factuality is None:
-        noun.factuality = verb.factuality
-
-
-def _find_holders(clauses: list[_Clause]) -> None:
-    """Each clause's holder has the smallest numbered argument that holds it."""
-    spans = [(a.start, a.end, a, c) for c in clauses for a in c.arguments if a.role in _HOLDING]
-    for clause in clauses:
-        word, is_verb = clause.frame.predicate, clause.frame.kind not in ("noun", "adjective")
-        around = [span for span in spans if span[0] <= word < span[1] and span[3] is not clause]
-        if len(around) > 1:
-            around.sort(key=lambda span: span[1] - span[0])
-        for _, _, argument, holder in around:
-            if holder.frame.sense == "be.01" and not is_verb:
-                if argument.role == "ARG2" and argument.head in (word, None):
-                    clause.copula = holder
-            elif _modifies(clause, argument):
-                clause.described = max(clause.described, argument.head or argument.start)
-            else:
-                clause.holder = holder
-                if is_verb or clause.anchor != word:
-                    holder.clausal += (argument.start,)
-                break
-
-
-def _modifies(clause: _Clause, phrase: Argument) -> bool:
-    """Whether it only describes the phrase's head: "the clerk who forged it", "the stolen van"."""
-    head = phrase.start if phrase.head is None else phrase.head
-    if head == clause.frame.predicate:
-        return False
-    for own in clause.arguments:
-        if own.role[0] == "R" or (head < own.start <= head + 2 and is_relative(own)):
-            return True
-        # The head of a clause with a copula is the word after it.
-        is_complement = own.role == "ARG2" and clause.predicate == "be"
-        if phrase.head is not None and own.start <= head < own.end and not is_complement:
-            return True
-    return False
-
-
-def _event(
-    sentence: Sentence,
-    index: int,
-    clause: _Clause,
-    semi_modals: Mapping[int, str],
-    lexicon: Lexicon,
-    min_score: float,
-) -> Event:
-    frame, tokens, anchor = clause.frame, sentence.tokens, clause.anchor
-    before = tokens[anchor - 1].text.lower() if anchor else ""
-    negated = before in polarity.NEGATING_WORDS_BEFORE or (before == "no" and frame.kind == "noun")
-    modal = semi_modals.get(anchor - 2) if before in ("to", "na") else None
-    arguments = clause.arguments
-    if clause.copula:
-        lent = (a for a in clause.copula.arguments if a.role in ("ARGM-NEG", "ARGM-MOD"))
-        arguments = [*arguments, *lent]
-
-    # A role's `C-` and `R-` spans go with it. Two spans of one modifier stay apart.
-    roles: dict[str, list[Argument]] = {}
-    for each in arguments:
-        role = each.role
-        if role == "ARGM-NEG":
-            negated = negated or polarity.is_denial(each, sentence.text, sentence.start)
-        elif role == "ARGM-MOD":
-            modal, is_contracted = polarity.full_modal(each.text)
-            negated = negated or is_contracted
-        elif role not in _NUMBERED and polarity.is_negative_adverb(each):
-            negated = True
-        elif role != "ARGM-LVB":
-            if role in _NUMBERED and polarity.is_negative_phrase(each):
-                # Neither "said no one came" nor "nobody who signed" denies its verb.
-                is_described = each.start <= clause.described < each.end
-                is_described |= any(other.role == f"R-{role}" for other in arguments)
-                negated = negated or not (is_described or each.start in clause.clausal)
-            if each.score >= min_score:
-                roles.setdefault(role[2:] if role[1] == "-" else role, []).append(each)
-
-    is_verb = frame.kind not in ("noun", "adjective")
-    agent = agent_head = patient = patient_head = time = place = None
-    if pieces := roles.pop("ARG0", None):
-        agent, agent_head = participant(sentence, pieces, is_verb)
-    # A light verb whose noun has no frame keeps that noun as its patient.
-    if pieces := roles.pop("ARG1", None) or roles.pop("ARGM-PRR", None):
-        patient, patient_head = participant(sentence, pieces, is_verb)
-    others: dict[str, str] = {}
-    for role, pieces in roles.items():
-        text = _text(sentence, pieces)
-        if role == "ARGM-TMP":
-            time = text
-        elif role == "ARGM-LOC":
-            place = text
-        else:
-            name = role_name(find_roleset(lexicon, frame.sense, frame.kind), pieces[0])
-            others[name] = f"{others[name]}; {text}" if name in others else text
-    under = clause.holder.predicate if clause.holder else None
-    return Event(
-        *(index, frame, frame.sense, clause.predicate, agent, patient, agent_head, patient_head),
-        *(others, time, place, negated, modal, clause.factuality, under),
-    )
-
-
-def _text(sentence: Sentence, pieces: list[Argument]) -> str:
-    if len(pieces) > 1 and all(each.role == pieces[0].role for each in pieces):
-        return "; ".join(each.text for each in pieces)
-    return referent(sentence, pieces)[0]
+def _text(sentence: Sentence, spans: list[Argument]) -> str:
+    """Joins the spans of one phrase, and keeps two phrases of one role apart with a semicolon."""
+    if len(spans) > 1 and all(span.role == spans[0].role for span in spans):
+        return "; ".join(span.text for span in spans)
+    return referent(sentence, spans)[0]

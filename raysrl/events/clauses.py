@@ -1,0 +1,170 @@
+"""The frames of a sentence that give events, and which of them holds which."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from operator import attrgetter
+from typing import Literal
+
+from raysrl.core.annotation import (
+    HELPER_SENSES,
+    NUMBERED_ROLES,
+    Argument,
+    Frame,
+    Sentence,
+    corrected_kind,
+)
+from raysrl.events.phrases import is_relative
+from raysrl.events.status.stance import FACT, Stance
+
+NUMBERED = frozenset({*NUMBERED_ROLES, "ARGA", "ARG1-DSP"})
+HOLDING = NUMBERED | {f"C-{role}" for role in NUMBERED}
+_HELPING = HELPER_SENSES | {"become.03", "go.04", "use.03"}
+_LIGHT_VERB_LINKS = ("ARGM-LVB", "ARGM-PRR")
+
+# The form of the first verb in a verb group. A noun or an adjective has none.
+Form = Literal["none", "infinitive", "gerund", "base", "present", "past"]
+
+
+class Clause:
+    """A frame that gives an event. Numbers index the sentence's tokens.
+
+    The defaults are class attributes, since most clauses keep most of them.
+    """
+
+    # The clause whose numbered argument holds this one, and the copula that it follows.
+    holder: "Clause | None" = None
+    copula: "Clause | None" = None
+    # Where those of its arguments start that are clauses themselves.
+    clausal: tuple[int, ...] = ()
+    # The head of the noun phrase that it only describes, or -1.
+    described: int = -1
+
+    # Set by `grammar.read_clauses`.
+    form: Form = "none"
+    # The last word before its verb, auxiliaries and adverbs, and the first of those verbs.
+    before: int = -1
+    first_verb: int = -1
+    subject: Argument | None = None
+    # The earlier verb that it is joined to, as "sell" is to "copy" in "to copy or sell".
+    conjunct_of: "Clause | None" = None
+    negation: int | None = None
+    modal: str | None = None
+    modal_index: int = -1
+    adverbs: tuple[int, ...] = ()
+
+    # Set by `composition.set_stances`: before its own modal and negation apply, and after.
+    context: Stance = FACT
+    stance: Stance | None = None
+
+    def __init__(self, frame: Frame) -> None:
+        self.frame = frame
+        # These three are its light verb's, or include that one's, if it has one.
+        self.verb = frame if frame.kind != "noun" and frame.kind != "adjective" else None
+        self.anchor = frame.predicate
+        self.arguments: Sequence[Argument] = frame.arguments
+        # Other clauses' arguments that it lies in, smallest first.
+        self.enclosing: list[tuple[Argument, Clause]] = []
+
+
+def clauses_of(sentence: Sentence) -> list[Clause]:
+    """A clause for each frame, except those of auxiliaries and light verbs."""
+    clauses, has_light_verb = [], False
+    for frame in sentence.frames:
+        if frame.kind == "auxiliary" and corrected_kind(frame.kind, frame.sense) == "auxiliary":
+            continue
+        if frame.sense in _HELPING and not any(a.role in NUMBERED for a in frame.arguments):
+            continue
+        clauses.append(Clause(frame))
+        for argument in frame.arguments:
+            if argument.role in _LIGHT_VERB_LINKS:
+                has_light_verb = True
+    if len(clauses) > 1:
+        if has_light_verb:
+            clauses = _with_light_verbs_merged(clauses)
+        _find_enclosing(clauses)
+        for clause in clauses:
+            if clause.enclosing:
+                _find_holder(clause)
+    return clauses
+
+
+def _with_light_verbs_merged(clauses: list[Clause]) -> list[Clause]:
+    """Makes "took a walk" one clause, the noun's. Either frame may mark the link."""
+    links = [(c, a) for c in clauses for a in c.arguments if a.role in _LIGHT_VERB_LINKS]
+    merged: set[tuple[int, int]] = set()
+    for clause, link in links:
+        for other in clauses:
+            if other is clause or not link.start <= other.frame.predicate < link.end:
+                continue
+            verb, noun = (other, clause) if link.role == "ARGM-LVB" else (clause, other)
+            pair = (verb.frame.predicate, noun.frame.predicate)
+            if (
+                verb.verb is verb.frame
+                and pair not in merged
+                and all(pair[0] != kept and pair[1] != light for light, kept in merged)
+            ):
+                merged.add(pair)
+                _merge_light_verb(verb, noun)
+    light_verbs = {verb for verb, _ in merged}
+    return [clause for clause in clauses if clause.frame.predicate not in light_verbs]
+
+
+def _merge_light_verb(verb: Clause, noun: Clause) -> None:
+    """Gives the noun the verb's agent and modifiers. Other roles differ between their rolesets."""
+    roles, starts = {a.role for a in noun.arguments}, {a.start for a in noun.arguments}
+    added = [
+        argument
+        for argument in verb.arguments
+        if (argument.role.endswith("ARG0") or "ARGM" in argument.role)
+        and argument.role not in (*roles, *_LIGHT_VERB_LINKS)
+        and argument.start not in starts
+    ]
+    noun.arguments, noun.verb, noun.anchor = [*noun.arguments, *added], verb.frame, verb.anchor
+
+
+def _find_enclosing(clauses: list[Clause]) -> None:
+    ordered = sorted(clauses, key=attrgetter("frame.predicate"))
+    # The last position is past every argument, and ends each search.
+    positions = [*(clause.frame.predicate for clause in ordered), 2**31]
+    for holder in clauses:
+        for argument in holder.arguments:
+            index = bisect_left(positions, argument.start)
+            while positions[index] < argument.end:
+                if ordered[index] is not holder:
+                    ordered[index].enclosing.append((argument, holder))
+                index += 1
+
+
+def _find_holder(clause: Clause) -> None:
+    """Finds the smallest numbered argument that holds the clause as more than a description."""
+    if len(clause.enclosing) > 1:
+        clause.enclosing.sort(key=lambda pair: pair[0].end - pair[0].start)
+    for argument, holder in clause.enclosing:
+        if argument.role not in HOLDING:
+            if clause.verb and clause.described < 0 and describes(clause, argument):
+                clause.described = argument.head or argument.start
+        elif holder.frame.sense == "be.01" and clause.verb is not clause.frame:
+            if argument.role == "ARG2" and argument.head in (clause.frame.predicate, None):
+                clause.copula = holder
+        elif describes(clause, argument):
+            clause.described = max(clause.described, argument.head or argument.start)
+        else:
+            clause.holder = holder
+            if clause.verb:
+                holder.clausal += (argument.start,)
+            return
+
+
+def describes(clause: Clause, phrase: Argument) -> bool:
+    """Whether it only describes the phrase's head: "the clerk who forged it", "the stolen van"."""
+    head = phrase.start if phrase.head is None else phrase.head
+    if head == clause.frame.predicate:
+        return False
+    for argument in clause.arguments:
+        if argument.role[0] == "R" or (head < argument.start <= head + 2 and is_relative(argument)):
+            return True
+        if phrase.head is not None and argument.start <= head < argument.end:
+            # The head of a clause with a copula is the word after it.
+            if argument.role != "ARG2" or clause.frame.lemma != "be":
+                return True
+    return False

@@ -1,0 +1,197 @@
+"""Reads each clause's own words: its verb's form, subject, modal, negation and conjuncts."""
+
+import re
+
+from raysrl.core.annotation import Sentence
+from raysrl.events.clauses import NUMBERED, Clause, Form
+from raysrl.events.negation import NEGATIVE_WORDS, NOT, find_negation
+from raysrl.events.status.signatures import SIGNATURES
+
+_FULL_MODALS = {
+    **{word: word for word in "can could may might must shall should will would".split()},
+    **dict.fromkeys(["wo", "'ll", "’ll"], "will"),
+    **dict.fromkeys(["ca", "cannot"], "can"),
+    "sha": "shall",
+}
+_MARKED_MODALS = _FULL_MODALS | {"won": "will", "ll": "will", "d": "would"}
+_CONTRACTED = re.compile(r"n't$|nt$|(?<=can)not$")
+# Words that act as a modal of the verb after "to", when they are no event of their own.
+_SEMI_MODALS = {
+    **dict.fromkeys(["have", "has", "had", "having", "got"], "have to"),
+    **{"going": "going to", "gon": "going to", "used": "used to", "ought": "ought"},
+}
+_AUXILIARIES: dict[str, Form] = {
+    **dict.fromkeys("am is are do does 'm 're ’m ’re".split(), "present"),
+    **dict.fromkeys(_FULL_MODALS, "present"),
+    **dict.fromkeys("was were had did has have been 've ’ve 'd ’d".split(), "past"),
+    **dict.fromkeys(["being", "having"], "gerund"),
+    "be": "base",
+}
+_ADVERBS = NOT | frozenset(
+    "again all almost already also always both either even ever first further hereby however just "
+    "later longer maybe now often once otherwise perhaps please since sometimes soon still then "
+    "thereafter therefore thus well yet".split()
+)
+_HEDGES = SIGNATURES["adverb"]
+_COORDINATORS = frozenset({"and", "or", "and/or", "but", ",", ";", ")", "/"})
+NON_FINITE = ("infinitive", "gerund")
+
+
+def read_clauses(clauses: list[Clause], sentence: Sentence, words: list[str]) -> None:
+    """`words` are the sentence's tokens in lower case."""
+    verbs: list[Clause] = []
+    has_negation = not NEGATIVE_WORDS.isdisjoint(words)
+    for clause in clauses:
+        if clause.verb:
+            _read_verb_group(clause, words)
+        else:
+            clause.before = clause.anchor - 1
+        _read_arguments(clause, words)
+        if has_negation:
+            found = find_negation(clause, sentence, words)
+            clause.negation = clause.negation if found is None else found
+        if clause.verb:
+            if clause.form == "infinitive":
+                _read_semi_modal(clause, clauses, words)
+            if verbs:
+                _join_to_conjunct(clause, verbs, words)
+            verbs.append(clause)
+    if has_negation:
+        for clause in verbs:
+            if clause.negation is not None and clause.form in NON_FINITE:
+                _raise_negation(clause, clause.negation)
+
+
+def _read_verb_group(clause: Clause, words: list[str]) -> None:
+    assert clause.verb
+    first = clause.anchor
+    index = first - 1
+    while index >= 0:
+        word = words[index]
+        if word in _AUXILIARIES:
+            first = index
+            if word in _FULL_MODALS:
+                clause.modal, clause.modal_index = _FULL_MODALS[word], index
+        elif word in _ADVERBS or (word[-2:] == "ly" and word[-3:] not in ("ply", "ily")):
+            if word in _HEDGES:
+                clause.adverbs += (index,)
+        elif word != "no" or words[index + 1] != "longer":
+            break
+        index -= 1
+    clause.before, clause.first_verb = index, first
+    word = words[first]
+    is_base = word in ("be", "have") or word == clause.verb.lemma.partition("_")[0]
+    if is_base and index >= 0 and words[index] in ("to", "na"):
+        clause.form = "infinitive"
+    elif first < clause.anchor or (word in _AUXILIARIES and clause.verb.lemma == "be"):
+        clause.form = _AUXILIARIES[word]
+    elif is_base:
+        clause.form = "base"
+    else:
+        clause.form = "gerund" if word[-3:] == "ing" else "present" if word[-1:] == "s" else "past"
+
+
+def _read_arguments(clause: Clause, words: list[str]) -> None:
+    for argument in clause.arguments:
+        role, start = argument.role, argument.start
+        if role in NUMBERED:
+            if start < clause.anchor:
+                clause.subject = argument
+        elif role == "ARGM-MOD":
+            word, contractions = _CONTRACTED.subn("", argument.text.lower().replace("’", "'"))
+            word = word.strip("'- ")
+            clause.modal, clause.modal_index = _MARKED_MODALS.get(word, word), start
+            if contractions:
+                clause.negation = start
+        elif role == "ARGM-NEG":
+            # A marked negation counts however it is spelled. `find_negation` checks the usual ones.
+            if words[start] not in NEGATIVE_WORDS:
+                clause.negation = start
+        elif words[argument.end - 1] in _HEDGES and argument.end - start <= 2:
+            if argument.end - 1 not in clause.adverbs:
+                clause.adverbs += (argument.end - 1,)
+
+
+def _read_semi_modal(clause: Clause, clauses: list[Clause], words: list[str]) -> None:
+    """Makes "have to" or "going to" the modal, with the negation before it."""
+    index = clause.before - 1
+    if index < 0 or words[index] not in _SEMI_MODALS:
+        return
+    if any(other.anchor == index for other in clauses):
+        return
+    clause.modal, clause.modal_index, clause.form = _SEMI_MODALS[words[index]], index, "present"
+    if index and words[index - 1] in NOT:
+        clause.negation = index - 1
+
+
+def _join_to_conjunct(clause: Clause, earlier: list[Clause], words: list[str]) -> None:
+    """Gives "sell" the form, modal and negation of "copy" in "shall not copy or sell"."""
+    index = clause.before - (clause.form == "infinitive")
+    if index < 0 or words[index] not in _COORDINATORS:
+        return
+    first = _first_conjunct(clause, earlier, words)
+    if first is None:
+        return
+    coordinator = words[index]
+    is_bare = clause.first_verb == clause.anchor or words[clause.first_verb] == "be"
+    clause.conjunct_of = first
+    if not is_bare or (coordinator == "but" and clause.form == "past"):
+        return
+    # After "and", a past tense or a second "to" starts afresh.
+    shares_negation = coordinator != "but" and (
+        coordinator != "and" or clause.form not in ("past", "infinitive", "present")
+    )
+    if clause.negation is None and shares_negation and (first.negation or 0) < first.anchor:
+        clause.negation = first.negation
+    if clause.modal is None:
+        clause.modal, clause.modal_index = first.modal, first.modal_index
+    clause.form, clause.subject = first.form, clause.subject or first.subject
+    clause.adverbs = clause.adverbs or first.adverbs
+
+
+def _first_conjunct(clause: Clause, earlier: list[Clause], words: list[str]) -> Clause | None:
+    """The nearest earlier verb with the same inflection, and if possible the same subject."""
+    subject, nearest = clause.subject, None
+    has_auxiliary = clause.first_verb < clause.anchor and clause.form in ("present", "past")
+    inflection = _inflection(clause, words)
+    for other in reversed(earlier[-20:]):
+        if subject and other.anchor < subject.start:
+            break
+        if has_auxiliary:
+            matches = other.form not in NON_FINITE
+        elif clause.form == "infinitive":
+            matches = other.form == "infinitive"
+        else:
+            matches = inflection == _inflection(other, words) or (
+                clause.form == other.form and clause.form != "base"
+            )
+        if matches:
+            if subject and other.subject and other.subject.start == subject.start:
+                return other
+            if not subject and other.described < 0:
+                nearest = nearest or other
+    return nearest
+
+
+def _inflection(clause: Clause, words: list[str]) -> str:
+    assert clause.verb
+    word = words[clause.anchor]
+    if word == clause.verb.lemma.partition("_")[0] or words[clause.first_verb] == "be":
+        return ""
+    return "ing" if word[-3:] == "ing" else "s" if word[-1:] == "s" else "ed"
+
+
+def _raise_negation(clause: Clause, negation: int) -> None:
+    """In "nobody managed to leave", both frames have "nobody", but it negates only "managed"."""
+    if negation >= (clause.conjunct_of or clause).before - 1 and not (
+        clause.subject and clause.subject.start == negation
+    ):
+        return
+    outermost = None
+    for _, holder in clause.enclosing:
+        holder = holder.copula or holder
+        if holder.negation == negation or negation < holder.anchor < clause.anchor:
+            if outermost is None or holder.anchor < outermost.anchor:
+                outermost = holder
+    if outermost:
+        clause.negation, outermost.negation = None, negation

@@ -1,0 +1,75 @@
+"""The words that negate a clause."""
+
+import re
+
+from raysrl.core.annotation import Argument, Sentence
+from raysrl.events.clauses import NUMBERED, Clause
+
+NOT = frozenset({"not", "n't", "n’t", "nt", "never", "cannot", "neither", "nor"})
+# Every negation has one of these words, or else a role that marks it.
+NEGATIVE_WORDS = NOT | frozenset("no nobody nothing none nowhere noone no-one without".split())
+
+_NEGATIVE_ADVERB = re.compile(
+    r"(?:no longer|no more|never(?: \w+)?|neither|nor|nowhere|at no time|(?:at|in|under|by|on) no "
+    r"(?:point|stage|way|case|event|account|means|circumstances?))$",
+    re.IGNORECASE,
+)
+_NEGATIVE_PHRASE = re.compile(
+    r"(?:(?:by|to) )?(?:no(?:body|thing|ne|where|-?one)\b(?! (?:but|other|less|short|except))"
+    r"|neither\b|not (?:one|a single)\b|no (?!(?:\w+er|more|less) than\b)(?=\w))",
+    re.IGNORECASE,
+)
+_NOT_A_DENIAL = re.compile(r"\s*(?:only|just|merely)\b[^.]*\bbut\b|\s*only\b", re.IGNORECASE)
+
+
+def is_negative_adverb(modifier: Argument) -> bool:
+    return modifier.role not in NUMBERED and bool(_NEGATIVE_ADVERB.match(modifier.text))
+
+
+def is_denial(sentence: Sentence, words: list[str], index: int) -> bool:
+    """False for the "not" of "not only" and "whether or not"."""
+    if index > 1 and words[index - 1] == "or" and "whether" in words[:index]:
+        return False
+    return not _NOT_A_DENIAL.match(sentence.text, sentence.tokens[index].end - sentence.start)
+
+
+def find_negation(clause: Clause, sentence: Sentence, words: list[str]) -> int | None:
+    """The first word of what negates the clause: in its verb group, or among its arguments."""
+    before = clause.before
+    if clause.verb:
+        start = before - 1 if clause.form == "infinitive" else before + 1
+        for index in range(max(start, 0), clause.anchor):
+            if words[index] in NOT and is_denial(sentence, words, index):
+                return index
+    elif before >= 0 and (words[before] in NOT or words[before] == "no"):
+        if words[before] != "no" or clause.frame.kind == "noun":
+            return before if is_denial(sentence, words, before) else None
+    if before >= 0 and words[before] == "without":
+        return before
+    for argument in clause.arguments:
+        start = argument.start
+        if argument.role == "ARGM-NEG":
+            if is_denial(sentence, words, start):
+                return start
+        elif words[start] in NEGATIVE_WORDS or argument.text[3:5] == "no" or words[start] == "under":
+            if is_negative_adverb(argument) or _is_negative_participant(clause, argument):
+                return start
+    # "..., nor did he return it"
+    if clause.subject and words[max(clause.subject.start - 2, 0)] in ("nor", "neither"):
+        if clause.form == "base" and clause.subject.start >= 2:
+            return clause.subject.start - 2
+    return None
+
+
+def _is_negative_participant(clause: Clause, argument: Argument) -> bool:
+    """True for "nobody" and "no contract", but not for "no fewer than ten" or "nothing but fog"."""
+    role = argument.role
+    if role not in NUMBERED or not _NEGATIVE_PHRASE.match(argument.text):
+        return False
+    # Neither "said no one came" nor "nobody who signed" denies its verb.
+    if argument.start in clause.clausal or argument.start <= clause.described < argument.end:
+        return False
+    return not any(
+        other.role == f"R-{role}" or (other.role == f"C-{role}" and other.start in clause.clausal)
+        for other in clause.arguments
+    )

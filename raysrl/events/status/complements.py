@@ -1,0 +1,111 @@
+"""The stance of a clause that a word embeds, by that word's signature."""
+
+from raysrl.core.annotation import Argument, Sentence
+from raysrl.events.clauses import NUMBERED, Clause
+from raysrl.events.status.regions import text_of
+from raysrl.events.status.signatures import SIGNATURES, UNKNOWN, Signature, signature_of
+from raysrl.events.status.sources import speaker_of
+from raysrl.events.status.stance import Effect, Stance, embedded
+
+PREPOSITIONS = frozenset("about against as at for from in into of on over to with".split())
+_VERDICTS = SIGNATURES["verdict"]
+_WRITER = ("i", "we")
+# What a party to a contract does to one of its terms.
+_ACCEPTING = frozenset(
+    "agree agrees acknowledge acknowledges understand understands covenant covenants".split()
+)
+
+
+def complement_types(clause: Clause, words: list[str], opener: str) -> tuple[str, ...]:
+    """The columns of the table that may hold its signature, best first."""
+    if clause.form == "infinitive":
+        return ("to",)
+    if clause.form == "gerund":
+        preposition = opener if opener in PREPOSITIONS else words[clause.before]
+        is_marked = preposition in PREPOSITIONS and preposition != "to"
+        return (preposition, "ing") if is_marked else ("ing", "to")
+    if opener == "that" or clause.first_verb < clause.anchor:
+        return ("that",)
+    return ("bare", "that") if clause.form == "base" else ("that", "bare")
+
+
+def find_signature(
+    types: tuple[str, ...], holder: Clause, words: list[str]
+) -> tuple[Signature | None, int]:
+    """The holder's signature, and the word that has it.
+
+    A copula's is that of its other side: "it is *true* that", "the *plan* is to".
+    """
+    frame = holder.frame
+    if frame.lemma == "be":
+        for argument in reversed(holder.arguments):
+            if argument.role in NUMBERED and argument.head is not None:
+                for complement in types:
+                    found = signature_of(complement, words[argument.head])
+                    if found and not _holds_a_clause(holder, argument):
+                        return found, argument.head
+                if argument.role == "ARG2" and not _holds_a_clause(holder, argument):
+                    return None, argument.head
+    for complement in types:
+        if found := signature_of(complement, words[frame.predicate], frame):
+            return found, frame.predicate
+    return None, frame.predicate
+
+
+def _holds_a_clause(holder: Clause, argument: Argument) -> bool:
+    return argument.start in holder.clausal and argument.head != argument.start
+
+
+def under_word(
+    sentence: Sentence,
+    words: list[str],
+    signature: Signature | None,
+    index: int,
+    outer: Stance,
+    holder: Clause | None,
+) -> Stance:
+    """The stance of the complement of the word at `index`, whose own stance is `outer`."""
+    effect = (signature or UNKNOWN)[outer.negated]
+    speaker, first = None, index
+    if holder is not None:
+        subject = holder.subject or (holder.copula and holder.copula.subject)
+        person = words[subject.start] if subject and subject.end - subject.start == 1 else ""
+        effect = _adjusted(effect, outer, holder, person, words)
+        if effect.subject_speaks and outer.status == "asserted" and index == holder.frame.predicate:
+            speaker = speaker_of(sentence, holder)
+        negation = (holder.copula or holder).negation
+        if negation is not None and 0 < index - negation <= 4:
+            first = negation - (words[negation] in ("n't", "n’t") and negation > 0)
+    if effect.status == "reported":
+        modifiers = [a.end - 1 for a in holder.arguments if a.role[3:4] == "M"] if holder else []
+        for position in (index - 1, *modifiers):
+            if position >= 0 and (verdict := _VERDICTS.get(words[position])):
+                negated = verdict.affirmed.negated != effect.negated
+                cue = text_of(sentence, min(position, index), max(position, index) + 1)
+                return embedded(outer, verdict.affirmed._replace(negated=negated), cue)
+    return embedded(outer, effect, text_of(sentence, first, index + 1), speaker)
+
+
+def _adjusted(
+    effect: Effect, outer: Stance, holder: Clause, person: str, words: list[str]
+) -> Effect:
+    """Allows for who the subject is: "I think", "I don't know that", "if you know that"."""
+    is_present = (holder.copula or holder).form != "past"
+    if effect.subject_speaks and person in _WRITER:
+        # The writer's own opinion is a hedge, and nobody else's word.
+        return Effect("uncertain", effect.negated, min(1, effect.weight + 0.2))
+    if effect.survives and is_present:
+        if outer.negated and person == "i" and holder.frame.lemma in ("know", "see", "remember"):
+            return Effect("uncertain", True, 0.3)
+        if outer.status == "conditional" and person in ("you", *_WRITER):
+            return effect._replace(survives=frozenset())
+    if "uncertain" in effect.survives and outer.status == "conditional" and not is_present:
+        return effect._replace(survives=frozenset({"conditional"}))
+    return effect
+
+
+def accepts_a_term(holder: Clause, words: list[str]) -> bool:
+    """True for "you agree that" and "the buyer agrees that", whose clause is itself the rule."""
+    if words[holder.anchor] not in _ACCEPTING or not holder.subject:
+        return False
+    return words[holder.subject.start] == "you" or "shall" in words or "hereby" in words

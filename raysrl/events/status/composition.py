@@ -1,0 +1,160 @@
+"""Gives each clause its stance: first its context, from the clause around it, then its own words."""
+
+from raysrl.core.annotation import Argument, Sentence
+from raysrl.events.clauses import Clause
+from raysrl.events.status import contexts
+from raysrl.events.status.descriptions import under_modifier
+from raysrl.events.status.modals import reading_of
+from raysrl.events.status.regions import OPEN, Region, regions_of, text_of
+from raysrl.events.status.signatures import SIGNATURES
+from raysrl.events.status.sources import sources_of
+from raysrl.events.status.stance import FACT, Effect, Stance, background, embedded, modified
+
+_MODALS, _ADVERBS = SIGNATURES["modal"], SIGNATURES["adverb"]
+_REPORTED = Effect("reported", weight=0.85)
+_UNSURE = Stance("uncertain", weight=0.4)
+# Clauses nested deeper than this are uncertain.
+_MOST_DEPTH = 100
+# A rating under this overrules an assertion that no word accounts for.
+_DOUBTED = -0.5
+# "Nearly doubled" gives an amount, where "nearly fell" denies the fall.
+_AMOUNTS = frozenset("be double triple quadruple halve equal match finish complete".split())
+
+
+def set_stances(clauses: list[Clause], sentence: Sentence, words: list[str]) -> None:
+    """`grammar.read_clauses` must have read them."""
+    composer = _Composer(clauses, sentence, words)
+    for clause in clauses:
+        if clause.stance is None:
+            composer.compose(clause)
+
+
+class _Composer:
+    def __init__(self, clauses: list[Clause], sentence: Sentence, words: list[str]) -> None:
+        self.clauses, self.sentence, self.words = clauses, sentence, words
+        self.regions = regions_of(sentence, words, clauses)
+        self.sources = sources_of(sentence, words, clauses)
+        # The clauses that wait for an outer one. Frames may hold each other in a circle.
+        self.waiting: list[Clause] = []
+
+    def compose(self, clause: Clause) -> None:
+        if len(self.waiting) > _MOST_DEPTH:
+            clause.stance = _UNSURE
+            return
+        self.waiting.append(clause)
+        copula = clause.copula
+        if copula and not clause.verb and self._is_composed(copula):
+            clause.context, stance = copula.context, copula.stance or FACT
+            clause.modal = clause.modal or copula.modal
+            if copula.negation is None and clause.negation is not None:
+                stance = self._negated(stance, clause.negation)
+        else:
+            clause.context = self._context(clause)
+            stance = self._with_own_words(clause, clause.context)
+        if clause.frame.kind == "noun":
+            stance = under_modifier(self.sentence, self.words, clause, stance)
+        clause.stance = stance
+        self.waiting.pop()
+
+    def _is_composed(self, clause: Clause) -> bool:
+        """Composes it first if need be. False if it is itself waiting."""
+        if clause.stance is None:
+            if clause in self.waiting:
+                return False
+            self.compose(clause)
+        return True
+
+    def _context(self, clause: Clause) -> Stance:
+        first = clause.conjunct_of
+        if first and self._region(first) is self._region(clause) and self._is_composed(first):
+            context = first.context
+            if context.condition is None and first.stance and first.stance.condition:
+                return context._replace(condition=first.stance.condition)
+            return context
+        phrase, holder = self._governor(clause)
+        region = self._region(clause) if self.regions else None
+        if region and not (holder and region.start <= holder.anchor < region.end):
+            outer = background(holder.context) if holder else FACT
+            outer = self._attributed(clause, outer)
+            return embedded(outer, region.effect, region.cue)
+        if holder is None:
+            outer = self._attributed(clause, FACT) if self.sources else FACT
+            return contexts.of_main_clause(self.sentence, self.words, clause, outer)
+        context = contexts.of_inner_clause(self.sentence, self.words, clause, phrase, holder)
+        if self.sources and context.status == "asserted" and holder.context.status == "asserted":
+            return self._attributed(clause, context)
+        return context
+
+    def _governor(self, clause: Clause) -> tuple[Argument | None, Clause | None]:
+        """The clause around this one, with the argument that holds it, if any does."""
+        for phrase, holder in clause.enclosing:
+            if not contexts.is_described_by(phrase, holder) and self._is_composed(holder):
+                return phrase, holder
+        if contexts.can_stand_alone(clause, self.words):
+            return None, None
+        verbs = [other for other in self.clauses if other.verb and other.described < 0]
+        earlier = [other for other in verbs if other.anchor < clause.anchor]
+        for other in (*earlier[:-4:-1], *verbs[len(earlier) :][:3]):
+            if self._is_composed(other):
+                return None, other
+        return None, None
+
+    def _region(self, clause: Clause) -> Region | None:
+        for region in reversed(self.regions):
+            if region.start <= clause.anchor < region.end:
+                return region
+        return None
+
+    def _attributed(self, clause: Clause, outer: Stance) -> Stance:
+        """Reported, if it lies in someone's words. A term in quotation marks is no report."""
+        start = clause.subject.start if clause.subject else clause.anchor
+        for source in self.sources:
+            if source.start <= start and clause.anchor < source.end:
+                if len(source.cue) > 2 or (clause.verb and source.end - source.start > 3):
+                    return modified(outer, _REPORTED, source.cue, source.speaker)
+        return outer
+
+    def _with_own_words(self, clause: Clause, stance: Stance) -> Stance:
+        """Applies the clause's condition, adverbs, modal and negation, in that order."""
+        sentence, words, negation = self.sentence, self.words, clause.negation
+        is_counterfactual = False
+        for region in self.regions:
+            if clause in region.dependents:
+                is_counterfactual = region.is_counterfactual
+                stance = stance._replace(condition=region.text)
+                if stance.cue is None:
+                    stance = stance._replace(cue=region.cue)
+                break
+        for index in clause.adverbs:
+            effect = _ADVERBS[words[index]].affirmed
+            is_amount = not clause.verb or clause.verb.lemma in _AMOUNTS or negation is not None
+            if not (effect.negated and is_amount):
+                stance = modified(stance, effect, sentence.tokens[index].text)
+        if clause.modal and (reading := reading_of(clause, words, is_counterfactual)):
+            return self._under_modal(clause, stance, reading, is_counterfactual)
+        if negation is not None:
+            return self._negated(stance, negation)
+        if stance is FACT and (clause.frame.factuality or 0) < _DOUBTED:
+            return embedded(FACT, OPEN, None)
+        return stance
+
+    def _under_modal(
+        self, clause: Clause, stance: Stance, reading: str, is_counterfactual: bool
+    ) -> Stance:
+        if reading == "will" and clause.holder and contexts.is_a_promise(clause, self.words):
+            reading = "shall"
+        elif reading == "would" and is_counterfactual:
+            reading = "would_have"
+        effect = _MODALS.get(reading, _MODALS["might"])[clause.negation is not None]
+        start, end = clause.modal_index, clause.modal_index + 1
+        if clause.negation == end or " " in (clause.modal or ""):
+            end += 1
+        stance = modified(stance, effect, text_of(self.sentence, start, min(end, len(self.words))))
+        return stance._replace(is_settled=True) if is_counterfactual else stance
+
+    def _negated(self, stance: Stance, index: int) -> Stance:
+        status, negated, weight, cue, *rest = stance
+        if status == "asserted" and not stance.condition:
+            start = index - (self.words[index] in ("n't", "n’t") and index > 0)
+            cue = text_of(self.sentence, start, index + 1)
+        return Stance(status, not negated, weight, cue, *rest)

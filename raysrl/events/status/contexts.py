@@ -1,0 +1,222 @@
+"""The context of a clause, by how it is attached: alone, as a complement, or as an adjunct."""
+
+from raysrl.core.annotation import Argument, Sentence
+from raysrl.events.clauses import HOLDING, Clause, describes
+from raysrl.events.grammar import NON_FINITE
+from raysrl.events.status import descriptions
+from raysrl.events.status.complements import (
+    PREPOSITIONS,
+    accepts_a_term,
+    complement_types,
+    find_signature,
+    under_word,
+)
+from raysrl.events.status.regions import OPEN, SUPPOSED, text_of
+from raysrl.events.status.signatures import signature_of
+from raysrl.events.status.stance import FACT, Effect, Stance, affirmed, background, embedded
+
+_ORDERED, _INTENDED = Effect("required", weight=0.6), Effect("planned", weight=0.6)
+_FALSE = Effect("asserted", negated=True, weight=0.9)
+_WH_WORDS = frozenset("who whom whose what which why when where how".split())
+_BEFORE_AN_ORDER = frozenset({*",;:.)(-–—•*\"“", "so", "and", "but", "or"})
+_TIMES = frozenset("when whenever after before once until till while where wherever".split())
+_ADVERBIAL = _TIMES | {"by", "through", "because", "since", "although", "though", "without"}
+
+
+def is_described_by(phrase: Argument, clause: Clause) -> bool:
+    """Whether the phrase is the noun that a relative clause or a participle hangs on."""
+    if phrase.start <= clause.described < phrase.end:
+        return True
+    return phrase.end < clause.anchor and any(
+        argument.role[0] == "R" and argument.role[2:] == phrase.role
+        for argument in clause.arguments
+    )
+
+
+def can_stand_alone(clause: Clause, words: list[str]) -> bool:
+    """False if it must hang on some other clause, even though no frame says which."""
+    if not clause.verb or clause.form == "infinitive":
+        return False
+    if clause.form == "gerund":
+        return "?" in words[-2:]
+    subject = clause.subject
+    if subject is None:
+        return clause.form != "past" or clause.first_verb < clause.anchor or clause.anchor < 2
+    if subject.start and words[subject.start - 1] == "that":
+        return False
+    return clause.before < 0 or words[clause.before] not in ("that", "which", "who")
+
+
+def of_main_clause(sentence: Sentence, words: list[str], clause: Clause, outer: Stance) -> Stance:
+    """A statement, a question, an order or a heading."""
+    if "?" in words[-2:] and not _is_taken_for_granted(words, clause):
+        return embedded(outer, OPEN, "?")
+    if clause.form == "infinitive":
+        return embedded(outer, _INTENDED, "to" if words[clause.before] == "to" else None)
+    if clause.form in ("gerund", "none"):
+        is_named = descriptions.determiner_of(words, clause.anchor) in descriptions.DEFINITE
+        return outer if is_named or clause.negation is not None else embedded(outer, OPEN, None)
+    if _is_imperative(words, clause):
+        return embedded(outer, _ORDERED, sentence.tokens[clause.anchor].text)
+    return outer
+
+
+def _is_taken_for_granted(words: list[str], clause: Clause) -> bool:
+    """ "Why did it fall?" takes the fall for granted, and "how do I pay?" does not."""
+    start = min([clause.anchor, *(argument.start for argument in clause.arguments)])
+    asks_for_detail = not _WH_WORDS.isdisjoint((*words[:2], *words[start : start + 2]))
+    if not asks_for_detail or words[0] in ("do", "does", "did", "is", "are", "was", "were"):
+        return False
+    if clause.form == "base":
+        return clause.modal is not None or not {"did", "does"}.isdisjoint(words[: clause.anchor])
+    return clause.form != "infinitive"
+
+
+def _is_imperative(words: list[str], clause: Clause) -> bool:
+    if clause.form != "base" and words[clause.first_verb] != "do":
+        return False
+    if clause.modal or words[clause.anchor] in ("thank", "hope", "love"):
+        return False
+    if "please" in words[clause.before + 1 : clause.anchor]:
+        return True
+    if clause.subject and words[clause.before] not in (":", "."):
+        return False
+    return clause.before < 0 or words[clause.before] in _BEFORE_AN_ORDER or not clause.subject
+
+
+def is_a_promise(clause: Clause, words: list[str]) -> bool:
+    """True for the "will" of "you agree that you will pay"."""
+    holder, subject = clause.holder, clause.subject
+    if not (holder and subject and holder.subject and accepts_a_term(holder, words)):
+        return False
+    return subject.text.lower() == holder.subject.text.lower()
+
+
+def of_inner_clause(
+    sentence: Sentence, words: list[str], clause: Clause, phrase: Argument | None, holder: Clause
+) -> Stance:
+    """`holder` has its stance. `phrase` is its argument that holds the clause, if any does."""
+    if not clause.verb:
+        return descriptions.of_noun(sentence, words, clause, phrase, holder)
+    outer = holder.stance or FACT
+    head = -1 if phrase is None else phrase.start if phrase.head is None else phrase.head
+    is_head = head in (clause.anchor, clause.frame.predicate) or (
+        clause.verb.lemma == "be"
+        and any(a.role == "ARG2" and a.start <= head < a.end for a in clause.arguments)
+    )
+    if not is_head and (found := _after_word(sentence, words, clause, holder)):
+        return found
+    if phrase is None:
+        if clause.form in NON_FINITE:
+            return _of_adjunct(sentence, words, clause, max(clause.before, 0), holder)
+        head = clause.subject.head if clause.subject else None
+        return descriptions.of_description(words, clause, head or clause.anchor, outer)
+    if not is_head and phrase.head is not None:
+        if describes(clause, phrase) and clause.form != "infinitive":
+            return descriptions.of_description(words, clause, _described(clause, head), outer)
+        if clause.form in NON_FINITE and clause.before > phrase.start:
+            return _of_adjunct(sentence, words, clause, clause.before, holder)
+        if clause.form == "past" and not clause.subject:
+            return descriptions.of_description(words, clause, clause.anchor, outer)
+    opener = words[phrase.start]
+    if phrase.role not in HOLDING or (opener in _ADVERBIAL and phrase.start > holder.anchor):
+        return _of_adjunct(sentence, words, clause, phrase.start, holder)
+    return _of_complement(sentence, words, clause, phrase, holder)
+
+
+def _described(clause: Clause, head: int) -> int:
+    """The noun that it describes, which may lie deeper in the phrase than the phrase's head."""
+    for argument in clause.arguments:
+        if argument.role[0] == "R":
+            for other in clause.arguments:
+                if other.role == argument.role[2:] and other.head is not None:
+                    return other.head
+    return head
+
+
+def _of_complement(
+    sentence: Sentence, words: list[str], clause: Clause, phrase: Argument, holder: Clause
+) -> Stance:
+    outer, opener = holder.stance or FACT, words[phrase.start]
+    types = complement_types(clause, words, opener)
+    signature, index = find_signature(types, holder, words)
+    is_quoted = signature and signature.affirmed.status == "reported"
+    asks = opener in _WH_WORDS or (opener in PREPOSITIONS and words[phrase.start + 1 :][:1] == ["how"])
+    if asks and not (is_quoted and phrase.start < holder.anchor):
+        if clause.form == "infinitive":
+            return embedded(background(outer), OPEN, sentence.tokens[phrase.start].text)
+        return descriptions.of_description(words, clause, phrase.start, outer)
+    if clause.form == "gerund" and phrase.end <= holder.anchor and opener not in PREPOSITIONS:
+        if not signature or holder.frame.lemma == "be" or phrase.role == "ARG0":
+            # "Selling it cost him dear" tells of a sale. "Selling it is easy" only supposes one.
+            is_past = (holder.copula or holder).form == "past"
+            return background(outer) if is_past else embedded(background(outer), SUPPOSED, None)
+    if types[-1] != "to" and "that" in types and accepts_a_term(holder, words):
+        return affirmed(outer)
+    if signature is None and clause.form == "infinitive" and holder.verb is holder.frame:
+        if holder.frame.lemma != "be" and any(a.role == "ARG1" != phrase.role for a in holder.arguments):
+            # Beside an object, an infinitive mostly gives a purpose: "raised money to build it".
+            return embedded(outer, _INTENDED, sentence.tokens[clause.before].text)
+    return under_word(sentence, words, signature, index, outer, holder)
+
+
+def _after_word(
+    sentence: Sentence, words: list[str], clause: Clause, holder: Clause
+) -> Stance | None:
+    """For the complement of a word whose frame lacks it, or that has none: "no evidence that"."""
+    if clause.form in NON_FINITE:
+        marker = clause.before
+    else:
+        marker = min([clause.anchor, *(argument.start for argument in clause.arguments)]) - 1
+        if marker < 1 or words[marker] != "that":
+            return None
+    has_marker = marker > 0 and (words[marker] in PREPOSITIONS or words[marker] == "that")
+    index = marker - has_marker
+    index -= index > 0 and words[index] == "not"
+    if index < 0 or not has_marker:
+        return None
+    outer, is_holder = holder.stance or FACT, index == holder.frame.predicate
+    frame = holder.frame if is_holder else None
+    types = complement_types(clause, words, words[marker])
+    signature = next(filter(None, (signature_of(t, words[index], frame) for t in types)), None)
+    if signature is None and clause.form in NON_FINITE:
+        return None
+    if not is_holder:
+        determiner = descriptions.determiner_of(words, index)
+        if determiner in descriptions.DEFINITE and words[index] != "right":
+            outer = background(outer)
+        elif determiner == "no" or words[index - 1] in ("little", "not"):
+            outer = outer._replace(negated=True)
+    return under_word(sentence, words, signature, index, outer, holder if is_holder else None)
+
+
+def _of_adjunct(
+    sentence: Sentence, words: list[str], clause: Clause, start: int, holder: Clause
+) -> Stance:
+    """For a clause that gives a purpose, a time, a reason or a manner. It opens at `start`."""
+    outer, opener = holder.stance or FACT, words[start]
+    pair = " ".join(words[start : start + 2])
+    if clause.negation is not None and words[clause.negation] == "without":
+        return descriptions.unless_denied(outer, "without")
+    if pair in ("instead of", "rather than") or words[max(start - 1, 0)] in ("instead", "rather"):
+        return embedded(affirmed(outer), _FALSE, pair if opener in ("instead", "rather") else opener)
+    if clause.form == "infinitive" or pair in ("so that", "in order") or opener == "lest":
+        if pair == "only to" or (start and words[start - 1] == "only" and holder.form == "past"):
+            return affirmed(outer)
+        first = clause.before if clause.form == "infinitive" else start
+        cue = text_of(sentence, first, min(first + 1 + (opener == "so"), len(words)))
+        return embedded(background(outer), _INTENDED, cue)
+    is_real = outer.status == "asserted" and outer.condition is None
+    if clause.form == "gerund" or (clause.form == "past" and not clause.subject):
+        if opener == "for" and holder.form != "past":
+            return embedded(background(outer), _INTENDED, opener)
+        if opener == "by" and start < holder.anchor and holder.form != "past":
+            return embedded(background(outer), SUPPOSED, sentence.tokens[start].text)
+        if is_real:
+            return embedded(FACT, OPEN, outer.cue) if outer.negated and opener == "by" else FACT
+        if outer.status in ("required", "permitted") or opener in _TIMES:
+            return embedded(background(outer), SUPPOSED, outer.cue)
+        return affirmed(outer)
+    if opener in _TIMES and clause.form != "past" and not is_real:
+        return embedded(background(outer), SUPPOSED, sentence.tokens[start].text)
+    return background(holder.context)

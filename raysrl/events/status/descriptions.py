@@ -1,0 +1,136 @@
+"""The stance of nouns, adjectives and relative clauses, which a clause mentions and does not state.
+
+What is definite is taken for granted: "will inspect *the* repair". What is not shares the stance of
+its clause: "will make *a* repair".
+"""
+
+from raysrl.core.annotation import Argument, Sentence
+from raysrl.events.clauses import HOLDING, Clause
+from raysrl.events.status.complements import PREPOSITIONS, find_signature, under_word
+from raysrl.events.status.regions import SUPPOSED
+from raysrl.events.status.signatures import SIGNATURES, signature_of
+from raysrl.events.status.stance import FACT, Stance, affirmed, background, embedded
+
+DEFINITE = frozenset("the this these his her its their our my your 's ’s ' ’".split())
+_ANY = frozenset("any anyone anybody anything whoever whatever whichever".split())
+_ENDS_A_PHRASE = PREPOSITIONS | frozenset(
+    "a an no some each every all such , ; : ( that by without and or after before".split()
+)
+_MODIFIERS = SIGNATURES["modifier"]
+_RULES = ("required", "permitted")
+
+
+def determiner_of(words: list[str], head: int, start: int = 0) -> str:
+    """The word that opens the noun phrase, if it is among the five before its head."""
+    for index in range(head, max(head - 6, start - 1), -1):
+        word = words[index]
+        if word in DEFINITE or word in _ANY or word in _ENDS_A_PHRASE:
+            return word
+    return ""
+
+
+def of_noun(
+    sentence: Sentence, words: list[str], clause: Clause, phrase: Argument | None, holder: Clause
+) -> Stance:
+    """For a noun or an adjective in the `phrase` of `holder`, or only near that clause."""
+    outer, index = holder.stance or FACT, clause.anchor
+    if phrase and phrase.role in HOLDING and phrase.role != "ARG0":
+        if phrase.head == index or words[index - 1] in ("and", "or"):
+            found = _as_complement(sentence, words, clause, phrase, holder, outer)
+            if found is not None:
+                return found
+    determiner = determiner_of(words, index, phrase.start if phrase else 0)
+    if phrase and words[phrase.start] == "without" and clause.negation is None:
+        if phrase.head == index:
+            clause.negation = phrase.start
+    if clause.negation is not None:
+        return unless_denied(outer, words[clause.negation])
+    if outer.status == "asserted" and not outer.negated:
+        if determiner in _ANY:
+            return embedded(outer, SUPPOSED, determiner)
+        return FACT if outer.condition is None or determiner in DEFINITE else outer
+    if determiner in DEFINITE and outer.status not in _RULES:
+        return background(outer)
+    is_object = phrase and phrase.head == index and phrase.role in HOLDING
+    if outer.status != "asserted":
+        return outer if is_object and outer.status != "reported" else affirmed(outer)
+    # "Made no repair" and "did not get approval" deny the noun. "Smoking did not help" does not.
+    if determiner in _ANY or (is_object and index > holder.anchor):
+        return outer
+    return FACT if holder.negation is not None else outer._replace(status="uncertain", negated=False)
+
+
+def unless_denied(outer: Stance, negation: str) -> Stance:
+    """The context of a phrase with its own "no" or "without", which is still to be applied.
+
+    In "may not sell it without asking", the asking is a condition, and is not itself banned.
+    """
+    if negation == "without" and (outer.negated or outer.status in _RULES):
+        return embedded(background(outer), SUPPOSED, negation)
+    return affirmed(outer)
+
+
+def _as_complement(
+    sentence: Sentence,
+    words: list[str],
+    clause: Clause,
+    phrase: Argument,
+    holder: Clause,
+    outer: Stance,
+) -> Stance | None:
+    """For "accused of *theft*", "prevented an *attack*" and "seems *unsafe*"."""
+    opener = words[phrase.start]
+    if clause.frame.kind == "adjective":
+        signature, index = find_signature(("bare", "that"), holder, words)
+        return under_word(sentence, words, signature, index, outer, holder) if signature else outer
+    if opener in PREPOSITIONS and opener != "to":
+        types = (opener,) if holder.verb is holder.frame else (opener, "noun")
+    elif phrase.role == "ARG1" and not holder.clausal:
+        types = ("noun",)
+    else:
+        return None
+    frame, word = holder.frame, words[clause.anchor]
+    for complement in types:
+        if signature := signature_of(complement, words[frame.predicate], frame):
+            # A person is no event, and "denied the claim" leaves the claim made.
+            is_person = word.endswith(("er", "ers", "or", "ors")) and word[:6] != "murder"
+            is_saying = signature_of("that", word, clause.frame) is not None
+            if is_person or (is_saying and signature.affirmed.status == "reported"):
+                return None
+            if clause.negation is not None and clause.negation == holder.negation:
+                clause.negation = None
+            return under_word(sentence, words, signature, frame.predicate, outer, holder)
+    return None
+
+
+def under_modifier(sentence: Sentence, words: list[str], clause: Clause, outer: Stance) -> Stance:
+    """For a noun after "alleged", "proposed" and the like."""
+    index = clause.anchor - 1
+    if index > 0 and words[index] not in _MODIFIERS and words[index] not in _ENDS_A_PHRASE:
+        index -= words[index] not in DEFINITE
+    if index < 0 or words[index] not in _MODIFIERS:
+        return outer
+    # In "police reported thefts", the word is a verb with a subject.
+    if any(holder.anchor == index and holder.subject for _, holder in clause.enclosing):
+        return outer
+    effect = _MODIFIERS[words[index]].affirmed
+    return embedded(background(outer), effect, sentence.tokens[index].text)
+
+
+def of_description(words: list[str], clause: Clause, head: int, outer: Stance) -> Stance:
+    """For a relative clause or a participle that describes the noun at `head`."""
+    determiner = determiner_of(words, head)
+    if determiner in _ANY:
+        return embedded(background(outer), SUPPOSED, determiner)
+    if outer.status in ("reported", "conditional"):
+        return affirmed(outer)
+    if outer.status == "asserted" and not outer.negated and outer.condition is None:
+        return FACT
+    is_aside = "," in words[head + 1 : clause.anchor][:3]
+    is_finite_past = clause.form == "past" and any(a.role[0] == "R" for a in clause.arguments)
+    is_specific = determiner in DEFINITE and (outer.status not in _RULES or is_finite_past)
+    if is_aside or is_specific or (is_finite_past and outer.status != "asserted" and determiner):
+        return FACT
+    if outer.status == "asserted" and determiner != "no" and head < clause.anchor and is_finite_past:
+        return FACT
+    return embedded(FACT, SUPPOSED, outer.cue)

@@ -1,0 +1,78 @@
+"""Chooses between the readings of a modal verb, such as permission and possibility for "may"."""
+
+from raysrl.events.clauses import Clause
+
+# Subjects that rules are written for.
+_PARTIES = frozenset(
+    "you party parties buyer seller tenant landlord lessee lessor licensee licensor contractor "
+    "subcontractor supplier vendor purchaser customer client user member employee employer "
+    "borrower lender applicant student visitor guest passenger resident owner holder shareholder "
+    "subscriber recipient participant candidate developer administrator person individual anyone "
+    "everyone court judge plaintiff defendant petitioner respondent secretary congress "
+    "commission committee board trustee insurer staff".split()
+)
+# Words that mark a sentence as a rule.
+_LEGAL_WORDS = frozenset(
+    "agreement terms license licence notice consent discretion shall section clause permission "
+    "contract pursuant hereunder herein thereof statute policy policies rule rules provided "
+    "written applicable account request law approval lease".split()
+)
+# What one is given leave to do, and so what "may" rarely guesses at.
+_PERMITTED_ACTS = frozenset(
+    "terminate cancel sublet assign appeal copy modify reproduce distribute redistribute disclose "
+    "revoke suspend renew amend inspect audit deduct withhold waive submit enter park smoke borrow "
+    "proceed designate delegate elect opt request".split()
+)
+# What happens to one, and so what nobody is given leave to do.
+_UNCHOSEN = frozenset(
+    "be have need want wish like know think believe feel seem appear become get find notice see hear "
+    "experience develop suffer die lose fail cause lead result occur happen include contain vary "
+    "differ depend affect increase decrease reduce improve help work require mean realize recall "
+    "remember recognize understand wonder encounter receive exist survive last change arise involve "
+    "show reflect prevent indicate explain come fall rise grow spread face win matter agree prefer "
+    "take prove sound look respond incur expect constitute associate relate apply support".split()
+)
+_WANTING = frozenset({"like", "love", "prefer", "say", "think", "guess", "appreciate", "seem"})
+_HAVE = ("have", "'ve", "’ve")
+
+
+def reading_of(clause: Clause, words: list[str], is_counterfactual: bool) -> str | None:
+    """The modal's name in the table of signatures, or None if it is only politeness."""
+    assert clause.modal
+    modal, lemma = clause.modal, (clause.verb or clause.frame).lemma
+    is_perfect = any(word in _HAVE for word in words[clause.modal_index + 1 : clause.anchor])
+    if is_perfect and modal in ("would", "should", "ought", "must"):
+        return "should_have" if modal == "ought" else f"{modal}_have"
+    if is_perfect and modal in ("may", "might", "could", "can"):
+        # "If he had run, he could not have won" denies the win, as "could not" always does.
+        return "would_have" if is_counterfactual and clause.negation is None else modal
+    if modal in ("may", "can") and _is_about_permission(clause, lemma, words):
+        return f"{modal}_permit"
+    if modal == "would" and lemma in _WANTING and _subject_word(clause, words) in ("i", "we"):
+        return None
+    if modal == "shall" and _subject_word(clause, words) == "i":
+        return "will"
+    if modal == "have to" and words[clause.modal_index] == "had":
+        return "had_to"
+    if modal == "have to" and words[clause.modal_index - 1] in ("will", "would", "may", "might"):
+        return reading if (reading := words[clause.modal_index - 1]) != "will" else "have_to"
+    return modal.replace(" ", "_")
+
+
+def _is_about_permission(clause: Clause, lemma: str, words: list[str]) -> bool:
+    subject = _subject_word(clause, words)
+    is_party = subject in _PARTIES or subject.removesuffix("s") in _PARTIES
+    is_rule = not _LEGAL_WORDS.isdisjoint(words)
+    if lemma in _UNCHOSEN:
+        return is_party and is_rule and lemma in ("have", "change", "apply", "take", "require")
+    if clause.modal == "can":
+        return is_party and (clause.negation is None or is_rule or lemma in _PERMITTED_ACTS)
+    if is_party or is_rule or lemma in _PERMITTED_ACTS or "only" in words:
+        return True
+    is_act = any(argument.role == "ARG0" for argument in clause.arguments)
+    return subject == "we" or (clause.negation is not None and is_act and subject != "this")
+
+
+def _subject_word(clause: Clause, words: list[str]) -> str:
+    subject = clause.subject
+    return "" if subject is None else words[subject.head or subject.start]

@@ -1,0 +1,159 @@
+"""Stretches of a sentence that one word opens: conditions and "whether" clauses.
+
+They are found from the words, and the frames only say where they end, so a missed or mislabelled
+argument does not lose them.
+"""
+
+import re
+from dataclasses import dataclass, field
+
+from raysrl.core.annotation import Sentence
+from raysrl.events.clauses import HOLDING, Clause
+from raysrl.events.grammar import NON_FINITE
+from raysrl.events.status.stance import Effect
+
+SUPPOSED, OPEN = Effect("conditional", weight=0.7), Effect("uncertain", weight=0.5)
+_COUNTERFACTUAL = Effect("asserted", negated=True, weight=0.9)
+_OPENER = re.compile(
+    r"(?P<open>whether|as (?:if|though))\b"
+    r"|(?P<concession>even (?:if|when|where))\b"
+    r"|(?P<condition>(?:only )?if(?! any\b ?[,)])|unless|provid(?:ed|ing)(?: , however ,)? that"
+    r"|(?:as|so) long as|in case|in the (?:unlikely )?event|on (?:the )?condition that"
+    r"|to the extent(?: that)?|except (?:where|when))\b"
+    r"|(?P<adjunct>provided|assuming|supposing|subject to)\b"
+    r"|(?P<inverted>should|had|were)\b"
+    r"|(?P<time>when(?:ever)?|where|once|until|upon|as soon as)\b"
+)
+_OPENING_WORDS = frozenset(
+    "whether though if unless provided providing long case event condition extent assuming "
+    "supposing subject should had were when whenever where once until upon soon".split()
+)
+_LEADING_WORDS = frozenset("as even only so in the on to unlikely except".split())
+_ASKING = frozenset(
+    "ask asks asked asking wonder wonders wondered wondering know knows knew see check checks "
+    "checked determine decide unclear unsure sure clear doubt tell say out test confirm".split()
+)
+_BREAKS = frozenset({",", ";", ":", "(", ")", "—", "–", "--", "“", '"', "and", "but", "that"})
+
+
+@dataclass(slots=True)
+class Region:
+    """Tokens whose clauses all take one effect. `dependents` are the clauses it is a condition of."""
+
+    start: int
+    end: int
+    effect: Effect
+    cue: str
+    text: str
+    dependents: list[Clause] = field(default_factory=list)
+
+    @property
+    def is_counterfactual(self) -> bool:
+        return self.effect is _COUNTERFACTUAL
+
+
+def text_of(sentence: Sentence, start: int, end: int) -> str:
+    tokens, offset = sentence.tokens, sentence.start
+    return sentence.text[tokens[start].start - offset : tokens[end - 1].end - offset]
+
+
+def regions_of(sentence: Sentence, words: list[str], clauses: list[Clause]) -> list[Region]:
+    """In order of their starts, so one that is nested comes after the one around it."""
+    if _OPENING_WORDS.isdisjoint(words):
+        return []
+    regions, reached = [], 0
+    for index, word in enumerate(words):
+        if word not in _OPENING_WORDS:
+            continue
+        first = index
+        while first > reached and words[first - 1] in _LEADING_WORDS:
+            first -= 1
+        for start in range(max(first, reached), index + 1):
+            opener = _OPENER.match(" ".join(words[start : start + 5]))
+            if opener and (reached := start + opener[0].count(" ") + 1) > index:
+                kind = opener.lastgroup or ""
+                if region := _region(sentence, words, clauses, kind, start, reached):
+                    regions.append(region)
+                break
+    return regions
+
+
+def _region(
+    sentence: Sentence, words: list[str], clauses: list[Clause], kind: str, start: int, body: int
+) -> Region | None:
+    """The region whose opener, of a `kind` in `_OPENER`, runs from `start` to `body`."""
+    previous = words[start - 1] if start else ","
+    if kind == "inverted" and (previous not in _BREAKS or "?" in words[-2:]):
+        return None
+    marked = [
+        (argument, clause)
+        for clause in clauses
+        for argument in clause.arguments
+        if start - 1 <= argument.start < body < argument.end
+        and (argument.start >= start or argument.role not in HOLDING)
+    ]
+    inner = next((c for c in clauses if c.verb and c.anchor >= body), None)
+    end = max(a.end for a, _ in marked) if marked else _guessed_end(words, body, inner)
+    inner = inner if inner and inner.anchor < end else None
+    is_complement = any(argument.role in HOLDING for argument, _ in marked)
+    owners = [clause for argument, clause in marked if argument.role not in HOLDING]
+    if kind == "inverted":
+        if not (inner and inner.subject and inner.subject.start in (body, body + 1)):
+            return None
+    elif kind == "adjunct" and not owners:
+        return None
+    elif kind == "time" and not _is_supposed_time(words, inner, owners):
+        return None
+    cue, text = text_of(sentence, start, body), text_of(sentence, start, end).rstrip(" ,")
+    is_asked = previous in _ASKING or (is_complement and marked[0][1].frame.lemma != "be")
+    if kind == "open" or (words[start] == "if" and is_asked and not (start == 0 or owners)):
+        return Region(start, end, OPEN, cue, text)
+    dependents = _dependents(words, clauses, start, end, owners or [c for _, c in marked])
+    is_unreal = _is_counterfactual(words, start, inner, dependents)
+    effect = _COUNTERFACTUAL if is_unreal else SUPPOSED
+    return Region(start, end, effect, cue, text, [] if kind == "concession" else dependents)
+
+
+def _guessed_end(words: list[str], body: int, inner: Clause | None) -> int:
+    """The first punctuation mark after the opener, or after the arguments of its verb."""
+    stops = (",", ";", ".", ")", "?", "!", ":", "then")
+    if inner and not any(word in stops for word in words[body : body + 2]):
+        body = max([inner.anchor, *(argument.end for argument in inner.arguments)])
+    return next((i for i in range(body, len(words)) if words[i] in stops), len(words))
+
+
+def _is_supposed_time(words: list[str], inner: Clause | None, owners: list[Clause]) -> bool:
+    """ "When" is a condition in "when you leave, you must pay", but not in "when he left"."""
+    if not owners or (inner and inner.form == "past" and words[inner.first_verb][:3] != "hav"):
+        return False
+    if inner and inner.subject and words[inner.subject.start] == "you":
+        return True
+    return any(
+        owner.modal or owner.form == "infinitive" or (owner.form == "base" and not owner.subject)
+        for owner in owners
+    )
+
+
+def _dependents(
+    words: list[str], clauses: list[Clause], start: int, end: int, owners: list[Clause]
+) -> list[Clause]:
+    """A condition that opens a sentence reaches every main clause after it, up to a break."""
+    verbs = [clause for clause in clauses if clause.verb]
+    earlier = [clause for clause in verbs if clause.anchor < start]
+    if earlier and (owners or words[start - 1] not in (";", "and", "but", "that")):
+        return owners or [next((c for c in reversed(earlier) if c.described < 0), earlier[-1])]
+    later = [c for c in verbs if c.anchor >= end and not c.enclosing and c.form not in NON_FINITE]
+    stop = next((i for i in range(end, len(words)) if words[i] in (";", "but")), len(words))
+    return owners + [clause for clause in later if clause.anchor < stop or clause is later[0]]
+
+
+def _is_counterfactual(
+    words: list[str], start: int, inner: Clause | None, dependents: list[Clause]
+) -> bool:
+    """True for "if he had run" and "if I were rich", before "would", "could" or "might"."""
+    if not inner or not any(c.modal in ("would", "could", "might") for c in dependents):
+        return False
+    first = words[start] if words[start] in ("had", "were") else words[inner.first_verb]
+    if first == "were":
+        return words[inner.anchor] == "were" and words[inner.anchor + 1 :][:1] != ["to"]
+    return first in ("had", "'d", "’d") and words[inner.anchor] != "had"

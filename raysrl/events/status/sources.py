@@ -1,0 +1,99 @@
+"""Whose word a clause is, where no argument of a reporting verb holds it."""
+
+from typing import NamedTuple
+
+from raysrl.core.annotation import Sentence, argument_over
+from raysrl.events.clauses import Clause
+from raysrl.events.phrases import participant
+from raysrl.events.status.regions import text_of
+
+_QUOTES = frozenset({'"', "“", "”", "``", "''"})
+_SAYING = frozenset("said says say added adds told wrote explained reported".split())
+_SIGNS = _QUOTES | _SAYING | {"according"}
+_ENDS_A_SOURCE = frozenset({",", ".", ";", ":", "(", ")"})
+
+
+class Source(NamedTuple):
+    """Tokens that are someone else's word."""
+
+    start: int
+    end: int
+    cue: str
+    speaker: str | None
+
+
+def speaker_of(sentence: Sentence, clause: Clause) -> str | None:
+    """The head of the agent, or of the subject of an adjective such as "sure"."""
+    is_adjective = clause.frame.kind == "adjective"
+    role = clause.subject.role if is_adjective and clause.subject else "ARG0"
+    spans = [a for a in clause.arguments if a.role == role or a.role == f"R-{role}"]
+    if not spans or spans[0].start in clause.clausal:
+        return None
+    speaker = participant(sentence, spans, clause.verb is clause.frame)[1]
+    return None if is_adjective and speaker.lower() == "it" else speaker
+
+
+def sources_of(sentence: Sentence, words: list[str], clauses: list[Clause]) -> list[Source]:
+    """What "according to", a trailing "she said" or quotation marks cover, in that order."""
+    if _SIGNS.isdisjoint(words):
+        return []
+    sources = []
+    if "according" in words:
+        sources += _according_to(sentence, words, clauses, words.index("according"))
+    for clause in clauses:
+        if words[clause.anchor] in _SAYING and (start := _start_of_tag(clause, words)):
+            cue = sentence.tokens[clause.anchor].text
+            sources.append(Source(0, start, cue, speaker_of(sentence, clause)))
+    return sources + _quotations(sentence, words)
+
+
+def _according_to(
+    sentence: Sentence, words: list[str], clauses: list[Clause], index: int
+) -> list[Source]:
+    if words[index + 1 : index + 2] != ["to"] or index + 2 >= len(words):
+        return []
+    marked = [(a, c) for c in clauses for a in c.arguments if a.start == index < a.end - 2]
+    # "Sorted according to size" names no source.
+    is_set_off = index == 0 or words[index - 1] in (",", "(", "but", "and", "that", "-", "–", "—")
+    if not is_set_off and words[index - 1] not in _QUOTES:
+        if any(a.role != "ARGM-ADV" or c.modal or c.form != "past" for a, c in marked):
+            return []
+    stops = (i for i in range(index + 3, len(words)) if words[i] in _ENDS_A_SOURCE)
+    end = marked[0][0].end if marked else next(stops, len(words))
+    head = marked[0][0].head if marked else None
+    speaker = participant(sentence, [argument_over(sentence, "ARG0", index + 2, end, head)], True)[1]
+    cue = text_of(sentence, index, index + 2)
+    verbs_before = any(clause.verb and clause.anchor < index for clause in clauses)
+    if verbs_before and words[index - 1] in ("but", "and", "that"):
+        return [Source(end, len(words), cue, speaker)]
+    return [Source(0, index, cue, speaker), Source(end, len(words), cue, speaker)]
+
+
+def _start_of_tag(clause: Clause, words: list[str]) -> int | None:
+    """Where ", she said" or ", said Ann" starts, if what was said comes before it."""
+    if clause.holder or clause.described >= 0 or clause.conjunct_of:
+        return None
+    for argument in clause.arguments:
+        if argument.role == "ARG1" and argument.start > clause.anchor:
+            return None
+    agent = next((a for a in clause.arguments if a.role == "ARG0"), None)
+    start = min(clause.anchor, agent.start) if agent else clause.anchor
+    return start if start and (words[start - 1] == "," or words[start - 1] in _QUOTES) else None
+
+
+def _quotations(sentence: Sentence, words: list[str]) -> list[Source]:
+    """A quotation may open in an earlier sentence, or close in a later one."""
+    tokens, sources, opened = sentence.tokens, [], None
+    for index, word in enumerate(words):
+        if word not in _QUOTES:
+            continue
+        touches_last = index > 0 and tokens[index - 1].end == tokens[index].start
+        is_straight_opening = word == '"' and opened is None and index < len(words) - 1
+        if word in ("“", "``") or (is_straight_opening and not touches_last):
+            opened = index
+        elif opened is not None or not sources:
+            sources.append(Source(opened or 0, index, tokens[index].text, None))
+            opened = None
+    if opened is not None:
+        sources.append(Source(opened, len(words), tokens[opened].text, None))
+    return sources
