@@ -11,7 +11,8 @@ FEWEST_MENTIONS = 3
 
 texts = [path.read_text("utf-8-sig") for path in sorted(Path(sys.argv[1]).glob("*.txt"))]
 arguments = pd.concat(document.to_dataframe() for document in raysrl.load()(texts))
-rated = arguments[(arguments.kind == "verb") & arguments.proto_volition.notna()]
+is_done = (arguments.kind == "verb") & (arguments.status == "asserted")
+rated = arguments[is_done & arguments.proto_volition.notna()]
 cast = rated.groupby(rated["head"].str.lower()).agg(
     mentions=("role", "size"),
     volitional=("proto_volition", "mean"),

@@ -1,17 +1,26 @@
 """The Document, and what it can be turned into."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Literal
 
 from raysrl.annotations.corpus.store import lexicon_if_fetched
 from raysrl.annotations.formats.dictionaries import as_plain, sentence_from_dict
 from raysrl.core.annotation import Sentence
 from raysrl.core.lexicon import Lexicon
-from raysrl.events import Event, events_in
+from raysrl.events import Event, events_by_sentence, has_ratings
+from raysrl.events.event import events_by_predicate
 from raysrl.events.pages.events import sentence_list
 from raysrl.events.pages.markup import faint, fragment
-from raysrl.events.tables import EVENT_COLUMNS, event_rows, flat_columns, flat_rows, properties_in
+from raysrl.events.tables import (
+    EVENT_COLUMNS,
+    Row,
+    argument_columns,
+    argument_rows,
+    event_rows,
+    properties_in,
+)
 
 if TYPE_CHECKING:
     import pandas
@@ -20,7 +29,7 @@ _MOST_IN_A_NOTEBOOK = 100
 
 
 class _WithLexicon:
-    """A slot that is no field, so that comparing, printing and `asdict` leave it out."""
+    """Holds the lexicon outside the fields, so that `==`, `repr` and `asdict` leave it out."""
 
     __slots__ = ("_lexicon",)
 
@@ -35,9 +44,10 @@ class Document(_WithLexicon):
 
     def events(self) -> list[Event]:
         """Who did what to whom: an Event for each frame that says something, in order."""
-        lexicon = lexicon_of(self)
-        numbered = enumerate(self.sentences)
-        return [event for index, each in numbered for event in events_in(each, index, lexicon)]
+        return list(chain.from_iterable(self._events_by_sentence()))
+
+    def _events_by_sentence(self) -> Iterator[list[Event]]:
+        return events_by_sentence(self.sentences, lexicon_of(self), has_ratings(self.sentences))
 
     def to_dict(self) -> dict[str, Any]:
         """Dictionaries and lists under the same names, ready for JSON."""
@@ -63,34 +73,45 @@ class Document(_WithLexicon):
 
         if rows not in ("arguments", "events"):
             raise ValueError(f"rows must be 'arguments' or 'events', not {rows!r}")
-        lexicon, properties = lexicon_of(self), properties_in(self.sentences)
-        columns = EVENT_COLUMNS if rows == "events" else flat_columns(properties)
-        listed = [
-            [self.id, index, *row]
-            for index, each in enumerate(self.sentences)
-            for row in (
-                event_rows(each, events_in(each, index, lexicon))
-                if rows == "events"
-                else flat_rows(each, properties, lexicon)
-            )
-        ]
+        properties = properties_in(self.sentences)
+        if rows == "events":
+            columns, by_sentence = EVENT_COLUMNS, self._event_rows()
+        else:
+            columns, by_sentence = argument_columns(properties), self._argument_rows(properties)
+        listed = [[self.id, i, *row] for i, group in enumerate(by_sentence) for row in group]
         table = pandas.DataFrame(listed, columns=["doc_id", "sentence_index", *columns])
-        return table.astype({name: kind for name, kind in columns.items() if kind in (float, bool)})
+        types: dict[str, type | str] = {n: kind for n, kind in columns.items() if kind is float}
+        # These types have room for a missing value.
+        types |= (
+            {"negated": bool, "parent": "Int64"} if rows == "events" else {"negated": "boolean"}
+        )
+        return table.astype(types)
+
+    def _event_rows(self) -> Iterator[Iterator[Row]]:
+        count = 0
+        for sentence, events in zip(self.sentences, self._events_by_sentence(), strict=True):
+            yield event_rows(sentence, enumerate(events, count))
+            count += len(events)
+
+    def _argument_rows(self, properties: list[str]) -> Iterator[Iterator[Row]]:
+        lexicon, is_rated = lexicon_of(self), has_ratings(self.sentences)
+        for sentence in self.sentences:
+            events = events_by_predicate(sentence, is_rated)
+            yield argument_rows(sentence, events, properties, lexicon)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The whole lexicon would add megabytes to each pickle.
         lexicon = getattr(self, "_lexicon", None)
         if lexicon:
-            senses = {frame.sense for each in self.sentences for frame in each.frames}
+            senses = {frame.sense for s in self.sentences for frame in s.frames}
             lexicon = {sense: lexicon[sense] for sense in sorted(senses & lexicon.keys())}
         return document_with, (self.id, self.text, self.sentences, lexicon)
 
     def _repr_html_(self) -> str:
         hidden = len(self.sentences) - _MOST_IN_A_NOTEBOOK
         note = [f"<p>{faint(f'{hidden:,} more sentences are not shown.')}</p>"] * (hidden > 0)
-        lexicon = lexicon_of(self)
-        shown = [(s, events_in(s, 0, lexicon)) for s in self.sentences[:_MOST_IN_A_NOTEBOOK]]
-        return fragment([sentence_list(shown, lexicon), *note])
+        shown = zip(self.sentences[:_MOST_IN_A_NOTEBOOK], self._events_by_sentence(), strict=False)
+        return fragment([sentence_list(shown, lexicon_of(self)), *note])
 
 
 def document_with(

@@ -7,9 +7,10 @@ from typer import Argument, BadParameter, Option
 
 from raysrl.annotations.corpus.store import lexicon_if_fetched
 from raysrl.annotations.formats.catalogue import FormatName
-from raysrl.cli.options import Kinds, MinFactuality, MinScore, Roles, Senses, selection_of
+from raysrl.cli.options import Kinds, MinFactuality, MinScore, Roles, Senses, Statuses, selection_of
 from raysrl.cli.terminal import result_stream, say
 from raysrl.core.errors import RaysrlError, RefusedError
+from raysrl.events import has_ratings
 from raysrl.files.storage.addresses import address_of, store_of
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ def export(
     role: Roles = None,
     min_score: MinScore = 0,
     min_factuality: MinFactuality = None,
+    status: Statuses = None,
     partial: Annotated[
         bool, Option("--partial", help="Export what an unfinished output holds so far.")
     ] = False,
@@ -42,7 +44,7 @@ def export(
     from raysrl.silver.export import export_annotations
     from raysrl.silver.flat_tables import export_table
 
-    selection = selection_of(kind, sense, role, min_score, min_factuality)
+    selection = selection_of(kind, sense, role, min_score, min_factuality, status)
     if format == "parquet" and not output:
         raise BadParameter("parquet needs a file", param_hint="--output")
     if rows == "events" and format not in ("csv", "parquet"):
@@ -54,7 +56,8 @@ def export(
             remedy = "Run `raysrl label` again to finish it, or pass --partial for what is there"
             raise RefusedError(f"{unfinished}. {remedy}")
         say(unfinished)
-    selection.check_rated(row.sentence for row in silver.rows(proto_roles=False))
+    if min_factuality is not None:
+        selection.check_rated(has_ratings(row.sentence for row in silver.rows(proto_roles=False)))
     # The other formats show no role names, and should not ask for them to be fetched.
     lexicon = (format in ("csv", "parquet", "frames") and lexicon_if_fetched()) or {}
     with result_stream(output) as stream:
@@ -90,10 +93,10 @@ def check_target(contents: "Contents", output: str) -> None:
     address = address_of(output)
     if f"{address}/".startswith(f"{contents.address}/"):
         raise RaysrlError(f"--output: within {contents.address}, it would be read as silver data")
-    # An input that was rejected, skipped or not yet reached is no source of any row.
+    # Check the patterns too, since a rejected or unread input is the source of no row.
     is_among_inputs = any(
-        f"{address}/".startswith(f"{each}/") or re.match(glob_translate(each), address)
-        for each in contents.inputs
+        f"{address}/".startswith(f"{pattern}/") or re.match(glob_translate(pattern), address)
+        for pattern in contents.inputs
     )
     if store_of(address).find(address) and (is_among_inputs or contents.has_source(address)):
         raise RaysrlError(

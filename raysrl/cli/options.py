@@ -7,6 +7,7 @@ from typer import BadParameter, Option
 from raysrl.annotations.formats.roles import is_role, long_role
 from raysrl.core.annotation import KINDS
 from raysrl.events.filters import Selection
+from raysrl.events.status.stance import STATUSES
 from raysrl.text.segmenting import Split
 
 MODEL_HELP = "A bundle folder, s3://..., hf://... or models:/raysrl@champion. Default: starter."
@@ -39,7 +40,11 @@ Roles = Annotated[
 MinScore = Annotated[float, Option(help="Drop frames and arguments that score under this.")]
 MinFactuality = Annotated[
     float | None,
-    Option(help="Keep only what is rated this or more, from -1 (did not happen) to 1."),
+    Option(help="Keep only this factuality or more, from -1 to 1. 0.5 keeps what is asserted."),
+]
+Statuses = Annotated[
+    list[str] | None,
+    Option("--status", metavar="S", help=f"Keep only {', '.join(STATUSES)}. Repeatable."),
 ]
 
 
@@ -49,6 +54,7 @@ def selection_of(
     roles: list[str] | None,
     min_score: float,
     min_factuality: float | None = None,
+    statuses: list[str] | None = None,
 ) -> Selection:
     selection = Selection(
         {kind.lower() for kind in kinds or ()},
@@ -56,7 +62,10 @@ def selection_of(
         set(map(long_role, roles or ())),
         min_score,
         min_factuality,
+        {status.lower() for status in statuses or ()},
     )
+    if not set(selection.statuses) <= set(STATUSES):
+        raise BadParameter(f"choose from {', '.join(STATUSES)}", param_hint="--status")
     if not set(selection.kinds) <= set(KINDS):
         raise BadParameter(f"choose from {', '.join(KINDS)}", param_hint="--kind")
     if not all(map(is_role, selection.roles)):

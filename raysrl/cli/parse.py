@@ -18,6 +18,7 @@ from raysrl.cli.tables import NOT_LABELLED, event_table, frame_table
 from raysrl.cli.terminal import result_stream, say, show
 from raysrl.core.annotation import GoldSentence, Sentence
 from raysrl.core.errors import RaysrlError
+from raysrl.events import events_by_sentence, has_ratings
 from raysrl.events.pages.events import EVENTS_LEGEND, sentence_list
 from raysrl.events.pages.markup import page
 from raysrl.files.readers.lines import read_whole_text
@@ -41,18 +42,21 @@ def parse(
     role: options.Roles = None,
     min_score: options.MinScore = 0,
     min_factuality: options.MinFactuality = None,
+    status: options.Statuses = None,
 ) -> None:
     """Label one text, in this process."""
-    selection = options.selection_of(kind, sense, role, min_score, min_factuality)
+    selection = options.selection_of(kind, sense, role, min_score, min_factuality, status)
     bundle, fetched = locate(model, frames).load(), lexicon_if_fetched()
     lexicon = {**(fetched or {}), **bundle.lexicon}
     labeler = Labeler(make_predictor(bundle, fetched, device), bundle.digest, lexicon)
     (document,) = labeler([_read_text(text)], split=split, proto_roles=format != "events")
-    selection.check_rated(document.sentences)
+    is_rated = has_ratings(document.sentences)
+    selection.check_rated(is_rated)
     if format != "table":
         _report_unlabelled(document.sentences)
     if format == "events" or format == "html":
-        events = [selection.events(s, index, lexicon) for index, s in enumerate(document.sentences)]
+        found = events_by_sentence(document.sentences, lexicon, is_rated, min_score)
+        events = [list(filter(selection.keeps, in_sentence)) for in_sentence in found]
         if format == "events":
             show(event_table(event for in_sentence in events for event in in_sentence))
         else:

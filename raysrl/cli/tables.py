@@ -11,7 +11,7 @@ _ALWAYS_SHOWN = ("sentence", "agent", "predicate", "patient")
 
 
 def event_table(events: Iterable[Event]) -> str:
-    """A column that would be empty throughout is left out."""
+    """The events in aligned columns, without the columns that would be empty."""
     rows = list(map(_event_cells, events))
     if not rows:
         return "(no events)"
@@ -26,10 +26,13 @@ def _event_cells(event: Event) -> dict[str, str | None]:
         "agent": event.agent,
         "predicate": event.predicate,
         "patient": event.patient,
+        "status": event.status,
+        "attributed_to": event.attributed_to,
         "negated": "yes" if event.negated else None,
         "modal": event.modal,
         "factuality": None if event.factuality is None else f"{event.factuality:+.2f}",
         "under": event.under,
+        "condition": event.condition,
         "time": event.time,
         "place": event.place,
         "others": "; ".join(f"{name}: {text}" for name, text in event.others.items()),
@@ -59,7 +62,7 @@ def _heading(sentence: Sentence, frame: Frame) -> str:
 
 
 def _row(sentence: Sentence, argument: Argument) -> list[str]:
-    """The head is in brackets, and the proto-roles that probably hold come last."""
+    """An argument's cells: its head is in brackets, and its likely proto-roles come last."""
     assert argument.head is not None, "predictions have heads"
     head, text = sentence.tokens[argument.head], argument.text
     start, end = head.start - argument.char_start, head.end - argument.char_start

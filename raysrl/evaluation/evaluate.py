@@ -15,6 +15,7 @@ from raysrl.annotations.metrics.summary import scores_of
 from raysrl.annotations.metrics.tags import count_role_tags
 from raysrl.core.annotation import GoldSentence, Sentence, with_frames
 from raysrl.events.pages.mistakes import Compared
+from raysrl.events.ratings import frames_rated_by_status
 from raysrl.models.assisted import without_arguments
 from raysrl.models.contract import Completer, Predictor
 
@@ -67,7 +68,7 @@ def count_predictions(
     inventory, abilities = model.spec.inventory, model.spec.abilities
     counts: list[Counts] = [Counter({("sentences", "gold"): 1}) for _ in golds]
     for tally, gold, prediction in zip(counts, golds, predictions, strict=True):
-        wanted = gold.sentence.frames
+        wanted = frames_rated_by_status(gold.sentence)
         found = judgeable(gold, prediction.frames)
         layers = _comparable_layers(gold, abilities.arguments)
         count_frames(tally, wanted, found, layers)

@@ -13,6 +13,7 @@ from raysrl.annotations.metrics.frames import count_frames
 from raysrl.annotations.metrics.masking import judgeable
 from raysrl.annotations.metrics.summary import scores_of
 from raysrl.core.annotation import NUMBERED_ROLES, Frame, GoldSentence, Sentence, base_role
+from raysrl.events.ratings import frames_rated_by_status
 from raysrl.inference.labeler import Labeler
 
 _DOCUMENTS_AT_A_TIME = 200
@@ -97,7 +98,8 @@ def _count_document(counts: Counts, joined: _Joined, predicted: Sequence[Sentenc
             by_sentence[index] += _by_offsets([frame], offsets, names)
     for index, frames in by_sentence.items():
         gold = joined.golds[index]
-        wanted = tuple(_by_offsets(gold.sentence.frames, joined.offsets[index], names))
+        rated = frames_rated_by_status(gold.sentence)
+        wanted = tuple(_by_offsets(rated, joined.offsets[index], names))
         gold = replace(gold, sentence=replace(gold.sentence, frames=wanted))
         _count_sentence(counts, gold, judgeable(gold, frames))
 

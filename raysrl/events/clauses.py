@@ -163,8 +163,7 @@ def describes(clause: Clause, phrase: Argument) -> bool:
     for argument in clause.arguments:
         if argument.role[0] == "R" or (head < argument.start <= head + 2 and is_relative(argument)):
             return True
-        if phrase.head is not None and argument.start <= head < argument.end:
-            # The head of a clause with a copula is the word after it.
-            if argument.role != "ARG2" or clause.frame.lemma != "be":
-                return True
+        # The head of a clause with a copula is the word after it.
+        if argument.start <= head < argument.end and phrase.head is not None:
+            return argument.role != "ARG2" or clause.frame.lemma != "be"
     return False

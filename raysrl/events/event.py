@@ -1,5 +1,6 @@
 """From a sentence's frames to its events."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
@@ -87,6 +88,20 @@ def events_in(
         is_rated = has_ratings([sentence])
     places = {clause: place for place, clause in enumerate(clauses, events_before)}
     return [_event(sentence, index, c, lexicon or {}, min_score, is_rated, places) for c in clauses]
+
+
+def events_by_predicate(sentence: Sentence, is_rated: bool) -> dict[int, Event]:
+    """The event of each frame that has one, by its token, without participants.
+
+    A light verb has its noun's.
+    """
+    clauses = analysed_clauses(sentence)
+    places = {clause: place for place, clause in enumerate(clauses)}
+    events = {}
+    for clause in clauses:
+        event = _event(sentence, 0, clause, {}, math.inf, is_rated, places)
+        events[clause.anchor] = events[clause.frame.predicate] = event
+    return events
 
 
 def analysed_clauses(sentence: Sentence) -> list[Clause]:

@@ -13,11 +13,12 @@ from raysrl.core.annotation import (
     with_frames,
 )
 from raysrl.core.errors import RaysrlError
-from raysrl.core.lexicon import Lexicon
-from raysrl.events import Event, events_in
+from raysrl.events.event import Event, events_by_predicate
 
 
 class Marks(TypedDict, total=False):
+    """The flags of a GoldSentence that say which labels may be missing."""
+
     marks_every_predicate: bool
     marks_every_argument: bool
     marks_spans: bool
@@ -25,26 +26,32 @@ class Marks(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Selection:
-    """An empty collection keeps everything. A sense with no number stands for all of its word's."""
+    """What to keep. An empty collection keeps everything, and `break` means all its senses."""
 
     kinds: Collection[str] = ()
     senses: Collection[str] = ()
     roles: Collection[str] = ()
     min_score: float = 0
     min_factuality: float | None = None
+    statuses: Collection[str] = ()
 
     def __bool__(self) -> bool:
-        filters = (self.kinds, self.senses, self.roles, self.min_score)
-        return any(filters) or self.min_factuality is not None
+        return any((self.kinds, self.senses, self.roles, self.min_score, self._goes_by_status))
 
-    def apply(self, sentence: Sentence) -> Sentence:
-        frames = (
-            replace(f, arguments=self._arguments(f)) for f in sentence.frames if self._wants(f)
-        )
-        return with_frames(sentence, (f for f in frames if f.arguments or not self.roles))
+    @property
+    def _goes_by_status(self) -> bool:
+        return bool(self.statuses) or self.min_factuality is not None
+
+    def check_rated(self, is_rated: bool) -> None:
+        """Refuses `min_factuality` for labels with no ratings, of which it would keep nothing."""
+        if self.min_factuality is not None and not is_rated:
+            raise RaysrlError(
+                "--min-factuality: these labels are from a model that gives no factuality; "
+                "label with one that does, such as the starter, or use --status asserted"
+            )
 
     def missing_marks(self, has_spans: bool) -> Marks:
-        """The flags of a GoldSentence that keep a model from learning a dropped label's absence."""
+        """Flags that keep a model from learning that what the filters dropped is absent."""
         marks = Marks()
         if self:
             marks["marks_every_predicate"] = False
@@ -54,50 +61,50 @@ class Selection:
             marks["marks_spans"] = False
         return marks
 
-    def check_rated(self, sentences: Iterable[Sentence]) -> None:
-        """Without any ratings, `min_factuality` would keep nothing, as if nothing had happened."""
-        has_verb = False
-        for sentence in sentences if self.min_factuality is not None else ():
-            for frame in sentence.frames:
-                if frame.factuality is not None:
-                    return
-                has_verb = has_verb or (frame.kind == "verb" and frame.lemma != "be")
-        if has_verb:
-            raise RaysrlError(
-                "--min-factuality: these labels are from a model that gives no factuality; "
-                "label with one that does, such as the starter, or go by events' `negated`"
-            )
+    def apply(self, sentence: Sentence) -> Sentence:
+        """The sentence with only the frames and arguments that pass.
 
-    def events(self, sentence: Sentence, index: int, lexicon: Lexicon | None) -> list[Event]:
-        """Worked out from every frame, so that no filter changes what an event means."""
-        events = events_in(sentence, index, lexicon, self.min_score)
-        return list(filter(self._wants_event, events)) if self else events
+        A frame has the status and factuality of its event, so an auxiliary's has neither.
+        """
+        frames: Iterable[Frame] = filter(self._keeps_frame, sentence.frames)
+        if self._goes_by_status:
+            events = events_by_predicate(sentence, is_rated=True)
+            frames = (f for f in frames if self._keeps_status(events.get(f.predicate)))
+        frames = (replace(frame, arguments=self._kept_arguments(frame)) for frame in frames)
+        return with_frames(sentence, (f for f in frames if f.arguments or not self.roles))
 
-    def _wants_event(self, event: Event) -> bool:
-        frame = replace(event.frame, factuality=event.factuality)
-        has_light_verb = any(each.role == "ARGM-LVB" for each in frame.arguments)
-        if has_light_verb and "verb" in self.kinds:
+    def keeps(self, event: Event) -> bool:
+        frame = event.frame
+        if "verb" in self.kinds and any(a.role == "ARGM-LVB" for a in frame.arguments):
             frame = replace(frame, kind="verb")
         has_agent = event.agent is not None and "ARG0" in self.roles
-        return self._wants(frame) and bool(not self.roles or has_agent or self._arguments(frame))
+        return (
+            self._keeps_status(event)
+            and self._keeps_frame(frame)
+            and bool(not self.roles or has_agent or self._kept_arguments(frame))
+        )
 
-    def _wants(self, frame: Frame) -> bool:
-        sense, least = (frame.sense or frame.lemma).lower(), self.min_factuality
+    def _keeps_status(self, event: Event | None) -> bool:
+        if event is None or (self.statuses and event.status not in self.statuses):
+            return False
+        least = self.min_factuality
+        return least is None or (event.factuality is not None and event.factuality >= least)
+
+    def _keeps_frame(self, frame: Frame) -> bool:
+        sense = (frame.sense or frame.lemma).lower()
         return (
             frame.score >= self.min_score
-            and (least is None or (frame.factuality is not None and frame.factuality >= least))
             and (not self.kinds or corrected_kind(frame.kind, frame.sense) in self.kinds)
             and (not self.senses or sense in self.senses or sense.rpartition(".")[0] in self.senses)
         )
 
-    def _arguments(self, frame: Frame) -> tuple[Argument, ...]:
+    def _kept_arguments(self, frame: Frame) -> tuple[Argument, ...]:
         kept: list[Argument] = []
-        for each in frame.arguments:
-            is_wanted = (
-                not self.roles or each.role in self.roles or base_role(each.role) in self.roles
-            )
-            # Without its base, a `C-` piece would be read as the whole argument.
-            has_base = not each.role.startswith("C-") or each.role[2:] in (a.role for a in kept)
-            if is_wanted and each.score >= self.min_score and (has_base or each.role in self.roles):
-                kept.append(each)
+        for argument in frame.arguments:
+            role = argument.role
+            is_wanted = not self.roles or role in self.roles or base_role(role) in self.roles
+            # Without its base, a `C-` span would be read as the whole argument.
+            has_base = not role.startswith("C-") or role[2:] in (a.role for a in kept)
+            if is_wanted and argument.score >= self.min_score and (has_base or role in self.roles):
+                kept.append(argument)
         return tuple(kept)

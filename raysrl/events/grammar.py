@@ -107,9 +107,12 @@ def _read_arguments(clause: Clause, words: list[str]) -> None:
             # A marked negation counts however it is spelled. `find_negation` checks the usual ones.
             if words[start] not in NEGATIVE_WORDS:
                 clause.negation = start
-        elif words[argument.end - 1] in _HEDGES and argument.end - start <= 2:
-            if argument.end - 1 not in clause.adverbs:
-                clause.adverbs += (argument.end - 1,)
+        elif (
+            words[argument.end - 1] in _HEDGES
+            and argument.end - start <= 2
+            and argument.end - 1 not in clause.adverbs
+        ):
+            clause.adverbs += (argument.end - 1,)
 
 
 def _read_semi_modal(clause: Clause, clauses: list[Clause], words: list[str]) -> None:
@@ -130,7 +133,7 @@ def _join_to_conjunct(clause: Clause, earlier: list[Clause], words: list[str]) -
     if index < 0 or words[index] not in _COORDINATORS:
         return
     first = _first_conjunct(clause, earlier, words)
-    if first is None:
+    if first is None or any(holder is clause for _, holder in first.enclosing):
         return
     coordinator = words[index]
     is_bare = clause.first_verb == clause.anchor or words[clause.first_verb] == "be"
@@ -190,8 +193,9 @@ def _raise_negation(clause: Clause, negation: int) -> None:
     outermost = None
     for _, holder in clause.enclosing:
         holder = holder.copula or holder
-        if holder.negation == negation or negation < holder.anchor < clause.anchor:
-            if outermost is None or holder.anchor < outermost.anchor:
-                outermost = holder
+        if (holder.negation == negation or negation < holder.anchor < clause.anchor) and (
+            outermost is None or holder.anchor < outermost.anchor
+        ):
+            outermost = holder
     if outermost:
         clause.negation, outermost.negation = None, negation

@@ -41,9 +41,12 @@ def find_negation(clause: Clause, sentence: Sentence, words: list[str]) -> int |
         for index in range(max(start, 0), clause.anchor):
             if words[index] in NOT and is_denial(sentence, words, index):
                 return index
-    elif before >= 0 and (words[before] in NOT or words[before] == "no"):
-        if words[before] != "no" or clause.frame.kind == "noun":
-            return before if is_denial(sentence, words, before) else None
+    elif (
+        before >= 0
+        and (words[before] in NOT or words[before] == "no")
+        and (words[before] != "no" or clause.frame.kind == "noun")
+    ):
+        return before if is_denial(sentence, words, before) else None
     if before >= 0 and words[before] == "without":
         return before
     for argument in clause.arguments:
@@ -51,13 +54,18 @@ def find_negation(clause: Clause, sentence: Sentence, words: list[str]) -> int |
         if argument.role == "ARGM-NEG":
             if is_denial(sentence, words, start):
                 return start
-        elif words[start] in NEGATIVE_WORDS or argument.text[3:5] == "no" or words[start] == "under":
-            if is_negative_adverb(argument) or _is_negative_participant(clause, argument):
-                return start
+        elif (
+            words[start] in NEGATIVE_WORDS or argument.text[3:5] == "no" or words[start] == "under"
+        ) and (is_negative_adverb(argument) or _is_negative_participant(clause, argument)):
+            return start
     # "..., nor did he return it"
-    if clause.subject and words[max(clause.subject.start - 2, 0)] in ("nor", "neither"):
-        if clause.form == "base" and clause.subject.start >= 2:
-            return clause.subject.start - 2
+    if (
+        clause.subject
+        and words[max(clause.subject.start - 2, 0)] in ("nor", "neither")
+        and clause.form == "base"
+        and clause.subject.start >= 2
+    ):
+        return clause.subject.start - 2
     return None
 
 

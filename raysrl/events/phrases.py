@@ -37,23 +37,23 @@ def is_relative(argument: Argument) -> bool:
     return argument.role[0] == "R" or argument.text.lower() in _RELATIVE
 
 
-def referent(sentence: Sentence, pieces: Sequence[Argument]) -> tuple[str, Argument]:
+def referent(sentence: Sentence, spans: Sequence[Argument]) -> tuple[str, Argument]:
     """The text of one role's spans, with "who" resolved, and the span that has its head."""
-    first = pieces[0]
-    if len(pieces) == 1 and not is_relative(first):
+    first = spans[0]
+    if len(spans) == 1 and not is_relative(first):
         return first.text, first
-    relative = next((each for each in pieces if each.role[0] == "R"), None)
-    named = [each for each in pieces if not is_relative(each)]
+    relative = next((span for span in spans if span.role[0] == "R"), None)
+    named = [span for span in spans if not is_relative(span)]
     if not named:
         pronoun = relative or first
         named = [_antecedent(sentence, pronoun) or pronoun]
         if named[0] is pronoun:
             return pronoun.text, pronoun
     text = named[0].text
-    for before, piece in pairwise(named):
-        # The "to" of "the law was referred to" is a piece of its own.
-        if piece.text not in _PREPOSITIONS:
-            text += " " * (piece.char_start != before.char_end) + piece.text
+    for before, span in pairwise(named):
+        # The "to" of "the law was referred to" is a span of its own.
+        if span.text not in _PREPOSITIONS:
+            text += " " * (span.char_start != before.char_end) + span.text
     if relative and relative.text.lower() == "whose" and relative.end < len(sentence.tokens):
         relative = argument_over(sentence, "R", relative.start, relative.end + 1, relative.end)
     if relative and relative.text.lower().startswith("whose "):
@@ -64,40 +64,40 @@ def referent(sentence: Sentence, pieces: Sequence[Argument]) -> tuple[str, Argum
     return text, named[0]
 
 
-def participant(sentence: Sentence, pieces: Sequence[Argument], is_verb: bool) -> tuple[str, str]:
+def participant(sentence: Sentence, spans: Sequence[Argument], is_verb: bool) -> tuple[str, str]:
     """The text and head of an agent or a patient."""
-    text, argument = referent(sentence, pieces)
+    text, argument = referent(sentence, spans)
     start, end = argument.start, argument.end
     opening = text[:3].lower().rstrip()
     if (opening == "by" or (opening == "of" and not is_verb)) and len(text) > 3:
         text, start = text[3:].lstrip(), min(start + 1, end - 1)
     head = _head(sentence, start, end, argument.head)
     if not is_verb:
-        text, head = (_POSSESSIVE.sub("", each) or each for each in (text, head))
+        text, head = (_POSSESSIVE.sub("", words) or words for words in (text, head))
     return text.strip(", ") or text, head
 
 
 def _antecedent(sentence: Sentence, pronoun: Argument) -> Argument | None:
-    """What another frame marks for the same pronoun, or else the phrase that it is attached to."""
+    """The phrase that a relative pronoun stands for: as another frame marks it, or just before."""
     for frame in sentence.frames:
-        for each in frame.arguments:
-            if each.role[0] == "R" and each.start == pronoun.start:
+        for other in frame.arguments:
+            if other.role[0] == "R" and other.start == pronoun.start:
                 for base in frame.arguments:
-                    if base.role == each.role[2:] and base.text.lower() not in _RELATIVE:
+                    if base.role == other.role[2:] and base.text.lower() not in _RELATIVE:
                         return base
     # Unless it is marked as relative, "that" is a demonstrative.
     if pronoun.role[0] != "R" and pronoun.text.lower() == "that":
         return None
     end = pronoun.start - (pronoun.start > 0 and sentence.tokens[pronoun.start - 1].text == ",")
     attached = [
-        each
+        other
         for frame in sentence.frames
-        for each in frame.arguments
-        if each.head == end - 1 and each.end >= end and each.head != frame.predicate
+        for other in frame.arguments
+        if other.head == end - 1 and other.end >= end and other.head != frame.predicate
     ]
     if not attached:
         return None
-    start = max(each.start for each in attached)
+    start = max(other.start for other in attached)
     start += start < end - 1 and sentence.tokens[start].text.lower() in _PREPOSITIONS
     return argument_over(sentence, pronoun.role.removeprefix("R-"), start, end, end - 1)
 

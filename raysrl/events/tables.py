@@ -1,15 +1,15 @@
 """Frames as a flat table, with a row for each argument or for each event."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import fields
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
-from typing import Any
 
 from raysrl.core.annotation import Sentence, corrected_kind
 from raysrl.core.lexicon import Lexicon, find_roleset, role_name, role_of
-from raysrl.events import Event
+from raysrl.events.event import Event
 
-COLUMNS: dict[str, type] = {
+Row = tuple[object, ...]
+
+_FIRST_ARGUMENT_COLUMNS: dict[str, type] = {
     **dict.fromkeys(["sentence", "predicate"], str),
     "predicate_index": int,
     **dict.fromkeys(["lemma", "sense", "kind", "sense_definition"], str),
@@ -19,13 +19,16 @@ COLUMNS: dict[str, type] = {
     "score": float,
 }
 # These follow the proto-roles' columns.
-_LAST_COLUMNS: dict[str, type] = {
-    **dict.fromkeys(["role_name", "verbnet_role", "framenet_role"], str),
+_ROLE_NAME_COLUMNS = dict.fromkeys(["role_name", "verbnet_role", "framenet_role"], str)
+# The fields of its event that an argument's row has.
+_STATUS_FIELDS: dict[str, type] = {
     "factuality": float,
+    "status": str,
+    "negated": bool,
+    **dict.fromkeys(["attributed_to", "cue", "condition"], str),
 }
-EVENT_COLUMNS: dict[str, type] = {
-    "sentence": str,
-    "frame": int,
+# The fields that an event's row has before its frame's columns, and after them.
+_FIRST_EVENT_FIELDS: dict[str, type] = {
     **dict.fromkeys(["sense", "predicate", "agent", "patient", "agent_head", "patient_head"], str),
     "others": dict,
     **dict.fromkeys(["time", "place"], str),
@@ -33,55 +36,70 @@ EVENT_COLUMNS: dict[str, type] = {
     "modal": str,
     "factuality": float,
     "under": str,
-    "kind": str,
-    "predicate_index": int,
-    "frame_score": float,
 }
-_event_fields = attrgetter(*(each.name for each in fields(Event)[2:]))
+_LAST_EVENT_FIELDS: dict[str, type] = {
+    **dict.fromkeys(["status", "attributed_to", "cue", "condition"], str),
+    "parent": int,
+}
+EVENT_COLUMNS: dict[str, type] = {
+    "sentence": str,
+    "frame": int,
+    **_FIRST_EVENT_FIELDS,
+    **{"kind": str, "predicate_index": int, "frame_score": float},
+    **_LAST_EVENT_FIELDS,
+    **dict.fromkeys(["event_index", "char_start", "char_end"], int),
+}
+_status_fields, _NO_STATUS = attrgetter(*_STATUS_FIELDS), (None,) * len(_STATUS_FIELDS)
+_first_fields, _last_fields = attrgetter(*_FIRST_EVENT_FIELDS), attrgetter(*_LAST_EVENT_FIELDS)
 
 
-def flat_columns(properties: Sequence[str]) -> dict[str, type]:
-    added = [f"{measure}_{name}" for measure in ("proto", "rating") for name in properties]
-    return COLUMNS | dict.fromkeys(added, float) | _LAST_COLUMNS
+def argument_columns(properties: Sequence[str]) -> dict[str, type]:
+    rated = [f"{measure}_{name}" for measure in ("proto", "rating") for name in properties]
+    proto_role_columns: dict[str, type] = dict.fromkeys(rated, float)
+    return _FIRST_ARGUMENT_COLUMNS | proto_role_columns | _ROLE_NAME_COLUMNS | _STATUS_FIELDS
 
 
 def properties_in(sentences: Iterable[Sentence]) -> list[str]:
-    """A model gives every rated argument the same properties, so the first has them all."""
+    """The names of the proto-role properties, which every rated argument has in full."""
     rated = (
         a.proto_roles for s in sentences for f in s.frames for a in f.arguments if a.proto_roles
     )
     return list(next(rated, ()))
 
 
-def flat_rows(
-    sentence: Sentence, properties: Sequence[str], lexicon: Lexicon
-) -> Iterator[tuple[Any, ...]]:
+def argument_rows(
+    sentence: Sentence, events: Mapping[int, Event], properties: Sequence[str], lexicon: Lexicon
+) -> Iterator[Row]:
+    """`events` is from `events_by_predicate`, on the sentence as it was before any filter."""
     for frame in sentence.frames:
         predicate = " ".join(sentence.tokens[i].text for i in (frame.predicate, *frame.particles))
         shared = (sentence.text, predicate, frame.predicate, frame.lemma, frame.sense, frame.kind)
         roleset = find_roleset(lexicon, frame.sense, frame.kind)
-        for each in frame.arguments:
-            head = None if each.head is None else sentence.tokens[each.head].text
-            role = role_of(roleset, each)
+        event = events.get(frame.predicate)
+        status = _status_fields(event) if event else _NO_STATUS
+        for span in frame.arguments:
+            head = None if span.head is None else sentence.tokens[span.head].text
+            role = role_of(roleset, span)
             yield (
                 *shared,
-                *(frame.definition, frame.score, each.role, each.definition, each.text, head),
-                *(each.start, each.end, each.head, each.char_start, each.char_end, each.score),
-                *map((each.proto_roles or {}).get, properties),
-                *map((each.proto_ratings or {}).get, properties),
-                role_name(roleset, each),
+                *(frame.definition, frame.score, span.role, span.definition, span.text, head),
+                *(span.start, span.end, span.head, span.char_start, span.char_end, span.score),
+                *map((span.proto_roles or {}).get, properties),
+                *map((span.proto_ratings or {}).get, properties),
+                role_name(roleset, span),
                 *((role.verbnet or None, role.framenet or None) if role else (None, None)),
-                frame.factuality,
+                *status,
             )
 
 
-def event_rows(sentence: Sentence, events: Iterable[Event]) -> Iterator[tuple[Any, ...]]:
-    """The column `frame` holds the frame's place among its sentence's."""
+def event_rows(sentence: Sentence, events: Iterable[tuple[int, Event]]) -> Iterator[Row]:
+    """Each event comes with its index in the document, by which `parent` names it."""
     places = {frame.predicate: place for place, frame in enumerate(sentence.frames)}
-    for event in events:
+    for index, event in events:
         frame = event.frame
-        kind = corrected_kind(frame.kind, frame.sense)
+        word = sentence.tokens[frame.predicate]
         yield (
-            *(sentence.text, places[frame.predicate], *_event_fields(event)),
-            *(kind, frame.predicate, frame.score),
+            *(sentence.text, places[frame.predicate], *_first_fields(event)),
+            *(corrected_kind(frame.kind, frame.sense), frame.predicate, frame.score),
+            *(*_last_fields(event), index, word.start, word.end),
         )

@@ -19,17 +19,15 @@ _PRONOUNS = frozenset(
 
 
 class Commonest:
-    """Counts in one pass and finds examples in a second, so that it holds few sentences."""
+    """Counts asserted events in one pass, and finds examples in a second to save memory."""
 
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon, self._counts = lexicon, Counter[tuple[str, str]]()
-
-    @property
-    def events(self) -> int:
-        return sum(count for (kind, _), count in self._counts.items() if kind == "events")
+        self.statuses = Counter[str]()
 
     def count(self, row: SilverRow) -> None:
         for event in events_in(row.sentence):
+            self.statuses[event.status] += 1
             self._counts.update(_keys(event).keys())
 
     def html(self, rows: Iterable[SilverRow]) -> str:
@@ -51,13 +49,13 @@ class Commonest:
             + "</section>"
             for kind in _FIELDS
         )
-        note = faint("Open one for examples. Pronouns are left out.")
+        note = faint("Open one for examples. Only what is asserted counts, and no pronoun.")
         return f'<div class="columns">{"".join(sections)}</div><p>{note}</p>'
 
     def _examples(
         self, rows: Iterable[SilverRow], counts: dict[tuple[str, str], int]
     ) -> tuple[dict[tuple[str, str], str], dict[tuple[str, str], list[str]]]:
-        """How each is first spelled, and its first events in different sentences."""
+        """For each key: its first spelling, and its first few events, drawn as HTML."""
         names: dict[tuple[str, str], str] = {}
         examples: dict[tuple[str, str], list[str]] = {key: [] for key in counts}
         unseen, shown = dict(counts), set()
@@ -79,7 +77,9 @@ class Commonest:
 
 
 def _keys(event: Event) -> dict[tuple[str, str], str]:
-    """Its name in each list, under a key that ignores letter case."""
+    """The event's name in each list, under a key that ignores letter case."""
+    if event.status != "asserted":
+        return {}
     names = ((kind, getattr(event, field)) for kind, field in _FIELDS.items())
     return {
         (kind, name.lower()): name for kind, name in names if name and name.lower() not in _PRONOUNS

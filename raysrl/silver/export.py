@@ -20,7 +20,7 @@ _ID_BITS = 2**27
 def export_annotations(
     silver: Silver, name: FormatName, selection: Selection, lexicon: Lexicon, stream: IO[bytes]
 ) -> None:
-    """With a selection, a sentence that is left with no frames is left out."""
+    """Writes the selected frames in that format, without the sentences that are left with none."""
     rows, has_spans = silver.rows(proto_roles=name == "jsonl"), _has_spans(silver)
     if selection:
         selected = (SilverRow(origin, selection.apply(sentence)) for origin, sentence in rows)
@@ -35,28 +35,28 @@ def export_annotations(
 
 
 def _golds(rows: Iterator[SilverRow], marks: Marks) -> Iterator[GoldSentence]:
-    """A document is named by its id, with its key added if an earlier one has that id.
+    """The rows as gold sentences. A document's name is its id, or `ID@KEY` if the id is taken.
 
-    A Bloom filter keeps memory flat. Its rare false alarm only adds a key that was not needed.
+    A Bloom filter of the ids keeps memory flat. A false positive only adds a needless key.
     """
     seen = bytearray(_ID_BITS // 8)
     by_document = groupby(rows, lambda row: (str(row.origin["doc_id"]), row.origin["doc_key"]))
-    for (name, key), its_rows in by_document:
+    for (name, key), document_rows in by_document:
         # Some formats have no room for a space or a leading "#", so ids can merge there.
         byte, bit = divmod(zlib.crc32(one_cell(name.lstrip("#")).encode()) % _ID_BITS, 8)
         document = f"{name}@{key}" if seen[byte] >> bit & 1 else name
         seen[byte] |= 1 << bit
-        for row in its_rows:
+        for row in document_rows:
             yield GoldSentence(document=document, sentence=row.sentence, **marks)
 
 
 def _has_spans(silver: Silver) -> bool:
-    """A model of heads alone never gives two words, not even "the" with its noun."""
+    """Whether arguments are whole spans. A model of heads leaves even "the" out of them."""
     has_bare_head = False
     for _, sentence in silver.rows(proto_roles=False):
-        for each in (argument for frame in sentence.frames for argument in frame.arguments):
-            if each.end - each.start > 1:
+        for span in (argument for frame in sentence.frames for argument in frame.arguments):
+            if span.end - span.start > 1:
                 return True
-            before = sentence.tokens[each.start - 1].text.lower() if each.start else ""
-            has_bare_head = has_bare_head or (before == "the" and each.role in ("ARG0", "ARG1"))
+            before = sentence.tokens[span.start - 1].text.lower() if span.start else ""
+            has_bare_head = has_bare_head or (before == "the" and span.role in ("ARG0", "ARG1"))
     return not has_bare_head

@@ -1,9 +1,10 @@
 """Streams silver data out as a table with a row for each argument, or for each event."""
 
 import codecs
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
+from itertools import chain
 from json.encoder import encode_basestring
-from typing import IO, Any, Literal
+from typing import IO, Literal
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,8 +14,9 @@ import pyarrow.parquet as pq
 from raysrl.core.annotation import Sentence
 from raysrl.core.gc_pause import gc_paused
 from raysrl.core.lexicon import Lexicon
+from raysrl.events.event import Event, events_by_predicate, events_in, has_ratings
 from raysrl.events.filters import Selection
-from raysrl.events.tables import EVENT_COLUMNS, event_rows, flat_columns, flat_rows
+from raysrl.events.tables import EVENT_COLUMNS, Row, argument_columns, argument_rows, event_rows
 from raysrl.silver.reading import Silver
 from raysrl.silver.sentences import sentences_in
 
@@ -40,32 +42,44 @@ def export_table(
     stream: IO[bytes],
 ) -> None:
     properties = silver.properties if rows == "arguments" else []
-    own = EVENT_COLUMNS if rows == "events" else flat_columns(properties)
+    columns = EVENT_COLUMNS if rows == "events" else argument_columns(properties)
     origin: dict[str, type] = {}
     for name, kind in silver.origin_columns.items():
-        # A user's column may be called `score` or `time` too.
-        while name.casefold() in own or name.casefold() in map(str.casefold, origin):
+        # A user's column may be called `score` or `status` too.
+        while name.casefold() in columns or name.casefold() in map(str.casefold, origin):
             name = f"input_{name}"
         origin[name] = kind
-    schema = pa.schema({name: _ARROW_TYPES[kind] for name, kind in (origin | own).items()})
+    schema = pa.schema({name: _ARROW_TYPES[kind] for name, kind in (origin | columns).items()})
+    is_rated = has_ratings(row.sentence for row in silver.rows(proto_roles=False))
+    events_before = 0
 
-    def rows_of(sentence: Sentence) -> Iterator[tuple[Any, ...]]:
-        if rows == "events":
-            return event_rows(sentence, selection.events(sentence, 0, lexicon))
-        return flat_rows(selection.apply(sentence) if selection else sentence, properties, lexicon)
+    def rows_of(sentence: Sentence, index: int) -> list[Row]:
+        nonlocal events_before
+        if rows == "arguments":
+            kept = selection.apply(sentence) if selection else sentence
+            by_predicate = events_by_predicate(sentence, is_rated) if kept.frames else {}
+            return list(argument_rows(kept, by_predicate, properties, lexicon))
+        # A document's sentences are stored together, and in order.
+        first = events_before if index else 0
+        events = events_in(sentence, index, lexicon, selection.min_score, is_rated, first)
+        events_before = first + len(events)
+        numbered: Iterable[tuple[int, Event]] = enumerate(events, first)
+        if selection:
+            numbered = (pair for pair in numbered if selection.keeps(pair[1]))
+        return list(event_rows(sentence, numbered))
 
     @gc_paused()
     def flattened(table: pa.Table) -> pa.Table:
-        by_sentence = [list(rows_of(sentence)) for sentence in sentences_in(table)]
-        owners = [index for index, its_rows in enumerate(by_sentence) for _ in its_rows]
-        if not owners:
+        by_sentence = list(map(rows_of, sentences_in(table), table["sentence_index"].to_pylist()))
+        sources = [index for index, group in enumerate(by_sentence) for _ in group]
+        if not sources:
             return schema.empty_table()
-        columns = zip(*(row for its_rows in by_sentence for row in its_rows), strict=True)
+        transposed = zip(*chain.from_iterable(by_sentence), strict=True)
         arrays = [
             pa.array(list(map(_as_json, values)) if kind is dict else values, _ARROW_TYPES[kind])
-            for kind, values in zip(own.values(), columns, strict=True)
+            for kind, values in zip(columns.values(), transposed, strict=True)
         ]
-        origins = table.select(list(silver.origin_columns)).take(owners).columns
+        origins = table.select(list(silver.origin_columns)).take(sources).columns
         return pa.Table.from_arrays([*origins, *arrays], schema=schema)
 
     tables = map(flattened, silver.tables(proto_roles=rows == "arguments"))
@@ -73,7 +87,7 @@ def export_table(
 
 
 def _as_json(texts: Mapping[str, str]) -> str:
-    """Takes a fifth of the time of `json.dumps`."""
+    """The mapping as a JSON object, in a fifth of the time that `json.dumps` takes."""
     if not texts:
         return "{}"
     pairs = [f"{encode_basestring(key)}: {encode_basestring(text)}" for key, text in texts.items()]
@@ -81,7 +95,7 @@ def _as_json(texts: Mapping[str, str]) -> str:
 
 
 def _write_csv(schema: pa.Schema, tables: Iterable[pa.Table], stream: IO[bytes]) -> None:
-    """Excel needs the byte order mark to read UTF-8. Quotes keep a semicolon within its cell."""
+    """Writes CSV with the byte order mark that Excel needs, and with text in quotes."""
     names = _spreadsheet_cells(pa.array(schema.names)).to_pylist()
     schema = pa.schema(zip(names, schema.types, strict=True))
     stream.write(codecs.BOM_UTF8)

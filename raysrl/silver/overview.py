@@ -35,7 +35,7 @@ def overview_page(silver: Silver, lexicon: Lexicon) -> str:
 
     counts = {n: contents.totals[n] for n in ("documents", "sentences", "words", "rejects")}
     counts |= {"frames": kinds.total(), "arguments": distributions["roles"].total()}
-    counts["events"] = commonest.events
+    counts["events"] = commonest.statuses.total()
     bands = {
         f"{band} to {float(band) + 0.1:.1f}": n for band, n in distributions["confidence"].items()
     }
@@ -45,6 +45,7 @@ def overview_page(silver: Silver, lexicon: Lexicon) -> str:
     ]
     sections = {
         "Counts": table(["", "Count"], ((name.title(), count) for name, count in counts.items())),
+        "Statuses of events": _shares("Status", commonest.statuses.most_common()),
         "Kinds of predicate": _shares("Kind", kinds.most_common()),
         "Commonest roles": _shares("Role", distributions["roles"].most_common()),
         "Commonest senses": _shares("Sense", distributions["senses"].most_common()),

@@ -11,6 +11,7 @@ from raysrl import Document
 from raysrl.annotations.corpus.splits import load_split
 from raysrl.core.annotation import corrected_kind
 from raysrl.core.lexicon import Role, Roleset
+from raysrl.document import document_with
 from raysrl.events import events_in
 from raysrl.events.filters import Selection
 from tests.events.given import auxiliary, document, frame, sentence
@@ -41,6 +42,11 @@ WALK = (
 
 def events(text, *frames):
     return {event.predicate: event for event in events_in(sentence(text, *frames))}
+
+
+def selected(given, **filters):
+    selection = Selection(**filters)
+    return list(filter(selection.keeps, events_in(given, min_score=selection.min_score)))
 
 
 def test_a_passive_loses_its_by_and_its_auxiliary():
@@ -191,19 +197,16 @@ def test_pieces_and_particles_are_joined():
     assert (found["call off"].under, found["say"].under) == ("say", None)
 
 
-def test_an_embedded_event_names_its_nearest_holder_and_keeps_its_factuality():
-    assert [(e.under, e.factuality) for e in events(*THEFT).values()] == [
-        (None, 0.9),
-        ("deny", -0.6),
-    ]
-    for verb, factuality in (("manage", 0.8), ("fail", -0.8)):
-        found = events(
-            "They say she tried to open the safe.",
-            frame("say", "say.01", "ARG1 she *tried to open the safe"),
-            frame("tried", f"{verb}.01", "ARG0 she", "ARG1 to *open the safe"),
-            frame("open", "open.01", "ARG0 she", "ARG1 the safe", factuality=factuality),
-        )
-        assert (found["open"].under, found["open"].factuality) == (verb, factuality)
+def test_an_embedded_event_names_its_nearest_holder_by_its_index_in_the_document():
+    given = sentence(
+        "They say she tried to open the safe.",
+        frame("say", "say.01", "ARG1 she *tried to open the safe"),
+        frame("tried", "try.01", "ARG0 she", "ARG1 to *open the safe"),
+        frame("open", "open.01", "ARG0 she", "ARG1 the safe"),
+    )
+    found = document_with("d", "", (given, given), {}).events()
+    assert [event.under for event in found] == [None, "say", "try"] * 2
+    assert [event.parent for event in found] == [None, 0, 1, None, 3, 4]
 
 
 @pytest.mark.parametrize(
@@ -227,7 +230,7 @@ def test_a_light_verb_merges_with_its_noun(frames):
 def test_a_copula_is_an_event_even_as_the_first_models_labelled_it(kind):
     copula = frame("is", "be.01", "ARG1 Paris", "ARG2 the *capital of France", kind=kind)
     given = sentence("Paris is the capital of France.", copula)
-    (event,) = Selection(kinds={"verb"}).events(given, 0, {})
+    (event,) = selected(given, kinds={"verb"})
     assert (event.predicate, event.patient) == ("be", "Paris")
 
 
@@ -267,10 +270,13 @@ def test_the_lexicon_is_no_part_of_a_documents_value_and_little_of_its_pickle():
 
 def test_dataframes_have_a_row_for_each_event_and_show_role_names():
     table = document(*THEFT).to_dataframe(rows="events")
-    assert table[["frame", "predicate", "factuality"]].values.tolist() == [
-        [0, "deny", 0.9],
-        [1, "steal", -0.6],
+    assert table[["frame", "predicate", "status", "char_start", "char_end"]].values.tolist() == [
+        [0, "deny", "asserted", 3, 9],
+        [1, "steal", "reported", 10, 18],
     ]
+    arguments = document(*THEFT).to_dataframe()
+    assert list(arguments.status) == ["asserted"] * 2 + ["reported"] * 2
+    assert list(arguments.factuality) == list(table.factuality.repeat(2))
     assert list(document("Fog.").to_dataframe(rows="events").columns) == list(table.columns)
     row = document(*SALE, lexicon=LEXICON).to_dataframe().iloc[3]
     assert (row.role_name, row.verbnet_role, row.framenet_role) == (
@@ -283,17 +289,17 @@ def test_dataframes_have_a_row_for_each_event_and_show_role_names():
 
 
 def test_filters_choose_events_without_changing_what_they_mean():
-    (steal,) = Selection(senses={"steal"}).events(sentence(*THEFT), 0, {})
+    (steal,) = selected(sentence(*THEFT), senses={"steal"})
     assert steal.under == "deny"
-    (deny,) = Selection(min_factuality=0).events(sentence(*THEFT), 0, {})
+    (deny,) = selected(sentence(*THEFT), min_factuality=0)
     assert deny.predicate == "deny"
-    for selection in (Selection(kinds={"verb"}), Selection(min_factuality=0.5)):
-        assert [e.predicate for e in selection.events(sentence(*WALK), 0, {})] == ["walk"]
+    for filters in ({"kinds": {"verb"}}, {"min_factuality": 0.5}, {"statuses": {"asserted"}}):
+        assert [e.predicate for e in selected(sentence(*WALK), **filters)] == ["walk"]
     roles = ("ARG0 We", "ARGM-NEG@0.4 not", "ARG1@0.4 it")
     doubtful = sentence("We did not pay it.", frame("pay", "pay.01", *roles))
-    (pay,) = Selection(roles={"ARG0"}, min_score=0.5).events(doubtful, 0, {})
+    (pay,) = selected(doubtful, roles={"ARG0"}, min_score=0.5)
     assert (pay.agent, pay.negated, pay.patient) == ("We", True, None)
-    assert Selection(roles={"ARG2"}).events(doubtful, 0, {}) == []
+    assert selected(doubtful, roles={"ARG2"}) == []
 
 
 def test_any_frames_give_an_event_for_each_that_is_no_auxiliary():

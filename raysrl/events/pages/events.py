@@ -13,11 +13,21 @@ from raysrl.events.pages.frames import (
     sentence_block,
 )
 from raysrl.events.pages.markup import faint, isolated, shortened
+from raysrl.events.status.stance import Status
 
 _KEY = f"Open a line for its frame. A question mark flags a confidence under {SURE}."
 EVENTS_LEGEND = f"<p>{faint(_KEY)}</p>"
-# A factuality nearer to 0 than this says neither that it happened nor that it did not.
-_UNDECIDED = 0.25
+# What a line says of each status: when its event is affirmed, and when it is negated.
+_VERDICTS: dict[Status, tuple[str, str]] = {
+    "asserted": ("", ""),
+    "denied": ("✗ denied", "✗ denied"),
+    "reported": ("reported", "reported as not so"),
+    "uncertain": ("? uncertain", "? uncertain, perhaps not"),
+    "conditional": ("conditional", "conditional, negated"),
+    "planned": ("planned", "planned not to"),
+    "required": ("required", "forbidden"),
+    "permitted": ("permitted", "not required"),
+}
 _MOST_CHARACTERS, _MOST_OTHERS = 44, 3
 
 
@@ -42,8 +52,8 @@ def events_block(
 def _parts(event: Event, lexicon: Lexicon) -> Iterator[str]:
     frame = event.frame
     roleset = find_roleset(lexicon, frame.sense, frame.kind)
-    doubtful = {base_role(each.role) for each in frame.arguments if each.score < SURE}
-    roles = {role_name(roleset, each): base_role(each.role) for each in frame.arguments}
+    doubtful = {base_role(a.role) for a in frame.arguments if a.score < SURE}
+    roles = {role_name(roleset, a): base_role(a.role) for a in frame.arguments}
 
     def mark(role: str, name: str, text: str) -> str:
         words = isolated(shortened(text, _MOST_CHARACTERS))
@@ -57,8 +67,7 @@ def _parts(event: Event, lexicon: Lexicon) -> Iterator[str]:
     elif event.patient:
         yield mark("ARG1", "patient", event.patient)
     # After "nobody", a "not" would read as a double negative.
-    verdict = _verdict(event)
-    has_not = event.negated and any(each.role == "ARGM-NEG" for each in frame.arguments)
+    has_not = event.negated and any(a.role == "ARGM-NEG" for a in frame.arguments)
     words = isolated(" ".join(filter(None, [event.modal, "not" * has_not, event.predicate])))
     style, query = ("", "") if frame.score >= SURE else (" doubtful", "?")
     yield f'<mark class="predicate{style}">{words}{query}</mark>'
@@ -66,21 +75,27 @@ def _parts(event: Event, lexicon: Lexicon) -> Iterator[str]:
         yield mark("ARG1", "patient", event.patient)
     others = [(roles.get(name, "ARGM"), name, text) for name, text in event.others.items()]
     others += [("ARGM-TMP", "time", event.time or ""), ("ARGM-LOC", "place", event.place or "")]
-    shown = [each for each in others if each[2] and each[0] != "ARGM-DIS"]
-    shown.sort(key=lambda each: each[0].startswith("ARGM"))
-    yield from (mark(*each) for each in shown[:_MOST_OTHERS])
+    shown = [
+        (role, name, text)
+        for role, name, text in others
+        if text and role != "ARGM-DIS" and text != event.condition
+    ]
+    shown.sort(key=lambda other: other[0].startswith("ARGM"))
+    yield from (mark(*other) for other in shown[:_MOST_OTHERS])
     if len(shown) > _MOST_OTHERS:
         yield faint(f"+{len(shown) - _MOST_OTHERS}")
     if event.under:
         yield faint(f"under {event.under}")
-    if verdict:
-        yield f'<span class="verdict">{verdict}</span>'
+    if verdict := _verdict(event):
+        yield f'<span class="verdict">{isolated(verdict)}</span>'
+    if event.condition:
+        yield faint(shortened(event.condition, _MOST_CHARACTERS))
 
 
 def _verdict(event: Event) -> str:
-    """Without a rating, only a negation says so. A rating is of the past: the future is low too."""
-    if event.factuality is None or event.factuality > _UNDECIDED:
-        return "✗ negated" * event.negated
-    if event.factuality >= -_UNDECIDED and not event.negated:
-        return "? may not have happened"
-    return "✗ has not happened" if event.modal else "✗ did not happen"
+    """The status in words, or nothing for an assertion."""
+    affirmed, negated = _VERDICTS[event.status]
+    words = negated if event.negated else affirmed
+    if event.attributed_to:
+        words += f" by {shortened(event.attributed_to, _MOST_CHARACTERS)}"
+    return words

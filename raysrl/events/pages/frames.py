@@ -30,7 +30,7 @@ def frame_block(
 def frame_heading(frame: Frame, scored: bool = True) -> str:
     facts = [frame.kind or "", f"{frame.score:.2f}" * scored]
     if frame.factuality is not None:
-        facts.append(f"factuality {frame.factuality:+.2f}")
+        facts.append(f"rated {frame.factuality:+.2f}")
     return (
         f"<b>{isolated(frame.sense or frame.lemma)}</b> {isolated(frame.definition or '')} "
         f"{faint(', '.join(filter(None, facts)))}"
@@ -102,7 +102,7 @@ def _argument_item(argument: Argument, roleset: Roleset | None, scored: bool) ->
 
 
 def _profile(argument: Argument) -> str:
-    """Names the properties that probably hold, and opens to show them all."""
+    """The proto-role properties that probably hold, in a line that opens to show them all."""
     if not argument.proto_roles:
         return ""
     chances = {name.replace("_", " "): chance for name, chance in argument.proto_roles.items()}

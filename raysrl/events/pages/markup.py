@@ -18,18 +18,18 @@ def inert(text: str) -> str:
 
 
 def isolated(text: str) -> str:
-    """Keeps its own direction, and leaves that of its neighbours alone."""
+    """Escaped text whose writing direction does not affect its neighbours."""
     return f"<bdi>{inert(text)}</bdi>"
 
 
 def direction_of(text: str) -> str:
-    """By most of its letters. A browser goes by the first, which may only be a name's."""
+    """The writing direction of most of its letters. A browser would go by the first alone."""
     kinds = Counter(map(unicodedata.bidirectional, text))
     return "rtl" if kinds["R"] + kinds["AL"] > kinds["L"] else "ltr"
 
 
 def shortened(text: str, most: int) -> str:
-    """On one line, and cut between words where that is possible."""
+    """The text on one line, cut to about `most` characters, between words if possible."""
     text = " ".join(text[: 4 * most].split())
     return text if len(text) <= most else f"{text[:most].rsplit(' ', 1)[0]} …"
 
@@ -39,9 +39,9 @@ def faint(text: str) -> str:
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str | float]]) -> str:
-    """Whole numbers are counts, and other numbers are shares."""
+    """An HTML table. An int is shown as a count, and a float as a percentage."""
     listed = list(rows)
-    kinds = ["" if isinstance(each, str) else "number" for each in next(iter(listed), headings)]
+    kinds = ["" if isinstance(cell, str) else "number" for cell in next(iter(listed), headings)]
     head = "".join(f'<th class="{k}">{inert(h)}</th>' for h, k in zip(headings, kinds, strict=True))
     body = "".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in listed)
     return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
@@ -54,12 +54,12 @@ def _cell(value: str | float) -> str:
 
 
 def fragment(parts: Iterable[str]) -> str:
-    """For a notebook. The styles apply within it only."""
+    """HTML for a notebook, with styles that apply only within it."""
     return f'<style>{_style()}</style><div class="raysrl">{"".join(parts)}</div>'
 
 
 def page(title: str, parts: Iterable[str]) -> str:
-    """In ASCII, so that it survives any terminal or redirection."""
+    """A whole HTML page, in ASCII so that it survives any terminal or redirection."""
     whole = (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'

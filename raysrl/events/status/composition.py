@@ -1,4 +1,4 @@
-"""Gives each clause its stance: first its context, from the clause around it, then its own words."""
+"""Gives each clause its stance: first its context, from the clause around it, then its words."""
 
 from raysrl.core.annotation import Argument, Sentence
 from raysrl.events.clauses import Clause
@@ -109,9 +109,12 @@ class _Composer:
         """Reported, if it lies in someone's words. A term in quotation marks is no report."""
         start = clause.subject.start if clause.subject else clause.anchor
         for source in self.sources:
-            if source.start <= start and clause.anchor < source.end:
-                if len(source.cue) > 2 or (clause.verb and source.end - source.start > 3):
-                    return modified(outer, _REPORTED, source.cue, source.speaker)
+            if (
+                source.start <= start
+                and clause.anchor < source.end
+                and (len(source.cue) > 2 or (clause.verb and source.end - source.start > 3))
+            ):
+                return modified(outer, _REPORTED, source.cue, source.speaker)
         return outer
 
     def _with_own_words(self, clause: Clause, stance: Stance) -> Stance:
@@ -153,8 +156,8 @@ class _Composer:
         return stance._replace(is_settled=True) if is_counterfactual else stance
 
     def _negated(self, stance: Stance, index: int) -> Stance:
-        status, negated, weight, cue, *rest = stance
-        if status == "asserted" and not stance.condition:
+        cue = stance.cue
+        if stance.status == "asserted" and not stance.condition:
             start = index - (self.words[index] in ("n't", "n’t") and index > 0)
             cue = text_of(self.sentence, start, index + 1)
-        return Stance(status, not negated, weight, cue, *rest)
+        return stance._replace(negated=not stance.negated, cue=cue)

@@ -18,7 +18,7 @@ from raysrl.events.status.stance import FACT, Effect, Stance, affirmed, backgrou
 _ORDERED, _INTENDED = Effect("required", weight=0.6), Effect("planned", weight=0.6)
 _FALSE = Effect("asserted", negated=True, weight=0.9)
 _WH_WORDS = frozenset("who whom whose what which why when where how".split())
-_BEFORE_AN_ORDER = frozenset({*",;:.)(-–—•*\"“", "so", "and", "but", "or"})
+_BEFORE_AN_ORDER = frozenset({*',;:.)(-–—•*"“', "so", "and", "but", "or"})
 _TIMES = frozenset("when whenever after before once until till while where wherever".split())
 _ADVERBIAL = _TIMES | {"by", "through", "because", "since", "although", "though", "without"}
 
@@ -109,8 +109,8 @@ def of_inner_clause(
     if phrase is None:
         if clause.form in NON_FINITE:
             return _of_adjunct(sentence, words, clause, max(clause.before, 0), holder)
-        head = clause.subject.head if clause.subject else None
-        return descriptions.of_description(words, clause, head or clause.anchor, outer)
+        head = (clause.subject.head if clause.subject else None) or clause.anchor
+        return descriptions.of_description(words, clause, head, outer)
     if not is_head and phrase.head is not None:
         if describes(clause, phrase) and clause.form != "infinitive":
             return descriptions.of_description(words, clause, _described(clause, head), outer)
@@ -141,22 +141,33 @@ def _of_complement(
     types = complement_types(clause, words, opener)
     signature, index = find_signature(types, holder, words)
     is_quoted = signature and signature.affirmed.status == "reported"
-    asks = opener in _WH_WORDS or (opener in PREPOSITIONS and words[phrase.start + 1 :][:1] == ["how"])
+    asks = opener in _WH_WORDS or (
+        opener in PREPOSITIONS and words[phrase.start + 1 :][:1] == ["how"]
+    )
     if asks and not (is_quoted and phrase.start < holder.anchor):
         if clause.form == "infinitive":
             return embedded(background(outer), OPEN, sentence.tokens[phrase.start].text)
         return descriptions.of_description(words, clause, phrase.start, outer)
-    if clause.form == "gerund" and phrase.end <= holder.anchor and opener not in PREPOSITIONS:
-        if not signature or holder.frame.lemma == "be" or phrase.role == "ARG0":
-            # "Selling it cost him dear" tells of a sale. "Selling it is easy" only supposes one.
-            is_past = (holder.copula or holder).form == "past"
-            return background(outer) if is_past else embedded(background(outer), SUPPOSED, None)
+    if (
+        clause.form == "gerund"
+        and phrase.end <= holder.anchor
+        and opener not in PREPOSITIONS
+        and (not signature or holder.frame.lemma == "be" or phrase.role == "ARG0")
+    ):
+        # "Selling it cost him dear" tells of a sale. "Selling it is easy" only supposes one.
+        is_past = (holder.copula or holder).form == "past"
+        return background(outer) if is_past else embedded(background(outer), SUPPOSED, None)
     if types[-1] != "to" and "that" in types and accepts_a_term(holder, words):
         return affirmed(outer)
-    if signature is None and clause.form == "infinitive" and holder.verb is holder.frame:
-        if holder.frame.lemma != "be" and any(a.role == "ARG1" != phrase.role for a in holder.arguments):
-            # Beside an object, an infinitive mostly gives a purpose: "raised money to build it".
-            return embedded(outer, _INTENDED, sentence.tokens[clause.before].text)
+    if (
+        signature is None
+        and clause.form == "infinitive"
+        and holder.verb is holder.frame
+        and holder.frame.lemma != "be"
+        and any(a.role == "ARG1" != phrase.role for a in holder.arguments)
+    ):
+        # Beside an object, an infinitive mostly gives a purpose: "raised money to build it".
+        return embedded(outer, _INTENDED, sentence.tokens[clause.before].text)
     return under_word(sentence, words, signature, index, outer, holder)
 
 
@@ -199,10 +210,14 @@ def _of_adjunct(
     if clause.negation is not None and words[clause.negation] == "without":
         return descriptions.unless_denied(outer, "without")
     if pair in ("instead of", "rather than") or words[max(start - 1, 0)] in ("instead", "rather"):
-        return embedded(affirmed(outer), _FALSE, pair if opener in ("instead", "rather") else opener)
+        return embedded(
+            affirmed(outer), _FALSE, pair if opener in ("instead", "rather") else opener
+        )
     if clause.form == "infinitive" or pair in ("so that", "in order") or opener == "lest":
         if pair == "only to" or (start and words[start - 1] == "only" and holder.form == "past"):
             return affirmed(outer)
+        if "too" in words[max(clause.before - 3, 0) : clause.before]:
+            return embedded(affirmed(outer), _FALSE._replace(negated=not outer.negated), "too")
         first = clause.before if clause.form == "infinitive" else start
         cue = text_of(sentence, first, min(first + 1 + (opener == "so"), len(words)))
         return embedded(background(outer), _INTENDED, cue)

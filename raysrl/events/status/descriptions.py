@@ -34,15 +34,23 @@ def of_noun(
 ) -> Stance:
     """For a noun or an adjective in the `phrase` of `holder`, or only near that clause."""
     outer, index = holder.stance or FACT, clause.anchor
-    if phrase and phrase.role in HOLDING and phrase.role != "ARG0":
-        if phrase.head == index or words[index - 1] in ("and", "or"):
-            found = _as_complement(sentence, words, clause, phrase, holder, outer)
-            if found is not None:
-                return found
+    if (
+        phrase
+        and phrase.role in HOLDING
+        and phrase.role != "ARG0"
+        and (phrase.head == index or words[index - 1] in ("and", "or"))
+    ):
+        found = _as_complement(sentence, words, clause, phrase, holder, outer)
+        if found is not None:
+            return found
     determiner = determiner_of(words, index, phrase.start if phrase else 0)
-    if phrase and words[phrase.start] == "without" and clause.negation is None:
-        if phrase.head == index:
-            clause.negation = phrase.start
+    if (
+        phrase
+        and words[phrase.start] == "without"
+        and clause.negation is None
+        and phrase.head == index
+    ):
+        clause.negation = phrase.start
     if clause.negation is not None:
         return unless_denied(outer, words[clause.negation])
     if outer.status == "asserted" and not outer.negated:
@@ -57,7 +65,9 @@ def of_noun(
     # "Made no repair" and "did not get approval" deny the noun. "Smoking did not help" does not.
     if determiner in _ANY or (is_object and index > holder.anchor):
         return outer
-    return FACT if holder.negation is not None else outer._replace(status="uncertain", negated=False)
+    return (
+        FACT if holder.negation is not None else outer._replace(status="uncertain", negated=False)
+    )
 
 
 def unless_denied(outer: Stance, negation: str) -> Stance:
@@ -131,6 +141,11 @@ def of_description(words: list[str], clause: Clause, head: int, outer: Stance) -
     is_specific = determiner in DEFINITE and (outer.status not in _RULES or is_finite_past)
     if is_aside or is_specific or (is_finite_past and outer.status != "asserted" and determiner):
         return FACT
-    if outer.status == "asserted" and determiner != "no" and head < clause.anchor and is_finite_past:
+    if (
+        outer.status == "asserted"
+        and determiner != "no"
+        and head < clause.anchor
+        and is_finite_past
+    ):
         return FACT
     return embedded(FACT, SUPPOSED, outer.cue)

@@ -25,12 +25,13 @@ _PERMITTED_ACTS = frozenset(
 )
 # What happens to one, and so what nobody is given leave to do.
 _UNCHOSEN = frozenset(
-    "be have need want wish like know think believe feel seem appear become get find notice see hear "
-    "experience develop suffer die lose fail cause lead result occur happen include contain vary "
-    "differ depend affect increase decrease reduce improve help work require mean realize recall "
-    "remember recognize understand wonder encounter receive exist survive last change arise involve "
-    "show reflect prevent indicate explain come fall rise grow spread face win matter agree prefer "
-    "take prove sound look respond incur expect constitute associate relate apply support".split()
+    "be have need want wish like know think believe feel seem appear become get find notice "
+    "see hear experience develop suffer die lose fail cause lead result occur happen "
+    "include contain vary differ depend affect increase decrease reduce improve help work "
+    "require mean realize recall remember recognize understand wonder encounter receive "
+    "exist survive last change arise involve show reflect prevent indicate explain come "
+    "fall rise grow spread face win matter agree prefer take prove sound look respond incur "
+    "expect constitute associate relate apply support".split()
 )
 _WANTING = frozenset({"like", "love", "prefer", "say", "think", "guess", "appreciate", "seem"})
 _HAVE = ("have", "'ve", "’ve")

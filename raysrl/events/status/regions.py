@@ -38,7 +38,7 @@ _BREAKS = frozenset({",", ";", ":", "(", ")", "—", "–", "--", "“", '"', "a
 
 @dataclass(slots=True)
 class Region:
-    """Tokens whose clauses all take one effect. `dependents` are the clauses it is a condition of."""
+    """Tokens whose clauses all take one effect. It is a condition of its `dependents`."""
 
     start: int
     end: int
@@ -100,9 +100,9 @@ def _region(
     if kind == "inverted":
         if not (inner and inner.subject and inner.subject.start in (body, body + 1)):
             return None
-    elif kind == "adjunct" and not owners:
-        return None
-    elif kind == "time" and not _is_supposed_time(words, inner, owners):
+    elif (kind == "adjunct" and not owners) or (
+        kind == "time" and not _is_supposed_time(words, inner, owners)
+    ):
         return None
     cue, text = text_of(sentence, start, body), text_of(sentence, start, end).rstrip(" ,")
     is_asked = previous in _ASKING or (is_complement and marked[0][1].frame.lemma != "be")

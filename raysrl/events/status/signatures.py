@@ -72,5 +72,7 @@ def _look_up(complement: str, word: str, sense: str, lemma: str) -> Signature | 
     keys = [sense, word, verb] if word == lemma else [word, sense, lemma, verb]
     if not lemma:
         keys += [word.removesuffix(ending) for ending in ("s", "es", "d", "ed", "ing")]
-        keys += [word[:-3] + ending for ending in ("y", "e") if word.endswith(("ies", "ied", "ing"))]
+        keys += [
+            word[:-3] + ending for ending in ("y", "e") if word.endswith(("ies", "ied", "ing"))
+        ]
     return next((by_word[key] for key in keys if key in by_word), None)

@@ -55,13 +55,18 @@ def _according_to(
     marked = [(a, c) for c in clauses for a in c.arguments if a.start == index < a.end - 2]
     # "Sorted according to size" names no source.
     is_set_off = index == 0 or words[index - 1] in (",", "(", "but", "and", "that", "-", "–", "—")
-    if not is_set_off and words[index - 1] not in _QUOTES:
-        if any(a.role != "ARGM-ADV" or c.modal or c.form != "past" for a, c in marked):
-            return []
+    if (
+        not is_set_off
+        and words[index - 1] not in _QUOTES
+        and any(a.role != "ARGM-ADV" or c.modal or c.form != "past" for a, c in marked)
+    ):
+        return []
     stops = (i for i in range(index + 3, len(words)) if words[i] in _ENDS_A_SOURCE)
     end = marked[0][0].end if marked else next(stops, len(words))
     head = marked[0][0].head if marked else None
-    speaker = participant(sentence, [argument_over(sentence, "ARG0", index + 2, end, head)], True)[1]
+    speaker = participant(sentence, [argument_over(sentence, "ARG0", index + 2, end, head)], True)[
+        1
+    ]
     cue = text_of(sentence, index, index + 2)
     verbs_before = any(clause.verb and clause.anchor < index for clause in clauses)
     if verbs_before and words[index - 1] in ("but", "and", "that"):
@@ -83,7 +88,8 @@ def _start_of_tag(clause: Clause, words: list[str]) -> int | None:
 
 def _quotations(sentence: Sentence, words: list[str]) -> list[Source]:
     """A quotation may open in an earlier sentence, or close in a later one."""
-    tokens, sources, opened = sentence.tokens, [], None
+    sources: list[Source] = []
+    tokens, opened = sentence.tokens, None
     for index, word in enumerate(words):
         if word not in _QUOTES:
             continue

@@ -88,15 +88,15 @@ def test_a_frame_can_be_read_without_colour_and_opened_by_keyboard(opened):
 def test_doubt_and_what_did_not_happen_are_said_in_words(opened):
     given = document(
         "He denied stealing the van, and may flee.",
-        frame("denied", "deny.01", "ARG0 He", factuality=0.9, score=0.5),
+        frame("denied", "deny.01", "ARG0 He", "ARG1 *stealing the van", factuality=0.9, score=0.5),
         frame("stealing", "steal.01", "ARG0@0.4 He", "ARG1 the van", factuality=-0.6),
         frame("flee", "flee.05", "ARGM-MOD may", factuality=-0.1),
     )
     page = opened(f'<meta charset="utf-8">{given._repr_html_()}')
     assert [" ".join(x.split()) for x in page.locator(".event > summary").all_inner_texts()] == [
-        "agent He deny?",
-        "agent? He steal patient the van ✗ did not happen",
-        "may flee ? may not have happened",
+        "agent He deny? patient stealing the van",
+        "agent? He steal patient the van under deny reported as not so by He",
+        "may flee ? uncertain",
     ]
 
 
