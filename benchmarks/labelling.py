@@ -19,8 +19,9 @@ from typing import NamedTuple
 import psutil
 
 import raysrl
+from raysrl.core.objects import sentences_of
 from raysrl.files.storage.addresses import address_of, store_of
-from raysrl.text.sentences import split_sentences
+from raysrl.text.segmenting import segment
 
 TINY_FILES = 10_000
 TEXTS_PER_CALL = 8
@@ -93,7 +94,7 @@ def main() -> None:
         share = f"{run.words / run.seconds / alone:.0%} of load()'s {alone:,.0f}"
         print(f"{copies:2} copies    {run}  {share}", flush=True)
 
-    lines = [each.text + "\n" for text in texts for each in split_sentences(text)][:TINY_FILES]
+    lines = [s.text + "\n" for tokens in segment(texts) for s in sentences_of(tokens)][:TINY_FILES]
     whole = label(prefix, ["".join(lines)], model, "--text-unit=line")
     apart = label(prefix, lines, model, "--text-unit=line")
     print(f"1 file       {whole}")

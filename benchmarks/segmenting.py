@@ -20,30 +20,22 @@ import raysrl
 from raysrl.annotations.corpus.splits import load_gold
 from raysrl.annotations.metrics.counts import f1
 from raysrl.core.annotation import words_of
+from raysrl.core.objects import sentences_of
 from raysrl.text import language, segmenting, table
-from raysrl.text.sentences import split_sentences
 
 # Each sentence's text and tokens.
 Paragraph = list[tuple[str, list[str]]]
 # Where sentences begin, and the offsets of tokens if the segmenter cuts any.
 Cuts = tuple[list[int], list[tuple[int, int]]]
 
-COUNTING = {
-    "Now": """
-from raysrl.text.segmenting import segment
-def count(texts): return sum(len(each.starts) for each in segment(texts))
-""",
-    "Release": """
-from raysrl.text.sentences import split_sentences
-def count(texts): return sum(len(s.tokens) for text in texts for s in split_sentences(text))
-""",
-}
 TIMING = """
 import json, sys, time
+from raysrl.text.segmenting import segment
 texts = json.load(sys.stdin)
 for _ in range(2):
     began = time.process_time()
-    print(count(texts) / (time.process_time() - began))
+    words = sum(len(tokens.starts) for tokens in segment(texts))
+    print(words / (time.process_time() - began))
 """
 
 
@@ -81,7 +73,7 @@ def segmenters() -> dict[str, Callable[[str], Cuts]]:
     nlp.add_pipe("sentencizer")
 
     def ours(text: str) -> Cuts:
-        found = list(split_sentences(text))
+        found = [s for tokens in segmenting.segment([text]) for s in sentences_of(tokens)]
         return [s.start for s in found], [(t.start, t.end) for s in found for t in s.tokens]
 
     def spacys(text: str) -> Cuts:
@@ -157,7 +149,7 @@ def print_speed(texts: Sequence[str], release: Path | None) -> None:
     trees = {"Now": Path(raysrl.__file__).parents[1]} | ({"Release": release} if release else {})
     rates: dict[str, list[list[float]]] = {name: [] for name in trees}
     for name, tree in 3 * list(trees.items()):
-        program = [sys.executable, "-c", COUNTING[name] + TIMING]
+        program = [sys.executable, "-c", TIMING]
         printed = subprocess.check_output(program, input=json.dumps(texts), cwd=tree, text=True)
         rates[name].append(list(map(float, printed.split())))
     for name, runs in rates.items():
@@ -180,7 +172,7 @@ def print_memory(prose: str, size: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the public data's folder")
-    parser.add_argument("--release", type=Path, help="a checkout of 49585e3, to time beside this")
+    parser.add_argument("--release", type=Path, help="a checkout of a release, to time beside this")
     parts = ["accuracy", "speed", "language", "memory"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     arguments = parser.parse_args()

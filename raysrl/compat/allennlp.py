@@ -71,13 +71,13 @@ class Archive(NamedTuple):
 
 
 class NotAllenNLPError(RaysrlError, AttributeError):
-    """A program reached for one of AllenNLP's private parts."""
+    """Raised when a program uses one of AllenNLP's private attributes."""
 
 
 def load_archive(
     archive_file: Path | None = None, cuda_device: int = -1, *unused: object, **also_unused: object
 ) -> Archive:
-    """`archive_file` is anything that `raysrl.load` takes. Other options are ignored."""
+    """Loads anything that `raysrl.load` takes. Options but `cuda_device` are ignored."""
     if os.fspath(archive_file or "").endswith(".tar.gz"):
         raise RaysrlError(f'{archive_file}: raysrl cannot run AllenNLP\'s archives; use "starter"')
     device = "cpu" if cuda_device < 0 else f"cuda:{cuda_device}"
@@ -94,7 +94,7 @@ def load_predictor(
 
 
 class Predictor:
-    """As in AllenNLP, each input is one sentence, spaCy cuts its words, and auxiliaries count."""
+    """Labels each input as a sentence. As in AllenNLP, spaCy cuts words and auxiliaries count."""
 
     def __init__(self, labeler: Labeler, kinds: Collection[str] = _VERBS) -> None:
         if not set(kinds) <= set(KINDS):
@@ -111,7 +111,7 @@ class Predictor:
         kinds: Collection[str] = _VERBS,
         **also_unused: object,
     ) -> Self:
-        """`archive_path` is anything that `raysrl.load` takes. Other options are ignored."""
+        """Loads anything that `raysrl.load` takes. AllenNLP's other options are ignored."""
         return cls.from_archive(load_archive(archive_path, cuda_device), kinds=kinds)
 
     @classmethod
@@ -131,17 +131,17 @@ class Predictor:
         return self.predict_batch_json([inputs])[0]
 
     def predict_batch_json(self, inputs: Iterable[Mapping[str, str]]) -> list[Result]:
-        docs = _spacy_tokenizer().pipe(each["sentence"] for each in inputs)
+        docs = _spacy_tokenizer().pipe(row["sentence"] for row in inputs)
         return self._results([[token.text for token in doc if not token.is_space] for doc in docs])
 
     def predict_tokenized(self, tokenized_sentence: Sequence[str]) -> Result:
         return self._results([tokenized_sentence])[0]
 
     def tokens_to_instances(self, tokens: Iterable[object]) -> list[Instance]:
-        """One for each token tagged VERB or AUX. With no tags, the model finds the predicates."""
+        """An instance for each VERB or AUX token. With no tags, the model finds the predicates."""
         if isinstance(tokens, str):
             raise TypeError("tokens must be a spaCy Doc or a list of tokens, not one string")
-        tagged = [(getattr(each, "text", each), getattr(each, "pos_", None)) for each in tokens]
+        tagged = [(getattr(token, "text", token), getattr(token, "pos_", None)) for token in tokens]
         words = tuple(str(word) for word, _ in tagged)
         if any(tag for _, tag in tagged):
             verbs = [index for index, (_, tag) in enumerate(tagged) if tag in ("VERB", "AUX")]
@@ -153,7 +153,7 @@ class Predictor:
     def predict_instances(self, instances: Sequence[Instance]) -> Result:
         """The instances of one sentence, as one result."""
         outputs = self.predict_batch_instance(instances)
-        verbs = [_verb(each["words"], each["verb"], each["tags"]) for each in outputs]
+        verbs = [_verb(output["words"], output["verb"], output["tags"]) for output in outputs]
         return {"verbs": verbs, "words": outputs[0]["words"] if outputs else []}
 
     def predict_instance(self, instance: Instance) -> InstanceResult:
@@ -161,8 +161,8 @@ class Predictor:
 
     def predict_batch_instance(self, instances: Iterable[Instance]) -> list[InstanceResult]:
         groups = [
-            (words, [each.verb_index for each in group])
-            for words, group in groupby(instances, lambda each: each.words)
+            (words, [instance.verb_index for instance in group])
+            for words, group in groupby(instances, lambda instance: instance.words)
         ]
         sentences = self._labeler.label_tokens(
             [words for words, _ in groups], [sorted(set(verbs)) for _, verbs in groups]
@@ -219,7 +219,7 @@ class Predictor:
 
 
 class SemanticRoleLabelerPredictor(Predictor):
-    """With AllenNLP's constructor, which takes an archive's `model` and `dataset_reader`."""
+    """A `Predictor` with AllenNLP's constructor, which takes a `model` and a `dataset_reader`."""
 
     def __init__(
         self,
@@ -234,7 +234,7 @@ class SemanticRoleLabelerPredictor(Predictor):
 
 @cache
 def _spacy_tokenizer() -> "Tokenizer":
-    """Every English pipeline of spaCy's has this one, so no model need be downloaded."""
+    """The tokenizer that all spaCy's English pipelines share, which needs no download."""
     with naming_missing_packages():
         from spacy.lang.en import English
 

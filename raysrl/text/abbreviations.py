@@ -27,14 +27,15 @@ from raysrl.text.word_lists import (
 _BEFORE_A_NAME = SPEECH_VERBS | word_set("judge meet met saw see thank thanks writer author")
 _PERSON_OR_VERB = re.compile(r"(?:ed|ing|er|or|ist|ian|ent|ant|man|ess|ect|friend|colleague)$")
 # These go on with the name or time before them: "Acme Corp. Chairman", "5 p.m. Monday".
-_GOING_ON = word_set(
+_CONTINUE_A_NAME = word_set(
     "april august board boulevard bridge center central chair chairman chairwoman chief co corp "
     "day december director drive east eastern high memorial north south station suite west "
     "executive february founder friday inc january july june ltd manager march monday november "
     "october pacific president program saturday senior september spokesman spokeswoman student "
     "sunday thursday treasurer tuesday vice wednesday"
 )
-_LAST = word_set("ave blvd jr rd sr")
+_BEFORE_A_TIME = word_set("At By Around After Before")
+_NAME_ENDINGS = word_set("ave blvd jr rd sr")
 _PLURAL_NAMES = word_set("airlines airways customs forces marines marshals rangers states studies")
 _LABEL = re.compile(r".*\d.*|[IVXL]{2,}|[B-HVX]|[(\[§#]")
 _QUOTES_AND_CLOSERS = word_set("\" ' “ ” ) ]")
@@ -47,7 +48,7 @@ class _Period(Enum):
 
 
 def with_abbreviations(table: Table) -> Table:
-    """Each abbreviation as one token with its period. It is a `STOP` if it ends a sentence."""
+    """Joins each abbreviation with its period, and marks it a `STOP` if it ends a sentence."""
     words, places = table.words()
     found = words.has(SHORTENED)[:-1] & words.has(PERIOD)[1:] & (words.gaps[1:] == GLUED)
     decided = [(word, _period_after(words, word)) for word in found.nonzero()[0].tolist()]
@@ -91,17 +92,13 @@ def _period_after(words: Table, place: int) -> _Period:
         if name in ("mr", "mrs", "ms", "dr", "prof", "mt") and following and not opens:
             return _Period.ABBREVIATION
     is_street = name == "st" and (before[1] in PREPOSITIONS or before[1].isdigit())
-    ends_a_name = before[0].istitle() and before[0] != "Mount" and (is_street or name in _LAST)
+    ends_a_name = (
+        before[0].istitle() and before[0] != "Mount" and (is_street or name in _NAME_ENDINGS)
+    )
     if name in ENDINGS or ends_a_name:
-        is_new = following.istitle() and following.lower() not in _GOING_ON
+        is_new = following.istitle() and following.lower() not in _CONTINUE_A_NAME
         # "At 5 p.m. John left" has no sentence before the time.
-        is_opening_time = name[1:] == ".m" and before[1] in (
-            "At",
-            "By",
-            "Around",
-            "After",
-            "Before",
-        )
+        is_opening_time = name[1:] == ".m" and before[1] in _BEFORE_A_TIME
         if is_opening_time and following:
             return _Period.ABBREVIATION
         return _Period.BOTH if is_new else ends_if_it_opens
@@ -111,7 +108,7 @@ def _period_after(words: Table, place: int) -> _Period:
 
 
 def _goes_on(word: str, before: list[str], after: list[str]) -> bool:
-    """After a short form that takes a number, or an unlisted one that has no vowel."""
+    """Whether a period is an abbreviation's, after a short form or a word with no vowel."""
     name, following = word.lower(), after[0]
     if following in (",", ";", ":"):
         return True
@@ -175,7 +172,7 @@ def _after_letter(letter: str, before: list[str], after: list[str], opens: bool)
 
 
 def _is_plain_subject(before: list[str], after: list[str]) -> bool:
-    """A plural or an adverb, as in "in the U.S. Sales fell", and no name, as in "U.S. Army"."""
+    """Whether a subject follows, as in "in the U.S. Sales fell", and not a name: "U.S. Army"."""
     word = after[0]
     if not (word.istitle() and before[0] == "the" and before[1] in LINKING_WORDS):
         return False

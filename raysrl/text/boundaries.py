@@ -97,14 +97,14 @@ def _is_item_number(before: list[str]) -> bool:
 
 
 def _is_citation(before: list[str], following: str) -> bool:
-    """A volume, a shortened title and a page: "111 Ark. 554"."""
+    """Whether a stop lies within a legal citation, such as "111 Ark. 554"."""
     title, volume = before
     is_short = title.istitle() and len(title) < 5 and title not in ("May", "June", "July")
     return is_short and volume.isdigit() and following.isdigit()
 
 
 def _is_glued_start(words: Table, previous: str, start: int) -> bool:
-    """As in "at noon.The crew", and not in a program's "System.Console.Write"."""
+    """Whether a sentence begins with no space: "at noon.The crew", but not "System.Console"."""
     word, following = words.form(start), words.after(start, 1)[0]
     if (
         not word.istitle()
@@ -172,4 +172,4 @@ def _line_ends_sentence(words: Table, first: int, starts: np.ndarray) -> bool:
     heading = [words.form(place) for place in range(line, first)]
     # A line that was wrapped is about as long as the next.
     is_short = all(words.gap(first + step) < LINE for step in range(1, len(heading) + 2))
-    return is_short and all(not each.islower() or each in LINKING_WORDS for each in heading)
+    return is_short and all(not token.islower() or token in LINKING_WORDS for token in heading)

@@ -18,12 +18,12 @@ CONTEXT = 5
 
 
 def buckets_of(words: Sequence[str]) -> np.ndarray:
-    """[words, 2]: the embedding rows of each word, and of its ending for when it is rare."""
+    """[words, 2]: the embedding rows of each word and of its last three letters."""
     places = {word: place for place, word in enumerate(dict.fromkeys(words))}
     spellings = (b"0" if word[0].isdigit() else word.lower().encode() for word in places)
     rows = [
-        (crc32(each) % WORD_BUCKETS, WORD_BUCKETS + crc32(each[-3:]) % ENDING_BUCKETS)
-        for each in spellings
+        (crc32(spelling) % WORD_BUCKETS, WORD_BUCKETS + crc32(spelling[-3:]) % ENDING_BUCKETS)
+        for spelling in spellings
     ]
     return np.array(rows, np.int64).reshape(-1, 2)[[places[word] for word in words]]
 

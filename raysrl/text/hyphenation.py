@@ -29,7 +29,7 @@ _WORD_ENDINGS = word_set(
 
 
 def join_broken_words(table: Table) -> None:
-    """The first part gets the whole word's form. A compound, such as "well-known", stays cut."""
+    """Gives a broken word's first part the whole word's form. Compounds stay cut."""
     hyphens = (table.has(HYPHEN)[:-1] & (table.gaps[1:] >= LINE)).nonzero()[0].tolist()
     if not hyphens:
         return
@@ -40,7 +40,7 @@ def join_broken_words(table: Table) -> None:
     def spellings(document: int) -> set[str]:
         forms = table.vocabulary.forms
         part = ids[bounds[document] : bounds[document + 1]].tolist()
-        words = [forms.get(each, "").lower() for each in part]
+        words = [forms.get(form_id, "").lower() for form_id in part]
         hyphenated = (
             f"{words[place - 1]}-{words[place + 1]}"
             for place in range(1, len(words) - 1)

@@ -85,7 +85,7 @@ def guess_lemma(word: str, is_verb: bool) -> str:
 
 
 def _bases_before_vowel(stem: str) -> Iterator[str]:
-    """The likeliest first."""
+    """The base forms of a stem that has lost an ending such as "ed", the likeliest first."""
     if stem[-1] == stem[-2] and stem[-1] not in "aeiouflsz":
         yield stem[:-1]
     if stem.endswith("i"):

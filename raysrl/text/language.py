@@ -1,4 +1,4 @@
-"""Which sentences are English. Losing English is the worse fault, so doubt counts for it.
+"""Which sentences are English. A doubtful one counts as English, since losing English is worse.
 
 Common words settle most sentences. CLD2 judges the rest, but only those with enough to go on:
 it mistakes short English, and lists of names, for other languages.
@@ -38,7 +38,7 @@ _NOT_FOREIGN = frozenset({"en", "sco", "zzp", "un", "xxx"})
 
 
 def english_sentences(words: Table, firsts: np.ndarray, text: str) -> np.ndarray:
-    """For each sentence of `text`, given the first of its words."""
+    """Whether each sentence of `text` is English. `firsts` are the sentences' first words."""
     ends = np.append(firsts[1:], len(words.ids))[: len(firsts)]
     english = ~_code(words, firsts, ends, text)
     sizes, lower, common, foreign, accented = _counts(words, firsts) * english
@@ -50,7 +50,9 @@ def english_sentences(words: Table, firsts: np.ndarray, text: str) -> np.ndarray
         return np.bincount(documents, counts * ~is_clear)
 
     def text_of(sentences: list[int]) -> str:
-        ids = np.concatenate([words.ids[firsts[each] : ends[each]] for each in sentences])
+        ids = np.concatenate(
+            [words.ids[firsts[sentence] : ends[sentence]] for sentence in sentences]
+        )
         return " ".join(map(words.vocabulary.forms.__getitem__, ids.tolist()))
 
     # A document that is mostly doubtful is judged as a whole, and its doubtful sentences follow it.
@@ -62,12 +64,14 @@ def english_sentences(words: Table, firsts: np.ndarray, text: str) -> np.ndarray
     for document, group in groupby(tested, documents.__getitem__):
         sentences = list(group)
         is_foreign = is_doubtful[document] and _is_foreign(text_of(sentences), all_signs[document])
-        for each in sentences:
+        for sentence in sentences:
             if is_foreign:
-                is_exception = len(sentences) > 1 and not signs[each] and lower[each] > 2
-                english[each] = is_exception and _language(text_of([each]), guess=False) == "en"
-            elif may_differ[each] and (len(sentences) > 1 or not is_doubtful[document]):
-                english[each] = not _is_foreign(text_of([each]), signs[each])
+                is_exception = len(sentences) > 1 and not signs[sentence] and lower[sentence] > 2
+                english[sentence] = (
+                    is_exception and _language(text_of([sentence]), guess=False) == "en"
+                )
+            elif may_differ[sentence] and (len(sentences) > 1 or not is_doubtful[document]):
+                english[sentence] = not _is_foreign(text_of([sentence]), signs[sentence])
     return english
 
 
@@ -75,22 +79,24 @@ def _code(words: Table, firsts: np.ndarray, ends: np.ndarray, text: str) -> np.n
     present = np.bitwise_or.reduceat(words.traits, firsts)
     code = present & CODE > 0
     may_be = (present & CODE_HINT > 0) & (words.traits[ends - 1] & STOP == 0) & ~code
-    for each in may_be.nonzero()[0].tolist():
-        code[each] = is_code(text[words.starts[firsts[each]] : words.ends[ends[each] - 1]])
+    for sentence in may_be.nonzero()[0].tolist():
+        code[sentence] = is_code(
+            text[words.starts[firsts[sentence]] : words.ends[ends[sentence] - 1]]
+        )
     return code
 
 
 def _counts(words: Table, firsts: np.ndarray) -> np.ndarray:
-    """[5, sentences]: words; those in lower case; and English, foreign and accented ones."""
+    """[5, sentences]: counts of words: all, and lower-case, English, foreign and accented ones."""
     traits = words.traits
     # Within a sentence, a word with a capital is a name or part of a title, in any language.
-    own = traits * (traits & CAPITAL == 0)
-    own[firsts] |= traits[firsts] & (ENGLISH | FOREIGN)
+    counted = traits * (traits & CAPITAL == 0)
+    counted[firsts] |= traits[firsts] & (ENGLISH | FOREIGN)
     # "De" and "van" count only beside a word that is no name.
     is_plain = traits & (LOWER | NAME_PARTICLE | ENGLISH) == LOWER
     is_beside = is_plain[:-2] | is_plain[2:]
-    own[1:-1] |= FOREIGN * ((own[1:-1] & NAME_PARTICLE > 0) & is_beside)
-    found = own & np.array([[LETTERS], [LOWER], [ENGLISH], [FOREIGN], [ACCENTED]]) > 0
+    counted[1:-1] |= FOREIGN * ((counted[1:-1] & NAME_PARTICLE > 0) & is_beside)
+    found = counted & np.array([[LETTERS], [LOWER], [ENGLISH], [FOREIGN], [ACCENTED]]) > 0
     found[0] = traits & LETTERS
     return np.add.reduceat(found, firsts, axis=1, dtype=np.int32)
 

@@ -119,7 +119,7 @@ def mask_list_marks(text: str) -> str:
 
 
 def _is_label(match: re.Match[str], labels: set[str]) -> bool:
-    """A wrapped line may begin with a number that ends a sentence, or with an initial."""
+    """Whether a line begins with a list's label, and not a wrapped sentence's number or initial."""
     label = match["label"]
     if match["close"] == "]" and not (match["open"] and label.isdigit()):
         return False
@@ -142,7 +142,7 @@ def _neighbours(label: str) -> list[str]:
 
 
 def _ends_with_line(match: re.Match[str]) -> bool:
-    """An item that wraps goes on indented or in lower case, or breaks at a linking word."""
+    """Whether an item ends with its line: the next is capitalised, and no linking word leads on."""
     last = match["text"][-20:].split()[-1:]
     is_open = bool(last) and (last[0] in LINKING_WORDS or last[0][-1] in ",-")
     return match.string[match.end() : match.end() + 1].isupper() and not is_open

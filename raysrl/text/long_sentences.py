@@ -19,7 +19,7 @@ _LINE_BONUS = 1.5
 
 
 def cut_long_sentences(words: Table, starts: np.ndarray) -> None:
-    """Adds to `starts`, which says whether each word begins a sentence."""
+    """Marks further sentence starts in `starts`, which has a flag for each word."""
     bounds = np.append(starts.nonzero()[0], len(starts))
     firsts, ends = bounds[:-1], bounds[1:]
     has_stop = (words.traits[ends - 1] | words.traits[np.maximum(firsts, ends - 2)]) & STOP
@@ -46,7 +46,7 @@ def _logits(words: Table) -> np.ndarray:
 
 
 def _cuts(logits: np.ndarray) -> np.ndarray:
-    """The likely gaps, likeliest first, and then the best gap of any stretch that is still long."""
+    """The gaps to cut at: the likely ones, and then the best of any stretch that is still long."""
     is_cut = np.zeros(len(logits) + 1, bool)
     is_cut[[0, -1]] = True
     likely = (logits > _LEAST_LOGIT).nonzero()[0]

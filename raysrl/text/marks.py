@@ -32,12 +32,12 @@ _WORD_OR_SIGN = re.compile(r"\w++(?:\.\d\w*+)*+|\S")
 
 
 def masked(markup: str, mark: str) -> str:
-    """A token for each run of characters between white space."""
+    """Masks markup as one token for each run of characters between white space."""
     return _masked_tag(markup, mark) if len(markup) < 16 else _masked_tag.__wrapped__(markup, mark)
 
 
 def masked_by_word(markup: str, mark: str) -> str:
-    """A token for each word and each sign."""
+    """Masks markup as one token for each word and each sign."""
     return _WORD_OR_SIGN.sub(lambda match: mark.ljust(len(match[0]), FILL), markup)
 
 

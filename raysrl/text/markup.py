@@ -142,8 +142,8 @@ def _mask(text: str) -> str:
 
 def _with_plain_line_breaks(text: str) -> str:
     text = text.replace("\r\n", " \n")
-    for each in "\r\v\x85\u2028":
-        text = text.replace(each, "\n")
+    for line_break in "\r\v\x85\u2028":
+        text = text.replace(line_break, "\n")
     if "\f" in text:
         text = _PAGE_BREAK_IN_SENTENCE.sub(lambda match: "\n".rjust(len(match[0])), text)
     return text.replace("\f", PARAGRAPH_END)
@@ -218,7 +218,7 @@ def _emphasis(match: re.Match[str]) -> str:
 
 
 def _note(match: re.Match[str]) -> str:
-    """A citation that serves as a noun, as in "shown in [4]", is part of its sentence."""
+    """Masks a footnote mark, unless it serves as a noun, as in "shown in [4]"."""
     before = match.string[max(0, match.start() - 16) : match.start()]
     word = _WORD_BEFORE.search(before)
     is_noun = (

@@ -51,16 +51,16 @@ def segment(
 
 
 def tokens_of(sentences: Sequence[Sentence]) -> Tokens:
-    """Given sentences, none empty, each as a document of its own. The model sees every token."""
+    """Tokenised sentences as a batch, each as its own document. None may be empty."""
     tokens = [token for sentence in sentences for token in sentence.tokens]
     bounds = bounds_of(len(sentence.tokens) for sentence in sentences)
-    shifts = np.array([each.start for each in sentences], np.int64)
-    shifts -= bounds_of(len(each.text) for each in sentences)[:-1]
+    shifts = np.array([sentence.start for sentence in sentences], np.int64)
+    shifts -= bounds_of(len(sentence.text) for sentence in sentences)[:-1]
     by_token = shifts[owners_of(bounds)]
     words = Coded.of([token.text for token in tokens])
     forms = Coded.of([cleaned(word or "") for word in words.values])
     return Tokens(
-        text="".join(each.text for each in sentences),
+        text="".join(sentence.text for sentence in sentences),
         starts=np.array([token.start for token in tokens], np.int64) - by_token,
         ends=np.array([token.end for token in tokens], np.int64) - by_token,
         forms=[form or "" for form in forms.values],
@@ -98,8 +98,8 @@ def _in_stretches(document: int, text: str, split: Split) -> Iterator[Tokens]:
         if end > masked_to:
             masked_from, masked_to = max(0, start - _LONGEST_MARKUP), start + _MASKED_AT_A_TIME
             masked = mask_markup(text[masked_from : masked_to + _LONGEST_MARKUP])
-        own = masked[start - masked_from : end - masked_from]
-        tokens = _segmented([_Stretch(document, start, text[start:end], own)], split)
+        masked_stretch = masked[start - masked_from : end - masked_from]
+        tokens = _segmented([_Stretch(document, start, text[start:end], masked_stretch)], split)
         if not is_last and len(tokens.starts):
             tokens, length = _settled(tokens)
             end = start + length
@@ -136,7 +136,7 @@ def _settled(tokens: Tokens) -> tuple[Tokens, int]:
 
 def _segmented(stretches: Sequence[_Stretch], split: Split) -> Tokens:
     documents, starts, texts, masks = zip(*stretches, strict=True)
-    text, offsets = " ".join(texts), bounds_of(len(each) + 1 for each in texts)[:-1]
+    text, offsets = " ".join(texts), bounds_of(len(part) + 1 for part in texts)[:-1]
     table = table_of(" ".join(masks), offsets)
     if split != "lines":
         join_broken_words(table)

@@ -114,7 +114,7 @@ class Table:
         return found
 
     def before(self, word: int, size: int) -> list[str]:
-        """As `after`, with the nearest first."""
+        """The forms that precede in the paragraph, nearest first, padded with empty strings."""
         forms, ids, gaps, found = self.vocabulary.forms, self._ids, self._gaps, [""] * size
         for step in range(size):
             if gaps[word - step] >= PARAGRAPH:

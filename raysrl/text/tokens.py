@@ -64,7 +64,7 @@ _NOTE_NUMBER = re.compile(
 )
 
 
-class Piece(NamedTuple):
+class ChunkToken(NamedTuple):
     """A token's length, and its cleaned form, or `MARKUP` or `CONTINUATION` with its traits."""
 
     length: int
@@ -72,8 +72,8 @@ class Piece(NamedTuple):
     traits: int = 0
 
 
-def cut(chunk: str) -> Iterator[Piece]:
-    """Every character of the masked `chunk` lands in one piece.
+def cut(chunk: str) -> Iterator[ChunkToken]:
+    """The tokens of a masked `chunk`. Every character lands in exactly one.
 
     A period is a token of its own here, since only its neighbours show whether it ends a sentence.
     """
@@ -82,7 +82,7 @@ def cut(chunk: str) -> Iterator[Piece]:
         chunk = _NOTE_NUMBER.sub(_note_number, chunk)
     if not is_plain(chunk):
         return _cut_as_read(chunk)
-    return (Piece(end - start, cleaned(chunk[start:end])) for start, end in _spans(chunk))
+    return (ChunkToken(end - start, cleaned(chunk[start:end])) for start, end in _spans(chunk))
 
 
 def _note_number(match: re.Match[str]) -> str:
@@ -101,7 +101,7 @@ def _spans(text: str) -> Iterator[tuple[int, int]]:
         yield start, end
 
 
-def _cut_as_read(chunk: str) -> Iterator[Piece]:
+def _cut_as_read(chunk: str) -> Iterator[ChunkToken]:
     """Cuts what a reader sees of the chunk, and maps each token back to its characters."""
     seen: list[str] = []
     origins: list[tuple[int, int]] = []
@@ -121,21 +121,21 @@ def _cut_as_read(chunk: str) -> Iterator[Piece]:
         if start < end:
             yield from _unseen(chunk[done:start])
             word, *rest = _MARKUP_OR_NOT.findall(chunk, start, end)
-            yield Piece(len(word), cleaned(text[first:last]))
+            yield ChunkToken(len(word), cleaned(text[first:last]))
             for part in rest:
-                yield Piece(len(part), MARKUP if part[0] in MARK_TRAITS else CONTINUATION)
+                yield ChunkToken(len(part), MARKUP if part[0] in MARK_TRAITS else CONTINUATION)
             done = end
     yield from _unseen(chunk[done:])
 
 
-def _unseen(characters: str) -> Iterator[Piece]:
+def _unseen(characters: str) -> Iterator[ChunkToken]:
     for part in _MARKUP_OR_NOT.findall(characters):
         if part[0] == CODE_MARK:
-            yield Piece(len(part), CODE_MARK)
+            yield ChunkToken(len(part), CODE_MARK)
         elif part[0] in MARK_TRAITS:
-            yield Piece(len(part), MARKUP, MARK_TRAITS[part[0]])
+            yield ChunkToken(len(part), MARKUP, MARK_TRAITS[part[0]])
         elif part in ("\u00ad", "&shy;"):
-            yield Piece(len(part), MARKUP, HYPHEN)
+            yield ChunkToken(len(part), MARKUP, HYPHEN)
         else:
             is_space = any(visible(unit[0]) for unit in _UNIT.finditer(part))
-            yield Piece(len(part), MARKUP, SPACING_MARK * is_space)
+            yield ChunkToken(len(part), MARKUP, SPACING_MARK * is_space)

@@ -14,24 +14,31 @@ from raysrl.core.errors import RaysrlError
 def aligned_sentences(
     gold: str, system: str, gold_format: FormatName, system_format: FormatName
 ) -> Iterator[tuple[GoldSentence, GoldSentence]]:
-    """Refuses at the first line where the two have different words."""
-    ours, without_frames = None, {gold, system}
-    for ours, theirs in zip_longest(
+    """Each gold sentence with the system's. Raises at the first line where their words differ."""
+    reference, without_frames = None, {gold, system}
+    for reference, answer in zip_longest(
         read_sentences(gold, gold_format), read_sentences(system, system_format)
     ):
-        if ours is None or theirs is None:
-            longer, extra, shorter = (gold, ours, system) if ours else (system, theirs, gold)
+        if reference is None or answer is None:
+            longer, extra, shorter = (
+                (gold, reference, system) if reference else (system, answer, gold)
+            )
             raise RaysrlError(f"{longer}:{extra.lines[0]}: {shorter} ends before this sentence")
-        compare_words = ours.has_words and theirs.has_words
-        wanted, found = (_places(each, compare_words) for each in (ours, theirs))
-        for (line, word), (its_line, its_word) in zip(wanted, found, strict=False):
-            if word != its_word:
-                fault = f"has {its_word} where {gold}:{line} has {word}"
-                raise RaysrlError(f"{system}:{its_line}: {fault}, so the files do not align")
-        without_frames -= {n for n, s in ((gold, ours), (system, theirs)) if s.gold.sentence.frames}
+        compare_words = reference.has_words and answer.has_words
+        wanted, found = (_places(read, compare_words) for read in (reference, answer))
+        for (line, word), (system_line, system_word) in zip(wanted, found, strict=False):
+            if word != system_word:
+                fault = f"has {system_word} where {gold}:{line} has {word}"
+                raise RaysrlError(f"{system}:{system_line}: {fault}, so the files do not align")
+        without_frames -= {
+            n for n, s in ((gold, reference), (system, answer)) if s.gold.sentence.frames
+        }
         # One format's lemma is the word's own, and another's is its roleset's.
-        yield ours.gold, theirs.gold if gold_format == system_format else _no_lemmas(theirs.gold)
-    if ours is None:
+        yield (
+            reference.gold,
+            answer.gold if gold_format == system_format else _no_lemmas(answer.gold),
+        )
+    if reference is None:
         raise RaysrlError(f"{gold}: holds no sentences")
     if without_frames:
         name, format_name = (

@@ -23,13 +23,13 @@ _START_BYTES = 2**16
 _TABLE_ENDINGS = (".parquet", ".arrow")
 # What `save_to_disk` leaves beside its tables.
 _SIDE_FILES = ("/dataset_info.json", "/dataset_dict.json", "/state.json")
-_ENDINGS = ", ".join(each.endings[0] for each in FORMATS.values())
+_ENDINGS = ", ".join(known.endings[0] for known in FORMATS.values())
 
 _log = logging.getLogger(__name__)
 
 
 def read_gold_files(location: str) -> list[GoldSentence]:
-    """A file, or those in a folder whose endings name a format."""
+    """The sentences of a file, or of every file in a folder whose ending names a format."""
     is_file = opening.is_file(location)
     files = {name: _with_words(name) for name in ([location] if is_file else _gold_in(location))}
     if not any(files.values()):
@@ -61,7 +61,7 @@ def read_sentences(location: str, format_name: FormatName | None = None) -> Iter
 
 
 def format_of(location: str) -> FormatName:
-    """A table of the Hub's rows holds what its JSONL does."""
+    """A file's format. A table of the Hub's rows counts as `jsonl`, which holds the same."""
     if _is_table(location):
         return "jsonl"
     with opened(location) as stream:
@@ -77,7 +77,7 @@ def format_of(location: str) -> FormatName:
 
 @contextmanager
 def opened(location: str) -> Iterator[IO[bytes]]:
-    """A `FormatError` raised while it is open gets the file's name."""
+    """Opens a file, and adds its name to any `FormatError` that is raised while it is open."""
     try:
         with opening.opened(location) as stream:
             yield stream
@@ -108,11 +108,11 @@ def _is_annotated(gold: GoldSentence) -> bool:
 
 
 def _with_words(location: str) -> list[GoldSentence]:
-    """CoNLL-2005 keeps the words of `X.props` in `X.words`."""
+    """A file's sentences, with words from `X.words` if `X.props` has none, as in CoNLL-2005."""
     sentences = list(read_sentences(location))
-    wordless = next((each for each in sentences if not each.has_words), None)
+    wordless = next((read for read in sentences if not read.has_words), None)
     if wordless is None:
-        return [each.gold for each in sentences]
+        return [read.gold for read in sentences]
     plain = split_codec(location)[0]
     beside = f"{plain.rpartition('.')[0]}.words{location.removeprefix(plain)}"
     if not opening.is_file(beside):
@@ -120,15 +120,15 @@ def _with_words(location: str) -> list[GoldSentence]:
         raise RaysrlError(f"{location}:{wordless.lines[0]}: has roles but no words; {remedy}")
     with opened(beside) as stream:
         blocks = list(read_blocks(stream, tabbed=False, comments=False))
-    for each, (_, rows) in zip(sentences, blocks, strict=False):
-        if len(rows) != len(each.lines):
-            sizes = f"{len(each.lines)} words, and {len(rows)} at {beside}:{rows[0].line}"
-            raise RaysrlError(f"{location}:{each.lines[0]}: this sentence has {sizes}")
+    for read, (_, rows) in zip(sentences, blocks, strict=False):
+        if len(rows) != len(read.lines):
+            sizes = f"{len(read.lines)} words, and {len(rows)} at {beside}:{rows[0].line}"
+            raise RaysrlError(f"{location}:{read.lines[0]}: this sentence has {sizes}")
     if len(blocks) != len(sentences):
         raise RaysrlError(f"{location}: has {len(sentences)} sentences, and {beside} {len(blocks)}")
     return [
-        _reworded(each.gold, [row.cells[0] for row in rows])
-        for each, (_, rows) in zip(sentences, blocks, strict=True)
+        _reworded(read.gold, [row.cells[0] for row in rows])
+        for read, (_, rows) in zip(sentences, blocks, strict=True)
     ]
 
 

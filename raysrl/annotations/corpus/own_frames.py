@@ -24,7 +24,7 @@ _NOUN_FOLDER = re.compile(r"nombank|(^|/)nb[_-]?frames$", re.IGNORECASE)
 
 
 def read_frames(location: str) -> Lexicon:
-    """A broken file is named in a warning, and skipped."""
+    """The lexicon of a file, folder or archive. A broken file is skipped, with a warning."""
     folders: dict[str, dict[str, FrameFile]] = defaultdict(dict)
     total = 0
     for name, stream in _files(location):
@@ -39,14 +39,16 @@ def read_frames(location: str) -> Lexicon:
             logging.getLogger("raysrl").warning("%s:%d: skipped: %s", name, error.line, error)
     rolesets = chain.from_iterable(_classed(folder, files) for folder, files in folders.items())
     # Where a noun and a verb share an id, the verb's roles are the ones most often meant.
-    lexicon = merged(sorted(rolesets, key=lambda each: all(a.pos != "v" for a in each.aliases)))
+    lexicon = merged(
+        sorted(rolesets, key=lambda roleset: all(a.pos != "v" for a in roleset.aliases))
+    )
     if not lexicon:
         raise RaysrlError(f"{location}: holds no frame file (.xml) with a roleset that can be read")
     return lexicon
 
 
 def _classed(folder: str, files: dict[str, FrameFile]) -> Iterator[Roleset]:
-    """Older files do not say whether their words are verbs. NomBank's cite a verb's roleset."""
+    """A folder's rolesets, with word classes guessed where older files do not give them."""
     unmarked = [file for name, file in files.items() if not _CLASS_IN_NAME.search(name)]
     citing = sum(file.cites_a_verb for file in unmarked)
     are_nouns = _NOUN_FOLDER.search(folder) or 10 * citing > len(unmarked)
@@ -60,13 +62,13 @@ def _files(location: str) -> Iterator[tuple[str, IO[bytes]]]:
     locations = [location] if single else files_in(location)
     if not locations:
         raise RaysrlError(f"{location}: no such frame file, folder or archive")
-    for each in locations:
-        name = split_codec(each)[0]
+    for path in locations:
+        name = split_codec(path)[0]
         if single and name.lower().endswith(_ARCHIVES):
-            with opened(each) as stream:
-                yield from _members(each, stream)
+            with opened(path) as stream:
+                yield from _members(path, stream)
         elif single or _is_frame_file(name):
-            with opened(each) as stream:
+            with opened(path) as stream:
                 yield name, stream
 
 

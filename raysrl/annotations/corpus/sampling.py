@@ -21,7 +21,7 @@ def sample_predicates(golds: Sequence[GoldSentence], count: int, seed: int) -> l
 
 
 def rated_predicates(golds: Sequence[GoldSentence]) -> list[GoldSentence]:
-    """Those that have both roles and proto-role ratings."""
+    """The sentences with only those frames that have proto-role ratings."""
     return _only(
         golds, {(i, p.predicate) for i, gold in enumerate(golds) for p in gold.rated_pairs}
     )
@@ -43,11 +43,13 @@ def sample_words(
 
 
 def held_out_share(golds: Sequence[GoldSentence], share: float) -> list[GoldSentence]:
-    """Chosen by their text, so that repeats stay together and a file's order changes nothing."""
+    """A share of the sentences, chosen by text so that repeats stay together in any order."""
     checksums = [checksum(gold.sentence) for gold in golds]
     distinct = sorted(set(checksums))
     held = set(distinct[: max(1, round(share * len(distinct)))])
-    return [gold for gold, own in zip(golds, checksums, strict=True) if own in held]
+    return [
+        gold for gold, text_checksum in zip(golds, checksums, strict=True) if text_checksum in held
+    ]
 
 
 def words_in(golds: Iterable[GoldSentence]) -> int:

@@ -19,20 +19,20 @@ _MOST_WITH_NONE_HELD_OUT = 5
 
 
 def sense_split(split: str) -> list[GoldSentence]:
-    """Dev has one line of each sense that can spare it."""
+    """The examples of a split. Dev has one of each sense that has more than five."""
     lines = [line for file in _FOLDER.glob("*.txt") for line in file.read_text().splitlines()]
     chosen = []
     for _, group in groupby(sorted(lines), lambda line: line.partition(":")[0]):
-        own = sorted(group, key=lambda line: zlib.crc32(line.encode()))
-        held = int(len(own) > _MOST_WITH_NONE_HELD_OUT)
-        chosen += own[:held] if split == "senses:dev" else own[held:]
+        shuffled = sorted(group, key=lambda line: zlib.crc32(line.encode()))
+        held = int(len(shuffled) > _MOST_WITH_NONE_HELD_OUT)
+        chosen += shuffled[:held] if split == "senses:dev" else shuffled[held:]
     text = "\n".join(row for line in chosen for row in _as_frames(line))
     read = bracket_reader.read(BytesIO(text.encode()), split)
-    return [replace(each.gold, document=split) for each in read]
+    return [replace(sentence.gold, document=split) for sentence in read]
 
 
 def _as_frames(line: str) -> Iterator[str]:
-    """A line is a frame of the `.frames` format, without the sentence that it would repeat."""
+    """Expands a line, which is one frame without its sentence, into the `.frames` format."""
     sense, _, frame = line.partition(":")
     yield f"> {_BRACKETS.sub(' ', frame)}"
     yield "@some predicates"

@@ -29,14 +29,14 @@ MAX_TREEBANK_FILE_BYTES = 2**26
 
 
 class Joined(NamedTuple):
-    """`unjoined` has the line and reason of each rated argument that was left out."""
+    """The sentences by split, and the line and reason of each rated argument that was left out."""
 
     splits: dict[str, list[GoldSentence]]
     unjoined: list[tuple[int, str]]
 
 
 def join_ratings(ratings: str, treebank: str) -> Joined:
-    paths = {_plain_name(each): each for each in files_in(treebank)}
+    paths = {_plain_name(path): path for path in files_in(treebank)}
     joined = Joined(defaultdict(list), [])
     trees_in = cache(_read_trees)
     with opened(ratings) as stream:
@@ -89,7 +89,7 @@ def _tree_of(
 
 
 def _spr2(tree: Tree, arguments: Sequence[RatedArgument]) -> GoldSentence:
-    """It has no PropBank roles, so there are pairs and no frames."""
+    """A sentence of SPR2, which has rated pairs but no PropBank roles, and so no frames."""
     pairs, size = [], len(tree.sentence.tokens)
     for line, _, _, predicate, place, ratings in arguments:
         start, last = (whole_number(cell, "Arg.Tokens", line) for cell in place)
@@ -107,14 +107,16 @@ def _spr2(tree: Tree, arguments: Sequence[RatedArgument]) -> GoldSentence:
 
 
 def _spr1(tree: PhraseTree, arguments: Sequence[RatedArgument], joined: Joined) -> GoldSentence:
-    """A frame has the arguments that were rated, and no others."""
+    """A sentence of SPR1, whose frames have only the arguments that were rated."""
     sentence = sentence_from_words([TREEBANK_SPELLINGS.get(word, word) for word in tree.words])
     frames: dict[int, Frame] = {}
     pairs = []
     for line, _, _, leaf, (position, roleset, number), ratings in arguments:
         predicate = _node_at(tree, f"{leaf}:0", line)
         # A chain of traces has one member with words, which may itself be split.
-        chain = ([_node_at(tree, p, line) for p in each.split(",")] for each in position.split("*"))
+        chain = (
+            [_node_at(tree, p, line) for p in member.split(",")] for member in position.split("*")
+        )
         spoken = ([node for node in nodes if node.start < node.end] for nodes in chain)
         nodes = sorted(next(filter(None, spoken), []), key=lambda node: node.start)
         word, role = predicate.start, long_role(f"ARG{number}" if number[:1].isdigit() else number)
@@ -124,13 +126,13 @@ def _spr1(tree: PhraseTree, arguments: Sequence[RatedArgument], joined: Joined) 
             argument_over(sentence, "C-" * bool(index) + role, node.start, node.end, node.head())
             for index, node in enumerate(nodes)
         ]
-        covered = [w for each in (*frame.arguments, *added) for w in range(each.start, each.end)]
+        covered = [w for span in (*frame.arguments, *added) for w in range(span.start, span.end)]
         if predicate.start == predicate.end or not nodes:
             joined.unjoined.append((line, "its predicate or argument is an empty element"))
         elif len({word, *covered}) <= len(covered):
             joined.unjoined.append((line, "it overlaps its predicate or another argument"))
         else:
-            in_order = sorted([*frame.arguments, *added], key=lambda each: each.start)
+            in_order = sorted([*frame.arguments, *added], key=lambda span: span.start)
             frames[word] = replace(frame, arguments=tuple(in_order))
             pairs.append(RatedPair(word, nodes[0].head(), ratings))
     return GoldSentence(

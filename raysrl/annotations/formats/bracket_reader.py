@@ -31,7 +31,7 @@ NOTES = {
     "@heads only": "marks_spans",
 }
 
-_PIECE = re.compile(rf"\[\s*(?P<label>{WORD})?|\]|(?P<word>{WORD})")
+_BRACKET_OR_WORD = re.compile(rf"\[\s*(?P<label>{WORD})?|\]|(?P<word>{WORD})")
 _SENSE = re.compile(r".+\.\w+|.*\\u\{.*")
 _EXAMPLE = "stir.01 verb: [ARG0 The cook] [V stirred] [ARG1 it] ."
 
@@ -62,9 +62,7 @@ class _Entry:
     def finished(self) -> ReadSentence:
         frames = [self.frames[predicate] for predicate in sorted(self.frames)]
         for line, frame in frames if "marks_spans" in self.flags else ():
-            if any(
-                (each.head, each.end) != (each.start, each.start + 1) for each in frame.arguments
-            ):
+            if any((a.head, a.end) != (a.start, a.start + 1) for a in frame.arguments):
                 raise FormatError(line, "with @heads only, each argument is one word, after a *")
         gold = GoldSentence(
             document=self.document,
@@ -85,8 +83,8 @@ def read(stream: IO[bytes], name: str) -> Iterator[ReadSentence]:
         elif text.startswith(">"):
             if entry:
                 yield entry.finished()
-            own = f"{name}:{line}" if document is None else document
-            entry = _Entry(line, own, _sentence(text[1:].split(), line))
+            document_name = f"{name}:{line}" if document is None else document
+            entry = _Entry(line, document_name, _sentence(text[1:].split(), line))
         elif entry is None:
             cause = "a sentence starts with >, and comes before its frames; a comment starts with #"
             raise FormatError(line, cause)
@@ -121,13 +119,15 @@ def _frame(text: str, line: int, entry: _Entry) -> Frame:
     if len(predicates) != 1:
         cause = f"a frame has one [V predicate], and this has {len(predicates)}"
         raise FormatError(line, f"{cause}; mark a particle as [C-V off]")
-    own = [w for span in spans if span.role in PREDICATE_SPANS for w in range(span.start, span.end)]
+    marked = [
+        w for span in spans if span.role in PREDICATE_SPANS for w in range(span.start, span.end)
+    ]
     return Frame(
         predicate=predicates[0],
-        particles=tuple(word for word in own if word != predicates[0]),
+        particles=tuple(word for word in marked if word != predicates[0]),
         lemma="" if lemma == UNKNOWN else unescaped(lemma, line),
         sense=None if sense == UNKNOWN else unescaped(sense, line),
-        kind=next((each for each in KINDS if each == kind), None),
+        kind=next((known for known in KINDS if known == kind), None),
         arguments=tuple(
             argument_over(entry.sentence, span.role, span.start, span.end, span.head)
             for span in spans
@@ -137,12 +137,12 @@ def _frame(text: str, line: int, entry: _Entry) -> Frame:
 
 
 def _spans(body: str, line: int, entry: _Entry) -> list[_Span]:
-    """In order. The predicate's own words may lie in an argument, and nothing else nests."""
+    """A frame's bracketed spans, in order. Only the predicate's words may nest in another span."""
     spans: list[_Span] = []
     opened: list[_Span] = []
     tokens, place = entry.sentence.tokens, 0
-    for piece in _PIECE.finditer(body):
-        if word := piece["word"]:
+    for part in _BRACKET_OR_WORD.finditer(body):
+        if word := part["word"]:
             is_head = word.startswith(HEAD_MARK) and word != HEAD_MARK
             _check_word(unescaped(word[is_head:], line), place, line, entry)
             # A * that is left over from a deleted argument means nothing.
@@ -151,7 +151,7 @@ def _spans(body: str, line: int, entry: _Entry) -> list[_Span]:
                     raise FormatError(line, f"{opened[0].role} has two heads; keep one *")
                 opened[0].head = place
             place += 1
-        elif piece[0] == "]":
+        elif part[0] == "]":
             if not opened:
                 before = f" after {tokens[place - 1].text[:40]!r}" if place else ""
                 raise FormatError(line, f"the ]{before} closes nothing; the word is written \\]")
@@ -159,7 +159,7 @@ def _spans(body: str, line: int, entry: _Entry) -> list[_Span]:
             if span.start == place:
                 raise FormatError(line, f"[{span.role}] has no words")
         else:
-            role = role_named(piece["label"] or "", line)
+            role = role_named(part["label"] or "", line)
             if opened and (role not in PREDICATE_SPANS or opened[-1].role in PREDICATE_SPANS):
                 raise FormatError(line, f"[{opened[-1].role} is not closed before [{role} opens")
             opened.append(_Span(role, place))

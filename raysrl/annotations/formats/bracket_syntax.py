@@ -24,18 +24,18 @@ _ROLES = {*PREDICATE_SPANS, *(mark + role for role in _BASE_ROLES for mark in ("
 
 
 def escaped(word: str, reserved: str = "") -> str:
-    """White space and invisible characters become numbers, which no editor trims or converts."""
+    """Escapes brackets, and writes white space and invisible characters as their code points."""
     spelled = "".join(
-        f"\\u{{{ord(each):x}}}"
-        if each == " " or each in reserved or not each.isprintable()
-        else "\\" * (each in "\\[]") + each
-        for each in word
+        f"\\u{{{ord(character):x}}}"
+        if character == " " or character in reserved or not character.isprintable()
+        else "\\" * (character in "\\[]") + character
+        for character in word
     )
     return "\\" * spelled.startswith(HEAD_MARK) + spelled or "\\u{}"
 
 
 def unescaped(word: str, line: int) -> str:
-    """A backslash that starts no escape stands for itself."""
+    """Undoes `escaped`. A backslash that starts no escape stands for itself."""
 
     def character(match: re.Match[str]) -> str:
         if not match[1]:
@@ -52,7 +52,7 @@ def role_label(role: str) -> str:
 
 
 def role_named(label: str, line: int) -> str:
-    """Only PropBank's roles, so that a misspelling is caught, unless it is in double quotes."""
+    """The role that a label names. It must be PropBank's, to catch typos, unless it is quoted."""
     if len(label) > 2 and label[0] == label[-1] == '"':
         return unescaped(label[1:-1], line)
     if (role := long_role(label)) in _ROLES:

@@ -28,13 +28,13 @@ _RESERVED = ":#>@?"
 
 
 def begin(document: str) -> str:
-    """Single spaces between words are written as they are."""
+    """The `@document` line, with all white space escaped but for single spaces between words."""
     parts = re.split(r"(?<=[^ ]) (?=[^ ])", document)
     return f"\n@document {' '.join(map(escaped, parts))}\n"
 
 
 class Writer:
-    """Without a lexicon, the meanings are those that the frames themselves carry."""
+    """Writes a sentence. Meanings come from the lexicon, or else from the frames themselves."""
 
     def __init__(self, lexicon: Lexicon | None = None) -> None:
         self._lexicon = lexicon or {}
@@ -90,14 +90,13 @@ def _heading(frame: Frame) -> str:
     if frame.sense is not None and not re.fullmatch(r".+\.\w+", sense):
         # An escape tells the reader that an odd sense is meant.
         sense += "\\u{}"
-    return (
-        f"{sense} {frame.kind or UNKNOWN} {frame.lemma and escaped(frame.lemma, _RESERVED)}".strip()
-    )
+    lemma = frame.lemma and escaped(frame.lemma, _RESERVED)
+    return f"{sense} {frame.kind or UNKNOWN} {lemma}".strip()
 
 
 def _bracketed(frame: Frame, spelled: Sequence[str]) -> str:
     cells = list(spelled)
-    for head in {each.head for each in frame.arguments if each.head is not None}:
+    for head in {argument.head for argument in frame.arguments if argument.head is not None}:
         cells[head] = HEAD_MARK + cells[head]
     spans = [("V", frame.predicate, frame.predicate + 1)]
     spans += [("C-V", word, word + 1) for word in frame.particles]
@@ -108,4 +107,4 @@ def _bracketed(frame: Frame, spelled: Sequence[str]) -> str:
 
 
 def _printable(text: str) -> str:
-    return " ".join("".join(each if each.isprintable() else " " for each in text).split())
+    return " ".join("".join(char if char.isprintable() else " " for char in text).split())

@@ -22,10 +22,11 @@ from raysrl.core.lexicon import Lexicon
 FormatName = Literal["conll09", "conll05", "conll2012", "propbank", "conllu", "jsonl", "frames"]
 
 
-class Format(NamedTuple):
-    """`endings` are its files'. `first_row` matches its rows, and no earlier format's.
+class AnnotationFormat(NamedTuple):
+    """How to recognise, read and write a format.
 
-    `writer` is given the lexicon, if there is one, and returns what writes a sentence.
+    `first_row` matches its rows and no earlier format's. `writer` takes the lexicon, if there is
+    one, and returns a function that writes a sentence.
     """
 
     read: Callable[[IO[bytes], str], Iterator[ReadSentence]]
@@ -37,9 +38,11 @@ class Format(NamedTuple):
     preamble: str = ""
 
 
-FORMATS: dict[FormatName, Format] = {
-    "jsonl": Format(jsonl.read, lambda _: jsonl.write, (".jsonl", ".ndjson", ".json"), r"\{"),
-    "frames": Format(
+FORMATS: dict[FormatName, AnnotationFormat] = {
+    "jsonl": AnnotationFormat(
+        jsonl.read, lambda _: jsonl.write, (".jsonl", ".ndjson", ".json"), r"\{"
+    ),
+    "frames": AnnotationFormat(
         bracket_reader.read,
         bracket_writer.Writer,
         (".frames",),
@@ -47,19 +50,19 @@ FORMATS: dict[FormatName, Format] = {
         bracket_writer.begin,
         preamble=bracket_writer.GUIDE,
     ),
-    "propbank": Format(
+    "propbank": AnnotationFormat(
         propbank.read,
         lambda _: propbank.write,
         (".propbank",),
         r"\S+\s+\d+\s+0(\s+\S+){5}(\s+[(*]\S*)*$",
     ),
-    "conll09": Format(
+    "conll09": AnnotationFormat(
         conll09.read,
         lambda _: conll09.write,
         (".conll09", ".conll2009"),
         r"1(\s+\S+){7}\s+(\d+\s+\S+|_\s+\d+)(\s+\S+){2}\s+[Yy_]\s",
     ),
-    "conll2012": Format(
+    "conll2012": AnnotationFormat(
         conll2012.read,
         lambda _: conll2012.write,
         (".conll2012", ".conll12", "gold_conll"),
@@ -67,14 +70,14 @@ FORMATS: dict[FormatName, Format] = {
         conll2012.begin,
         "#end document\n",
     ),
-    "conllu": Format(
+    "conllu": AnnotationFormat(
         universal_propbank.read,
         lambda _: universal_propbank.write,
         (".conllu",),
         r"1(-\d+)?(\s+\S+){5}\s+(\d+|_)(\s+\S+){3}",
         universal_propbank.begin,
     ),
-    "conll05": Format(
+    "conll05": AnnotationFormat(
         conll05.read,
         lambda _: conll05.write,
         (".conll05", ".conll2005", ".props"),
@@ -99,22 +102,22 @@ _LONGEST_ROW = 20_000
 
 
 def has_known_ending(name: str) -> bool:
-    """Here and below, `name` is without the ending of any compression."""
+    """Whether a name, less any compression's ending, ends as an annotation file's does."""
     unread = [ending for endings, _ in _NOT_READ.values() for ending in endings]
     return bool(format_by_ending(name)) or name.lower().endswith((*_VAGUE_ENDINGS, *unread))
 
 
 def format_of_file(name: str, start: str) -> FormatName | None:
-    """By its ending, or else its first row. PropBank's release shares OntoNotes' ending."""
+    """The format by ending, or else by first row. PropBank's release shares OntoNotes' ending."""
     first = _first_row(start)
-    by_row = next((key for key, each in FORMATS.items() if re.match(each.first_row, first)), None)
+    by_row = next((key for key, known in FORMATS.items() if re.match(known.first_row, first)), None)
     if by_row == "propbank" or name.lower().endswith(_VAGUE_ENDINGS):
         return by_row
     return format_by_ending(name) or by_row
 
 
 def unread_layout(name: str, start: str) -> str | None:
-    """The name of its layout, if it is one that we know and do not read."""
+    """The name of the file's layout, if it is one that we recognise but do not read."""
     rows = (start.lstrip()[:_LONGEST_ROW], _first_row(start))
     for layout, (endings, pattern) in _NOT_READ.items():
         if name.lower().endswith(endings) or any(re.match(pattern, row) for row in rows):
@@ -125,18 +128,20 @@ def unread_layout(name: str, start: str) -> str | None:
 def written(
     golds: Iterable[GoldSentence], name: FormatName, lexicon: Lexicon | None = None
 ) -> Iterator[str]:
-    """`.frames` takes the meanings in its comments from the lexicon."""
+    """The sentences' text in a format, part by part. Only `.frames` uses the lexicon."""
     format_ = FORMATS[name]
     write = format_.writer(lexicon)
     yield format_.preamble
-    for document, its_golds in groupby(golds, key=lambda gold: gold.document):
+    for document, in_document in groupby(golds, key=lambda gold: gold.document):
         yield format_.begin(document)
-        yield from map(write, its_golds)
+        yield from map(write, in_document)
         yield format_.end
 
 
 def format_by_ending(name: str) -> FormatName | None:
-    return next((key for key, each in FORMATS.items() if name.lower().endswith(each.endings)), None)
+    return next(
+        (key for key, known in FORMATS.items() if name.lower().endswith(known.endings)), None
+    )
 
 
 def _first_row(start: str) -> str:

@@ -72,7 +72,7 @@ def text_lines(stream: IO[bytes]) -> Iterator[tuple[int, str]]:
 
 
 def read_blocks(stream: IO[bytes], *, tabbed: bool, comments: bool) -> Iterator[Block]:
-    """Cells are separated by white space, or by tabs alone if `tabbed` and the row has any."""
+    """Each sentence's comments and rows. If `tabbed`, a row with tabs is split at those alone."""
     block = Block([], [])
     for line, text in text_lines(stream):
         if not text:
@@ -124,7 +124,7 @@ def role_in(label: str, line: int) -> str:
 
 
 def kind_of_tag(tag: str, sense: str | None = None) -> Kind | None:
-    """From a universal tag, or a Penn Treebank one, where only the sense tells a helper."""
+    """The kind of predicate for a universal or Penn tag. A Penn auxiliary is known by its sense."""
     tag = tag.upper()
     if tag.startswith(("NN", "NOUN", "PROPN")):
         return "noun"
@@ -148,7 +148,7 @@ def roleset_of(frame: Frame) -> str:
 
 
 def unmarked_note(gold: GoldSentence, *, spans: bool) -> str:
-    """Such as `unmarked=predicates`, so that a filtered file does not pass for a whole one."""
+    """A note, such as `unmarked=predicates`, of the layers that the sentence marks only in part."""
     layers = [
         k for k, flag in _FLAGS.items() if not getattr(gold, flag) and (spans or k != "spans")
     ]
@@ -166,7 +166,7 @@ def one_cell(text: str) -> str:
 
 
 def in_order(frames: Iterable[Frame]) -> dict[int, Frame]:
-    return {frame.predicate: frame for frame in sorted(frames, key=lambda each: each.predicate)}
+    return {frame.predicate: frame for frame in sorted(frames, key=lambda frame: frame.predicate)}
 
 
 def block_text(columns: Sequence[Sequence[str]]) -> str:

@@ -48,7 +48,7 @@ def read(stream: IO[bytes], name: str) -> Iterator[ReadSentence]:
 
 
 def write(gold: GoldSentence) -> str:
-    """Props alone, as the official scorer reads them."""
+    """The sentence's props, with no words, as the official scorer reads them."""
     size, frames = len(gold.sentence.tokens), columns.in_order(gold.sentence.frames)
     targets = ["-"] * size
     for word, frame in frames.items():
@@ -58,16 +58,15 @@ def write(gold: GoldSentence) -> str:
 
 
 def _target_column(rows: Sequence[Row]) -> int:
-    """The last column that is mostly not brackets, so that one bad cell is blamed as such."""
+    """The column of target lemmas: the last that is mostly not brackets, despite any bad cell."""
     width = len(rows[0].cells)
     for line, cells in rows:
         if len(cells) != width:
             first = f"the sentence's first line, {rows[0].line}, has {width}"
             raise FormatError(line, f"has {len(cells)} columns, where {first}")
     for column in range(width - 1, 0, -1):
-        if 2 * sum("*" in row.cells[column] or "(" in row.cells[column] for row in rows) < len(
-            rows
-        ):
+        brackets = sum("*" in row.cells[column] or "(" in row.cells[column] for row in rows)
+        if 2 * brackets < len(rows):
             return column
     return 0
 

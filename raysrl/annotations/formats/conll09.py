@@ -45,7 +45,7 @@ def read(stream: IO[bytes], name: str) -> Iterator[ReadSentence]:
 
 
 def write(gold: GoldSentence) -> str:
-    """There is no tree, so every word hangs from the root, as the official scorer needs."""
+    """The sentence's rows. Every word hangs from the root, as the official scorer needs a tree."""
     words, frames = words_of(gold.sentence), columns.in_order(gold.sentence.frames)
     lemmas, tags, marks, senses, blank = (["_"] * len(words) for _ in range(5))
     for word, frame in frames.items():
@@ -54,23 +54,8 @@ def write(gold: GoldSentence) -> str:
     roots = ["0"] * len(words)
     # The official scorer takes no comments, and does not read the features.
     features = [columns.unmarked_note(gold, spans=False) or "_", *blank[1:]]
-    return columns.block_text(
-        [
-            *([str(n) for n in range(1, len(words) + 1)], list(map(columns.one_cell, words))),
-            *(
-                lemmas,
-                lemmas,
-                tags,
-                tags,
-                features,
-                blank,
-                roots,
-                roots,
-                blank,
-                blank,
-                marks,
-                senses,
-            ),
-            *(heads_column(frame, len(words), short_role) for frame in frames.values()),
-        ]
-    )
+    numbers, forms = [str(n) for n in range(1, len(words) + 1)], list(map(columns.one_cell, words))
+    morphology = [lemmas, lemmas, tags, tags, features, blank]
+    syntax = [roots, roots, blank, blank]
+    roles = [heads_column(frame, len(words), short_role) for frame in frames.values()]
+    return columns.block_text([numbers, forms, *morphology, *syntax, marks, senses, *roles])

@@ -20,7 +20,7 @@ _MASKED_WORD = "[WORD]"
 
 
 class Layout(NamedTuple):
-    """The empty cell of each further column. A whole sense is `eat.01`, and any other `01`."""
+    """A variant's extra columns, as their empty cells, and whether senses are `eat.01` or `01`."""
 
     name: str
     before_roles: tuple[str, ...]

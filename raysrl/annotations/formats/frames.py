@@ -26,7 +26,7 @@ _MENDED_NAMES = {
 
 
 class FrameFile(NamedTuple):
-    """Layouts before PropBank 3 have no aliases, so their lemmas stand in, with no word class."""
+    """A file's rolesets. Before PropBank 3, lemmas stand in for aliases and have no word class."""
 
     rolesets: list[Roleset]
     cites_a_verb: bool
@@ -38,7 +38,7 @@ class FrameFile(NamedTuple):
 
 
 def read_rolesets(data: bytes) -> FrameFile:
-    """A user's file, in any layout."""
+    """The rolesets of a user's frame file, in any layout."""
     try:
         root = ElementTree.fromstring(data)
     except ElementTree.ParseError as error:
@@ -46,7 +46,11 @@ def read_rolesets(data: bytes) -> FrameFile:
         raise FormatError(error.position[0], f"not well-formed XML: {cause}") from None
     except (ValueError, LookupError) as error:
         raise FormatError(1, f"cannot be decoded: {error}") from None
-    lemmas = {node: each.get("lemma", "") for each in root.iter("predicate") for node in each}
+    lemmas = {
+        node: predicate.get("lemma", "")
+        for predicate in root.iter("predicate")
+        for node in predicate
+    }
     nodes = list(root.iter("roleset"))
     if not nodes or not all(node.get("id", "").strip() for node in nodes):
         raise FormatError(1, "a roleset lacks its id" if nodes else "it has no <roleset>")
@@ -61,7 +65,7 @@ def read_rolesets(data: bytes) -> FrameFile:
 
 
 def read_published_rolesets(data: bytes) -> Iterator[Roleset]:
-    """A file of the open corpus, without the time that its examples take."""
+    """The rolesets of a file of the open corpus, without its examples, which are slow to read."""
     return map(_roleset, ElementTree.fromstring(data).iter("roleset"))
 
 
@@ -73,7 +77,7 @@ def read_frame_file(data: bytes) -> Iterator[tuple[Roleset, list[GoldSentence | 
 
 
 def _roleset(node: Element) -> Roleset:
-    """A role whose number is `M`, `A` or empty is a modifier, and means the same everywhere."""
+    """A `<roleset>` with its numbered roles. Modifiers are left out: they never vary."""
     return Roleset(
         node.attrib["id"].strip(),
         node.get("name", "").strip(),
@@ -91,7 +95,7 @@ def _roleset(node: Element) -> Roleset:
 
 
 def _role(node: Element) -> Role:
-    """The newest version's name wins. Layouts before PropBank 3.4 give VerbNet's in `vnrole`."""
+    """A `<role>` with its newest VerbNet and FrameNet names. Before 3.4, VerbNet's is `vnrole`."""
     links = sorted(
         node.iter("rolelink"),
         key=lambda link: re.findall(r"\d", link.get("version", "")),

@@ -35,10 +35,10 @@ class _Document(BaseModel):
 
 
 def is_hub_row(values: Mapping[str, Any]) -> bool:
-    """A document, or one of its sentences, as people flatten them."""
+    """Whether a row is one of the Hub's documents, or a single sentence of one."""
     sentences = values.get("sentences", [values])
     return isinstance(sentences, list) and any(
-        isinstance(each, dict) and "srl_frames" in each for each in sentences
+        isinstance(sentence, dict) and "srl_frames" in sentence for sentence in sentences
     )
 
 
@@ -49,17 +49,19 @@ def read_row(values: Mapping[str, Any], name: str, line: int) -> Iterator[ReadSe
         raise FormatError(line, columns.first_fault(error)) from None
     document = f"{name}:{line}" if row.document_id is None else str(row.document_id)
     # Some of OntoNotes' documents have every layer but this one.
-    is_annotated = "sentences" not in values or any(each.srl_frames for each in row.sentences)
-    for index, each in enumerate(row.sentences):
+    is_annotated = "sentences" not in values or any(
+        sentence.srl_frames for sentence in row.sentences
+    )
+    for index, sentence in enumerate(row.sentences):
         try:
-            gold = _gold(each, document, is_annotated, line)
+            gold = _gold(sentence, document, is_annotated, line)
         except FormatError as error:
             raise FormatError(line, f"sentences.{index}: {error}") from None
-        yield ReadSentence(gold, [line] * len(each.words))
+        yield ReadSentence(gold, [line] * len(sentence.words))
 
 
 def read_table(stream: IO[bytes], name: str) -> Iterator[ReadSentence]:
-    """Parquet, as the Hub serves it, or the Arrow stream that `save_to_disk` writes."""
+    """Reads Parquet, as the Hub serves it, or the Arrow stream that `save_to_disk` writes."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -83,24 +85,27 @@ def read_table(stream: IO[bytes], name: str) -> Iterator[ReadSentence]:
 def _gold(row: _Sentence, document: str, is_annotated: bool, line: int) -> GoldSentence:
     size = len(row.words)
     lemmas, numbers, tags = (
-        each or [None] * size
-        for each in (row.predicate_lemmas, row.predicate_framenet_ids, row.pos_tags)
+        column or [None] * size
+        for column in (row.predicate_lemmas, row.predicate_framenet_ids, row.pos_tags)
     )
     if any(
-        len(each) != size for each in (lemmas, numbers, tags, *(f.frames for f in row.srl_frames))
+        len(column) != size
+        for column in (lemmas, numbers, tags, *(f.frames for f in row.srl_frames))
     ):
         raise FormatError(line, f"its lists of tags and lemmas do not all have its {size} words")
     sentence = sentence_from_words([SPELLINGS.get(word, word) for word in row.words])
     sensed = [word for word, number in enumerate(numbers) if number]
     frames = {}
-    for index, each in enumerate(row.srl_frames):
-        spans = _spans(each.frames, line)
-        own = [word for role, start, end in spans if role == "V" for word in range(start, end)]
+    for index, tagged in enumerate(row.srl_frames):
+        spans = _spans(tagged.frames, line)
+        verb_words = [
+            word for role, start, end in spans if role == "V" for word in range(start, end)
+        ]
         # The rows keep only the outermost span, so a predicate within an argument has no V.
-        if not own and len(sensed) == len(row.srl_frames):
-            own = [sensed[index]]
-        if own:
-            word = next((word for word in own if numbers[word]), own[0])
+        if not verb_words and len(sensed) == len(row.srl_frames):
+            verb_words = [sensed[index]]
+        if verb_words:
+            word = next((word for word in verb_words if numbers[word]), verb_words[0])
             lemma, number, tag = str(lemmas[word] or ""), numbers[word], tags[word]
             sense = columns.sense_in(f"{lemma}.{number}") if lemma and number else None
             frames[word] = Frame(

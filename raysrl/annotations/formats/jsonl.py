@@ -93,7 +93,7 @@ def read(stream: IO[bytes], name: str) -> Iterator[ReadSentence]:
 
 
 def write(gold: GoldSentence) -> str:
-    """The Sentence's own fields, any rated pairs, and a flag for each layer that it lacks."""
+    """One line: the Sentence's fields, any rated pairs, and a flag for each partial layer."""
     flags = {key: False for key in _FLAGS if not getattr(gold, key)}
     pairs = {"rated_pairs": list(map(asdict, gold.rated_pairs))} if gold.rated_pairs else {}
     return json.dumps({"doc_id": gold.document, **asdict(gold.sentence), **pairs, **flags}) + "\n"
@@ -125,7 +125,7 @@ def _gold(row: _Sentence, document: str) -> GoldSentence:
     sentence = sentence_from_words(row.tokens)
     if len({frame.predicate for frame in row.frames}) < len(row.frames):
         raise UnreadableError("frames: two have the same predicate")
-    frames = tuple(_frame(sentence, each, f"frames.{i}") for i, each in enumerate(row.frames))
+    frames = tuple(_frame(sentence, frame, f"frames.{i}") for i, frame in enumerate(row.frames))
     arguments = [argument for frame in frames for argument in frame.arguments]
     if not row.marks_spans and any((a.head, a.end) != (a.start, a.start + 1) for a in arguments):
         raise UnreadableError("marks_spans is false, so each argument must cover its head alone")
@@ -146,7 +146,7 @@ def _gold(row: _Sentence, document: str) -> GoldSentence:
         marks_every_predicate=row.marks_every_predicate,
         marks_every_argument=row.marks_every_argument,
         marks_spans=row.marks_spans,
-        rated_pairs=(*pairs, *(RatedPair(**each.model_dump()) for each in row.rated_pairs)),
+        rated_pairs=(*pairs, *(RatedPair(**pair.model_dump()) for pair in row.rated_pairs)),
     )
 
 
@@ -155,17 +155,17 @@ def _frame(sentence: Sentence, frame: _Frame, key: str) -> Frame:
     for word in (frame.predicate, *frame.particles):
         if not 0 <= word < size:
             raise UnreadableError(f"{key}: token {word} is outside the sentence's {size}")
-    for index, each in enumerate(frame.arguments):
+    for index, argument in enumerate(frame.arguments):
         place = f"{key}.arguments.{index}"
-        if not 0 <= each.start < each.end <= size:
+        if not 0 <= argument.start < argument.end <= size:
             raise UnreadableError(
-                f"{place}: [{each.start}, {each.end}) is no span of {size} tokens"
+                f"{place}: [{argument.start}, {argument.end}) is no span of {size} tokens"
             )
-        if each.head is not None and not each.start <= each.head < each.end:
+        if argument.head is not None and not argument.start <= argument.head < argument.end:
             raise UnreadableError(f"{place}: the head is outside the span")
-        if each.head is None and each.proto_ratings:
+        if argument.head is None and argument.proto_ratings:
             raise UnreadableError(f"{place}: proto_ratings need a head")
-    ordered = sorted(frame.arguments, key=lambda each: each.start)
+    ordered = sorted(frame.arguments, key=lambda argument: argument.start)
     if any(first.end > second.start for first, second in pairwise(ordered)):
         raise UnreadableError(f"{key}: its arguments overlap")
     return Frame(

@@ -42,8 +42,8 @@ def read_brackets(rows: Sequence[Row], column: int) -> list[LabelledSpan]:
 
 
 def particles_among(spans: Sequence[LabelledSpan], predicate: int) -> tuple[int, ...]:
-    own = [range(start, end) for role, start, end in spans if role in PREDICATE_SPANS]
-    return tuple(word for words in own for word in words if word != predicate)
+    predicate_spans = [range(start, end) for role, start, end in spans if role in PREDICATE_SPANS]
+    return tuple(word for words in predicate_spans for word in words if word != predicate)
 
 
 def arguments_among(
@@ -61,7 +61,7 @@ def heads_column(frame: Frame, words: int, spell: Callable[[str], str]) -> list[
     for argument in frame.arguments:
         assert argument.head is not None, "only frames with heads are written by their heads"
         labels[argument.head].append(spell(argument.role))
-    return ["|".join(each) or "_" for each in labels]
+    return ["|".join(roles) or "_" for roles in labels]
 
 
 def brackets_column(frame: Frame, words: int, spell: Callable[[str], str]) -> list[str]:

@@ -11,7 +11,7 @@ def is_role(label: str) -> bool:
 
 
 def long_role(label: str) -> str:
-    """A label that is neither spelling, such as NomBank's `SU`, is only put in capitals."""
+    """A role in PropBank's spelling. Another label, like NomBank's `SU`, is only upper-cased."""
     label = label.strip().upper()
     return f"{match[1]}ARG{match[2]}" if (match := _ROLE.fullmatch(label)) else label
 

@@ -26,7 +26,7 @@ def read_skeletons(text: str) -> Iterator[Skeleton]:
     for block in text.strip().split("\n\n"):
         rows = [line.split() for line in block.split("\n")]
         predicates = [index for index, row in enumerate(rows) if row[_SENSE] != "-"]
-        numbered = [Row(*each) for each in enumerate(rows, 1)]
+        numbered = [Row(*numbered_row) for numbered_row in enumerate(rows, 1)]
         yield Skeleton(
             [row[_TAG] for row in rows],
             [

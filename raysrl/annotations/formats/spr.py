@@ -37,7 +37,7 @@ class RatedArgument(NamedTuple):
 
 
 def read_ratings(stream: IO[bytes]) -> list[RatedArgument]:
-    """Raters are averaged. "Not applicable" counts as 1, and a missing response as no answer."""
+    """Each argument's mean ratings. "Not applicable" is 1, and a missing response is left out."""
     answers: dict[_Key, dict[str, list[float]]] = {}
     lines: dict[_Key, int] = {}
     for line, (split, sentence, predicate, name, response, applicable, *place) in _rows(stream):
@@ -48,7 +48,9 @@ def read_ratings(stream: IO[bytes]) -> list[RatedArgument]:
         if (rating := _rating(response, applicable, line)) is not None:
             answers.setdefault(key, defaultdict(list))[name].append(rating)
     return [
-        RatedArgument(lines[key], *key, {name: fmean(each) for name, each in given.items()})
+        RatedArgument(
+            lines[key], *key, {name: fmean(responses) for name, responses in given.items()}
+        )
         for key, given in answers.items()
     ]
 
@@ -72,7 +74,7 @@ def _rating(response: str, applicable: str, line: int) -> float | None:
 
 
 def _rows(stream: IO[bytes]) -> Iterator[tuple[int, list[str]]]:
-    """The cells that matter, in the order of the names above."""
+    """Each row's line number, and its cells: those in `_SHARED`, then those of its version."""
     lines = read_raw_lines(stream, START)
     head = read_head(lines)
     try:

@@ -27,7 +27,7 @@ _LIKE = {"NX": "NP", "NML": "NP", "NAC": "NP", "WHNP": "NP", "SINV": "S", "SQ": 
 
 @dataclass(eq=False)
 class Node:
-    """`start` and `end` count words, so an empty element, such as a trace, covers none."""
+    """A phrase or leaf. `start` and `end` count words, so a trace covers none."""
 
     label: str
     parent: "Node | None"
@@ -37,10 +37,10 @@ class Node:
 
     def head(self) -> int:
         node = self
-        while children := [each for each in node.children if each.start < each.end]:
+        while children := [child for child in node.children if child.start < child.end]:
             groups, last_wins = _HEAD_RULES.get(_LIKE.get(node.label, node.label), ([], False))
-            words = [each for each in children if each.label[:1].isalpha()] or children
-            matches = ([each for each in children if each.label in g.split()] for g in groups)
+            words = [child for child in children if child.label[:1].isalpha()] or children
+            matches = ([child for child in children if child.label in g.split()] for g in groups)
             best = next(filter(None, matches), words)
             # Of phrases side by side, as in "my aunt, a lawyer", the first is the head.
             node = best[-1] if last_wins and not best[-1].children else best[0]
@@ -49,7 +49,7 @@ class Node:
 
 @dataclass
 class PhraseTree:
-    """`leaves` include the empty elements, as PropBank's pointers count them."""
+    """A sentence's tree. `leaves` include the empty elements, which PropBank's pointers count."""
 
     words: list[str] = field(default_factory=list)
     leaves: list[Node] = field(default_factory=list)

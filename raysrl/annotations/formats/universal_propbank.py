@@ -67,8 +67,8 @@ def write(gold: GoldSentence) -> str:
         lemmas[word], tags[word] = columns.one_cell(frame.lemma), columns.tag_of(frame)
         senses[word] = columns.roleset_of(frame)
         roles.append(column := heads_column(frame, len(tokens), str))
-        for own, mark in [(word, "V"), *((particle, "C-V") for particle in frame.particles)]:
-            column[own] = mark if column[own] == "_" else column[own]
+        for position, mark in [(word, "V"), *((particle, "C-V") for particle in frame.particles)]:
+            column[position] = mark if column[position] == "_" else column[position]
     misc = ["SpaceAfter=No" if a.end == b.start else "_" for a, b in pairwise(tokens)] + ["_"]
     numbers = [str(number) for number in range(1, len(tokens) + 1)]
     words = [" ".join(token.text.split()) or "_" for token in tokens]

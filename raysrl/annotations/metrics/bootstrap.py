@@ -23,15 +23,17 @@ def resampled_gains(
     A resample that has nothing for a measure to score counts as no gain.
     """
     keys = list(dict.fromkeys(key for counts in (*first, *second) for key in counts))
-    tables = [np.array([[unit[key] for key in keys] for unit in each]) for each in (first, second)]
+    tables = [
+        np.array([[unit[key] for key in keys] for unit in system]) for system in (first, second)
+    ]
     generator, units = np.random.default_rng(0), len(first)
     gains: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(RESAMPLES))
     for resample in range(RESAMPLES):
         weights = np.bincount(generator.integers(units, size=units), minlength=units)
-        ours, theirs = (
+        first_scores, second_scores = (
             scores(Counter(dict(zip(keys, (weights @ table).tolist(), strict=True))))
             for table in tables
         )
-        for name in ours.keys() & theirs.keys():
-            gains[name][resample] = ours[name] - theirs[name]
+        for name in first_scores.keys() & second_scores.keys():
+            gains[name][resample] = first_scores[name] - second_scores[name]
     return dict(gains)

@@ -12,11 +12,12 @@ _BINS = 10
 def judged(frame: Frame, gold: GoldSentence, by_heads: bool) -> Iterator[tuple[Argument, bool]]:
     """Each argument, and whether the gold gives its predicate that role over that span or head."""
 
-    def key(each: Argument) -> tuple[Any, ...]:
-        return (each.role, each.head) if by_heads else (each.role, each.start, each.end)
+    def key(argument: Argument) -> tuple[str | int | None, ...]:
+        place = (argument.head,) if by_heads else (argument.start, argument.end)
+        return (argument.role, *place)
 
-    own = (each for each in gold.sentence.frames if each.predicate == frame.predicate)
-    wanted = {key(argument) for each in own for argument in each.arguments}
+    gold_frames = (marked for marked in gold.sentence.frames if marked.predicate == frame.predicate)
+    wanted = {key(argument) for marked in gold_frames for argument in marked.arguments}
     return ((argument, key(argument) in wanted) for argument in frame.arguments)
 
 

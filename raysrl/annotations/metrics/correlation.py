@@ -11,7 +11,7 @@ def sums_of(x: float, y: float) -> dict[str, float]:
 
 
 def pearson(s: Mapping[str, float]) -> float:
-    """It is 0 where either side is constant."""
+    """Pearson's r from the `SUMS`, or 0 where either side is constant."""
     spreads = (s["n"] * s["xx"] - s["x"] ** 2, s["n"] * s["yy"] - s["y"] ** 2)
     if min(spreads) < 1e-9 * s["n"] ** 2:
         return 0.0

@@ -34,10 +34,10 @@ def f1(correct: float, predicted: float, gold: float) -> float:
 
 
 def micro_and_macro(tallies: Collection[Sequence[int]]) -> dict[str, Any]:
-    """From each class's correct, predicted and gold counts."""
+    """Micro and macro F1, from each class's correct, predicted and gold counts."""
     return {
         "micro_f1": f1(*map(sum, zip(*tallies, strict=True))),
-        "macro_f1": fmean(f1(*each) for each in tallies),
+        "macro_f1": fmean(f1(*of_class) for of_class in tallies),
     }
 
 

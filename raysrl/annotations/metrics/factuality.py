@@ -19,7 +19,7 @@ def count_factuality(counts: Counts, gold: Sequence[Frame], predicted: Sequence[
 
 
 def factuality_scores(counts: Counts) -> dict[str, float] | None:
-    """Over the `rated` predicates, which both sides give a value, of the `gold` that have one."""
+    """Scores the predicates that both sides rate. `rated` counts those, and `gold` all rated."""
     if not (rated := counts["factuality", "n"]):
         return None
     return {

@@ -19,7 +19,7 @@ def count_frames(
     for layer in layers:
         count_arguments(counts, layer, layer, gold, predicted)
     if "spans" in layers:
-        tally(counts, "core_spans", *(filter(_is_core, _spans(each)) for each in (gold, predicted)))
+        tally(counts, "core_spans", *(filter(_is_core, _spans(side)) for side in (gold, predicted)))
     senses = {frame.predicate: frame.sense for frame in predicted}
     for frame in gold:
         if frame.sense and frame.predicate in senses:
@@ -58,7 +58,7 @@ def frame_scores(counts: Counts) -> dict[str, Any]:
 
 
 def whole_arguments(spans: Iterable[tuple[str, int, int]]) -> list[WholeArgument]:
-    """As CoNLL-2005 counts them: a `C-` piece joins the last span of its role, or stands for it."""
+    """Joins each `C-` span to the last span of its role, if any, as CoNLL-2005 does."""
     arguments: list[tuple[str, list[tuple[int, int]]]] = []
     latest: dict[str, list[tuple[int, int]]] = {}
     for label, start, end in sorted(spans, key=lambda span: span[1]):
@@ -67,7 +67,7 @@ def whole_arguments(spans: Iterable[tuple[str, int, int]]) -> list[WholeArgument
             latest[role] = []
             arguments.append((role, latest[role]))
         latest[role].append((start, end))
-    return [(role, tuple(pieces)) for role, pieces in arguments]
+    return [(role, tuple(parts)) for role, parts in arguments]
 
 
 def _spans(frames: Sequence[Frame]) -> list[tuple[int, WholeArgument]]:

@@ -7,17 +7,19 @@ from raysrl.core.annotation import Frame, GoldSentence
 
 
 def judgeable(gold: GoldSentence, predicted: Sequence[Frame]) -> list[Frame]:
-    """Where the gold marks only some arguments, a prediction counts if it touches one of them."""
+    """The predictions that the gold can judge: those that touch a mark, where it is partial."""
     marked = {frame.predicate: frame for frame in gold.sentence.frames}
-    frames = [each for each in predicted if gold.marks_every_predicate or each.predicate in marked]
+    frames = [
+        frame for frame in predicted if gold.marks_every_predicate or frame.predicate in marked
+    ]
     if gold.marks_every_argument:
         return frames
-    return [_touching(each, marked.get(each.predicate)) for each in frames]
+    return [_touching(frame, marked.get(frame.predicate)) for frame in frames]
 
 
 def _touching(frame: Frame, gold: Frame | None) -> Frame:
     if gold is None:
         return frame
-    known = {word for each in gold.arguments for word in range(each.start, each.end)}
-    kept = (each for each in frame.arguments if not known.isdisjoint(range(each.start, each.end)))
+    known = {word for argument in gold.arguments for word in range(argument.start, argument.end)}
+    kept = (a for a in frame.arguments if not known.isdisjoint(range(a.start, a.end)))
     return replace(frame, arguments=tuple(kept))

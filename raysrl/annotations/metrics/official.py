@@ -10,7 +10,7 @@ from raysrl.core.annotation import Frame
 
 
 def count_conll09(counts: Counts, gold: Sequence[Frame], system: Sequence[Frame]) -> None:
-    """Each sense counts as one more dependency, and only its number is compared."""
+    """Adds a sentence as `eval09.pl` does: each sense's number counts as one more dependency."""
     unknown = {frame.predicate for frame in gold if frame.sense is None}
     senses = (
         [(f.predicate, _sense_number(f)) for f in frames if f.predicate not in unknown]
@@ -25,7 +25,7 @@ def count_conll09(counts: Counts, gold: Sequence[Frame], system: Sequence[Frame]
 
 
 def count_conll05(counts: Counts, gold: Sequence[Frame], system: Sequence[Frame]) -> None:
-    """A system's predicate is left out unless the gold has one there, of no other lemma."""
+    """Adds a sentence as `srl-eval.pl` does, skipping predicates whose place or lemma differs."""
     lemmas = {frame.predicate: frame.lemma for frame in gold}
     matched = [
         frame
@@ -37,9 +37,9 @@ def count_conll05(counts: Counts, gold: Sequence[Frame], system: Sequence[Frame]
     counts["targets", "missing"] += len(gold) - len(matched)
     spans = (
         [
-            (role, f.predicate, pieces)
+            (role, f.predicate, parts)
             for f in frames
-            for role, pieces in whole_arguments((a.role, a.start, a.end) for a in f.arguments)
+            for role, parts in whole_arguments((a.role, a.start, a.end) for a in f.arguments)
         ]
         for frames in (gold, matched)
     )
@@ -78,7 +78,7 @@ def _tally_roles(
     tally(counts, "arguments", gold := list(gold), system := list(system))
     for role in {item[0] for item in (*gold, *system)}:
         tally(
-            counts, ("role", role), *([i for i in each if i[0] == role] for each in (gold, system))
+            counts, ("role", role), *([i for i in side if i[0] == role] for side in (gold, system))
         )
 
 
@@ -92,7 +92,7 @@ def _by_role(counts: Counts) -> dict[str, Any]:
 
 
 def _percentages(correct: int, system: int, gold: int) -> dict[str, float]:
-    """To two places, as the scripts print them."""
+    """Precision, recall and F1, to two places, as the scripts print them."""
     return {
         "precision": round(percent(correct, system), 2),
         "recall": round(percent(correct, gold), 2),

@@ -19,7 +19,7 @@ def count_ratings(
     threshold: float,
     usual: Sequence[str],
 ) -> None:
-    """Add one pair. A property that the model lacks is denied; the baseline claims the `usual`."""
+    """Adds one pair. A property that the model lacks counts as "no". The baseline says `usual`."""
     counts["pairs", "graded"] += bool(ratings)
     for name, x in gold.ratings.items():
         y = ratings.get(name, 1.0)
@@ -43,8 +43,8 @@ def proto_role_scores(counts: Counts, threshold: float) -> dict[str, Any] | None
     majority = [(s["gold"] if s["usual"] else 0, s["usual"], s["gold"]) for s in sums.values()]
     pearsons = {name: pearson(sums[name]) for name in names if counts["pairs", "graded"]}
     properties = {
-        name: {"f1": f1(*own), "pearson": pearsons.get(name)}
-        for name, own in zip(names, model, strict=True)
+        name: {"f1": f1(*tally), "pearson": pearsons.get(name)}
+        for name, tally in zip(names, model, strict=True)
     }
     return {
         "threshold": threshold,

@@ -27,13 +27,13 @@ def count_subsets(
     framed: Container[str | None],
     training_counts: Mapping[str | None, int],
 ) -> None:
-    """Subsets go by the gold sense, so an invented predicate is in none."""
+    """Adds each gold frame to its sense's subsets. A predicate that the gold lacks is in none."""
     for frame in gold:
         if frame.sense is None:
             continue
         seen = training_counts.get(frame.sense, 0)
         band = [name for name, fewest in BANDS.items() if seen >= fewest][-1]
-        answers = [each for each in predicted if each.predicate == frame.predicate]
+        answers = [answer for answer in predicted if answer.predicate == frame.predicate]
         for subset in [band, PURGED] if frame.sense in framed else [band]:
             counts["subset", subset] += 1
             for layer in layers:

@@ -23,7 +23,7 @@ def count_tags(counts: Counts, tagging: str, gold: Sequence[str], predicted: Seq
 def count_role_tags(
     counts: Counts, words: int, gold: Sequence[Frame], predicted: Sequence[Frame]
 ) -> None:
-    """Each gold predicate tags its whole sentence. Modifiers count as O."""
+    """Adds a tag for every word of the sentence, for each gold predicate. Modifiers count as O."""
     answers = {frame.predicate: frame for frame in predicted}
     for frame in gold:
         count_tags(counts, ROLES, _tags(frame, words), _tags(answers.get(frame.predicate), words))
@@ -44,7 +44,7 @@ def tag_scores(counts: Counts) -> dict[str, Any]:
             for tag in tags
         }
         scores[tagging] = micro_and_macro(tallies.values()) | {
-            "f1": {t: f1(*each) for t, each in tallies.items()}
+            "f1": {t: f1(*tally) for t, tally in tallies.items()}
         }
         if tagging == ROLES:
             scores[tagging]["majority_baseline"] = micro_and_macro(_if_all_outside(tallies))
@@ -69,6 +69,6 @@ def _tags(frame: Frame | None, words: int) -> list[str]:
 
 def _if_all_outside(tallies: dict[str, list[int]]) -> list[list[int]]:
     """The tallies of answering O for every word but the given predicate."""
-    gold = {tag: each[-1] for tag, each in tallies.items()}
+    gold = {tag: tally[-1] for tag, tally in tallies.items()}
     said = {"B-V": gold["B-V"], "O": sum(gold.values()) - gold["B-V"]}
     return [[n * (tag in said), said.get(tag, 0), n] for tag, n in gold.items()]

@@ -24,7 +24,7 @@ class Example(NamedTuple):
     definition: str | None = None
 
     def answers(self) -> list[tuple[str, Argument]]:
-        """The arguments that it asks for, each with its label here."""
+        """The gold arguments that this example asks for, each with its label in this example."""
         return [
             (label, argument)
             for argument in self.frame.arguments
@@ -46,11 +46,11 @@ class Example(NamedTuple):
 def examples_of(
     sentence: Sentence, frame: Frame, config: DefinitionsConfig, lexicon: Lexicon
 ) -> list[Example]:
-    """In the order that settles clashes: the frame file's roles, and then the modifiers."""
+    """A frame's examples, in the order that settles clashes: numbered roles, then modifiers."""
     if config.task != "acd":
         return [Example(sentence, frame)]
     if roleset := find_roleset(lexicon, frame.sense, frame.kind):
-        definitions = {role: each.definition for role, each in roleset.roles.items()}
+        definitions = {role: meaning.definition for role, meaning in roleset.roles.items()}
     else:
         definitions = dict.fromkeys(_ROLES_WITHOUT_A_FRAME, "")
     if config.symbolic:
@@ -63,7 +63,7 @@ def examples_of(
 
 
 class Encoded(NamedTuple):
-    """The window has a first piece for each of the sentence's `words`."""
+    """An example's word pieces, and the `words` of its sentence that fit in the window."""
 
     window: Window
     words: range

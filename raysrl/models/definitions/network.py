@@ -39,7 +39,7 @@ class TokenClassifier(nn.Module):
         self.encoder = encoder
         self.dropout = nn.Dropout(dropout)
         self.tags = nn.Linear(encoder.config.hidden_size, 1 + 2 * labels)
-        # Nearly every tag is O. A small encoder that has to learn so forgets much else on the way.
+        # Start biased to O, the usual tag. Having to learn that damages a small encoder.
         with torch.no_grad():
             self.tags.weight.normal_(std=0.02)
             self.tags.bias.zero_()[OUTSIDE] = math.log(self.tags.out_features * _OUTSIDE_ODDS)

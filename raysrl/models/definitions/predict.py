@@ -32,7 +32,7 @@ _SENTENCES_AT_A_TIME = 1000
 
 
 class DefinitionsCompleter:
-    """It has its own lexicon, whose definitions it reads."""
+    """Gives predicates their senses or arguments. It reads definitions from the spec's lexicon."""
 
     def __init__(self, spec: DefinitionsSpec, engine: Engine, lexicon: Lexicon | None) -> None:
         self.spec, self.engine, self._cutter = spec, engine, spec.piece_cutter()
@@ -47,7 +47,7 @@ class DefinitionsCompleter:
                 for frame in sentence.frames
             ]
             frames = (self._senses if self.spec.config.task == "psd" else self._roles)(groups)
-            completed += [with_frames(each, [next(frames) for _ in each.frames]) for each in part]
+            completed += [with_frames(s, [next(frames) for _ in s.frames]) for s in part]
         return completed
 
     def rate(self, golds: Sequence[GoldSentence]) -> list[list[ProtoRoles]]:
@@ -61,7 +61,7 @@ class DefinitionsCompleter:
     ) -> Iterator[tuple[list[int], list[range], Sequence[np.ndarray]]]:
         """Batch by batch: the examples' indices, the words that each saw, and the outputs."""
         encoded = [encode(example, self._cutter) for example in examples]
-        lengths = [len(each.window.ids) for each in encoded]
+        lengths = [len(example.window.ids) for example in encoded]
         for batch in length_sorted_batches(lengths, self.engine.batch_pieces):
             outputs = self.engine.run("classify", **stack_examples([encoded[i] for i in batch]))
             yield batch, [encoded[index].words for index in batch], outputs
@@ -76,7 +76,7 @@ class DefinitionsCompleter:
         return (frames[index] for index in range(len(examples)))
 
     def _with_sense(self, example: Example, chances: dict[str, float]) -> Frame:
-        """The likeliest number that the word can have. Frequency decides between namesakes."""
+        """The frame with the likeliest sense number open to its word. Frequency breaks ties."""
         inventory, frame, words = self.spec.inventory, example.frame, words_of(example.sentence)
 
         def rank(candidate: Candidate) -> tuple[float, int]:
@@ -86,11 +86,8 @@ class DefinitionsCompleter:
         best = max(inventory.candidates(words, frame.predicate), key=rank, default=None)
         if best is None:
             return replace(frame, sense=None, definition=None, particles=(), arguments=())
-        sense, chance, confidence = (
-            inventory.senses[best.sense],
-            rank(best)[0],
-            self.spec.confidence,
-        )
+        sense, chance = inventory.senses[best.sense], rank(best)[0]
+        confidence = self.spec.confidence
         roleset = find_roleset(self.spec.lexicon, sense, frame.kind)
         return replace(
             frame,

@@ -8,21 +8,14 @@ from typing import Any, ClassVar, Self
 from raysrl.core.lexicon import Lexicon, lexicon_from_json, lexicon_to_json
 from raysrl.models.batching.pieces import PieceCutter
 from raysrl.models.confidence import Confidence
-from raysrl.models.contract import (
-    LEXICON,
-    MODEL,
-    SENSES,
-    TOKENIZER,
-    Abilities,
-    shared_files,
-)
+from raysrl.models.contract import LEXICON, MODEL, SENSES, TOKENIZER, Abilities, shared_files
 from raysrl.models.definitions.config import DefinitionsConfig
 from raysrl.models.senses.inventory import SenseInventory
 
 
 @dataclass(frozen=True)
 class DefinitionsSpec:
-    """`labels` are sense numbers for PSD, and otherwise roles as its examples label them.
+    """A model's settings and vocabulary. `labels` are sense numbers for PSD, and otherwise roles.
 
     `reflexive` says that a predicate may be its own argument, as NomBank's "teacher" is.
     """

@@ -54,7 +54,7 @@ class ExampleBatcher:
 
     def _tags(self, items: Sequence[Item], encoded: Sequence[Encoded]) -> Arrays:
         wants_spans = self._config.arguments == "spans"
-        tags = np.full((len(items), max(len(each.words) for each in encoded)), UNKNOWN)
+        tags = np.full((len(items), max(len(example.words) for example in encoded)), UNKNOWN)
         headed = []
         for index, (item, (_, words)) in enumerate(zip(items, encoded, strict=True)):
             row = tags[index, : len(words)]
@@ -85,8 +85,8 @@ def sense_number(sense: str | None) -> str:
 
 def stack_examples(encoded: Sequence[Encoded]) -> Arrays:
     """As `stack_windows`, but with `picks` as [examples, words], padded at the end."""
-    arrays = stack_windows([each.window for each in encoded])
-    sizes = np.array([len(each.words) for each in encoded])
+    arrays = stack_windows([example.window for example in encoded])
+    sizes = np.array([len(example.words) for example in encoded])
     picks = np.zeros((len(sizes), sizes.max()), np.int64)
     picks[np.arange(sizes.max()) < sizes[:, None]] = arrays["picks"]
     return arrays | {"picks": picks}

@@ -37,10 +37,8 @@ class MultitaskBuilder(Builder[MultitaskConfig, MultitaskSpec, MultitaskNetwork]
             raise RaysrlError("model.tasks: train has no numbered roles; use proto_roles")
         if config.tags_roles and not all(gold.marks_spans for gold in training):
             raise RaysrlError("train: this model learns spans, and some of train marks heads alone")
-        roles, inventory = (
-            sorted({each.role for each in arguments}),
-            build_inventory(lexicon, training),
-        )
+        roles = sorted({argument.role for argument in arguments})
+        inventory = build_inventory(lexicon, training)
         spec = MultitaskSpec(
             config, roles, properties, usual, inventory, Embeddings.load(config, cache)
         )

@@ -20,7 +20,7 @@ def count_located(
     located: Located,
     heads_given_gold_spans: np.ndarray | None,
 ) -> None:
-    """The last is None for a locator that has not learned heads."""
+    """Adds the locator's counts. `heads_given_gold_spans` is None if it has not learned heads."""
     taggings = {"nameless_spans": (NAMELESS_TAGS, gold["spans"], located.spans)}
     if heads_given_gold_spans is not None:
         taggings["heads_given_gold_spans"] = (_HEAD_TAGS, gold["heads"], heads_given_gold_spans)
@@ -28,12 +28,12 @@ def count_located(
     for row, query in enumerate(queries):
         words = (row, slice(len(query.words)))
         for name, (tags, *both) in taggings.items():
-            count_tags(counts, name, *([tags[number] for number in each[words]] for each in both))
+            count_tags(counts, name, *([tags[number] for number in side[words]] for side in both))
         if heads_given_gold_spans is None:
             continue
         heads = located.heads[words]
-        each_has = [int(heads[span].sum()) for span in spans_in(located.spans[words])]
+        per_span = [int(heads[span].sum()) for span in spans_in(located.spans[words])]
         total = int(heads.sum())
-        count_share(counts, "heads_outside_any_span", total - sum(each_has), total)
-        count_share(counts, "spans_with_no_head", each_has.count(0), len(each_has))
-        count_share(counts, "spans_with_several_heads", sum(n > 1 for n in each_has), len(each_has))
+        count_share(counts, "heads_outside_any_span", total - sum(per_span), total)
+        count_share(counts, "spans_with_no_head", per_span.count(0), len(per_span))
+        count_share(counts, "spans_with_several_heads", sum(n > 1 for n in per_span), len(per_span))

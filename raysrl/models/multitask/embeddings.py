@@ -52,7 +52,7 @@ class Embeddings:
         table = encoder.module.get_input_embeddings().weight
         is_static = config.embeddings == "table"
         weights = {_TABLE: table} if is_static else encoder.module.state_dict()
-        tensors = {name: each.detach().half().numpy() for name, each in weights.items()}
+        tensors = {name: weight.detach().half().numpy() for name, weight in weights.items()}
         description = {
             "width": table.shape[1] if is_static else encoder.module.config.hidden_size,
             "unknown_piece": encoder.unknown_piece,
@@ -77,7 +77,7 @@ class Embeddings:
         if self.cache is None:
             return self._encode(sentences, device)
         if missing := sorted(
-            set(sentences) - self._known.keys(), key=lambda each: (len(each), each)
+            set(sentences) - self._known.keys(), key=lambda words: (len(words), words)
         ):
             try:
                 self._known.update(self._through_cache(self.cache, missing, device))
@@ -115,7 +115,7 @@ class Embeddings:
                     yield words, np.frombuffer(stored, np.float16).reshape(-1, self.width)
 
     def _static(self, words: Words) -> np.ndarray:
-        """A word is the mean of its pieces. One that GloVe lacks, even in lower case, is zero."""
+        """Static vectors: the mean of a word's pieces, or its GloVe row (zero if it has none)."""
         table, vectors = self.tensors[_TABLE], np.zeros((1 + len(words), self.width), np.float16)
         for row, word in enumerate(words, 1):
             if self.kind == "table":
@@ -129,20 +129,20 @@ class Embeddings:
         import torch
 
         cut = [self._cutter.windows(words) for words in sentences]
-        windows = [window for each in cut for window in each]
+        windows = [window for of_sentence in cut for window in of_sentence]
         picked = {}
-        for batch in length_sorted_batches([len(each.ids) for each in windows], _BATCH_PIECES):
+        for batch in length_sorted_batches([len(window.ids) for window in windows], _BATCH_PIECES):
             arrays = stack_windows([windows[index] for index in batch])
             mask = torch.from_numpy(arrays["mask"]).to(device) if "mask" in arrays else None
             module = self._module.to(device)
             with torch.no_grad():
                 states = module(torch.from_numpy(arrays["ids"]).to(device), attention_mask=mask)[0]
-            for index, own in zip(batch, states.half().cpu().numpy(), strict=True):
-                picked[index] = own[[0, *windows[index].first_pieces]]
+            for index, vectors in zip(batch, states.half().cpu().numpy(), strict=True):
+                picked[index] = vectors[[0, *windows[index].first_pieces]]
         in_order = (picked[index] for index in range(len(windows)))
         return [
-            np.concatenate([next(in_order)[bool(later) :] for later in range(len(each))])
-            for each in cut
+            np.concatenate([next(in_order)[bool(later) :] for later in range(len(of_sentence))])
+            for of_sentence in cut
         ]
 
     @cached_property
@@ -162,5 +162,5 @@ class Embeddings:
         # Whether the cache has a sentence must not change the random numbers that training sees.
         with torch.random.fork_rng(devices=[]):
             module = blank_encoder(self.description["encoder"])
-        module.load_state_dict({name: torch.tensor(each) for name, each in self.tensors.items()})
+        module.load_state_dict({name: torch.tensor(array) for name, array in self.tensors.items()})
         return module.eval()

@@ -38,7 +38,7 @@ def read_glove(location: str) -> tuple[list[str], np.ndarray]:
 
 
 def _vector(cells: list[str], width: int) -> np.ndarray:
-    """The last cells, since a few of GloVe's words have spaces in them."""
+    """The vector in a line's last cells. A few of GloVe's words have spaces in them."""
     try:
         vector = np.array(cells[-width:], np.float32)
         if 0 < width < len(cells) and (np.abs(vector) <= np.finfo(np.float16).max).all():

@@ -48,9 +48,7 @@ class Place(NamedTuple):
 
 def wanted_arguments(frame: Frame | None, config: MultitaskConfig) -> list[Argument]:
     arguments = frame.arguments if frame else ()
-    return [
-        each for each in arguments if config.modifiers or base_role(each.role) in NUMBERED_ROLES
-    ]
+    return [a for a in arguments if config.modifiers or base_role(a.role) in NUMBERED_ROLES]
 
 
 def place_in(query: Query, start: int, end: int, head: int | None) -> Place | None:
@@ -68,9 +66,9 @@ def word_inputs(queries: Sequence[Query], embeddings: Embeddings, device: str) -
     lengths = np.array([len(query.words) for query in queries])
     words = np.zeros((lengths.max(), len(queries), embeddings.width + 2), np.float32)
     for column, (query, sentence) in enumerate(zip(queries, sentences, strict=True)):
-        own, offsets = words[: len(query.words), column], np.array(query.words) - query.predicate
-        own[:, :-2] = vectors[sentence][1 + query.words.start : 1 + query.words.stop]
-        own[:, -2], own[:, -1] = offsets == 0, offsets / _WORDS_PER_UNIT
+        values, offsets = words[: len(query.words), column], np.array(query.words) - query.predicate
+        values[:, :-2] = vectors[sentence][1 + query.words.start : 1 + query.words.stop]
+        values[:, -2], values[:, -1] = offsets == 0, offsets / _WORDS_PER_UNIT
     firsts = np.array([vectors[sentence][0] for sentence in sentences], np.float32)
     return {"words": words, "mirror": mirror_of(lengths), "firsts": firsts}
 
@@ -79,8 +77,8 @@ def nameless_marks(queries: Sequence[Query], places: Sequence[Sequence[Place]]) 
     """[queries, words]: each word's nameless tag, and whether it is a head."""
     shape = (len(queries), max(len(query.words) for query in queries))
     spans, heads = np.zeros(shape, np.int64), np.zeros(shape, np.int64)
-    for row, (query, its_places) in enumerate(zip(queries, places, strict=True)):
-        for start, end, head in its_places:
+    for row, (query, query_places) in enumerate(zip(queries, places, strict=True)):
+        for start, end, head in query_places:
             spans[row, start], spans[row, start + 1 : end] = BEGINS, CONTINUES
             if head is not None:
                 heads[row, head] = 1

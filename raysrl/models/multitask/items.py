@@ -9,7 +9,7 @@ from raysrl.models.multitask.inputs import Place, Query, place_in, wanted_argume
 
 
 class Item(NamedTuple):
-    """Without `has_roles`, its `arguments` are only the nameless spans of its rated `pairs`."""
+    """A predicate's targets. Without `has_roles`, `arguments` are its rated `pairs`' spans."""
 
     query: Query
     has_roles: bool
@@ -22,9 +22,9 @@ def items_of(gold: GoldSentence, config: MultitaskConfig) -> Iterator[Item]:
     for predicate in dict.fromkeys([*frames, *(pair.predicate for pair in gold.rated_pairs)]):
         query = Query.of(gold.sentence, predicate, config.reach)
         arguments: dict[Place, str | None] = {
-            place: each.role
-            for each in wanted_arguments(frames.get(predicate), config)
-            if (place := place_in(query, each.start, each.end, each.head))
+            place: argument.role
+            for argument in wanted_arguments(frames.get(predicate), config)
+            if (place := place_in(query, argument.start, argument.end, argument.head))
         }
         pairs = [
             (place, pair)
@@ -38,8 +38,8 @@ def items_of(gold: GoldSentence, config: MultitaskConfig) -> Iterator[Item]:
 
 def _place_of(pair: RatedPair, query: Query, arguments: dict[Place, str | None]) -> Place | None:
     """The pair's own span, or else that of the argument that holds its head, or the head alone."""
-    if own := pair.span and place_in(query, *pair.span, pair.head):
-        return own
+    if place := pair.span and place_in(query, *pair.span, pair.head):
+        return place
     head = pair.head - query.words.start
     around = (Place(start, end, head) for start, end, _ in arguments if start <= head < end)
     return next(around, place_in(query, pair.head, pair.head + 1, pair.head))

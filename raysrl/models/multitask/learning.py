@@ -30,7 +30,7 @@ class MultitaskLoss(nn.Module):
         self.register_buffer("is_locating", torch.tensor(spec.config.locates))
 
     def begin(self, epochs_done: float) -> int:
-        """The stage that comes next. Between the two, the locator's weights may be transferred."""
+        """The next stage, 0 or 1. On entering 1, transfers the locator's weights if asked."""
         if self.is_locating and epochs_done >= self.config.locator_epochs:
             self.is_locating.fill_(False)
             if self.config.transfer != "none":
@@ -44,16 +44,14 @@ class MultitaskLoss(nn.Module):
             loss = tag_loss(tags, targets["spans"])
             return loss + tag_loss(heads, targets["heads"]) if self.config.locates_heads else loss
         (states,) = self.network.reader(**words)
-        # A batch may hold nothing to learn from, and still has to reach some weight.
+        # Start from a weight, so that a batch with no targets still has a gradient.
         loss = 0 * next(self.network.parameters()).sum()
         if self.config.tags_roles:
             (tags,) = self.network.roles(states, words["words"], **batch["marks"])
             loss = loss + tag_loss(tags, targets["roles"])
         if "pairs" in batch:
-            (logits,), ratings = (
-                self.network.proto_roles(states, **batch["pairs"]),
-                targets["ratings"],
-            )
+            (logits,) = self.network.proto_roles(states, **batch["pairs"])
+            ratings = targets["ratings"]
             holds = (ratings >= self.config.rating_threshold).float()
             losses = functional.binary_cross_entropy_with_logits(logits, holds, reduction="none")
             # A rating of 0 stands for a property that the pair was not rated on.
@@ -62,7 +60,7 @@ class MultitaskLoss(nn.Module):
 
 
 class MultitaskBatcher:
-    """Predicted spans and heads are inputs, so it runs the locator once that has been trained."""
+    """Makes training batches, running the trained locator where its predictions are inputs."""
 
     def __init__(self, spec: MultitaskSpec, loss: MultitaskLoss) -> None:
         self._spec, self._config, self._loss = spec, spec.config, loss
@@ -108,7 +106,7 @@ class MultitaskBatcher:
                     if (found := located.argument_for(row, pair.head - queries[row].words.start))
                 ]
         if config.rates and pairs:
-            batch["pairs"] = pair_inputs(queries, words, [each[:2] for each in pairs], config)
+            batch["pairs"] = pair_inputs(queries, words, [found[:2] for found in pairs], config)
             names = self._spec.properties
             ratings = [[pair.ratings.get(name, 0) for name in names] for _, _, pair in pairs]
             targets["ratings"] = np.array(ratings, np.float32)
@@ -120,8 +118,8 @@ class MultitaskBatcher:
 
     @torch.no_grad()
     def _locate(self, inputs: Arrays) -> list[np.ndarray]:
-        tensors = {name: torch.from_numpy(each).to(self._device) for name, each in inputs.items()}
-        return [each.cpu().numpy() for each in self._loss.network.locator.eval()(**tensors)]
+        tensors = {name: torch.from_numpy(array).to(self._device) for name, array in inputs.items()}
+        return [scores.cpu().numpy() for scores in self._loss.network.locator.eval()(**tensors)]
 
     def _targets(self, items: Sequence[Item], marks: Arrays) -> Arrays:
         spans, heads = marks["spans"].copy(), marks["heads"].copy()
@@ -129,10 +127,8 @@ class MultitaskBatcher:
         for row, item in enumerate(items):
             for (start, end, head), role in item.arguments.items():
                 if role is not None and (number := self._roles.get(role)) is not None:
-                    roles[row, start], roles[row, start + 1 : end] = (
-                        begin_tag(number),
-                        inside_tag(number),
-                    )
+                    roles[row, start] = begin_tag(number)
+                    roles[row, start + 1 : end] = inside_tag(number)
                 if head is None:
                     heads[row, start:end] = UNKNOWN
             size = len(item.query.words)

@@ -10,7 +10,7 @@ from raysrl.models.multitask.inputs import BEGINS, CONTINUES, OUTSIDE, Place, Qu
 
 
 class Located(NamedTuple):
-    """All are [queries, words]. `odds` are those of being a head."""
+    """Each word's span tag, head flag and log-odds of being a head, all [queries, words]."""
 
     spans: np.ndarray
     heads: np.ndarray
@@ -24,8 +24,8 @@ class Located(NamedTuple):
         if not len(heads := np.flatnonzero(self.heads[row])):
             return None
         spans = spans_in(self.spans[row])
-        own = next((span for span in spans if word in span), range(0))
-        head = int(min(heads, key=lambda each: (each not in own, abs(each - word))))
+        around = next((span for span in spans if word in span), range(0))
+        head = int(min(heads, key=lambda other: (other not in around, abs(other - word))))
         span = next((span for span in spans if head in span), range(head, head + 1))
         return Place(span.start, span.stop, head)
 
@@ -33,24 +33,22 @@ class Located(NamedTuple):
 def decode_located(
     queries: Sequence[Query], scores: Sequence[np.ndarray], one_head_per_span: bool
 ) -> Located:
-    """Each word takes its likeliest tag, as in the paper, so a span may get no head, or several."""
+    """Gives each word its likeliest tags, as in the paper. A span may get no head, or several."""
     tags, head_scores = scores
     is_word = np.arange(tags.shape[1]) < np.array([len(query.words) for query in queries])[:, None]
-    spans, odds = (
-        np.where(is_word, tags.argmax(2), OUTSIDE),
-        head_scores[..., 1] - head_scores[..., 0],
-    )
+    spans = np.where(is_word, tags.argmax(2), OUTSIDE)
+    odds = head_scores[..., 1] - head_scores[..., 0]
     heads = ((odds > 0) & is_word).astype(np.int64)
     if one_head_per_span:
         heads[:] = 0
-        for row, own in enumerate(spans):
-            for span in spans_in(own):
+        for row, row_tags in enumerate(spans):
+            for span in spans_in(row_tags):
                 heads[row, span.start + odds[row, span].argmax()] = 1
     return Located(spans, heads, odds)
 
 
 def spans_in(tags: np.ndarray) -> list[range]:
-    """A continuation with nothing to continue begins a span."""
+    """The spans that tags mark. A continuation with nothing to continue begins a span."""
     spans: list[range] = []
     for word, tag in enumerate(tags.tolist()):
         if tag == CONTINUES and spans and spans[-1].stop == word:

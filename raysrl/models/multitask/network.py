@@ -13,7 +13,7 @@ _MARKS = 2
 
 
 class Reader(nn.Module):
-    """The two-way layer with its ReLU. With no cell, it is the logistic-regression baseline."""
+    """The bidirectional layer with its ReLU. With no cell, this is the logistic baseline."""
 
     def __init__(self, embedding_width: int, config: MultitaskConfig) -> None:
         super().__init__()
@@ -69,7 +69,7 @@ class RoleTagger(nn.Module):
 
 
 class Rater(nn.Module):
-    """A two-way softmax per property is one logit per property."""
+    """Gives a pair one logit per proto-role property, which equals the paper's two-way softmax."""
 
     def __init__(self, inputs: int, properties: int) -> None:
         super().__init__()

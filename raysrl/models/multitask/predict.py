@@ -26,13 +26,7 @@ from raysrl.models.decoding.best_path import decode_best_path
 from raysrl.models.decoding.spans import RoleRules, Span, closed_words
 from raysrl.models.engine import Engine, length_sorted_batches
 from raysrl.models.multitask.diagnostics import count_located
-from raysrl.models.multitask.inputs import (
-    Place,
-    Query,
-    nameless_marks,
-    pair_inputs,
-    word_inputs,
-)
+from raysrl.models.multitask.inputs import Place, Query, nameless_marks, pair_inputs, word_inputs
 from raysrl.models.multitask.items import Item, items_of
 from raysrl.models.multitask.located import Located, decode_located
 from raysrl.models.multitask.spec import MultitaskSpec
@@ -50,7 +44,7 @@ class _Batch(NamedTuple):
 
 
 class MultitaskCompleter:
-    """The lexicon only supplies the text of definitions."""
+    """Gives predicates their arguments and proto-roles. The lexicon only supplies definitions."""
 
     def __init__(self, spec: MultitaskSpec, engine: Engine, lexicon: Lexicon | None) -> None:
         self.spec, self.engine, self._lexicon = spec, engine, lexicon or {}
@@ -74,21 +68,21 @@ class MultitaskCompleter:
                 chances = [rated.get((row, Place(*span[1:4]))) for span in spans]
                 done[index] = self._frame(frames[index], batch.queries[row], spans, chances)
         in_order = iter(done)
-        return [with_frames(each, [next(in_order) for _ in each.frames]) for each in sentences]
+        return [with_frames(s, [next(in_order) for _ in s.frames]) for s in sentences]
 
     def rate(self, golds: Sequence[GoldSentence]) -> list[list[ProtoRoles]]:
-        """With predicted heads, a pair's own head only says which of them is meant."""
-        owned = [
+        """The proto-roles of each gold pair. With predicted heads, the nearest is rated."""
+        in_golds = [
             (owner, item)
             for owner, gold in enumerate(golds)
             for item in items_of(gold, self._config)
         ]
-        owned = [(owner, item) for owner, item in owned if item.pairs]
+        in_golds = [(owner, item) for owner, item in in_golds if item.pairs]
         answers: dict[tuple[int, int, int], dict[str, float]] = {}
-        for batch in self._batches([item for _, item in owned]):
+        for batch in self._batches([item for _, item in in_golds]):
             keys, pairs = [], []
             for row, index in enumerate(batch.indices):
-                owner, item = owned[index]
+                owner, item = in_golds[index]
                 for place, pair in item.pairs:
                     if found := self._argument_for(batch, row, place, pair):
                         keys.append((owner, pair.predicate, pair.head))
@@ -162,7 +156,7 @@ class MultitaskCompleter:
         inputs = pair_inputs(batch.queries, batch.words, pairs, self._config)
         (logits,) = self.engine.run("proto_roles", states=states, **inputs)
         chances = (0.5 + 0.5 * np.tanh(logits / 2)).tolist()
-        return [dict(zip(self.spec.properties, each, strict=True)) for each in chances]
+        return [dict(zip(self.spec.properties, row, strict=True)) for row in chances]
 
     def _frame(
         self,
@@ -179,8 +173,8 @@ class MultitaskCompleter:
                 *(start + shift, end + shift, head + shift),
                 definition=role_definition(roleset, role) if self._lexicon else None,
                 score=score,
-                proto_roles=own,
+                proto_roles=proto_roles,
             )
-            for (role, start, end, head, score), own in zip(spans, chances, strict=True)
+            for (role, start, end, head, score), proto_roles in zip(spans, chances, strict=True)
         ]
         return with_arguments(frame, arguments, self.spec.confidence)

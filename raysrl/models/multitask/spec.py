@@ -8,13 +8,7 @@ from typing import ClassVar, Self
 import safetensors.numpy
 
 from raysrl.models.confidence import Confidence
-from raysrl.models.contract import (
-    MODEL,
-    SENSES,
-    TOKENIZER,
-    Abilities,
-    shared_files,
-)
+from raysrl.models.contract import MODEL, SENSES, TOKENIZER, Abilities, shared_files
 from raysrl.models.multitask.config import MultitaskConfig
 from raysrl.models.multitask.embeddings import Embeddings
 from raysrl.models.senses.inventory import SenseInventory
@@ -24,7 +18,7 @@ _EMBEDDINGS = "embeddings.safetensors"
 
 @dataclass(frozen=True)
 class MultitaskSpec:
-    """It reads no senses. Its inventory only says which ones training saw, for scoring."""
+    """A model's settings and vectors. The inventory only tells scoring which senses were seen."""
 
     architecture: ClassVar[str] = "multitask"
     stages: ClassVar[tuple[str, ...]] = ()
@@ -56,10 +50,8 @@ class MultitaskSpec:
     @classmethod
     def from_files(cls, files: Mapping[str, bytes]) -> "MultitaskSpec":
         model = json.loads(files[MODEL])
-        config, tensors = (
-            MultitaskConfig(**model["config"]),
-            safetensors.numpy.load(files[_EMBEDDINGS]),
-        )
+        config = MultitaskConfig(**model["config"])
+        tensors = safetensors.numpy.load(files[_EMBEDDINGS])
         return cls(
             config,
             model["roles"],

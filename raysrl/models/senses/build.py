@@ -5,12 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from raysrl.core.annotation import KINDS, Frame, words_of
+from raysrl.core.annotation import KINDS, Frame, Kind, words_of
 from raysrl.core.annotation import GoldSentence as Gold
 from raysrl.core.lexicon import Lexicon
 from raysrl.models.senses.inventory import Entry, SenseInventory, normalise
 
 _LIGHT_VERB_CLASS = "l"
+# A lemma, a sense's number and the words that must follow; and the same with a predicate's kind.
+_EntryKey = tuple[str, int, tuple[str, ...]]
+_Use = tuple[str, int, tuple[str, ...], Kind | None]
 
 
 def build_inventory(lexicon: Lexicon, training: Sequence[Gold]) -> SenseInventory:
@@ -22,7 +25,7 @@ def build_inventory(lexicon: Lexicon, training: Sequence[Gold]) -> SenseInventor
     from_lexicon = SenseInventory(senses, _group(classes, Counter()), {})
     spellings = _odd_spellings(uses, from_lexicon)
     from_lexicon = SenseInventory(senses, from_lexicon.entries, spellings)
-    counts: Counter[tuple[Any, ...]] = Counter()
+    counts: Counter[_Use] = Counter()
     for words, frame in uses:
         sense = numbers[frame.sense]
         match = [c for c in from_lexicon.candidates(words, frame.predicate) if c.sense == sense]
@@ -33,13 +36,15 @@ def build_inventory(lexicon: Lexicon, training: Sequence[Gold]) -> SenseInventor
 
 
 def extend_inventory(inventory: SenseInventory, added: Lexicon) -> SenseInventory:
-    """A new sense counts as being as common as its word's commonest, so that context decides."""
+    """Adds rolesets. A new sense gets the counts of its word's commonest, so context decides."""
     senses = [*inventory.senses, *sorted(added.keys() - inventory.numbers.keys())]
     numbers = SenseInventory(senses, {}, {}).numbers
     entries = dict(inventory.entries)
     for lemma, new in _group(_alias_classes(added, numbers), Counter()).items():
-        old = {(each.sense, *each.rest): each for each in map(Entry._make, entries.get(lemma, ()))}
-        commonest = max((each.counts for each in old.values()), key=sum, default=None)
+        old = {
+            (entry.sense, *entry.rest): entry for entry in map(Entry._make, entries.get(lemma, ()))
+        }
+        commonest = max((entry.counts for entry in old.values()), key=sum, default=None)
         for entry in map(Entry._make, new):
             if known := old.get(key := (entry.sense, *entry.rest)):
                 old[key] = known._replace(classes="".join(sorted({*known.classes, *entry.classes})))
@@ -52,12 +57,12 @@ def extend_inventory(inventory: SenseInventory, added: Lexicon) -> SenseInventor
 
 
 def inventory_with_uses(inventory: SenseInventory, training: Sequence[Gold]) -> SenseInventory:
-    """With an entry, and a sense if need be, for each use that had no such candidate."""
+    """Adds an entry, and a sense if need be, for each gold use that had no such candidate."""
     senses, entries = list(inventory.senses), dict(inventory.entries)
-    numbers, counts = dict(inventory.numbers), Counter[tuple[Any, ...]]()
+    numbers, counts = dict(inventory.numbers), Counter[_Use]()
     for words, frame in _uses(training):
         candidates = inventory.candidates(words, frame.predicate)
-        if all(senses[each.sense] != frame.sense for each in candidates):
+        if all(senses[candidate.sense] != frame.sense for candidate in candidates):
             if numbers.setdefault(frame.sense, len(senses)) == len(senses):
                 senses.append(frame.sense)
             word = normalise(words[frame.predicate])
@@ -79,9 +84,9 @@ def _uses(training: Sequence[Gold]) -> list[tuple[list[str], Frame]]:
 
 
 def _with_namesakes(inventory: SenseInventory, lexicon: Lexicon) -> SenseInventory:
-    """A noun that shares a verb's id gets a number of its own, for its own definitions."""
+    """Numbers each noun that shares a verb's id separately, so it keeps its own definitions."""
     senses = list(inventory.senses)
-    namesakes = {sense: dict(own) for sense, own in inventory.namesakes.items()}
+    namesakes = {sense: dict(by_class) for sense, by_class in inventory.namesakes.items()}
     for sense, roleset in lexicon.items():
         for word_class in sorted(roleset.namesakes.keys() - namesakes.get(sense, {}).keys()):
             namesakes.setdefault(sense, {})[word_class] = len(senses)
@@ -89,11 +94,9 @@ def _with_namesakes(inventory: SenseInventory, lexicon: Lexicon) -> SenseInvento
     return SenseInventory(senses, inventory.entries, inventory.spellings, namesakes)
 
 
-def _alias_classes(
-    lexicon: Lexicon, numbers: Mapping[str | None, int]
-) -> dict[tuple[str, int, tuple[str, ...]], str]:
+def _alias_classes(lexicon: Lexicon, numbers: Mapping[str | None, int]) -> dict[_EntryKey, str]:
     """The word classes of each lemma, sense and following words."""
-    classes: dict[tuple[str, int, tuple[str, ...]], str] = {}
+    classes: dict[_EntryKey, str] = {}
     for roleset in lexicon.values():
         for alias in roleset.aliases:
             if alias.pos != _LIGHT_VERB_CLASS:
@@ -104,7 +107,7 @@ def _alias_classes(
 
 
 def _spellings_of(alias: str) -> Iterator[list[str]]:
-    """As written, closed up, and cut at hyphens as the treebank cuts them."""
+    """An alias's words as written, without hyphens, and cut at hyphens as in the treebank."""
     yield alias.replace("_", " ").split() or [alias]
     if "-" in alias.strip("-"):
         yield alias.replace("-", "").split("_")
@@ -122,9 +125,7 @@ def _odd_spellings(uses: list[tuple[list[str], Frame]], known: SenseInventory) -
     return dict(pair for pair, _ in reversed(pairs.most_common()))
 
 
-def _group(
-    classes: dict[tuple[str, int, tuple[str, ...]], str], counts: Counter[tuple[Any, ...]]
-) -> dict[str, list[Any]]:
+def _group(classes: dict[_EntryKey, str], counts: Counter[_Use]) -> dict[str, list[Any]]:
     entries: dict[str, list[Any]] = {}
     for (lemma, sense, rest), letters in sorted(classes.items()):
         by_kind = [counts[lemma, sense, rest, kind] for kind in KINDS]

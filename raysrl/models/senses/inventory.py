@@ -34,7 +34,10 @@ class Entry(NamedTuple):
 
 
 class Candidate(NamedTuple):
-    """`features` are float32 bytes. `prefix` counts the tokens before it that are the same word."""
+    """A sense that a predicate may have. `lemma` is spelt as the inventory lists it.
+
+    `features` are float32 bytes. `prefix` counts the earlier tokens of a hyphenated predicate.
+    """
 
     sense: int
     lemma: str
@@ -117,16 +120,16 @@ class SenseInventory:
                 particles = tuple([predicate + 1 + place for place in places])
                 features = features[: _OF_WORD.size] + phrase
                 found.setdefault(sense, Candidate(sense, lemma, particles, entry, features))
-        return [*found.values(), *[each for each in plain if each.sense not in found]]
+        return [*found.values(), *[other for other in plain if other.sense not in found]]
 
     def _find_compound(self, first: str, second: str) -> list[Candidate]:
         """The senses of a verb that the lexicon has whole, and the treebank cuts at its hyphen."""
         whole = self._of_word(f"{first}-{second}")[0]
-        is_verb = any("v" in each.entry.classes for each in whole)
-        return [each._replace(prefix=2) for each in whole] if is_verb else []
+        is_verb = any("v" in candidate.entry.classes for candidate in whole)
+        return [candidate._replace(prefix=2) for candidate in whole] if is_verb else []
 
     def _look_up(self, form: str) -> tuple[list[Candidate], list[Candidate], set[str]]:
-        """Its plain senses, its phrasal ones, and the first particles of those."""
+        """A word's plain senses, its phrasal ones, and the first particles of those."""
         word, phrasal = normalise(form), []
         plain: dict[int, Candidate] = {}
         # "Programmed" reaches one entry through both "program" and "programme".
@@ -146,7 +149,7 @@ class SenseInventory:
                     plain[entry.sense] = candidate
                 else:
                     plain[entry.sense] = self._merge(word, earlier, candidate)
-        return list(plain.values()), phrasal, {each.entry.rest[0] for each in phrasal}
+        return list(plain.values()), phrasal, {phrase.entry.rest[0] for phrase in phrasal}
 
     @cached_property
     def _lemmas_by_key(self) -> dict[str, list[str]]:
