@@ -10,6 +10,7 @@ from raysrl.annotations.formats.columns import in_order
 from raysrl.core.annotation import NUMBERED_ROLES, Frame, GoldSentence, words_of
 from raysrl.core.lexicon import Lexicon, Roleset, find_roleset
 from raysrl.text.inflection import base_forms
+from raysrl.text.spelling import spelling_key
 
 GUIDE = """\
 # A line that starts with > is a sentence. Below it, each frame takes a line:
@@ -42,7 +43,7 @@ class Writer:
         for roleset in self._lexicon.values():
             for alias in roleset.aliases:
                 lemma, *rest = alias.words.lower().split("_")
-                self._evoked[lemma].append((rest, roleset))
+                self._evoked[spelling_key(lemma)].append((rest, roleset))
 
     def __call__(self, gold: GoldSentence) -> str:
         words = words_of(gold.sentence)
@@ -75,7 +76,7 @@ class Writer:
         others = {
             roleset.id: roleset.definition[:_LONGEST_GLOSS]
             for lemma, _ in base_forms(words[frame.predicate].lower())
-            for rest, roleset in self._evoked.get(lemma, ())
+            for rest, roleset in self._evoked.get(spelling_key(lemma), ())
             if roleset.id != frame.sense and after.issuperset(rest)
         }
         # A phrasal sense whose particle is there is the likeliest to have been missed.
