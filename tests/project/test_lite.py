@@ -69,8 +69,8 @@ def bytes_in(folder):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("version", ["3.11", "3.13"])
-@pytest.mark.parametrize("source", ["wheel", "git"])
+# Installing from git builds the same wheel, so each source is tried with one Python.
+@pytest.mark.parametrize(("version", "source"), [("3.11", "git"), ("3.13", "wheel")])
 def test_it_is_small_and_gives_the_same_frames(version, source, request, tmp_path, monkeypatch):
     is_ours = sys.version.startswith(version)
     python = sys.executable if is_ours else shutil.which(f"python{version}")

@@ -103,8 +103,8 @@ def test_a_clear_sentence_may_differ_from_its_document():
     assert english(2 * theirs + ours + theirs) == [False, False, True, False]
 
 
-def test_nearly_all_foreign_text_is_found(public_data):
-    with gzip.open(public_data / "text/not-english.jsonl.gz") as lines:
+def test_nearly_all_foreign_text_is_found(reference_data):
+    with gzip.open(reference_data / "text/not-english.jsonl.gz") as lines:
         texts = [json.loads(line)["text"] for line in lines]
     kept = {each for found in segment(texts) for each in found.documents[found.english].tolist()}
     assert len(kept) <= 0.03 * len(texts)
