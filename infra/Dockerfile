@@ -24,3 +24,7 @@ COPY jobs jobs
 COPY tune_spaces tune_spaces
 # MLflow's server refuses a database of another version, so raising this needs the runbook's migration.
 RUN /opt/venv/bin/pip install '.[postgres]' mlflow==3.19.0
+
+# The image has no git history, so MLflow's runs take their commit from here.
+ARG COMMIT
+ENV RAYSRL_COMMIT=$COMMIT

@@ -11,8 +11,8 @@ output "next_steps" {
   value       = <<-EOT
     # 1. Build and push the images. The head keeps trying until they are there.
     ${local.aws} ecr get-login-password | docker login --username AWS --password-stdin ${split("/", local.image.cpu)[0]}
-    docker build --platform linux/amd64 -f infra/Dockerfile --build-arg TORCH=cpu -t ${local.image.cpu} . && docker push ${local.image.cpu}
-    docker build --platform linux/amd64 -f infra/Dockerfile --build-arg TORCH=cuda -t ${local.image.cuda} . && docker push ${local.image.cuda}
+    docker build --platform linux/amd64 -f infra/Dockerfile --build-arg COMMIT=$(git rev-parse HEAD) --build-arg TORCH=cpu -t ${local.image.cpu} . && docker push ${local.image.cpu}
+    docker build --platform linux/amd64 -f infra/Dockerfile --build-arg COMMIT=$(git rev-parse HEAD) --build-arg TORCH=cuda -t ${local.image.cuda} . && docker push ${local.image.cuda}
 
     # 2. Start MLflow now: while its image was missing, ECS backed off for up to half an hour.
     ${local.aws} ecs update-service ${local.ecs} --service ${module.mlflow.service} --force-new-deployment --query service.status

@@ -47,7 +47,7 @@ variable "corpus_kms_key_arn" {
 }
 
 variable "alarm_email" {
-  description = "Who is told when the nightly job fails."
+  description = "Who is told when the nightly job fails, or its night is suspect."
   type        = string
 }
 

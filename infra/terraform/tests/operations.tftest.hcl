@@ -56,6 +56,21 @@ run "a_new_account_gets_the_workers_that_can_launch_and_a_warning" {
   }
 }
 
+run "the_kinds_of_a_family_share_its_quota" {
+  module {
+    source = "./modules/quotas"
+  }
+  variables {
+    known = { standard = 52, g = 48 }
+  }
+  expect_failures = [check.quotas]
+
+  assert {
+    condition     = values(output.workers)[*].max == [3, 1, 0]
+    error_message = "The large GPU machine fits the quota alone, but not beside the small one."
+  }
+}
+
 run "no_room_for_any_worker_stops_the_plan" {
   command = plan
   module {
@@ -88,7 +103,7 @@ run "machines_ship_their_logs_and_tell_jobs_how_far_they_scale" {
   }
   assert {
     condition = alltrue([
-      for setting in ["RAYSRL_AUTOSCALE_CPUS='48'", "RAYSRL_AUTOSCALE_GPUS='5'", "RAYSRL_AUTOSCALE_NODE_GPUS='4'", "AWS_METADATA_SERVICE_NUM_ATTEMPTS='10'", "RAYSRL_EXPERIMENT_PREFIX='nlp team/'"] :
+      for setting in ["RAYSRL_AUTOSCALE_CPUS='48'", "RAYSRL_AUTOSCALE_GPUS='5'", "AWS_METADATA_SERVICE_NUM_ATTEMPTS='10'", "RAYSRL_EXPERIMENT_PREFIX='nlp team/'"] :
       strcontains(aws_instance.head.user_data, "--env ${setting}")
     ])
     error_message = "A request for CPUs must stop at the machines without GPUs, and credentials must be asked for again."
@@ -110,7 +125,7 @@ run "machines_ship_their_logs_and_tell_jobs_how_far_they_scale" {
   }
 }
 
-run "the_missed_alarm_is_heard_every_day" {
+run "missed_and_suspect_nights_are_heard_every_day" {
   module {
     source = "./modules/nightly"
   }
@@ -136,6 +151,17 @@ run "the_missed_alarm_is_heard_every_day" {
   assert {
     condition     = [for s in module.reset_role.statements : [s.Action, s.Resource]] == [[["cloudwatch:SetAlarmState"], [aws_cloudwatch_metric_alarm.missed.arn]]]
     error_message = "The reset may touch this alarm only."
+  }
+  assert {
+    condition = (
+      aws_cloudwatch_log_metric_filter.suspect.pattern == "\"raysrl verdict: suspect\"" &&
+      aws_cloudwatch_log_metric_filter.suspect.log_group_name == module.task.log_group &&
+      aws_cloudwatch_metric_alarm.suspect.metric_name == aws_cloudwatch_log_metric_filter.suspect.metric_transformation[0].name &&
+      aws_cloudwatch_metric_alarm.suspect.treat_missing_data == "notBreaching" &&
+      one(aws_cloudwatch_metric_alarm.suspect.alarm_actions) == aws_sns_topic_subscription.email.topic_arn &&
+      contains(jsondecode(aws_sns_topic_policy.alarms.policy).Statement[1].Condition.ArnEquals["aws:SourceArn"], aws_cloudwatch_metric_alarm.suspect.arn)
+    )
+    error_message = "Each suspect night must reach the subscriber."
   }
 }
 

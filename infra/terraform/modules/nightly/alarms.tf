@@ -22,12 +22,12 @@ resource "aws_sns_topic_policy" "alarms" {
         Resource  = aws_sns_topic.alarms.arn
       },
       {
-        Sid       = "Missed"
+        Sid       = "Alarms"
         Effect    = "Allow"
         Principal = { Service = "cloudwatch.amazonaws.com" }
         Action    = "sns:Publish"
         Resource  = aws_sns_topic.alarms.arn
-        Condition = { ArnEquals = { "aws:SourceArn" = aws_cloudwatch_metric_alarm.missed.arn } }
+        Condition = { ArnEquals = { "aws:SourceArn" = [aws_cloudwatch_metric_alarm.missed.arn, aws_cloudwatch_metric_alarm.suspect.arn] } }
       },
     ]
   })
@@ -54,6 +54,34 @@ resource "aws_cloudwatch_event_rule" "failed" {
 resource "aws_cloudwatch_event_target" "failed" {
   rule = aws_cloudwatch_event_rule.failed.name
   arn  = aws_sns_topic.alarms.arn
+}
+
+# A night can succeed and still label garbage. The job then prints a line that begins with these words.
+resource "aws_cloudwatch_log_metric_filter" "suspect" {
+  name           = "${local.name}-suspect"
+  log_group_name = module.task.log_group
+  pattern        = "\"raysrl verdict: suspect\""
+
+  metric_transformation {
+    namespace = var.name
+    name      = "SuspectNights"
+    value     = "1"
+  }
+}
+
+# It returns to OK in the quiet hours between two nights, so each suspect night notifies.
+resource "aws_cloudwatch_metric_alarm" "suspect" {
+  alarm_name          = "${local.name}-suspect"
+  alarm_description   = "The night's text or labels are unlike the output's history. `raysrl status` has the reasons."
+  namespace           = var.name
+  metric_name         = aws_cloudwatch_log_metric_filter.suspect.metric_transformation[0].name
+  statistic           = "Sum"
+  period              = 300
+  evaluation_periods  = 1
+  comparison_operator = "GreaterThanOrEqualToThreshold"
+  threshold           = 1
+  treat_missing_data  = "notBreaching"
+  alarm_actions       = [aws_sns_topic.alarms.arn]
 }
 
 # A job that hangs, or a schedule that never fires, fails nothing. So success is counted too.

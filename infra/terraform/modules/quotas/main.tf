@@ -21,9 +21,17 @@ locals {
     family == local.family_of[var.head_instance_type] ? data.aws_ec2_instance_type.head.default_vcpus : 0
   ) }
 
+  # The kinds of a family share its quota. Smaller machines come first, and each kind gets what
+  # they leave. If a kind is cut short, too little is left for any larger one.
+  rank = { for kind, worker in var.workers : kind => format("%06d %s", worker.cpus, kind) }
+  turn = { for kind, rank in local.rank : kind => index(sort(values(local.rank)), rank) }
+  taken = { for kind, worker in var.workers : kind => sum(concat([0], [
+    for other, earlier in var.workers : earlier.max * earlier.cpus
+    if local.turn[other] < local.turn[kind] && local.family_of[earlier.instance_type] == local.family_of[worker.instance_type]
+  ])) }
   fitted = { for kind, worker in var.workers : kind => merge(worker, {
     max = local.family_of[worker.instance_type] == "other" ? worker.max : max(0, min(worker.max, floor(
-      (local.quotas[local.family_of[worker.instance_type]] - local.for_head[local.family_of[worker.instance_type]]) / worker.cpus
+      (local.quotas[local.family_of[worker.instance_type]] - local.for_head[local.family_of[worker.instance_type]] - local.taken[kind]) / worker.cpus
     )))
   }) }
   wanted = { for family in local.families : family => sum(concat(

@@ -17,6 +17,7 @@ locals {
       { head = { resources = { CPU = 0 }, max_workers = 0, node_config = { InstanceType = var.head_instance_type } } },
       { for kind, worker in var.workers : kind => {
         resources   = { for name, count in { CPU = worker.cpus, GPU = worker.gpus } : name => count if count > 0 }
+        labels      = local.labels[kind]
         min_workers = 0
         max_workers = worker.max
         node_config = {
@@ -28,10 +29,11 @@ locals {
     )
   })
 
-  # Ray drops a request that it cannot meet in full, and meets one for more CPUs than the CPU machines
-  # have by launching GPU machines. Jobs therefore ask for no more than these.
+  # Work on CPUs stays on the machines without GPUs, if there are any: jobs ask for no more cores than
+  # those have, and avoid machines with this label.
   launchable  = [for worker in values(var.workers) : worker if worker.max > 0]
   cpu_workers = coalescelist([for worker in local.launchable : worker if worker.gpus == 0], local.launchable)
+  labels      = { for kind, worker in var.workers : kind => { raysrl-gpu-only = tostring(worker.gpus > 0 && local.cpu_workers[0].gpus == 0) } }
 
   # Docker sends only the container's output. These would go with a worker when it terminates.
   log_files = merge(
@@ -58,15 +60,14 @@ locals {
     token_secret_arn = aws_secretsmanager_secret.token.arn
     log_group        = aws_cloudwatch_log_group.this.name
     environment = {
-      AWS_DEFAULT_REGION         = var.region
-      MLFLOW_TRACKING_URI        = var.mlflow_uri
-      RAYSRL_AUTOSCALE_CPUS      = sum([for worker in local.cpu_workers : worker.max * worker.cpus])
-      RAYSRL_AUTOSCALE_GPUS      = sum([for worker in values(var.workers) : worker.max * worker.gpus])
-      RAYSRL_AUTOSCALE_NODE_GPUS = max(local.launchable[*].gpus...)
-      RAYSRL_EXPERIMENT_PREFIX   = var.experiment_prefix
-      RAYSRL_TRAIN_OVERRIDES     = "storage=s3://${var.bucket}/runs"
-      RAY_AUTH_MODE              = "token"
-      RAY_enable_autoscaler_v2   = "1"
+      AWS_DEFAULT_REGION       = var.region
+      MLFLOW_TRACKING_URI      = var.mlflow_uri
+      RAYSRL_AUTOSCALE_CPUS    = sum([for worker in local.cpu_workers : worker.max * worker.cpus])
+      RAYSRL_AUTOSCALE_GPUS    = sum([for worker in values(var.workers) : worker.max * worker.gpus])
+      RAYSRL_EXPERIMENT_PREFIX = var.experiment_prefix
+      RAYSRL_TRAIN_OVERRIDES   = "storage=s3://${var.bucket}/runs"
+      RAY_AUTH_MODE            = "token"
+      RAY_enable_autoscaler_v2 = "1"
 
       # By default botocore asks for credentials once, for a second, and then goes without for good.
       AWS_METADATA_SERVICE_NUM_ATTEMPTS = 10
@@ -102,6 +103,7 @@ resource "aws_launch_template" "worker" {
 
   user_data = base64encode(templatefile("${path.module}/boot.sh.tftpl", merge(local.node, each.value, {
     kind           = each.key
+    gpu_only       = local.labels[each.key].raysrl-gpu-only
     image          = each.value.gpus > 0 ? var.image.cuda : var.image.cpu
     cluster_config = null
   })))
@@ -141,6 +143,7 @@ resource "aws_instance" "head" {
 
   user_data = templatefile("${path.module}/boot.sh.tftpl", merge(local.node, {
     kind           = "head"
+    gpu_only       = null
     image          = var.image.cpu
     cpus           = 0
     gpus           = 0
