@@ -19,11 +19,12 @@ from raysrl.annotations.corpus.store import home
 from raysrl.annotations.formats.catalogue import written
 from raysrl.core.annotation import GoldSentence
 from raysrl.inference.labeler import make_predictor
-from raysrl.training.comparison import changes, unseen_by
+from raysrl.training.comparison import change_rows
 from raysrl.training.data import load_data
 from raysrl.training.finish import finished_bundle
 from raysrl.training.loop import Training
 from raysrl.training.recipe import load_recipe
+from raysrl.training.seen import run_checksums
 from raysrl.training.start import untrained_model
 
 KITCHEN = Path(__file__).parent.parent / "examples/kitchen"
@@ -44,10 +45,11 @@ def adapt(overrides: list[str], domain: list[GoldSentence] | None, general: str)
         f"it runs on {make_predictor(bundle, device='cpu').engine.name}"
     )
     assert data.start
+    seen = run_checksums(recipe, data, last.history)
     for title, golds in (("The domain", domain or data.dev), (general, load_gold(general))):
-        unseen = unseen_by(bundle, golds)
+        unseen = [gold for gold in golds if gold.sentence not in seen]
         print(f"{title}, {len(unseen):,} sentences")
-        print(*(each.row() for each in changes(data.start, bundle, unseen)), sep="\n", flush=True)
+        print(*change_rows(data.start, bundle, unseen), sep="\n", flush=True)
 
 
 def main() -> None:

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.environment import SCRATCH, isolate, need
+from tests.support.environment import ROOT, SCRATCH, isolate, need
 
 _INTEGRATION_FIXTURES = {"s3_server", "registry", "public_data", "starters_encoder"}
+_INTEGRATION_FIXTURES |= {"mlflow_server", "ray_head"}
 
 
 def pytest_configure():
@@ -120,6 +121,47 @@ def _empty_mlflow_database():
         patch.chdir(SCRATCH)
         MlflowClient(f"sqlite:///{SCRATCH}/empty.db").search_experiments()
     return SCRATCH / "empty.db"
+
+
+@pytest.fixture(scope="session")
+def mlflow_server(tmp_path_factory):
+    from tests.support.servers import MlflowServer
+
+    folder = tmp_path_factory.mktemp("mlflow")
+    with MlflowServer(folder, folder / "artifacts") as server:
+        yield server
+
+
+@pytest.fixture
+def tracked(mlflow_server, monkeypatch):
+    """A client of the shared MLflow server, where `raysrl` is not registered yet.
+
+    The commands use that server too, with experiments of this test's own.
+    """
+    from mlflow import MlflowClient
+
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", mlflow_server.url)
+    monkeypatch.setenv("RAYSRL_EXPERIMENT_PREFIX", f"{secrets.token_hex(4)}-")
+    client = MlflowClient(mlflow_server.url, mlflow_server.url)
+    for model in client.search_registered_models(filter_string="name = 'raysrl'"):
+        client.delete_registered_model(model.name)
+    return client
+
+
+@pytest.fixture(scope="session")
+def ray_head(tmp_path_factory):
+    """A head of two cores, started in the repository, that takes jobs."""
+    from tests.support.servers import RayHead
+
+    folder = tmp_path_factory.mktemp("head")
+    with RayHead(folder, "--num-cpus=2", dashboard=True, PWD=str(ROOT)) as head:
+        yield head
+
+
+@pytest.fixture
+def on_ray(ray_head, monkeypatch):
+    """Commands join the shared head, and start no Ray of their own."""
+    monkeypatch.setenv("RAY_ADDRESS", ray_head.address)
 
 
 @pytest.fixture(scope="session")

@@ -1,12 +1,18 @@
 """`raysrl register`, `raysrl promote` and `raysrl rollback`."""
 
-from typing import Annotated
+import json
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
 from raysrl.api import locate
-from raysrl.cli.options import MODEL_HELP, DryRun
-from raysrl.cli.terminal import show
+from raysrl.cli.options import MODEL_HELP, AsJson, DryRun
+from raysrl.cli.terminal import say, show
+from raysrl.core.errors import RefusedError
+
+if TYPE_CHECKING:
+    from raysrl.registry.promotion import Decision
 
 _Name = Annotated[str, Option(help="The registered model's name in MLflow.")]
 
@@ -25,7 +31,13 @@ def register(
 
 def promote(
     version: Annotated[str, Argument(help="A version's number, or latest.")],
-    data: Annotated[str, Option(help="A split, or a file or folder of gold.")] = "ewt:gate",
+    data: Annotated[
+        str, Option(help="Where it must be better: a split, or a file or folder of gold.")
+    ] = "ewt:gate",
+    general: Annotated[
+        list[str] | None,
+        Option(metavar="GOLD", help="Where it must be no worse. Default: ewt:gate. Repeatable."),
+    ] = None,
     metric: Annotated[str, Option(help="The measure that must be better.")] = "span_f1",
     tolerance: Annotated[
         list[str] | None, Option(metavar="MEASURE=X", help="How far it may fall. Repeatable.")
@@ -35,27 +47,48 @@ def promote(
     ] = None,
     dry_run: DryRun = False,
     name: _Name = "raysrl",
+    as_json: AsJson = False,
 ) -> None:
-    """Make a version the champion, if it beats the present one."""
+    """Make a version the champion, if it is better on the data and no worse in general."""
     from raysrl.registry import promotion
-    from raysrl.registry.gate import Rules
+    from raysrl.registry.rules import Rules
     from raysrl.registry.versions import RegisteredModel
 
     if force is not None and (not force.strip() or force.startswith("--")):
         raise BadParameter("give the reason, which is recorded", param_hint="--force")
-    rules = Rules(metric, dict(map(_tolerance, tolerance or ())))
-    model = RegisteredModel(name)
-    promotion.promote(
-        model, model.resolve(version), data, rules, dry_run=dry_run, forced_because=force, say=show
+    rules = Rules(data, metric, dict(map(_tolerance, tolerance or ())), general or ())
+    model, tell = RegisteredModel(name), say if as_json else show
+    decision = promotion.promote(
+        model, model.resolve(version), rules, dry_run=dry_run, forced_because=force, say=tell
     )
+    _announce(decision, as_json)
 
 
-def rollback(dry_run: DryRun = False, name: _Name = "raysrl") -> None:
-    """Restore the previous champion."""
+def rollback(
+    only_from: Annotated[
+        str | None,
+        Option("--from", metavar="VERSION", help="Do nothing unless this is the champion."),
+    ] = None,
+    dry_run: DryRun = False,
+    name: _Name = "raysrl",
+    as_json: AsJson = False,
+) -> None:
+    """Restore the previous champion. With --from, it is safe to retry."""
     from raysrl.registry import promotion
     from raysrl.registry.versions import RegisteredModel
 
-    promotion.roll_back(RegisteredModel(name), dry_run=dry_run, say=show)
+    model = RegisteredModel(name)
+    version = None if only_from is None else model.resolve(only_from)
+    _announce(promotion.roll_back(model, version, dry_run=dry_run), as_json)
+
+
+def _announce(decision: "Decision", as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(asdict(decision), indent=1))
+    if decision.decision == "refused":
+        raise RefusedError(decision.message)
+    if not as_json:
+        show(decision.message)
 
 
 def _tolerance(setting: str) -> tuple[str, float]:

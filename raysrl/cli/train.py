@@ -1,10 +1,12 @@
 """`raysrl train`."""
 
+import json
 from typing import Annotated
 
 from typer import Argument
 
-from raysrl.cli.terminal import show
+from raysrl.cli.options import AsJson
+from raysrl.cli.terminal import say, show
 
 
 def train(
@@ -15,6 +17,7 @@ def train(
             help="A built-in name or a YAML file. Default: base with GPUs, else starter.",
         ),
     ] = None,
+    as_json: AsJson = False,
 ) -> None:
     """Train a model on Ray Train, and register it in MLflow. The same command resumes."""
     from raysrl.training.recipe import load_recipe, site_overrides
@@ -27,8 +30,8 @@ def train(
     recipe = load_recipe(name or "starter", overrides)
 
     from raysrl.cluster import train as on_ray
-    from raysrl.training.comparison import report
 
-    bundle, data = on_ray.train(recipe, show) if name else on_ray.train_by_default(overrides, show)
-    if data.start and data.general:
-        show("\n".join(["", *report(data.start, bundle, data)]))
+    tell = say if as_json else show
+    trained = on_ray.train(recipe, tell) if name else on_ray.train_by_default(overrides, tell)
+    if as_json:
+        print(json.dumps(trained._asdict(), indent=1))

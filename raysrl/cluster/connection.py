@@ -4,6 +4,7 @@ import logging
 import os
 import secrets
 import signal
+import sys
 import tempfile
 import threading
 import time
@@ -14,24 +15,28 @@ from pathlib import Path
 
 import ray
 import ray.exceptions
-from ray.autoscaler.v2.sdk import get_cluster_status
 
+from raysrl.cluster import PRIVATE_RAY
+from raysrl.cluster.ray_internals import autoscaler_status
 from raysrl.core.environment import whole_number_setting
 from raysrl.core.errors import RaysrlError, TryAgainError, first_line
 
-_PATIENCE_SECONDS, _SECONDS_BETWEEN_NOTICES = 1800, 30
+_PATIENCE, _PATIENCE_SECONDS, _SECONDS_BETWEEN_NOTICES = "RAYSRL_WORKER_PATIENCE_SECONDS", 1800, 30
+# A deployment gives this label to the machines that are too costly for work on CPUs.
+_GPU_ONLY = "raysrl-gpu-only"
+CPU_MACHINES = {_GPU_ONLY: "!true"}
 
 
 @dataclass(frozen=True)
 class Capacity:
-    """What a cluster has now, and the GPUs that its autoscaler could bring it to.
+    """What a cluster has now, and what its autoscaler could bring it to.
 
-    Nodes may join any cluster that is not private, whether or not it `can_grow` by itself.
-    `gpu_nodes` has the cores and the GPUs of each node that has any.
+    A private cluster is one that this process started. `cpus` leaves out the machines that are
+    kept for GPU work. `gpu_nodes` has the cores and the GPUs of each node with a GPU.
     """
 
     is_private: bool
-    can_grow: bool
+    has_autoscaler: bool
     cpus: float
     gpus: int
     possible_gpus: int
@@ -43,9 +48,10 @@ class Capacity:
 
 @contextmanager
 def connected() -> Iterator[Capacity]:
+    """Stay connected to Ray meanwhile. Calls may be nested."""
     with ExitStack() as stack:
         if not ray.is_initialized():
-            # Ray would take SIGTERM for itself, and leave us no chance to give back a lease.
+            # Ray replaces the handler of SIGTERM, which we need in order to release a lease.
             on_terminate = signal.getsignal(signal.SIGTERM)
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="raysrl-")))
             stack.callback(ray.shutdown)
@@ -58,12 +64,22 @@ def connected() -> Iterator[Capacity]:
         yield _capacity()
 
 
+def patience_seconds() -> int:
+    """How long a job waits for workers."""
+    return whole_number_setting(_PATIENCE, _PATIENCE_SECONDS)
+
+
+def gave_up_waiting(wanted: str) -> TryAgainError:
+    waited = f"gave up waiting for {wanted} after {patience_seconds()} s ({_PATIENCE})"
+    return TryAgainError(f"{waited}: {autoscaler_reason()}")
+
+
 class Patience:
     """Limits a wait for workers. Call `check` while there are none, and `reset` while there are."""
 
     def __init__(self, wanted: str, say: Callable[[str], None]) -> None:
         self._wanted, self._say = wanted, say
-        self._limit = whole_number_setting("RAYSRL_WORKER_PATIENCE_SECONDS", _PATIENCE_SECONDS)
+        self._limit = patience_seconds()
         self.reset()
 
     def reset(self) -> None:
@@ -73,27 +89,22 @@ class Patience:
     def check(self) -> None:
         waited = time.monotonic() - self._since
         if waited > self._limit:
-            raise TryAgainError(
-                f"gave up waiting for {self._wanted} after {self._limit} s "
-                f"(RAYSRL_WORKER_PATIENCE_SECONDS): {autoscaler_reason()}"
-            )
+            raise gave_up_waiting(self._wanted)
         if waited >= self._next_notice:
             self._next_notice = waited + _SECONDS_BETWEEN_NOTICES
             self._say(f"Waiting up to {self._limit} s for {self._wanted}: {autoscaler_reason()}")
 
 
 def wait_for_workers(
-    bundles: Sequence[Mapping[str, float]],
-    wanted: str,
-    say: Callable[[str], None],
-    strategy: str = "PACK",
+    bundles: Sequence[Mapping[str, float]], wanted: str, say: Callable[[str], None]
 ) -> None:
     """Return once the cluster has room for all these workers. Asking makes an autoscaler act."""
-    needs = [{name: amount for name, amount in each.items() if amount} for each in bundles]
-    if not any(needs):
+    needs = [{name: amount for name, amount in bundle.items() if amount} for bundle in bundles]
+    if not (needs := list(filter(None, needs))):
         return
+    selectors = [{} if "GPU" in bundle else CPU_MACHINES for bundle in needs]
     patience = Patience(wanted, say)
-    group = ray.util.placement_group([each for each in needs if each], strategy)
+    group = ray.util.placement_group(needs, bundle_label_selector=selectors)
     try:
         while not group.wait(1):
             patience.check()
@@ -104,7 +115,7 @@ def wait_for_workers(
 def autoscaler_reason() -> str:
     """Why there is no worker. The autoscaler's own log is on the head, where users do not look."""
     try:
-        status = get_cluster_status(ray.get_runtime_context().gcs_address)
+        status = autoscaler_status()
     except ray.exceptions.RayError as error:
         return f"the cluster does not answer: {first_line(error)}"
     if status.failed_launches:
@@ -112,7 +123,7 @@ def autoscaler_reason() -> str:
         details = " ".join((last.details or "no reason given").split())
         return f"the autoscaler could not launch {last.ray_node_type_name}: {details}"
     if starting := [*status.pending_launches, *status.pending_nodes]:
-        kinds = ", ".join(sorted({each.ray_node_type_name for each in starting}))
+        kinds = ", ".join(sorted({node.ray_node_type_name for node in starting}))
         return f"the autoscaler is starting {kinds}"
     free, total = status.available_resources(), status.total_resources()
     room = " and ".join(f"{free.get(x, 0):g} of {total.get(x, 0):g} {x}s" for x in ("CPU", "GPU"))
@@ -120,16 +131,17 @@ def autoscaler_reason() -> str:
 
 
 def _capacity() -> Capacity:
-    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-    cpus = [node.get("CPU", 0) for node in nodes]
+    alive = [node for node in ray.nodes() if node["Alive"]]
+    nodes = [node["Resources"] for node in alive]
+    cpus = [n["Resources"].get("CPU", 0) for n in alive if n["Labels"].get(_GPU_ONLY) != "true"]
     gpus = int(sum(node.get("GPU", 0) for node in nodes))
     return Capacity(
         is_private=not os.environ.get("RAY_ADDRESS"),
-        can_grow=_autoscaler_limit("RAYSRL_AUTOSCALE_CPUS") > sum(cpus),
+        has_autoscaler=bool(_autoscaler_limit("RAYSRL_AUTOSCALE_CPUS")),
         cpus=sum(cpus),
         gpus=gpus,
         possible_gpus=max(gpus, _autoscaler_limit("RAYSRL_AUTOSCALE_GPUS")),
-        most_cpus_on_a_node=max(cpus),
+        most_cpus_on_a_node=max(cpus, default=0),
         gpu_nodes=tuple((n.get("CPU", 0), int(n["GPU"])) for n in nodes if n.get("GPU")),
         possible_cpus=max(sum(cpus), _autoscaler_limit("RAYSRL_AUTOSCALE_CPUS")),
         has_known_limits=not os.environ.get("RAY_ADDRESS") or "RAYSRL_AUTOSCALE_CPUS" in os.environ,
@@ -154,14 +166,16 @@ def _start(scratch: Path) -> None:
     (scratch / "ray_bootstrap_config.yaml").write_text("{}")
     home = str(Path.home())
     os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
-    os.environ["HOME"] = str(scratch)
+    os.environ.update(PRIVATE_RAY | os.environ, HOME=str(scratch))
+    # Training's workers are all on this machine, so they talk over loopback.
+    loopback = os.environ.get("GLOO_SOCKET_IFNAME", "lo0" if sys.platform == "darwin" else "lo")
     try:
         ray.init(
             address="local",
             include_dashboard=False,
             logging_level=logging.ERROR,
             log_to_driver=False,
-            runtime_env={"env_vars": {"HOME": home}},
+            runtime_env={"env_vars": {"HOME": home, "GLOO_SOCKET_IFNAME": loopback}},
         )
     except Exception as error:
         # On a busy machine, Ray gives up with a bare Exception.

@@ -12,12 +12,14 @@ from typing import Any
 
 import pyarrow as pa
 import ray.data
-from ray.data._internal.execution.streaming_executor import StreamingExecutor
+
+from raysrl.cluster.ray_internals import stop_datasets
 
 _SECONDS_TO_STOP = 10
 
 
-def quiet_context() -> Any:
+def quiet_context() -> ray.data.DataContext:
+    """Ray Data's settings, with its progress bars and logs turned off."""
     context = ray.data.DataContext.get_current()
     context.enable_progress_bars = False
     context.print_on_execution_start = False
@@ -27,8 +29,8 @@ def quiet_context() -> Any:
     return context
 
 
-def blocks_of(items: Iterable[Any]) -> Any:
-    """Ready-made blocks need no task to read them, which could be starved of a core."""
+def blocks_of(items: Iterable[Any]) -> ray.data.Dataset:
+    """A dataset with a block for each item. It needs no reading task, which might lack a core."""
     return ray.data.from_blocks([packed([item]) for item in items])
 
 
@@ -40,14 +42,14 @@ def items_in(batch: pa.Table) -> list[Any]:
     return [pickle.loads(item) for item in batch["item"].to_pylist()]
 
 
-def unpacked(dataset: Any) -> Iterator[Any]:
+def unpacked(dataset: ray.data.Dataset) -> Iterator[Any]:
     for batch in dataset.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
         yield from items_in(batch)
 
 
 @contextmanager
 def read_in_background(dataset: ray.data.Dataset) -> Iterator[queue.SimpleQueue[Any]]:
-    """A queue of its items, and then of None or the error that ended them."""
+    """Run it on a thread. The queue gets its items, and then None or the error that ended it."""
     ready: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
     def read() -> None:
@@ -67,7 +69,5 @@ def read_in_background(dataset: ray.data.Dataset) -> Iterator[queue.SimpleQueue[
         # Leaving Ray while a dataset runs crashes the process, and no public call stops one.
         deadline = time.monotonic() + _SECONDS_TO_STOP
         while reader.is_alive() and time.monotonic() < deadline:
-            for thread in set(threading.enumerate()) - earlier:
-                if isinstance(thread, StreamingExecutor):
-                    thread.shutdown(force=False)
+            stop_datasets(set(threading.enumerate()) - earlier)
             reader.join(0.1)

@@ -56,7 +56,7 @@ class ExperimentRun:
             key = trial_key(trial.system, trial.recipe.identity(), learned_from, tested_on, source)
             keys[trial.system, trial.size, trial.seed] = key
             self._trials[key], self._senses_from[key] = trial, source
-        results = {key: self._results.read(key, each.recipe) for key, each in self._trials.items()}
+        results = {key: self._results.read(key, t.recipe) for key, t in self._trials.items()}
         self._finished = {key: result for key, result in results.items() if result}
 
     def run(self) -> None:
@@ -74,10 +74,10 @@ class ExperimentRun:
             probe = f"{self._results.address}/{REPORT}"
             for placement in set(placements.values()):
                 check_machines(placement, probe, self._progress)
-            on_cpus = not all(each.gpus for each in placements.values())
-            # A growing cluster adds nodes only for tasks that wait.
-            width = int(capacity.cpus) if on_cpus else capacity.possible_gpus
-            self._run_all(placements, max(1, width + 8 * capacity.can_grow))
+            on_cpus = not all(placement.gpus for placement in placements.values())
+            # Tasks that wait make an autoscaler launch machines.
+            width = int(capacity.possible_cpus) if on_cpus else capacity.possible_gpus
+            self._run_all(placements, max(1, width))
         if unfinished := len(self._trials) - len(self._finished):
             raise RaysrlError(f"{unfinished} trials did not finish. The same command retries them.")
 
@@ -95,7 +95,7 @@ class ExperimentRun:
             ready = [key for key in waiting if self._senses_from[key] in (None, *self._finished)]
             if ready and len(running) < width:
                 with self._reporting_failure(key := ready[0]):
-                    running[self._start(key, waiting.pop(key).gpus)] = key
+                    running[self._start(key, waiting.pop(key))] = key
             elif running:
                 (done,), _ = ray.wait(list(running))
                 key, result = running.pop(done), None
@@ -118,16 +118,18 @@ class ExperimentRun:
         golds, count = self._readers[0](source), self._experiment.test_sample
         return sample_predicates(golds, count, _TEST_SEED) if count else golds
 
-    def _start(self, key: str, gpus: int) -> "ray.ObjectRef[Result]":
-        """The model is built here, so that no other machine has to encode its definitions."""
+    def _start(self, key: str, placement: Placement) -> "ray.ObjectRef[Result]":
+        """Start a trial. Its model is built here, so that definitions are encoded only once."""
         trial, source = self._trials[key], self._senses_from[key]
         self._progress(f"Starting {trial.title}")
         data, lexicon = load_data(trial.recipe, *self._readers, locate_model)
         spec, network = built_on_every_core(trial.recipe, data, lexicon)
         store_settings(self._results.settings_address(key), trial.recipe)
         senses = self._finished[source].senses if source else None
-        rest = (self._tests, senses, self._results.checkpoint_address(key), bool(gpus))
-        task = ray.remote(num_cpus=1, num_gpus=gpus)(_work)
+        rest = (self._tests, senses, self._results.checkpoint_address(key), bool(placement.gpus))
+        task = ray.remote(num_cpus=1, num_gpus=placement.gpus, label_selector=placement.machines())(
+            _work
+        )
         return task.remote(trial.recipe, data, spec, network.state_dict(), *rest)
 
     def _collect(self, key: str, result: Result) -> None:

@@ -7,19 +7,20 @@ import threading
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import psutil
 import ray
 import ray.train
 import ray.train.torch
 import ray.util.queue
 import torch
 
-from raysrl.cluster.connection import autoscaler_reason
+from raysrl.cluster.connection import gave_up_waiting, patience_seconds
 from raysrl.cluster.placement import Placement
 from raysrl.cluster.silver import read_on_ray
-from raysrl.core.environment import whole_number_setting
-from raysrl.core.errors import RaysrlError, TryAgainError
+from raysrl.core.environment import sleeping_threads
+from raysrl.core.errors import RaysrlError
 from raysrl.models.architectures import blank_network
 from raysrl.models.contract import Spec
 from raysrl.training.checkpoint import Checkpoint, History
@@ -28,7 +29,13 @@ from raysrl.training.loop import Training
 from raysrl.training.recipe import Recipe
 
 HISTORY = "history"
-_PATIENCE, _PATIENCE_SECONDS = "RAYSRL_WORKER_PATIENCE_SECONDS", 1800
+
+
+class ChartPoint(NamedTuple):
+    """The leading worker's metrics after a step of training."""
+
+    step: int
+    metrics: dict[str, float]
 
 
 def fit(
@@ -41,12 +48,11 @@ def fit(
     messages: ray.util.queue.Queue | None = None,
     callbacks: Sequence[ray.train.UserCallback] = (),
 ) -> Checkpoint:
-    """Train, or resume what `folder` holds. `messages` gets progress lines and the history."""
+    """Train, or resume what `folder` holds. `messages` gets progress lines and metrics."""
     (storage, _, name), (spec, network) = folder.rpartition("/"), model
     inputs = ray.put((recipe, spec, network.state_dict(), data))
     # Ray would wait for ever for a machine in place of one that is lost.
-    patience = whole_number_setting(_PATIENCE, _PATIENCE_SECONDS)
-    os.environ["RAY_TRAIN_WORKER_GROUP_START_TIMEOUT_S"] = str(patience)
+    os.environ["RAY_TRAIN_WORKER_GROUP_START_TIMEOUT_S"] = str(patience_seconds())
     trainer = ray.train.torch.TorchTrainer(
         _work,
         train_loop_config={"inputs": inputs, "messages": messages, "threads": placement.threads},
@@ -57,14 +63,14 @@ def fit(
             failure_config=ray.train.FailureConfig(recipe.retries, controller_failure_limit=0),
             checkpoint_config=ray.train.CheckpointConfig(num_to_keep=1),
             callbacks=list(callbacks),
+            worker_runtime_env={"env_vars": sleeping_threads()},
         ),
     )
     try:
         result = trainer.fit()
     except ray.train.TrainingFailedError as error:
         if "startup timed out" in str(error):
-            waited = f"gave up waiting for {placement} after {patience} s ({_PATIENCE})"
-            raise TryAgainError(f"{waited}: {autoscaler_reason()}") from None
+            raise gave_up_waiting(str(placement)) from None
         cause = str(error).strip().splitlines()[-1]
         raise RaysrlError(f"run {name} failed: {cause}. The same command resumes it.") from None
     with result.checkpoint.as_directory() as stored:
@@ -78,17 +84,20 @@ def _work(config: dict[str, Any]) -> None:
     network = blank_network(spec)
     network.load_state_dict(weights)
 
-    def tell(message: str | History) -> None:
+    def tell(message: str | History | ChartPoint) -> None:
         if leads and config["messages"] is not None:
             config["messages"].put(message)
 
+    def chart(step: int, loss: float) -> None:
+        tell(ChartPoint(step, {"step_loss": loss, **_machine_metrics(device)}))
+
     device = ray.train.torch.get_device()
-    training = Training(recipe, spec, network, data, device, tell, read_on_ray)
+    training = Training(recipe, spec, network, data, device, tell, read_on_ray, chart)
     resume = None
     if stored := ray.train.get_checkpoint():
         with stored.as_directory() as folder:
             resume = Checkpoint.load(Path(folder))
-    # Storage that is slower than the checkpoints come must not fill the memory with them.
+    # One checkpoint is stored at a time, so that slow storage cannot fill the memory with them.
     storing = threading.Lock()
     for checkpoint in training.epochs(resume):
         tell(checkpoint.history)
@@ -107,9 +116,20 @@ def _work(config: dict[str, Any]) -> None:
 def _store(
     snapshot: Checkpoint, storing: threading.Lock, local: ray.train.Checkpoint, name: str
 ) -> ray.train.Checkpoint:
-    """Ray calls this on a thread of its own, and afterwards deletes the local folder."""
-    try:
-        snapshot.save(Path(local.path))
-        return ray.train.get_context().get_storage().persist_current_checkpoint(local, name)
-    finally:
-        storing.release()
+    """Store a checkpoint. Ray calls this on a thread of its own, and again if the network fails."""
+    snapshot.save(Path(local.path))
+    stored = ray.train.get_context().get_storage().persist_current_checkpoint(local, name)
+    # After a last failure the lock stays held, and Ray ends the worker.
+    storing.release()
+    return stored
+
+
+def _machine_metrics(device: torch.device) -> dict[str, float]:
+    """This machine's load, under MLflow's names. On a cluster, the driver's machine is another."""
+    metrics = {
+        "cpu_utilization_percentage": psutil.cpu_percent(),
+        "system_memory_usage_percentage": psutil.virtual_memory().percent,
+    }
+    if device.type == "cuda":
+        metrics["gpu_memory_usage_megabytes"] = torch.cuda.memory_reserved(device) / 1e6
+    return {f"system/worker/{name}": value for name, value in metrics.items()}

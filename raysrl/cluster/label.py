@@ -2,7 +2,6 @@
 
 import faulthandler
 import queue
-import secrets
 import sys
 import threading
 import time
@@ -10,13 +9,14 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 
 import pyarrow as pa
 import ray
+import ray.actor
 import ray.data
 import ray.exceptions
-from ray.experimental import internal_kv
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from raysrl.cluster.connection import Capacity, Patience, connected, wait_for_workers
+from raysrl.cluster.connection import CPU_MACHINES, Capacity, Patience, connected, wait_for_workers
 from raysrl.cluster.datasets import blocks_of, items_in, packed, quiet_context, read_in_background
-from raysrl.cluster.layout import Layout, faster, on_cpus, on_gpus
+from raysrl.cluster.layout import Layout, faster, on_cpus, on_gpus, pool_size
 from raysrl.core.errors import RaysrlError, TryAgainError
 from raysrl.core.wording import some
 from raysrl.inference.bundle import WEIGHTS
@@ -42,12 +42,14 @@ def label_shards(
     The first round labels in the actors themselves, which is cheapest. Later rounds take the shards
     whose actors died, and label them in isolation.
     """
-    with connected():
+    with connected() as capacity:
+        # A Ray that we started always has room for a worker, so nobody need wait for one.
+        heartbeat = None if capacity.is_private else _start_heartbeat()
         weight_bytes = sum(len(c) for n, c in assignment.bundle.files.items() if WEIGHTS in n)
         layout = choose_layout(device, weight_bytes, say)
         shared, remaining, fruitless, isolated = ray.put(assignment), list(shards), 0, False
         while remaining:
-            left, heartbeat = dict(enumerate(remaining)), f"raysrl-{secrets.token_hex(8)}"
+            left = dict(enumerate(remaining))
             dataset = _dataset(
                 left, layout, workers, ([shared], layout.device, isolated, heartbeat)
             )
@@ -97,7 +99,7 @@ def choose_layout(device: str, weight_bytes: int, say: Callable[[str], None]) ->
 
 
 def _might_gain(capacity: Capacity, weight_bytes: int) -> bool:
-    """Asking a GPU takes seconds, which is wasted if it would lose whatever its memory."""
+    """Whether GPUs would be faster with unlimited memory. If not, probing one is a waste."""
     gpu = on_gpus(capacity, weight_bytes, sys.maxsize)
     return faster(on_cpus(capacity), gpu, weight_bytes) is gpu
 
@@ -130,12 +132,11 @@ def _dataset(
     context.max_errored_blocks = -1
     context.max_consecutive_actor_init_deaths = _DEATHS_WHILE_STARTING
     with connected() as capacity:
-        # An autoscaler drops a request that it cannot meet in full, or spills it onto GPU machines.
         is_bounded = capacity.has_known_limits
-    limit = max(1, layout.most_workers) if is_bounded else len(shards)
-    most = min(workers or limit, limit, len(shards))
+    first, most = pool_size(layout, capacity, min(workers or len(shards), len(shards)))
+    context.execution_options.label_selector = None if layout.gpus else CPU_MACHINES
     context.execution_options.resource_limits = ray.data.ExecutionResources.for_limits(
-        cpu=limit if is_bounded and not layout.gpus else None,
+        cpu=most if is_bounded and not layout.gpus else None,
         gpu=capacity.possible_gpus if is_bounded and layout.gpus else (None if layout.gpus else 0),
     )
     # The actors do their own reading and writing. With no other tasks to starve, they can take
@@ -145,7 +146,7 @@ def _dataset(
         fn_constructor_args=arguments,
         compute=ray.data.ActorPoolStrategy(
             min_size=1,
-            initial_size=max(1, min(most, layout.workers)),
+            initial_size=first,
             max_size=most,
             max_tasks_in_flight_per_actor=1,
         ),
@@ -160,19 +161,17 @@ def _dataset(
 
 def _in_groups(
     ready: queue.SimpleQueue[tuple[int, Outcome] | BaseException | None],
-    heartbeat: str,
+    heartbeat: ray.actor.ActorHandle | None,
     patience: Patience,
 ) -> Iterator[list[tuple[int, Outcome]]]:
-    """Recording costs a write a group, so on a large cluster the groups grow to keep up."""
-    last_beat = None
+    """The outcomes, grouped by what is ready. Each group costs one write of the manifest."""
     while True:
         try:
             items = [ready.get(timeout=2 * _HEARTBEAT_SECONDS)]
         except queue.Empty:
-            if (beat := internal_kv._internal_kv_get(heartbeat)) == last_beat:
+            if heartbeat and not ray.get(heartbeat.has_beaten.remote()):
                 patience.check()
             else:
-                last_beat = beat
                 patience.reset()
             continue
         items += [ready.get() for _ in range(ready.qsize())]
@@ -182,17 +181,21 @@ def _in_groups(
         if isinstance(items[-1], BaseException):
             raise items[-1]
         if items[-1] is None:
-            internal_kv._internal_kv_del(heartbeat)
             return
 
 
 class _Actor:
-    """If it stalls it ends itself, and so leaves its shard for a round in isolation."""
+    """Labels shards. If it stalls it ends itself, and its shard is tried again in isolation."""
 
     def __init__(
-        self, shared: list[ray.ObjectRef], device: str, isolated: bool, heartbeat: str
+        self,
+        shared: list[ray.ObjectRef],
+        device: str,
+        isolated: bool,
+        heartbeat: ray.actor.ActorHandle | None,
     ) -> None:
-        threading.Thread(target=_beat, args=[heartbeat], daemon=True).start()
+        if heartbeat:
+            threading.Thread(target=_beat, args=[heartbeat], daemon=True).start()
         self._stall_seconds, self._armed = stall_seconds(), 0.0
         self._label = ShardLabeler(ray.get(shared[0]), device, isolated, self._watch)
 
@@ -209,8 +212,28 @@ class _Actor:
             self._armed = time.monotonic()
 
 
-def _beat(key: str) -> None:
-    """Ray Data does not tell a driver whether it has any actor alive."""
+def _start_heartbeat() -> ray.actor.ActorHandle:
+    """An actor that hears from the workers. Ray Data does not tell a driver whether it has any."""
+
+    # A local class is sent by value, so its process starts without importing raysrl.
+    class Heartbeat:
+        _has_beaten = False
+
+        def beat(self) -> None:
+            self._has_beaten = True
+
+        def has_beaten(self) -> bool:
+            """Whether any worker has called since the last time that this was asked."""
+            answer, self._has_beaten = self._has_beaten, False
+            return answer
+
+    here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+    return ray.remote(num_cpus=0, scheduling_strategy=here, max_restarts=-1, max_task_retries=-1)(
+        Heartbeat
+    ).remote()
+
+
+def _beat(heartbeat: ray.actor.ActorHandle) -> None:
     while True:
-        internal_kv._internal_kv_put(key, secrets.token_hex(4))
+        heartbeat.beat.remote()
         time.sleep(_HEARTBEAT_SECONDS)

@@ -9,8 +9,8 @@ from raysrl.cluster.connection import Capacity
 _MOST_WORKERS_PER_GPU = 16
 # Each holds a CUDA context and a batch, besides the weights.
 _GPU_BYTES_PER_WORKER = 1.5 * 2**30
-# A core that feeds a GPU does the work of this many that compute alone. The gain is an estimate,
-# and grows with the model, since a core's share of the work does not.
+# A core that feeds a GPU does the work of this many cores without one. The gain is an estimate. It
+# grows with the model, because a larger model adds nothing to the core's work.
 _LEAST_GAIN, _MOST_GAIN, _WEIGHT_BYTES_PER_GAIN = 3, 30, 30 * 2**20
 
 
@@ -33,7 +33,7 @@ def on_cpus(capacity: Capacity) -> Layout:
 
 
 def on_gpus(capacity: Capacity, weight_bytes: int, gpu_bytes: int) -> Layout:
-    """Ray fills one GPU before the next, so every GPU gets the share of the poorest node's."""
+    """The same number of workers on every GPU: as many as the node with the fewest cores feeds."""
     cores = min(cpus / gpus for cpus, gpus in capacity.gpu_nodes)
     room = gpu_bytes / (_GPU_BYTES_PER_WORKER + 2 * weight_bytes)
     count = max(1, int(min(cores, room, _MOST_WORKERS_PER_GPU)))
@@ -45,3 +45,17 @@ def on_gpus(capacity: Capacity, weight_bytes: int, gpu_bytes: int) -> Layout:
 def faster(cpu: Layout, gpu: Layout, weight_bytes: int) -> Layout:
     gain = min(max(weight_bytes / _WEIGHT_BYTES_PER_GAIN, _LEAST_GAIN), _MOST_GAIN)
     return gpu if gain * gpu.most_workers >= cpu.most_workers else cpu
+
+
+def pool_size(layout: Layout, capacity: Capacity, wanted: int) -> tuple[int, int]:
+    """How many workers a job starts with, and the most that it may have.
+
+    Where the cluster's limits are known it starts them all, so that its machines boot together.
+    """
+    if not capacity.has_known_limits:
+        return max(1, min(wanted, layout.workers)), wanted
+    # Ray Data asks the autoscaler for one worker more than it has. If no machine has room for
+    # that one, the autoscaler drops the whole request, or launches a GPU machine for it.
+    spare = int(capacity.has_autoscaler and not layout.gpus)
+    most = max(1, min(wanted, layout.most_workers - spare))
+    return most, most

@@ -7,8 +7,7 @@ import ray
 import ray.train
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from raysrl.cluster.connection import Capacity, wait_for_workers
-from raysrl.core.environment import whole_number_setting
+from raysrl.cluster.connection import CPU_MACHINES, Capacity, connected, wait_for_workers
 from raysrl.core.errors import RaysrlError
 from raysrl.files.storage.addresses import store_of
 from raysrl.inference.torch_engine import why_no_gpu
@@ -16,7 +15,7 @@ from raysrl.training.feeding import BUILDERS_PER_GPU
 from raysrl.training.recipe import Recipe
 
 # Past these, a batch is split too finely to gain anything.
-_MOST_CPU_WORKERS, _MOST_THREADS = 4, 8
+_MOST_CPU_WORKERS, MOST_THREADS = 4, 8
 # With fewer words each, GPUs spend longer adding up their gradients than computing them.
 WORDS_PER_GPU = 3000
 # Ray cannot place a worker that reserves nothing.
@@ -33,8 +32,15 @@ class Placement(NamedTuple):
 
     def scaling(self) -> ray.train.ScalingConfig:
         return ray.train.ScalingConfig(
-            num_workers=self.workers, use_gpu=bool(self.gpus), resources_per_worker=self.needs()
+            num_workers=self.workers,
+            use_gpu=bool(self.gpus),
+            resources_per_worker=self.needs(),
+            label_selector=self.machines(),
         )
+
+    def machines(self) -> dict[str, str] | None:
+        """The label selector of the machines that may run a worker."""
+        return None if self.gpus else CPU_MACHINES
 
     def needs(self) -> dict[str, float]:
         return {"CPU": self.cpus, "GPU": self.gpus}
@@ -48,20 +54,32 @@ def uses_gpus(recipe: Recipe, capacity: Capacity) -> bool:
     return bool(capacity.possible_gpus if wanted is None else wanted)
 
 
+def capacity_for(recipe: Recipe, say: Callable[[str], None]) -> Capacity:
+    """What the cluster has for this recipe. A cold one first launches a machine, to be measured."""
+    with connected() as capacity:
+        if capacity.cpus or uses_gpus(recipe, capacity):
+            return capacity
+        wait_for_workers([{"CPU": 1}], "a CPU worker", say)
+    with connected() as capacity:
+        return capacity
+
+
 def placement_of(recipe: Recipe, capacity: Capacity) -> Placement:
     if uses_gpus(recipe, capacity):
         return _on_gpus(recipe, capacity)
     workers = recipe.workers or max(1, min(int(capacity.cpus), _MOST_CPU_WORKERS))
-    threads = int(min(capacity.cpus / workers, capacity.most_cpus_on_a_node, _MOST_THREADS))
-    # More workers than cores share them: a core each would wait for ever, unless the cluster grows.
-    share = 1 if capacity.can_grow else LEAST_CPU_SHARE
-    return Placement(workers, threads or share, 0, threads or 1)
+    threads = int(min(capacity.cpus / workers, capacity.most_cpus_on_a_node, MOST_THREADS))
+    if not threads:
+        # The workers outnumber the cores, so they share them, unless the cluster can grow.
+        return Placement(workers, 1 if workers <= capacity.possible_cpus else LEAST_CPU_SHARE, 0, 1)
+    # A lone worker never reserves the last core, so that a labelling job can run beside it.
+    reserved = min(threads, capacity.cpus - 1) if workers == 1 else threads
+    return Placement(workers, max(reserved, LEAST_CPU_SHARE), 0, threads)
 
 
 def _on_gpus(recipe: Recipe, capacity: Capacity) -> Placement:
-    """By default, as many GPUs of one machine as the batch keeps busy."""
-    launchable = whole_number_setting("RAYSRL_AUTOSCALE_NODE_GPUS", 0) * (not capacity.is_private)
-    on_one = max([launchable, *(gpus for _, gpus in capacity.gpu_nodes)])
+    """By default, as many GPUs of one running machine as the batch keeps busy, or else one."""
+    on_one = max((gpus for _, gpus in capacity.gpu_nodes), default=1)
     busy = 1 if recipe.batch_examples else recipe.batch_words // WORDS_PER_GPU
     workers = recipe.workers or max(1, min(on_one, busy, capacity.possible_gpus))
     if workers > (gpus := capacity.possible_gpus):
@@ -87,6 +105,7 @@ def check_machines(placement: Placement, probe: str, say: Callable[[str], None])
 
 
 def _fault(probe: str, wants_gpu: bool) -> str | None:
+    """Why this machine cannot train, if it cannot."""
     try:
         if store_of(probe).find(probe) is None:
             return f"cannot see {probe}; give a storage that all machines share, such as s3://"

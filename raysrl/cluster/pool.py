@@ -1,40 +1,44 @@
-"""What the actors of a user's own Ray Data pool must settle among themselves."""
+"""A named actor through which the actors of a user's own Ray Data pool reach agreement."""
 
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import TypeAlias
 
 import ray
+import ray.actor
 import ray.data
-from ray.autoscaler.v2.sdk import get_cluster_status
-from ray.experimental.internal_kv import _internal_kv_get, _internal_kv_list, _internal_kv_put
+import ray.exceptions
 
+from raysrl.cluster.ray_internals import autoscaler_status, execution_id
 from raysrl.core.errors import RaysrlError
 
 Dataset: TypeAlias = ray.data.Dataset
-_STARVED_SECONDS = 20
+_SECONDS_BETWEEN_CHECKS, _CHECKS_UNTIL_STARVED, _CHECKS_UNTIL_OVER = 2, 10, 30
 
 
 def pool_member() -> "PoolMember | None":
-    """None outside an actor."""
-    return PoolMember() if ray.is_initialized() and _context().get_actor_id() else None
-
-
-def _context() -> "ray.runtime_context.RuntimeContext":
-    return ray.get_runtime_context()
+    """This actor's link to its pool, or None outside an actor."""
+    is_actor = ray.is_initialized() and ray.get_runtime_context().get_actor_id()
+    return PoolMember() if is_actor else None
 
 
 class PoolMember:
-    """Ray gives a pool's actors no way to talk, so they share keys in the cluster's own store."""
-
     def __init__(self) -> None:
-        execution = ray.data.DataContext.get_current().dataset_logger_id
-        self._pool = f"raysrl/{_context().get_job_id()}/{execution}"
-        self._idle_since: float | None = None
-        if _internal_kv_get(f"{self._pool}/starved"):
+        context = ray.get_runtime_context()
+        named = ray.remote(_Pool).options(
+            name=f"{context.get_job_id()}/{execution_id()}",
+            namespace="raysrl",
+            get_if_exists=True,
+            # It must outlive the member that creates it.
+            lifetime="detached",
+            num_cpus=0,
+            scheduling_strategy="DEFAULT",
+        )
+        self._pool = named.remote()
+        cores = context.get_assigned_resources().get("CPU", 0)
+        if not ray.get(self._pool.join.remote(context.current_actor, cores)):
             raise RaysrlError(
                 "BatchLabeler: its actors hold every core, so Ray cannot read or write. Use "
                 "BatchLabeler.apply(dataset), or give map_batches fewer actors or num_cpus=0"
@@ -42,42 +46,59 @@ class PoolMember:
 
     def agreed(self, question: str, answer: Callable[[], str]) -> str:
         """The answer of whichever actor was first."""
-        key = f"{self._pool}/answers/{question}"
-        if _internal_kv_get(key) is None:
-            _internal_kv_put(key, answer(), overwrite=False)
-        return str(_internal_kv_get(key).decode())
+        known = ray.get(self._pool.settle.remote(question, None))
+        return str(known or ray.get(self._pool.settle.remote(question, answer())))
 
-    def watch_for_starving(self) -> None:
-        """An idle actor cannot raise. It leaves a note and ends, and its successor raises."""
-        cores = _context().get_assigned_resources().get("CPU", 0)
-        _internal_kv_put(f"{self._pool}/cores/{_context().get_actor_id()}/{cores}", "")
-        self._idle_since = time.monotonic()
-        threading.Thread(target=self._watch, daemon=True).start()
+    def note_work(self) -> None:
+        self._pool.note_work.remote()
 
-    @contextmanager
-    def busy(self) -> Iterator[None]:
-        self._idle_since = None
-        _internal_kv_put(f"{self._pool}/active", os.urandom(8))
-        try:
-            yield
-        finally:
-            self._idle_since = time.monotonic()
 
-    def _watch(self) -> None:
-        while True:
-            before = self._idle_since, _internal_kv_get(f"{self._pool}/active")
-            time.sleep(_STARVED_SECONDS)
-            now = self._idle_since, _internal_kv_get(f"{self._pool}/active")
-            if self._idle_since and before == now and self._is_starving():
-                _internal_kv_put(f"{self._pool}/starved", "yes")
-                os._exit(1)
+class _Pool:
+    """Holds a pool's answers, fails a pool that starves its own dataset, and ends after it."""
+
+    def __init__(self) -> None:
+        self._answers: dict[str, str] = {}
+        self._cores: dict[ray.actor.ActorHandle, float] = {}
+        self._idle_checks, self._is_starved = 0, False
+        threading.Thread(target=self._supervise, daemon=True).start()
+
+    def join(self, member: ray.actor.ActorHandle, cores: float) -> bool:
+        """False if the pool has starved its dataset."""
+        self._cores[member], self._idle_checks = cores, 0
+        return not self._is_starved
+
+    def settle(self, question: str, answer: str | None) -> str | None:
+        return self._answers.setdefault(question, answer) if answer else self._answers.get(question)
+
+    def note_work(self) -> None:
+        self._idle_checks = 0
+
+    def _supervise(self) -> None:
+        while self._cores or self._idle_checks < _CHECKS_UNTIL_OVER:
+            time.sleep(_SECONDS_BETWEEN_CHECKS)
+            self._idle_checks = self._idle_checks + 1 if self._are_members_idle() else 0
+            if self._idle_checks >= _CHECKS_UNTIL_STARVED and self._is_starving():
+                # An idle actor cannot raise an error, but it can when Ray starts it again.
+                self._is_starved = True
+                for member in list(self._cores):
+                    ray.kill(member, no_restart=False)
+        os._exit(0)
+
+    def _are_members_idle(self) -> bool:
+        """Whether each answers at once. Those that have ended are forgotten."""
+        for member in list(self._cores):
+            try:
+                ray.get(member.__ray_ready__.remote(), timeout=_SECONDS_BETWEEN_CHECKS)
+            except ray.exceptions.GetTimeoutError:
+                return False
+            except ray.exceptions.RayError:
+                del self._cores[member]
+        return True
 
     def _is_starving(self) -> bool:
-        keys = _internal_kv_list(f"{self._pool}/cores/")
-        held = sum(float(key.rpartition(b"/")[2]) for key in keys)
-        status = get_cluster_status(_context().gcs_address)
+        status = autoscaler_status()
         return bool(
-            status.total_resources().get("CPU", 0) - held < 1
+            status.total_resources().get("CPU", 0) - sum(self._cores.values()) < 1
             and status.available_resources().get("CPU", 0) < 1
             and status.resource_demands.ray_task_actor_demand
             and not (status.pending_launches or status.pending_nodes)
@@ -85,7 +106,7 @@ class PoolMember:
 
 
 def pool_options(workers: int | None, cores_each: int) -> dict[str, object]:
-    """Actors reserve cores only if that leaves one for the tasks that read and write."""
+    """Options of `map_batches` under which the actors leave a core for reading and writing."""
     cores = int(ray.cluster_resources().get("CPU", 0))
     workers = workers or max(1, cores // cores_each)
     return {

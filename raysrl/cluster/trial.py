@@ -26,8 +26,8 @@ from raysrl.training.sweeps.search import Point
 from raysrl.training.sweeps.space import Space
 
 RAN_TO_THE_END = "ran_to_the_end"
-# A trial waits on its workers. With a whole core each, they could never all be placed.
-TRIAL_CPUS, _WORKER_CPUS = 0.1, 0.75
+# A trial only waits for its workers, so it takes a part of a core that each of them leaves free.
+TRIAL_CPUS, _CPUS_LEFT_FREE = 0.1, 0.25
 
 
 class Study(NamedTuple):
@@ -40,16 +40,16 @@ class Study(NamedTuple):
     finished: dict[str, Record]
     storage: str
     working_folder: Path
-    on_gpus: bool
+    placement: Placement
     cached: dict[str, bytes]
 
 
-def worker_placement(recipe: Recipe, on_gpus: bool) -> Placement:
-    return Placement(recipe.workers or 1, _WORKER_CPUS, int(on_gpus), 1)
+def worker_placement(recipe: Recipe, on_gpus: bool, threads: int) -> Placement:
+    return Placement(recipe.workers or 1, threads - _CPUS_LEFT_FREE, int(on_gpus), threads)
 
 
 def cached_definitions() -> dict[str, bytes]:
-    """Those that this machine has encoded, for trials on the others."""
+    """The definitions that this machine has encoded, by file name, for trials on other machines."""
     return {path.name: path.read_bytes() for path in (home() / "cache").glob("*.safetensors")}
 
 
@@ -72,7 +72,7 @@ def run_trial(config: dict[str, Any], study: Study) -> None:
         if not (cache / name).exists():
             store_of(str(cache)).write(str(cache / name), content)
     model, folder = untrained_model(recipe, data, lexicon, cache), trial_key(point.key)
-    placement = worker_placement(recipe, study.on_gpus)
+    placement = study.placement._replace(workers=recipe.workers or 1)
     last = fit(
         recipe, model, data, f"{study.storage}/{folder}", placement, callbacks=[_Reporter(metric)]
     )

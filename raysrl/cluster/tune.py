@@ -20,7 +20,13 @@ from raysrl.annotations.corpus.splits import load_gold
 from raysrl.annotations.metrics.summary import headline
 from raysrl.cluster.connection import Capacity, connected
 from raysrl.cluster.fitting import HISTORY
-from raysrl.cluster.placement import check_machines, uses_gpus
+from raysrl.cluster.placement import (
+    MOST_THREADS,
+    Placement,
+    capacity_for,
+    check_machines,
+    uses_gpus,
+)
 from raysrl.cluster.searcher import SCORE, BinarySearcher
 from raysrl.cluster.trial import (
     RAN_TO_THE_END,
@@ -37,6 +43,7 @@ from raysrl.inference.torch_engine import TorchEngine
 from raysrl.models.architectures import predictor_for
 from raysrl.registry.locating import locate_model
 from raysrl.registry.tracking import Run, ending, reopened_run, start_run
+from raysrl.registry.training_run import log_training_data
 from raysrl.training.building import built_on_every_core
 from raysrl.training.checkpoint import CHOSEN_BY
 from raysrl.training.data import TrainingData, load_data
@@ -64,17 +71,19 @@ def tune(space: Space, progress: Callable[[str], None]) -> str:
     )
     with ending(parent):
         ledger.keep_tracking_run(parent.id)
+        log_training_data(parent, base, data)
         if not ledger.is_complete():
             golds = {name: read_gold(name) for name in base.gold_sources()}
             # Tune prints a banner about its scratch folder, however quiet it is told to be.
             with (
-                connected() as capacity,
+                connected(),
+                parent.system_metrics(),
                 TemporaryDirectory() as scratch,
                 redirect_stdout(io.StringIO()),
             ):
-                on_gpus, room = _room_for_trials(space, capacity)
-                check_machines(worker_placement(base, on_gpus), ledger.settings, progress)
-                shared = (golds, lexicon, ledger.finished, ledger.storage, Path.cwd(), on_gpus)
+                placement, room = room_for_trials(space, capacity_for(base, progress))
+                check_machines(placement, ledger.settings, progress)
+                shared = (golds, lexicon, ledger.finished, ledger.storage, Path.cwd(), placement)
                 study = Study(space, base, *shared, cached_definitions())
                 trainable = ray.tune.with_parameters(run_trial, study=study)
                 recorder = _Recorder(space, ledger, parent, progress)
@@ -89,32 +98,40 @@ def tune(space: Space, progress: Callable[[str], None]) -> str:
             raise RaysrlError(f"{space.name} was stopped. The same command resumes it.")
         values, report = ledger.conclude()
         parent.log_metrics({f"best/{field}": value for field, value in values.items()})
-        parent.log_text(report, "report.md")
+        for name, content in ledger.result_files().items():
+            parent.log_bytes(content, name)
     return report
 
 
 def _check_trainable(space: Space, data: TrainingData, lexicon: Lexicon) -> None:
-    """Refuse once what every trial would fail on."""
+    """Raise at once any error that every trial would raise."""
     spec, network = built_on_every_core(space.recipe_at({}), data, lexicon)
     if space.metric != CHOSEN_BY:
-        some = sorted(data.dev, key=lambda gold: (not gold.rated_pairs, not gold.sentence.frames))
+        richest = sorted(
+            data.dev, key=lambda gold: (not gold.rated_pairs, not gold.sentence.frames)
+        )
         model = predictor_for(spec, TorchEngine(network.eval(), torch.device("cpu")))
-        scores = headline(evaluate(model, some[:_SENTENCES_TO_CHECK], "senses"))
+        scores = headline(evaluate(model, richest[:_SENTENCES_TO_CHECK], "senses"))
         if space.metric not in (known := [CHOSEN_BY, *(f"dev_{name}" for name in scores)]):
             raise RaysrlError(f"metric: this model and dev give only {', '.join(known)}")
 
 
-def _room_for_trials(space: Space, capacity: Capacity) -> tuple[bool, int]:
-    """Whether trials use GPUs, and how many run at once."""
+def room_for_trials(space: Space, capacity: Capacity) -> tuple[Placement, int]:
+    """Where each trial's workers go, and how many trials run at once."""
     base = space.recipe_at({})
-    on_gpus = uses_gpus(base, capacity)
-    units, workers = capacity.possible_gpus if on_gpus else int(capacity.cpus), base.workers or 1
-    if capacity.can_grow and not on_gpus:
-        return False, space.parallel or max(1, units // workers)
-    if units < workers:
-        found = f"{units} {'GPUs' if on_gpus else 'cores'}"
+    on_gpus, workers = uses_gpus(base, capacity), base.workers or 1
+    possible = capacity.possible_gpus if on_gpus else int(capacity.possible_cpus)
+    if possible < workers:
+        found = f"{possible} {'GPUs' if on_gpus else 'cores'}"
         raise RaysrlError(f"workers: a trial has {workers}, and Ray finds {found}")
-    return on_gpus, min(space.parallel or units, units // workers)
+    if on_gpus:
+        return worker_placement(base, True, 1), min(space.parallel or possible, possible // workers)
+    # Binary search has two values to try at a time. Cores beyond its trials become threads.
+    useful = 2 * space.seeds if space.method == "binary" else space.trials
+    fitting = max(1, int(capacity.cpus) // workers)
+    trials = min(space.parallel or fitting, useful, possible // workers)
+    cores = min(capacity.cpus / (trials * workers), capacity.most_cpus_on_a_node, MOST_THREADS)
+    return worker_placement(base, False, max(1, int(cores))), trials
 
 
 def _binary(space: Space, ledger: Ledger, room: int) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -61,8 +60,6 @@ class BatchLabeler:
             raise RaysrlError(f"{model or 'the packaged model'}: is not the same for every actor")
         self.digest = bundle.digest
         self._predictor = make_predictor(bundle, lexicon_if_fetched(), device, threads)
-        if member:
-            member.watch_for_starving()
 
     @classmethod
     def apply(
@@ -94,8 +91,9 @@ class BatchLabeler:
         if not all(isinstance(text, str | None) for text in texts):
             kind = table[self._text_column].type
             raise TypeError(f"text_column: {self._text_column!r} holds {kind}, not strings")
-        with self._member.busy() if self._member else nullcontext():
-            return table.append_column(self._output_column, self._sentences(texts))
+        if self._member:
+            self._member.note_work()
+        return table.append_column(self._output_column, self._sentences(texts))
 
     def _sentences(self, texts: Sequence[str | None]) -> pa.ListArray:
         properties = self._predictor.spec.abilities.properties

@@ -1,7 +1,7 @@
 """A lock on a registered model. MLflow has no conditional write, so it is made of tags.
 
-Each contender adds a tag of its own, and then reads them all. Whoever finds no other has the lock;
-the rest take theirs away and try again. Of two that overlap, the later reader sees both tags.
+Each contender adds a tag, and then reads them all. One that finds no other tag has the lock; the
+rest remove their tags and try again. If two overlap, the later reader always sees both tags.
 """
 
 import random
@@ -9,6 +9,7 @@ import secrets
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from raysrl.core.errors import RaysrlError, TryAgainError
 from raysrl.registry.tracking import mlflow_client
@@ -21,14 +22,14 @@ _LONGEST_PAUSE_SECONDS = 0.5
 
 @contextmanager
 def locked(model: str) -> Iterator[Callable[[], None]]:
-    """Gives a check to call before writing, which raises if the lock was given up for dead."""
+    """Hold the lock. Gives a check to call before writing, which raises if it has been lost."""
     # Only this process's own clock is read, so machines need not agree on the time.
     first_seen: dict[str, float] = {}
     while True:
-        with _claim(model) as own:
-            others = _claims(model) - {own}
+        with _claim(model) as tag:
+            others = _claims(model) - {tag}
             if not others:
-                yield lambda own=own: _check_held(model, own)  # type: ignore[misc]
+                yield partial(_check_held, model, tag)
                 return
         now = time.monotonic()
         for other in others:

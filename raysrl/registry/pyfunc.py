@@ -16,11 +16,11 @@ from mlflow.types import schema
 
 from raysrl.core.annotation import Sentence
 from raysrl.inference.bundle import Bundle
-from raysrl.registry.tracking import Run, mlflow_client, registry_uri, tracking_uri
+from raysrl.registry.tracking import Run, mlflow_client
 
 MODEL_FOLDER, BUNDLE_FOLDER = "model", "artifacts/bundle"
 _PACKAGE = Path(__file__).parent.parent
-# No package index has raysrl, so its code is stored with the model, and this is what that needs.
+# No package index has raysrl, so a model stores its code. That code needs these packages.
 _REQUIREMENTS = (
     "ftfy",
     "mlflow",
@@ -36,17 +36,20 @@ _SCALARS = {str: "string", int: "long", float: "double", bool: "boolean"}
 
 
 def log_model(run: Run, bundle: Bundle) -> None:
+    """Store the bundle, with raysrl's code, in the run's folder `model`."""
     with tempfile.TemporaryDirectory() as scratch, mlflow_client():
         folder = Path(scratch)
         bundle.save(str(folder / "bundle"))
         left_out = shutil.ignore_patterns("starter", "__pycache__")
         shutil.copytree(_PACKAGE, folder / "code" / "raysrl", ignore=left_out)
+        # Hundreds of files would each take a request to store, and another to load.
+        code = shutil.make_archive(str(folder / "code"), "zip", folder / "code")
         # MLflow asks for an example to infer a signature from, although it is given one.
         with warnings.catch_warnings(record=True):
             mlflow.pyfunc.save_model(
                 str(folder / MODEL_FOLDER),
                 python_model=str(_PACKAGE / "registry" / "served.py"),
-                artifacts={name: str(folder / name) for name in ("bundle", "code")},
+                artifacts={"bundle": str(folder / "bundle"), "code": code},
                 signature=_signature(bundle.spec.abilities.properties),
                 pip_requirements=_requirements(bundle),
             )
@@ -60,15 +63,10 @@ def _requirements(bundle: Bundle) -> list[str]:
 
 
 def _signature(properties: Sequence[str]) -> ModelSignature:
-    """Inputs are left undeclared: MLflow drops every column that a declaration does not name.
-
-    Unity Catalog insists on one, so there the column has to be called `text`.
-    """
-    is_unity_catalog = (registry_uri() or tracking_uri()).startswith(("databricks", "uc:"))
-    named = [schema.ColSpec("string", "text"), schema.ColSpec("string", "id", required=False)]
+    inputs = [schema.ColSpec("string", "text"), schema.ColSpec("string", "id", required=False)]
     outputs = {"id": str, "text": str, "sentences": tuple[Sentence, ...]}
     return ModelSignature(
-        schema.Schema(named) if is_unity_catalog else None,
+        schema.Schema(inputs),
         schema.Schema(
             [schema.ColSpec(_type_of(hint, properties), name) for name, hint in outputs.items()]
         ),

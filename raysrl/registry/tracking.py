@@ -1,19 +1,26 @@
-"""Runs in MLflow: parameters, metrics and files."""
+"""Runs in MLflow: parameters, tags, datasets, metrics and files."""
 
+import json
 import os
 import re
+import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunTag
+from mlflow.system_metrics.system_metrics_monitor import SystemMetricsMonitor
 
 from raysrl.core.errors import RaysrlError, TryAgainError, first_line
+from raysrl.core.redaction import redacted
+from raysrl.registry.origin import is_temporary, origin_tags
 
-_LONGEST_NAME, _LONGEST_PARAMETER = 250, 6000
+_LONGEST_NAME, _LONGEST_VALUE, _LONGEST_DIGEST = 250, 5000, 36
+_SQLITE = "sqlite:///"
 
 
 def tracking_uri() -> str:
@@ -28,9 +35,14 @@ def registry_uri() -> str | None:
 
 
 def _absolute(uri: str) -> str:
-    if uri.startswith("sqlite:///"):
-        return f"sqlite:///{Path(uri.removeprefix('sqlite:///')).absolute()}"
-    return uri
+    if not uri.startswith(_SQLITE):
+        return uri
+    if is_temporary(database := Path(uri.removeprefix(_SQLITE)).absolute()):
+        raise RaysrlError(
+            "MLFLOW_TRACKING_URI: this job would keep MLflow in its uploaded folder, which Ray "
+            "deletes; start the cluster with it set to a server, or to sqlite:////an/absolute/path"
+        )
+    return f"{_SQLITE}{database}"
 
 
 @contextmanager
@@ -46,6 +58,15 @@ def mlflow_client() -> Iterator[MlflowClient]:
         raise (TryAgainError if is_outage else RaysrlError)(
             f"MLflow: {first_line(error)}"
         ) from None
+
+
+class Input(NamedTuple):
+    """Data that a run read. `use` is what for, such as `training`."""
+
+    source: str
+    digest: str
+    use: str
+    profile: Mapping[str, object]
 
 
 @dataclass(frozen=True)
@@ -70,13 +91,46 @@ class Run:
         with mlflow_client() as client:
             client.log_text(self.id, text, name)
 
+    def log_bytes(self, content: bytes, name: str) -> None:
+        with tempfile.TemporaryDirectory() as folder, mlflow_client() as client:
+            (path := Path(folder, name)).write_bytes(content)
+            client.log_artifact(self.id, str(path))
+
+    def read(self, name: str) -> bytes | None:
+        """The content of one of its files, or None if it has no such file."""
+        with tempfile.TemporaryDirectory() as folder, mlflow_client() as client:
+            if name not in [file.path for file in client.list_artifacts(self.id)]:
+                return None
+            return Path(client.download_artifacts(self.id, name, folder)).read_bytes()
+
+    def log_inputs(self, inputs: Sequence[Input]) -> None:
+        with mlflow_client() as client:
+            client.log_inputs(self.id, list(map(_dataset_input, inputs)))
+
+    @contextmanager
+    def system_metrics(self) -> Iterator[None]:
+        """Chart this machine's processors, memory, disk and network meanwhile."""
+        with mlflow_client():
+            monitor = SystemMetricsMonitor(self.id, tracking_uri=tracking_uri())
+            # The monitor's own first sample comes too late for a short run.
+            monitor.collect_metrics()
+            monitor.publish_metrics(monitor.aggregate_metrics())
+        monitor.start()
+        try:
+            yield
+        finally:
+            monitor.finish()
+
     def log_folder(self, folder: Path, name: str) -> None:
         with mlflow_client() as client:
             client.log_artifacts(self.id, str(folder), name)
 
     def set_tag(self, name: str, value: str) -> None:
+        self.set_tags({name: value})
+
+    def set_tags(self, tags: Mapping[str, str]) -> None:
         with mlflow_client() as client:
-            client.set_tag(self.id, name, value)
+            client.log_batch(self.id, tags=[RunTag(n, storable(v)) for n, v in tags.items()])
 
     def end(self, *, failed: bool) -> None:
         with mlflow_client() as client:
@@ -91,13 +145,22 @@ def start_run(
         if not client.get_experiment_by_name(experiment):
             # Another job may be creating it too.
             with suppress(RaysrlError), mlflow_client() as racer:
-                racer.create_experiment(experiment)
+                racer.create_experiment(experiment, _artifact_folder(experiment))
         known = client.get_experiment_by_name(experiment)
         experiment_id = known.experiment_id if known else client.create_experiment(experiment)
         started = int(1000 * (time.time() - seconds_ago))
-        info = client.create_run(experiment_id, start_time=started, run_name=name).info
-        client.log_batch(info.run_id, params=[Param(*each) for each in _flat(parameters)])
+        tags = {tag: storable(value) for tag, value in origin_tags().items()}
+        info = client.create_run(experiment_id, started, tags, storable(name)).info
+        client.log_batch(info.run_id, params=[Param(*pair) for pair in _flat(parameters)])
     return Run(info.run_id, info.artifact_uri)
+
+
+def _artifact_folder(experiment: str) -> str | None:
+    """A folder beside a SQLite database. MLflow would use the first job's working folder."""
+    if not (uri := tracking_uri()).startswith(_SQLITE):
+        return None
+    folder = Path(uri.removeprefix(_SQLITE)).parent / "mlruns"
+    return str(folder / re.sub(r"[^\w-]", "_", experiment))
 
 
 def reopened_run(run_id: str | None) -> Run | None:
@@ -118,6 +181,7 @@ def tracked_run(
 
 @contextmanager
 def ending(run: Run) -> Iterator[Run]:
+    """End the run on leaving, as failed if there is an exception."""
     try:
         yield run
     except BaseException:
@@ -127,14 +191,28 @@ def ending(run: Run) -> Iterator[Run]:
     run.end(failed=False)
 
 
+def storable(text: str) -> str:
+    """The text without passwords or bytes that are not UTF-8, and short enough for a tag."""
+    return redacted(text).encode(errors="backslashreplace").decode()[:_LONGEST_VALUE]
+
+
+def _dataset_input(data: Input) -> DatasetInput:
+    source = storable(data.source)
+    kind = "s3" if source.startswith("s3://") else "local" if source.startswith("/") else "code"
+    described = json.dumps({"tags": {"split": source}} if kind == "code" else {"uri": source})
+    name, digest = source[-_LONGEST_NAME:], data.digest[:_LONGEST_DIGEST]
+    dataset = Dataset(name, digest, kind, described, profile=json.dumps(data.profile))
+    return DatasetInput(dataset, [InputTag("mlflow.data.context", data.use)])
+
+
 def _flat(parameters: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, str]]:
     for key, value in parameters.items():
         if isinstance(value, Mapping):
             yield from _flat(value, f"{prefix}{key}.")
         else:
-            yield _safe_name(f"{prefix}{key}"), str(value)[:_LONGEST_PARAMETER]
+            yield _safe_name(f"{prefix}{key}"), storable(str(value))
 
 
 def _safe_name(name: str) -> str:
     """MLflow stores names as paths, and a recipe's keys may be paths of the user's."""
-    return re.sub(r"[^\w ./:-]|\.(?=[./]|$)|(?<![\w])/|/$", "_", name)[-_LONGEST_NAME:]
+    return re.sub(r"[^\w ./:-]|\.(?=[./]|$)|(?<![\w])/|/$", "_", storable(name))[-_LONGEST_NAME:]

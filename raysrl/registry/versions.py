@@ -13,12 +13,13 @@ from mlflow.exceptions import MlflowException
 
 from raysrl.core.errors import RaysrlError
 from raysrl.inference.bundle import CARD, Bundle, StoredBundle
+from raysrl.registry.lineage import version_tags, versions_of
 from raysrl.registry.pyfunc import BUNDLE_FOLDER, MODEL_FOLDER
-from raysrl.registry.tracking import Run, mlflow_client, registry_uri, tracking_uri
+from raysrl.registry.tracking import Run, mlflow_client, registry_uri, storable, tracking_uri
 
 CHAMPION = "champion"
 _CHAMPIONS_TAG, _REMEMBERED_CHAMPIONS = "raysrl.champions", 200
-_LONGEST_TEXT = 5000
+_ROLLED_BACK_TAG = "raysrl.rolled_back"
 _URI = re.compile(r"models:/([^/@]+)(?:/(\d{1,9}|latest)|@([\w-]+))")
 
 
@@ -43,15 +44,8 @@ class RegisteredModel:
 
     def add_version(self, run: Run, bundle: Bundle) -> int:
         """Register the model that `run` logged."""
-        provenance = bundle.provenance
-        tags: dict[str, str] = {
-            key: provenance[key] for key in ("data_digest", "code_version") if key in provenance
-        }
-        tags |= {"digest": bundle.digest, "recipe": json.dumps(provenance.get("recipe"))}
-        if silver := provenance.get("silver"):
-            for tag, key in (("teacher_digests", "teacher_digest"), ("silver_digests", "digest")):
-                tags[tag] = " ".join(each[key] for each in silver)[:_LONGEST_TEXT]
-        card = bundle.files.get(CARD, b"").decode(errors="replace")[:_LONGEST_TEXT]
+        tags = {tag: storable(value) for tag, value in version_tags(bundle, self.name).items()}
+        card = storable(bundle.files.get(CARD, b"").decode(errors="replace"))
         with mlflow_client() as client:
             try:
                 client.create_registered_model(self.name)
@@ -61,6 +55,10 @@ class RegisteredModel:
             source = f"{run.artifact_uri}/{MODEL_FOLDER}"
             created = client.create_model_version(self.name, source, run.id, tags, description=card)
         return int(created.version)
+
+    def versions_of(self, digest: str) -> list[int]:
+        """The versions that are the bundle with this digest, oldest first."""
+        return [int(found.version) for found in versions_of(digest) if found.name == self.name]
 
     def resolve(self, version: str) -> int:
         """From a number, `latest` or this model's `models:/` address."""
@@ -80,7 +78,7 @@ class RegisteredModel:
         with mlflow_client() as client:
             while True:
                 page = client.search_model_versions(f"name = {self.name!r}", page_token=token)
-                found += [int(each.version) for each in page]
+                found += [int(entry.version) for entry in page]
                 if not (token := page.token):
                     return sorted(found)
 
@@ -111,7 +109,19 @@ class RegisteredModel:
     def tag(self, version: int, tags: Mapping[str, str]) -> None:
         with mlflow_client() as client:
             for key, value in tags.items():
-                client.set_model_version_tag(self.name, str(version), key, value[:_LONGEST_TEXT])
+                client.set_model_version_tag(self.name, str(version), key, storable(value))
+
+    def was_rolled_back(self, digest: str) -> int | None:
+        """A version of this bundle that was rolled back, and has not been the champion since."""
+        ours = [found for found in versions_of(digest) if found.name == self.name]
+        return next((int(v.version) for v in ours if v.tags.get(_ROLLED_BACK_TAG) == "true"), None)
+
+    def mark_rolled_back(self, version: int) -> None:
+        self.tag(version, {_ROLLED_BACK_TAG: "true"})
+
+    def clear_rolled_back(self, digest: str) -> None:
+        while version := self.was_rolled_back(digest):
+            self.tag(version, {_ROLLED_BACK_TAG: "false"})
 
     def earlier_champions(self) -> list[int]:
         """Oldest first. An alias that was moved by hand counts as one more promotion."""

@@ -53,9 +53,9 @@ def model_card(provenance: Mapping[str, Any], spec: Spec) -> str:
         credits.append(_CREDITS.format(definitions=held))
     if any(source.startswith("senses:") for source in sources):
         credits.append("The sentences of `senses:train` are raysrl's own, and model-labelled.")
-    if own := [f"`{source}`" for source in sources if not is_split(source)]:
+    if files := [f"`{source}`" for source in sources if not is_split(source)]:
         credits.append(
-            f"The terms of {', '.join(own)} bear on this bundle. It holds any frames' text."
+            f"The terms of {', '.join(files)} bear on this bundle. It holds any frames' text."
         )
     if not abilities.finds_predicates and not abilities.reads_gold:
         credits.append(
@@ -107,9 +107,9 @@ def _silver(provenance: Mapping[str, Any]) -> str:
     if not provenance["silver"]:
         return ""
     outputs = "".join(
-        f"\n- `{each['data']}`: {each['words']:,} words, labelled by the model with the digest "
-        f"{each['teacher_digest'][:12]}"
-        for each in provenance["silver"]
+        f"\n- `{output['data']}`: {output['words']:,} words, labelled by the model with the digest "
+        f"{output['teacher_digest'][:12]}"
+        for output in provenance["silver"]
     )
     summary = silver_summary(provenance["history"][-1])
     return f"\n\n{_SILVER}\n{summary}\n{outputs}"

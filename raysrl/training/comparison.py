@@ -1,87 +1,38 @@
-"""Scores a model before and after adapting, and tells a real change from noise."""
+"""Reports on a trained model: its scores before and after adapting, and its errors."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from raysrl.annotations.corpus.overlap import SeenSentences
-from raysrl.annotations.metrics.bootstrap import resampled_gains
-from raysrl.annotations.metrics.counts import Counts, summed
-from raysrl.annotations.metrics.summary import MEASURES, headline, scores_of, shown
+from raysrl.annotations.metrics.summary import MEASURES, shown
 from raysrl.core.annotation import GoldSentence
-from raysrl.evaluation.evaluate import count_each
-from raysrl.inference.bundle import FINGERPRINTS, Bundle
+from raysrl.core.lexicon import Lexicon
+from raysrl.evaluation.evaluate import evaluate_and_compare
+from raysrl.evaluation.paired import paired_scores
+from raysrl.events.pages.mistakes import mistakes_page
+from raysrl.inference.bundle import Bundle
 from raysrl.inference.labeler import make_predictor
 from raysrl.training.data import TrainingData
 
-# Either way, so each tail has half of the usual 5%.
+# The test is two-sided, so each tail has half of the usual 5%.
 _TAIL = 0.025
-_FEWEST_DOCUMENTS = 20
-_MEASURES = (
-    *("predicate_f1", "sense_accuracy", "span_f1", "head_f1"),
-    *("proto_role_f1", "factuality_pearson"),
-)
-# The counts that those are made from. Resampling no others is much quicker.
-_COUNTS = ("predicates", "senses", "spans", "heads", "property", "pairs", "factuality")
-_MOST_LISTED = 10
+_MOST_LISTED, _SENTENCES_FOR_ERRORS = 10, 200
 _ROW = "  {:<22}{:>8}{:>8}{:>8}  {}"
 
 
-class Change(NamedTuple):
-    measure: str
-    before: float
-    after: float
-    is_noise: bool
-
-    def row(self) -> str:
-        change = self.after - self.before
-        verdict = "within noise" if self.is_noise else "better" if change > 0 else "WORSE"
-        numbers = (shown(self.measure, each) for each in (self.before, self.after))
-        signed = "+-"[change < 0] + shown(self.measure, abs(change))
-        return _ROW.format(MEASURES[self.measure], *numbers, signed, verdict)
-
-
-def changes(before: Bundle, after: Bundle, golds: Sequence[GoldSentence]) -> list[Change]:
-    """Each model finds its own predicates. A measure that either lacks is left out."""
-    threshold = after.spec.abilities.rating_threshold
-
-    def measures(counts: Counts) -> dict[str, float]:
-        return headline(scores_of(counts, threshold))
-
-    old_units, new_units = (_counts_by_unit(bundle, golds) for bundle in (before, after))
-    old, new = measures(summed(old_units)), measures(summed(new_units))
-    gains = resampled_gains(new_units, old_units, measures)
-    # Heads say little beyond spans, and a corrected file may mark only some of them.
-    compared = gains.keys() - ({"head_f1"} if "span_f1" in gains else set())
-    return [
-        Change(name, old[name], new[name], _is_noise(gains[name]))
-        for name in _MEASURES
-        if name in compared
-    ]
-
-
-def _is_noise(gains: np.ndarray) -> bool:
-    return bool(min(np.mean(gains <= 0), np.mean(gains >= 0)) >= _TAIL)
-
-
-def unseen_by(bundle: Bundle, golds: Sequence[GoldSentence]) -> list[GoldSentence]:
-    seen = SeenSentences(bundle.files.get(FINGERPRINTS, b""))
-    return [gold for gold in golds if gold.sentence not in seen]
-
-
-def report(before: Bundle, after: Bundle, data: TrainingData) -> Iterator[str]:
-    """The lines of a table: on the user's dev sentences, and then on general text."""
+def report(before: Bundle, after: Bundle, data: TrainingData, seen: SeenSentences) -> Iterator[str]:
+    """The table's lines: on the user's dev, and then on general text, less the `seen` sentences."""
     titles = {f"On {data.dev_name}": data.dev}
     titles |= {f"On general text, {name}": golds for name, golds in data.general.items()}
     yield _ROW.format("", "Before", "After", "Change", "").rstrip()
     for title, golds in titles.items():
-        unseen = unseen_by(after, golds)
+        unseen = [gold for gold in golds if gold.sentence not in seen]
         trained_on = len(golds) - len(unseen)
         yield title + f", less {trained_on:,} that it trained on" * bool(trained_on)
         if any(gold.sentence.frames for gold in unseen):
-            yield from (each.row() for each in changes(before, after, unseen))
+            yield from change_rows(before, after, unseen)
         else:
             yield "  Nothing is left to score; give a dev that is not in train"
     yield "A change within noise could well go the other way on other sentences (p ≥ 0.05)."
@@ -92,13 +43,24 @@ def report(before: Bundle, after: Bundle, data: TrainingData) -> Iterator[str]:
         yield f"Senses that no frame file defines, so check their spelling: {listed}"
 
 
-def _counts_by_unit(bundle: Bundle, golds: Sequence[GoldSentence]) -> list[Counts]:
-    """A document's sentences err together, so whole documents are resampled if there are enough."""
-    counts: list[Counts] = [
-        Counter({key: value for key, value in each.items() if key[0] in _COUNTS})
-        for each in count_each(make_predictor(bundle, device="cpu", to_score=True), golds, "words")
-    ]
-    documents: dict[str, list[Counts]] = {}
-    for gold, own in zip(golds, counts, strict=True):
-        documents.setdefault(gold.document, []).append(own)
-    return list(map(summed, documents.values())) if len(documents) >= _FEWEST_DOCUMENTS else counts
+def errors_page(bundle: Bundle, data: TrainingData, lexicon: Lexicon) -> str:
+    """An HTML page of the model's mistakes on a sample of dev."""
+    sample = data.dev[:: -(-len(data.dev) // _SENTENCES_FOR_ERRORS)]
+    predictor = make_predictor(bundle, device="cpu", to_score=True)
+    _, compared = evaluate_and_compare(predictor, sample, bundle.provenance["dev_given"])
+    return mistakes_page(f"Errors on {data.dev_name}", compared, lexicon)
+
+
+def change_rows(before: Bundle, after: Bundle, golds: Sequence[GoldSentence]) -> Iterator[str]:
+    """A line of the table for each measure that both models have."""
+    old, new = (make_predictor(bundle, device="cpu", to_score=True) for bundle in (before, after))
+    scores = paired_scores(old, new, golds)
+    # These say little beyond span F1 and proto-role F1.
+    left_out = {"core_span_f1", "proto_role_pearson", "head_f1" * ("span_f1" in scores.gains)}
+    for name, title in MEASURES.items():
+        if name in scores.gains and name not in left_out:
+            gains, change = scores.gains[name], scores.new[name] - scores.old[name]
+            is_noise = min(np.mean(gains <= 0), np.mean(gains >= 0)) >= _TAIL
+            verdict = "within noise" if is_noise else "better" if change > 0 else "WORSE"
+            numbers = shown(name, scores.old[name]), shown(name, scores.new[name])
+            yield _ROW.format(title, *numbers, "+-"[change < 0] + shown(name, abs(change)), verdict)

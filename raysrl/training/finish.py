@@ -5,10 +5,9 @@ import json
 import random
 from collections.abc import Mapping
 from importlib import metadata
-from itertools import chain
 from pathlib import Path
+from typing import Any
 
-from raysrl.annotations.corpus.overlap import SeenSentences
 from raysrl.annotations.corpus.splits import is_split, load_lexicon
 from raysrl.core.lexicon import lexicon_to_json
 from raysrl.evaluation.evaluate import evaluate, predictions_for
@@ -20,12 +19,13 @@ from raysrl.models.contract import LEXICON, Spec
 from raysrl.training.card import model_card
 from raysrl.training.checkpoint import Checkpoint, best_epoch
 from raysrl.training.data import TrainingData, dev_given
+from raysrl.training.lineage import has_only_public_checksums, lacks_checksums, splits_learned
 from raysrl.training.recipe import Recipe
-from raysrl.training.silver_stream import silver_seen
+from raysrl.training.seen import public_checksums
 
 _CALIBRATION_SENTENCES = 400
-# A bundle is shared, so the addresses on its maker's machines go to MLflow alone.
-_SILVER_FACTS = ("data", "digest", "teacher_digest", "sentences", "words")
+# A bundle may be shared, so the addresses on its maker's machines go to MLflow alone.
+_SILVER_FACTS = ("digest", "teacher_digest", "sentences", "words")
 
 
 def finished_bundle(
@@ -35,6 +35,7 @@ def finished_bundle(
     checkpoint: Checkpoint,
     assistants: Mapping[str, Bundle],
 ) -> Bundle:
+    """The best epoch, exported, calibrated, scored on dev, and described."""
     network = blank_network(spec)
     network.load_state_dict(checkpoint.best)
     sentences = [gold.sentence for gold in data.all_training()]
@@ -49,36 +50,49 @@ def finished_bundle(
     spec = spec.calibrated(fit_confidence(golds, raw, heads_only))
     bundle = Bundle({**bundle.files, **spec.files()})
     # Other machines can fetch the open lexicon's text, but not the user's own.
-    own = load_lexicon(source for source in recipe.frames if not is_split(source))
-    if own := {**(data.start.lexicon if data.start else {}), **own}:
-        bundle = Bundle({LEXICON: lexicon_to_json(own).encode(), **bundle.files})
+    added = load_lexicon(source for source in recipe.frames if not is_split(source))
+    if rolesets := {**(data.start.lexicon if data.start else {}), **added}:
+        bundle = Bundle({LEXICON: lexicon_to_json(rolesets).encode(), **bundle.files})
     for name, assistant in assistants.items():
         bundle = bundle.holding(name, assistant)
 
     predictor = make_predictor(bundle, device=device, to_score=True)
     silver = data.silver.records if data.silver else []
+    settings = recipe.learning_settings() | {"model": spec.config.model_dump(mode="json")}
+    inherited_splits = splits_learned(data.start) if data.start else []
+    held_out = f"{len(data.dev):,} sentences held out of {', '.join(_shared(list(recipe.train)))}"
     provenance = {
         "name": recipe.name,
-        "recipe": recipe.learning_settings() | {"model": spec.config.model_dump(mode="json")},
-        "dev": data.dev_name,
+        "run": run_name(recipe, data),
+        "recipe": _without_paths(settings),
+        "dev": _shared(recipe.dev) or held_out,
         "data_digest": data.digest,
         "code_version": code_version(),
-        "sentences": {split: len(golds) for split, golds in data.train.items()},
-        "silver": [{key: each[key] for key in _SILVER_FACTS} for each in silver],
+        "sentences": _shared({source: len(golds) for source, golds in data.train.items()}),
+        "splits": sorted({*inherited_splits, *filter(is_split, data.train)}),
+        "has_private_data": _has_private_data(data),
+        "silver": [
+            {"data": _shared(output["data"]), **{key: output[key] for key in _SILVER_FACTS}}
+            for output in silver
+        ],
         "started_from": data.start and data.start.digest,
         "best_epoch": best_epoch(checkpoint.history)["epoch"],
         "history": checkpoint.history,
         "dev_given": given,
         "dev_scores": evaluate(predictor, data.dev, given),
     }
-    seen = chain(sentences, silver_seen(recipe, data, checkpoint.history))
-    earlier = data.start.files if data.start else {}
     descriptions = {
         PROVENANCE: json.dumps(provenance, indent=1).encode(),
         CARD: model_card(provenance, spec).encode(),
-        FINGERPRINTS: SeenSentences.pack(seen, earlier.get(FINGERPRINTS, b"")),
+        FINGERPRINTS: bytes(public_checksums(data)),
     }
     return Bundle({**bundle.files, **descriptions})
+
+
+def run_name(recipe: Recipe, data: TrainingData) -> str:
+    """Ray resumes whatever has this name, so it changes with anything that is learned from."""
+    identity = json.dumps([recipe.identity(), data.digest], sort_keys=True)
+    return f"{recipe.name}-{hashlib.sha256(identity.encode()).hexdigest()[:10]}"
 
 
 def code_version() -> str:
@@ -90,3 +104,40 @@ def code_version() -> str:
     except metadata.PackageNotFoundError:
         release = "0"
     return f"{release}+{source.hexdigest()[:12]}"
+
+
+def _has_private_data(data: TrainingData) -> bool:
+    """Whether the model, or one before it, trained on text that its bundle must not reveal."""
+    if data.start and (lacks_checksums(data.start) or not has_only_public_checksums(data.start)):
+        return True
+    return bool(data.silver) or not all(map(is_split, data.train))
+
+
+def _without_paths(settings: dict[str, Any]) -> dict[str, Any]:
+    sources = {key: _shared(settings[key]) for key in ("train", "rehearse", "dev", "frames")}
+    silver = settings["silver"] | {k: _shared(settings["silver"][k]) for k in ("data", "exclude")}
+    model = {
+        key: _shared_model(value) if key.endswith(("encoder", "embeddings")) else value
+        for key, value in settings["model"].items()
+    }
+    start = _shared_model(settings["start_from"])
+    return settings | sources | {"silver": silver, "model": model, "start_from": start}
+
+
+def _shared(sources: Any) -> Any:
+    """Each path without its folders. `sources` is a name, a list of them, or keyed by them."""
+    if isinstance(sources, dict):
+        names = _shared(list(sources))
+        names = [n if names.count(n) == 1 else f"{n} ({i})" for i, n in enumerate(names, 1)]
+        return dict(zip(names, sources.values(), strict=True))
+    if isinstance(sources, list):
+        return list(map(_shared, sources))
+    return sources and (sources if is_split(sources) else Path(sources).name or "folder")
+
+
+def _shared_model(name: object) -> object:
+    """A model's name on the Hub or in a registry stays whole, and a path loses its folders."""
+    if not isinstance(name, str):
+        return name
+    is_path = name.startswith(("/", ".", "~", "s3:", "file:")) or Path(name).exists()
+    return _shared(name) if is_path else name

@@ -34,7 +34,10 @@ STEPS_BETWEEN_WAITS = 10
 
 
 class Training:
-    """A round is the steps between two scores on dev."""
+    """A round is the steps between two scores on dev.
+
+    Every few steps, `chart` gets the step's number and the loss a word since its last call.
+    """
 
     def __init__(
         self,
@@ -45,10 +48,11 @@ class Training:
         device: torch.device,
         progress: Callable[[str], None],
         read_silver: PoolReader = read_here,
+        chart: Callable[[int, float], None] = lambda step, loss: None,
     ) -> None:
         self._recipe, self._spec, self._network, self._data = recipe, spec, network, data
         self._device, self._progress, self._read_silver = device, progress, read_silver
-        self._ranks = Ranks.here()
+        self._ranks, self._chart = Ranks.here(), chart
         torch.manual_seed(recipe.seed)
         self._learner = learner = learner_for(spec, network, data.all_training())
         self._plan = plan_rounds(recipe, data, learner.batcher)
@@ -112,6 +116,10 @@ class Training:
         numbers = range(int(totals["step"]) + 1, last + 1)
         self._stepper.start_round()
         own, started = Counter[str](), time.monotonic()
+        # Waiting costs a CPU nothing, so there a very short run charts every step.
+        is_short = self._device.type == "cpu" and self._steps < 3 * STEPS_BETWEEN_WAITS
+        between_waits = 1 if is_short else STEPS_BETWEEN_WAITS
+        loss_before, words_before = totals["summed_loss"], totals["words"]
         for step in self._feed.steps(numbers, silver, is_ahead):
             self._stepper.take(step)
             totals["step"] = step.number
@@ -119,12 +127,19 @@ class Training:
             if step.silver:
                 totals |= step.silver.position
                 own.update(step.silver.counts)
-            if step.number % STEPS_BETWEEN_WAITS and step.number < last:
+            if step.number % between_waits and step.number < last:
                 continue
             self._add_up(own, started)
             own.clear()
+            loss, words = totals["summed_loss"] - loss_before, totals["words"] - words_before
+            self._chart(step.number, loss / max(1, words))
+            loss_before, words_before = totals["summed_loss"], totals["words"]
             started = time.monotonic()
-            if step.number < last and self._is_time_to_save():
+            if (
+                step.number % STEPS_BETWEEN_WAITS == 0
+                and step.number < last
+                and self._is_time_to_save()
+            ):
                 yield self._checkpoint(due=True)
 
     def _add_up(self, own: Counter[str], started: float) -> None:

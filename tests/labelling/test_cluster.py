@@ -125,7 +125,7 @@ def test_giving_up_leaves_no_dataset_running_to_crash_the_driver(nodes, toy_mode
 def test_a_failed_launch_is_the_reason_given(nodes, monkeypatch):
     failed = LaunchRequest("c7i", "cpu", 1, LaunchRequest.Status.FAILED, 0, 1, "VcpuLimitExceeded")
     status = ClusterStatus(failed_launches=[failed])
-    monkeypatch.setattr(connection, "get_cluster_status", lambda address: status)
+    monkeypatch.setattr(connection, "autoscaler_status", lambda: status)
     monkeypatch.setenv("RAYSRL_WORKER_PATIENCE_SECONDS", "0")
     with pytest.raises(RaysrlError, match="could not launch cpu: VcpuLimitExceeded") as raised:
         connection.wait_for_workers([{"CPU": 1}], "a worker", print)

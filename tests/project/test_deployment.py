@@ -12,10 +12,13 @@ import pytest
 import yaml
 
 import raysrl
-from tests.support.commands import cli, run, start
+from raysrl.cluster.connection import CPU_MACHINES, Capacity
+from raysrl.cluster.layout import on_cpus, pool_size
+from raysrl.cluster.placement import placement_of
+from raysrl.training.recipe import load_recipe
+from tests.support.commands import cli, run, start, submit
 from tests.support.environment import ROOT, need
 from tests.support.servers import (
-    MlflowServer,
     RayHead,
     RayNode,
     Server,
@@ -86,7 +89,7 @@ def deployed(terraform):
 def test_it_is_formatted_valid_and_secure(terraform):
     terraform("fmt", "-check", "-recursive", "-diff")
     assert "The configuration is valid." in terraform("validate")
-    assert "15 passed, 0 failed" in terraform("test")
+    assert "16 passed, 0 failed" in terraform("test")
 
 
 @pytest.mark.slow
@@ -108,60 +111,95 @@ def test_the_cluster_configuration_fits_rays_schema(deployed):
 
 
 @pytest.mark.slow
-def test_all_the_cpus_that_jobs_may_ask_for_launch_and_no_gpu_machine(deployed, moto, tmp_path):
-    from ray.autoscaler.v2.instance_manager.config import AutoscalingConfig
-    from ray.autoscaler.v2.scheduler import ResourceDemandScheduler, SchedulingRequest
-    from ray.core.generated import autoscaler_pb2 as messages
-
-    env, _ = boot(script_of(machines(moto, "head")[0]), tmp_path)
-    config = AutoscalingConfig(yaml.safe_load(deployed["ray_cluster_config"]), True)
-    one_core = messages.ResourceRequest(resources_bundle={"CPU": 1})
-    cores = {"request": one_core, "count": int(env["RAYSRL_AUTOSCALE_CPUS"])}
-    request = SchedulingRequest(
-        disable_launch_config_check=True,
-        node_type_configs=config.get_node_type_configs(),
-        max_num_nodes=config.get_max_num_nodes(),
-        cluster_resource_constraints=[
-            messages.ClusterResourceConstraint(resource_requests=[cores])
-        ],
-    )
-    launches = ResourceDemandScheduler().schedule(request).to_launch
-    assert [(each.instance_type, each.count) for each in launches] == [("cpu", 8)]
-
-
-@pytest.mark.slow
-def test_the_next_steps_that_need_no_aws_run(deployed, s3, corpus, tmp_path_factory):
+def test_the_next_steps_that_need_no_aws_run(
+    deployed, s3, corpus, tracked, ray_head, mlflow_server
+):
     lines = [line for line in deployed["next_steps"].splitlines() if line and line[0] != "#"]
     *steps, promotion = (line for line in lines if not re.search(r"\b(aws|docker) ", line))
     small = "model.encoder=tiny-random max_steps=2 prune=0 train=toy:train dev=toy:dev"
-    with MlflowServer(tmp_path_factory.mktemp("mlflow"), f"{s3}/mlflow") as mlflow:
-        site = {"MLFLOW_TRACKING_URI": mlflow.url, "PWD": str(ROOT)}
-        site["RAYSRL_TRAIN_OVERRIDES"] = f"storage={s3}/runs {small}"
-        folder = tmp_path_factory.mktemp("head")
-        with RayHead(folder, "--num-cpus=2", dashboard=True, **site) as head:
-            # The servers stand at the tunnels' ends. So small a model is no champion.
-            script = "\n".join([*steps, f"! {promotion}"])
-            script = script.replace("http://localhost:5000", mlflow.url)
-            script = script.replace("http://localhost:8265", head.url)
-            printed = run("bash", "-ec", script, cwd=ROOT)
+    site = {
+        name: os.environ[name]
+        for name in ("MLFLOW_TRACKING_URI", "AWS_ENDPOINT_URL", "RAYSRL_HOME")
+    }
+    site["RAYSRL_TRAIN_OVERRIDES"] = f"storage={s3}/runs {small}"
+    # The servers stand at the tunnels' ends. So small a model is no champion.
+    script = "\n".join([*steps, f"! {promotion}"])
+    script = script.replace("http://localhost:5000", mlflow_server.url)
+    script = script.replace("http://localhost:8265", ray_head.url)
+    # The head is shared, so each job brings the variables that a deployed head would have.
+    variables = shlex.quote(json.dumps({"env_vars": site}))
+    script = script.replace("job submit", f"job submit --runtime-env-json={variables}")
+    printed = run("bash", "-ec", script, cwd=ROOT)
     assert "models:/raysrl/1 is now the champion" in printed
     assert "Registered as models:/raysrl/2" in printed
     assert "models:/raysrl/2 is refused" in printed
 
 
 @pytest.mark.slow
-def test_the_nightly_command_labels(deployed, s3_server, registry, toy_model, tmp_path):
+def test_the_nightly_command_labels(deployed, s3_server, tracked, ray_head, toy_model):
     put("s3://tests/input/a.jsonl", jsonl("a", 10))
     cli("register", toy_model)
     cli("promote", "latest")
-    registry.create_experiment("raysrl-labelling", str(tmp_path / "artifacts"))
-    with RayHead(tmp_path, "--num-cpus=2", dashboard=True, PWD=str(ROOT)) as head:
-        command = [
-            re.sub("^--address=.*", f"--address={head.url}", x) for x in deployed["nightly_command"]
-        ]
-        # The alarm for a missed run looks for these words.
-        assert "' succeeded" in run(*command)
+    *program, address = deployed["nightly_command"][:4]
+    assert (program, address[:10]) == (["ray", "job", "submit"], "--address=")
+    # The alarm for a missed run looks for these words.
+    assert "' succeeded" in submit(ray_head, *deployed["nightly_command"][4:])
     assert [row[3] for row in rows("s3://tests/silver")] == [raysrl.load(toy_model).digest] * 20
+
+
+def launched(deployed, bundles, selector=None):
+    """The machines that Ray's own scheduler launches on a cold cluster, for waiting workers."""
+    from ray.autoscaler.v2.instance_manager.config import AutoscalingConfig
+    from ray.autoscaler.v2.scheduler import ResourceDemandScheduler, SchedulingRequest
+    from ray.core.generated import autoscaler_pb2, common_pb2
+
+    def request(bundle):
+        avoided = [
+            {
+                "label_key": key,
+                "operator": common_pb2.LABEL_OPERATOR_NOT_IN,
+                "label_values": [value.removeprefix("!")],
+            }
+            for key, value in (selector or {}).items()
+        ]
+        wanted = {name: amount for name, amount in bundle.items() if amount}
+        selectors = [{"label_constraints": avoided}] * bool(avoided)
+        return autoscaler_pb2.ResourceRequest(resources_bundle=wanted, label_selectors=selectors)
+
+    config = AutoscalingConfig(yaml.safe_load(deployed["ray_cluster_config"]), True)
+    demand = SchedulingRequest(
+        disable_launch_config_check=True,
+        node_type_configs=config.get_node_type_configs(),
+        max_num_nodes=config.get_max_num_nodes(),
+        resource_requests=[
+            autoscaler_pb2.ResourceRequestByCount(request=request(b), count=1) for b in bundles
+        ],
+    )
+    launches = ResourceDemandScheduler().schedule(demand).to_launch
+    return {launch.instance_type: launch.count for launch in launches}
+
+
+@pytest.mark.slow
+def test_each_job_launches_the_machines_that_the_runbook_describes(deployed, moto, tmp_path):
+    env, _ = boot(script_of(machines(moto, "head")[0]), tmp_path)
+    cpus, gpus = (int(env[f"RAYSRL_AUTOSCALE_{name}"]) for name in ("CPUS", "GPUS"))
+    cold = Capacity(False, True, 0, 0, gpus, 0, (), cpus, True)
+
+    def for_training(*settings):
+        placement = placement_of(load_recipe("base", settings), cold)
+        return launched(deployed, [placement.needs()] * placement.workers, placement.machines())
+
+    assert for_training() == {"gpu": 1}
+    assert for_training("workers=4") == {"gpu4": 1}
+    assert for_training("gpus_per_worker=0") == {"cpu": 1}
+    # Ray Data asks for one worker more than its pool has.
+    first, most = pool_size(on_cpus(cold), cold, 1000)
+    assert launched(deployed, [{"CPU": 1}] * first) == {"cpu": 8}
+    assert launched(deployed, [{"CPU": 1}] * (most + 1)) == {"cpu": 8}
+    assert launched(deployed, [{"CPU": 1}] * pool_size(on_cpus(cold), cold, 9)[0]) == {"cpu": 1}
+    # Two jobs at once want more cores than the CPU machines have.
+    assert "gpu" in str(launched(deployed, [{"CPU": 1}] * 2 * most))
+    assert launched(deployed, [{"CPU": 1}] * 2 * most, CPU_MACHINES) == {"cpu": 8}
 
 
 def machines(moto, kind):
@@ -239,7 +277,8 @@ def test_the_head_boots_and_launches_a_gpu_worker_that_joins_it(deployed, moto, 
             "import ray; from raysrl.cluster.connection import connected\n"
             "with connected() as found:\n"
             "    task = ray.remote(num_gpus=1)(lambda: 'ran')\n"
-            "    print(found.can_grow, found.gpus, found.possible_gpus, ray.get(task.remote()))",
+            "    ran = ray.get(task.remote())\n"
+            "    print(found.has_autoscaler, found.gpus, found.possible_gpus, ran)",
             RAY_ADDRESS=head.address,
             **env,  # A submitted job has the head's variables.
         )

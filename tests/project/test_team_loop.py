@@ -1,64 +1,54 @@
 """Train, promote, label and roll back on a real Ray head, MLflow server and S3 server."""
 
 import json
+import urllib.error
 import urllib.request
 
 import pytest
 
 import raysrl
-from tests.support.commands import cli, run
-from tests.support.environment import ROOT
-from tests.support.servers import MlflowServer, RayHead, Server, answers, free_port
+from tests.support.commands import cli, submit
+from tests.support.servers import Server, answers, free_port
 from tests.support.silver import jsonl, names_in, put, rows
 
 pytestmark = pytest.mark.integration
 ON_TOY = ["--data=toy:gate", "--tolerance=speed=1"]
 
 
-@pytest.fixture
-def mlflow_server(s3, tmp_path_factory, monkeypatch):
-    with MlflowServer(tmp_path_factory.mktemp("mlflow"), f"{s3}/mlflow") as server:
-        monkeypatch.setenv("MLFLOW_TRACKING_URI", server.url)
-        yield server
-
-
-def head_in_the_repository(folder, **env):
-    return RayHead(folder, "--num-cpus=2", dashboard=True, PWD=str(ROOT), **env)
-
-
-def submit(head, *arguments, code=0):
-    return run("ray", "job", "submit", "--address", head.url, *arguments, cwd=ROOT, code=code)
-
-
 @pytest.mark.slow
-def test_the_whole_loop(s3, mlflow_server, tmp_path, weak_model, toy_model):
-    def label(*options, code=0):
-        arguments = [f"{s3}/in", "--output", f"{s3}/out", "--model", "models:/raysrl@champion"]
-        return submit(head, "--", "jobs/label_corpus.py", *arguments, *options, code=code)
+def test_the_whole_loop(s3, tracked, ray_head, weak_model, toy_model):
+    labelling = [f"{s3}/in", "--output", f"{s3}/out", "--model", "models:/raysrl@champion"]
 
     def models_in_the_output():
         return [row[3] for row in rows(f"{s3}/out")]
 
     put(f"{s3}/in/a.jsonl", jsonl("a", 20))
-    with head_in_the_repository(tmp_path, RAYSRL_TRAIN_OVERRIDES=f"storage={s3}/runs") as head:
-        # Stopped early, so that there can be both a worse model and a better one.
-        training = ["jobs/train_mtl.py", "smoke", "max_steps=14"]
-        assert "Registered as models:/raysrl/1" in submit(head, "--working-dir=.", "--", *training)
-        assert any(name.endswith("/state.pt") for name in names_in(f"{s3}/runs"))
-        assert "is now the champion" in submit(head, "jobs/promote.py", "1")
-        first = raysrl.load("models:/raysrl@champion").digest
-        label()
-        assert models_in_the_output() == [first] * 40
+    # Stopped early, so that there can be both a worse model and a better one.
+    training = ["--working-dir=.", "--", "jobs/train_mtl.py", "smoke", "max_steps=14"]
+    site = {"RAYSRL_TRAIN_OVERRIDES": f"storage={s3}/runs", "RAYSRL_COMMIT": "c0ffee"}
+    refusal = submit(ray_head, *training, code=1, MLFLOW_TRACKING_URI="", **site)
+    assert "MLFLOW_TRACKING_URI: this job would keep MLflow in its uploaded folder" in refusal
+    assert "Building" not in refusal
+    named = ["--submission-id=first-model", '--metadata-json={"user": "ada"}']
+    assert "Registered as models:/raysrl/1" in submit(ray_head, *named, *training, **site)
+    assert any(name.endswith("/state.pt") for name in names_in(f"{s3}/runs"))
+    version = tracked.get_model_version("raysrl", "1")
+    tags = tracked.get_run(version.run_id).data.tags
+    assert (tags["raysrl.ray_job"], tags["mlflow.user"]) == ("first-model", "ada")
+    assert version.tags["commit"] == "c0ffee"
 
-        cli("register", weak_model)
-        refusal = submit(head, "--working-dir=.", "--", "jobs/promote.py", "2", *ON_TOY, code=1)
-        assert "no better than the champion's" in refusal
-        cli("register", toy_model)
-        assert "is now the champion" in cli("promote", "3", *ON_TOY)
+    assert "is now the champion" in submit(ray_head, "jobs/promote.py", "1")
+    first = raysrl.load("models:/raysrl@champion").digest
+    submit(ray_head, "--", "jobs/label_corpus.py", *labelling)
+    assert models_in_the_output() == [first] * 40
 
-        assert "--relabel" in label(code=1)
-        label("--relabel")
-        assert models_in_the_output() == [raysrl.load(toy_model).digest] * 40
+    cli("register", weak_model)
+    assert "no better than the champion's" in cli("promote", "2", *ON_TOY, code=3)
+    cli("register", toy_model)
+    assert "is now the champion" in cli("promote", "3", *ON_TOY)
+    assert "--relabel" in cli("label", *labelling, code=1)
+    submit(ray_head, "--", "jobs/label_corpus.py", *labelling, "--relabel")
+    assert models_in_the_output() == [raysrl.load(toy_model).digest] * 40
 
     cli("rollback")
     assert raysrl.load("models:/raysrl@champion").digest == first
@@ -66,31 +56,31 @@ def test_the_whole_loop(s3, mlflow_server, tmp_path, weak_model, toy_model):
 
 @pytest.mark.slow
 def test_a_bare_job_gets_the_corpus_and_trains_the_starter(
-    s3, registry, public_data, starters_encoder, tmp_path
+    s3, tracked, ray_head, public_data, starters_encoder, tmp_path
 ):
     site = {
-        "RAYSRL_HOME": str(tmp_path / "home"),
-        "RAYSRL_CORPUS_MIRROR": str(public_data / "upstream"),
-        "RAYSRL_TRAIN_OVERRIDES": f"max_steps=3 storage={s3}/runs",
+        "RAYSRL_HOME": tmp_path / "home",
+        "RAYSRL_CORPUS_MIRROR": public_data / "upstream",
+        "RAYSRL_TRAIN_OVERRIDES": f"max_steps=3 dev_sample=50 storage={s3}/runs",
     }
-    registry.create_experiment("raysrl-training", str(tmp_path / "artifacts"))
-    with head_in_the_repository(tmp_path, **site) as head:
-        printed = submit(head, "jobs/train_mtl.py")
-    assert "Building the model for run starter-" in printed
+    assert "Building the model for run starter-" in submit(ray_head, "jobs/train_mtl.py", **site)
     assert raysrl.load("models:/raysrl/1").label_tokens([["Go"]], [[0]])[0].frames[0].sense
 
 
 @pytest.mark.slow
-def test_mlflow_serves_the_champion(mlflow_server, toy_model, tmp_path):
+def test_mlflow_serves_the_champion(tracked, toy_model, tmp_path):
+    def post(inputs):
+        body, headers = json.dumps({"inputs": inputs}), {"Content-Type": "application/json"}
+        request = urllib.request.Request(f"{url}/invocations", body.encode(), headers)
+        return json.load(urllib.request.urlopen(request))["predictions"]
+
     cli("register", toy_model)
     cli("promote", "1")
     port = free_port()
     command = ["mlflow", "models", "serve", "-m", "models:/raysrl@champion", "--env-manager=local"]
     url = f"http://127.0.0.1:{port}"
     with Server(tmp_path, [*command, "-h", "127.0.0.1", "-p", port], answers(f"{url}/ping")):
-        body = json.dumps({"inputs": ["The pilot pushed the gate.", ""]}).encode()
-        request = urllib.request.Request(
-            f"{url}/invocations", body, {"Content-Type": "application/json"}
-        )
-        first, second = json.load(urllib.request.urlopen(request))["predictions"]
+        first, second = post(["The pilot pushed the gate.", ""])
+        with pytest.raises(urllib.error.HTTPError, match="400"):
+            post([{"doc_id": "a", "body": "Fog."}])
     assert (first["sentences"][0]["frames"][0]["sense"], second["sentences"]) == ("push.01", [])

@@ -6,18 +6,33 @@ import pytest
 
 from raysrl.annotations.corpus.splits import load_split
 from raysrl.annotations.metrics.bootstrap import resampled_gains
+from raysrl.evaluation.paired import PairedScores
 from raysrl.registry import gate
-from raysrl.registry.gate import Comparison, Rules
+from raysrl.registry.rules import Comparison, Rules, Verdict
 
 SCORES = {"predicate_f1": 95, "sense_accuracy": 90, "span_f1": 80, "proto_role_f1": 80}
-SCORES |= {"factuality_pearson": 0.8}
+SCORES |= {"factuality_pearson": 0.8, "a_later_output_f1": 70}
 
 
-def objections(changes, spread, speed=1):
+def objections(changes, spread, speed=1, data="ewt:gate"):
     noise = np.linspace(-spread, spread, 101)
     gains = {name: changes.get(name, 0) + noise for name in SCORES}
     candidate = {name: score + changes.get(name, 0) for name, score in SCORES.items()}
-    return Comparison(Rules(), candidate, SCORES, gains, speed, 100, 0).objections()
+    comparison = Comparison(Rules(), data, PairedScores(SCORES, candidate, gains), 100, 0)
+    return Verdict(Rules(), [comparison], speed).objections()
+
+
+def test_general_text_need_only_be_no_worse():
+    assert objections({"span_f1": -0.2}, 0.1, data="other") == []
+    (objection,) = objections({"span_f1": -2}, 0.1, data="other")
+    assert "span_f1 falls by 2 on general text, other" in objection
+
+
+def test_a_measure_that_the_candidate_lacks_is_an_objection_and_stays_in_the_table():
+    scores = PairedScores({"span_f1": 80, "a_f1": 70}, {"span_f1": 81}, {"span_f1": np.ones(9)})
+    verdict = Verdict(Rules(), [Comparison(Rules(), "ewt:gate", scores, 100, 0)])
+    assert verdict.objections() == ["the candidate has no a_f1 on ewt:gate, which the champion has"]
+    assert ["a_f1", "70.0", "none"] in map(str.split, verdict.report().splitlines())
 
 
 @pytest.mark.parametrize(
@@ -31,6 +46,7 @@ def objections(changes, spread, speed=1):
         ({"span_f1": 1, "predicate_f1": -1}, 0, 1, "predicate_f1 falls by 1"),
         ({"span_f1": 1, "proto_role_f1": -2}, 0, 1, "proto_role_f1 falls by 2"),
         ({"span_f1": 1, "factuality_pearson": -0.1}, 0.01, 1, "factuality_pearson falls by 0.1"),
+        ({"span_f1": 1, "a_later_output_f1": -1}, 0, 1, "a_later_output_f1 falls by 1"),
         ({"span_f1": 1}, 0, 0.5, "speed is 0.50"),
     ],
 )
@@ -73,6 +89,6 @@ def test_a_guard_does_not_turn_on_a_dozen_of_2000_predicates(lost, won, is_refus
     ours = {"span_f1": 81, "sense_accuracy": accuracy(sum(candidate, Counter()))}
     theirs = {"span_f1": 80, "sense_accuracy": 90}
     assert theirs["sense_accuracy"] - ours["sense_accuracy"] > Rules().tolerance("sense_accuracy")
-    comparison = Comparison(Rules(), ours, theirs, gains | {"span_f1": np.ones(9)}, 1, 200, 0)
-    assert bool(comparison.objections()) == is_refused
+    scores = PairedScores(theirs, ours, gains | {"span_f1": np.ones(9)})
+    assert any(Comparison(Rules(), "ewt:gate", scores, 200, 0).objections()) == is_refused
     assert np.mean(gains["sense_accuracy"] <= 0) > 0.85

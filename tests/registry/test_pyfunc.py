@@ -25,16 +25,25 @@ TEXTS = ["The pilot pushed the gate.", "Nothing but fog."]
 RECORDS = [{"id": 7 + index, "title": "Fog", "text": text} for index, text in enumerate(TEXTS)]
 
 
-@pytest.fixture
-def model(registry, toy_model):
-    cli("register", toy_model)
-    return mlflow.pyfunc.load_model("models:/raysrl/1")
+@pytest.fixture(scope="module")
+def folder_of_model(mlflow_server, toy_model):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MLFLOW_TRACKING_URI", mlflow_server.url)
+        cli("register", toy_model, "--name=served")
+    client = mlflow.MlflowClient(mlflow_server.url, mlflow_server.url)
+    run_id = client.get_model_version("served", "1").run_id
+    return next(mlflow_server.folder.glob(f"artifacts/*/{run_id}/artifacts/model"))
 
 
-def test_it_has_no_pickle_and_labels_texts_in_any_shape(model, toy_model, tmp_path):
-    assert not list(tmp_path.glob("mlruns/**/*.pkl"))
+@pytest.fixture(scope="module")
+def model(folder_of_model):
+    return mlflow.pyfunc.load_model(str(folder_of_model))
+
+
+def test_it_has_no_pickle_and_labels_texts_in_any_shape(model, toy_model, folder_of_model):
+    assert not list(folder_of_model.rglob("*.pkl"))
     expected = [asdict(document) for document in raysrl.load(toy_model)(TEXTS)]
-    tables = [{"text": TEXTS}, {"body": TEXTS, "year": 1}, {"title": "Fog", "Text": TEXTS}]
+    tables = [{"text": TEXTS}, {"body": TEXTS}, {"title": "Fog", "Text": TEXTS}]
     for texts in (TEXTS, np.array(TEXTS), pd.Series(TEXTS), *tables, *map(pd.DataFrame, tables)):
         assert model.predict(texts).to_dict("records") == expected
     assert model.predict(TEXTS[0]).to_dict("records") == expected[:1]
@@ -53,12 +62,37 @@ def test_it_has_no_pickle_and_labels_texts_in_any_shape(model, toy_model, tmp_pa
     for body, kind in (bodies | {pd.DataFrame(RECORDS).to_csv(index=False): "text/csv"}).items():
         answer = invocations(body, kind, model, model.metadata.get_input_schema()).response
         assert json.loads(answer)["predictions"] == json.loads(json.dumps(expected)), body
+    for body in ({"inputs": TEXTS}, {"instances": TEXTS}, {"inputs": {"body": TEXTS}}):
+        assert [row["text"] for row in served(model, body)] == TEXTS
+
+
+def served(model, body):
+    schema = model.metadata.get_input_schema()
+    response = invocations(json.dumps(body), "application/json", model, schema).response
+    return json.loads(response)["predictions"]
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ({"inputs": [{"doc_id": "a", "body": "Fog."}]}, "a column called 'text'"),
+        ({"dataframe_records": [{"doc_id": "a", "body": "Fog."}]}, "a column called 'text'"),
+        ({"inputs": {"id": ["a"]}}, "a column called 'text'"),
+        ({"inputs": [{"text": None}]}, "is not text"),
+        ({"inputs": TEXTS, "params": {"language": "fr"}}, "takes no params.*language"),
+    ],
+)
+def test_a_request_that_would_be_misread_is_a_400(model, body, cause):
+    with pytest.raises(MlflowException, match=cause) as raised:
+        served(model, body)
+    assert raised.value.get_http_status_code() == 400
 
 
 def test_the_signature_names_every_field_and_the_models_properties(model, toy_model):
     def fields(array):
         return {each.name: each.dtype for each in array.dtype.properties}
 
+    assert model.metadata.signature.inputs.required_input_names() == ["text"]
     outputs = model.metadata.signature.outputs
     assert outputs.input_names() == ["id", "text", "sentences"]
     (sentence,) = model.predict(TEXTS[:1])["sentences"][0]
@@ -69,11 +103,6 @@ def test_the_signature_names_every_field_and_the_models_properties(model, toy_mo
     properties = {each.name for each in argument["proto_roles"].properties}
     assert properties == set(frame["arguments"][0]["proto_roles"])
     assert properties == set(locate(toy_model).load().spec.abilities.properties)
-
-
-def test_unity_catalog_gets_the_named_inputs_that_it_requires(monkeypatch):
-    monkeypatch.setenv("MLFLOW_REGISTRY_URI", "databricks-uc")
-    assert pyfunc._signature(()).inputs.required_input_names() == ["text"]
 
 
 def test_a_papers_model_requires_a_torch_that_pypi_has():

@@ -11,6 +11,7 @@ if __name__ == "__main__":
     parser.add_argument("gcs_address")
     parser.add_argument("--num-cpus", type=int)
     parser.add_argument("--num-gpus", type=int)
+    parser.add_argument("--labels", type=lambda label: dict([label.split("=")]))
     settings = RayParams(
         **vars(parser.parse_args()),
         node_ip_address="127.0.0.1",

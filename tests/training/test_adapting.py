@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import raysrl
+from raysrl.annotations.corpus.overlap import SeenSentences
 from raysrl.annotations.corpus.sampling import words_in
 from raysrl.annotations.corpus.splits import load_split
 from raysrl.annotations.formats.catalogue import written
@@ -99,31 +100,35 @@ def test_the_table_tells_a_gain_from_noise_and_names_senses_with_no_frame(toy_mo
     overrides = [f"start_from={toy_model}", "rehearse=null", "compare_on=toy:dev", "epochs=2"]
     data = load_data(load_recipe("adapt", overrides))[0]
     adapted = smoke_bundle(*overrides, recipe="adapt")
-    assert "check their spelling: lift.50" in list(report(data.start, adapted, data))[-1]
+    assert (
+        "check their spelling: lift.50"
+        in list(report(data.start, adapted, data, SeenSentences()))[-1]
+    )
     weak = StoredBundle.at(str(weak_model)).load()
     for before, after, verdict in (
         (weak, adapted, "better"),
         (adapted, adapted, "within noise"),
         (adapted, weak, "WORSE"),
     ):
-        lines = list(report(before, after, replace(data, dev=[])))
+        lines = list(report(before, after, replace(data, dev=[]), SeenSentences()))
         assert [line.endswith(verdict) for line in lines if "Span F1" in line] == [True]
 
 
 @pytest.mark.slow
 def test_the_manuals_page_goes_from_text_to_a_new_champion(
-    registry, public_data, starters_encoder, tmp_path
+    registry, corpus, starters_encoder, on_ray, tmp_path
 ):
     shutil.copytree(ROOT / "examples/kitchen", tmp_path, dirs_exist_ok=True)
     commands = "".join(re.findall(r"^```sh\n(.*?)^```", PAGE.read_text(), re.MULTILINE | re.DOTALL))
-    env = {"RAYSRL_HOME": tmp_path / "home", "RAYSRL_CORPUS_MIRROR": public_data / "upstream"}
-    printed = run("bash", "-ec", commands, **env)
+    # The fixture has run this first command.
+    printed = run("bash", "-ec", commands.removeprefix("raysrl data fetch\n"))
     print(printed)
     todo = Path("todo.frames").read_text()
     assert todo.count("\n> ") == 100
     assert "; ARG1 = " in todo
     assert int(registry.get_model_version_by_alias("raysrl", "champion").version) == 2
     assert "On general text, ewt:dev" in printed
+    assert "factuality_pearson" in printed.partition("On general text, ewt:gate")[2]
     assert "sweat.50: soften vegetables" in printed
     assert raysrl.load("adapted", device="cpu").engine == raysrl.load(device="cpu").engine
 

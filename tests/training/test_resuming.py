@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 import torch
 
-from raysrl.cluster.train import claim_folder, run_name
+from raysrl.cluster.train import claim_folder
 from raysrl.core.errors import RaysrlError
 from raysrl.training import stored_settings
 from raysrl.training.checkpoint import Checkpoint
 from raysrl.training.data import load_data
+from raysrl.training.finish import run_name
 from raysrl.training.recipe import load_recipe
 from tests.support.models import smoke_training
 
@@ -54,7 +55,7 @@ def test_decoding_settings_leave_the_history_the_same():
 
 def test_divergence_stops_the_run_before_a_checkpoint():
     training, _ = smoke_training(*SHORT, "learning_rate=1e30", "checkpoint_minutes=0")
-    with pytest.raises(RaysrlError, match="diverged by step 10"):
+    with pytest.raises(RaysrlError, match="diverged by step 2;"):
         next(training.epochs())
 
 

@@ -27,6 +27,7 @@ from raysrl.training.checkpoint import Checkpoint
 from raysrl.training.data import load_data
 from raysrl.training.ranks import Ranks
 from raysrl.training.recipe import load_recipe
+from raysrl.training.seen import run_checksums
 from raysrl.training.silver_stream import SilverStream
 from raysrl.training.silver_words import as_read
 from tests.support.commands import run
@@ -205,6 +206,8 @@ def test_an_excluded_file_is_kept_out_and_the_rest_is_known_as_seen(tmp_path, to
     Path("mine.jsonl").write_text("".join(written([mine], "jsonl")))
     settings = [labelled(tmp_path, texts, toy_model), "silver.exclude=mine.jsonl", "max_steps=6"]
     bundle = smoke_bundle(*settings, "dev_sample=8")
-    seen = SeenSentences(bundle.files[FINGERPRINTS])
+    assert not any(each in SeenSentences(bundle.files[FINGERPRINTS]) for each in sentences)
+    recipe = load_recipe("smoke", [*settings, "dev_sample=8"])
+    seen = run_checksums(recipe, load_data(recipe)[0], bundle.provenance["history"])
     assert [each in seen for each in sentences] == [False, True, True]
     assert bundle.provenance["history"][-1]["silver_dropped"] == 1

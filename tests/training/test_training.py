@@ -23,7 +23,7 @@ from raysrl.training.data import load_data
 from raysrl.training.recipe import load_recipe
 from raysrl.training.start import untrained_model
 from tests.support.agreement import assert_engines_agree
-from tests.support.commands import cli, finish, run, start
+from tests.support.commands import cli, finish, start
 from tests.support.models import smoke_bundle, smoke_training
 from tests.support.servers import wait_for
 
@@ -191,15 +191,15 @@ def test_two_workers_one_of_them_killed_train_the_model_that_one_would(tmp_path,
 
 
 @pytest.mark.slow
-def test_the_same_recipe_resumes_and_a_changed_one_starts_afresh(tmp_path, registry):
+def test_the_same_recipe_resumes_and_a_changed_one_starts_afresh(tmp_path, registry, on_ray):
     # With one sentence to a batch, one worker has none, and some batches have no predicate.
-    command = ["raysrl", "train", "smoke", "max_steps=40", "batch_words=1", "workers=2"]
-    assert "epoch 1, loss" in run(*command)
-    assert "epoch 1, loss" not in run(*command, "workers=1")
-    assert "epoch 1, loss" not in run(*command, "model.argument_floor=0.5")
+    command = ["train", "smoke", "max_steps=40", "batch_words=1", "workers=2"]
+    assert "epoch 1, loss" in cli(*command)
+    assert "epoch 1, loss" not in cli(*command, "workers=1")
+    assert "epoch 1, loss" not in cli(*command, "model.argument_floor=0.5")
     (model,) = tmp_path.glob("runs/*/bundle/model.json")
     assert '"argument_floor": 0.5' in model.read_text()
-    assert "epoch 1, loss" in run(*command, "seed=2")
+    assert "epoch 1, loss" in cli(*command, "seed=2")
     assert len(list(tmp_path.glob("runs/*/bundle"))) == 2
 
 

@@ -10,7 +10,7 @@ from raysrl.training.checkpoint import History
 from raysrl.training.experiments.results import read_record, trial_key, write_record
 from raysrl.training.recipe import results_folder
 from raysrl.training.stored_settings import check_settings, store_settings
-from raysrl.training.sweeps.report import BEST_RECIPE, REPORT, report_files
+from raysrl.training.sweeps.report import BEST_RECIPE, PLOT, REPORT, report_files
 from raysrl.training.sweeps.search import Curve, Point, Progress, progress_of
 from raysrl.training.sweeps.space import Space, Values
 
@@ -93,6 +93,11 @@ class Ledger:
         address = f"{self.output}/{BEST_RECIPE}"
         self._store.write(address, yaml.safe_dump(recipe, sort_keys=False).encode())
         return values, f"{report}\nReport: {self.output}/{REPORT}\nBest recipe: {address}"
+
+    def result_files(self) -> dict[str, bytes]:
+        """The report, the plot and the best recipe that `conclude` wrote, by name."""
+        stored = {n: self._store.read(f"{self.output}/{n}") for n in (REPORT, PLOT, BEST_RECIPE)}
+        return {name: found[0] for name, found in stored.items() if found}
 
     def report(self) -> str:
         stopped = [record.point for record in self.finished.values() if record.stopped]

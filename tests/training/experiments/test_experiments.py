@@ -15,7 +15,7 @@ from raysrl.training.recipe import load_recipe
 from raysrl.training.settings import built_in_names
 from raysrl.training.start import untrained_model
 from raysrl.training.stored_settings import store_settings
-from tests.support.commands import cli, run
+from tests.support.commands import cli
 from tests.support.environment import ROOT
 
 
@@ -37,10 +37,10 @@ def test_the_report_gives_means_errors_and_the_papers_figures():
 
 
 @pytest.mark.integration
-def test_a_grid_outlives_a_failed_trial_and_resumes(registry):
+def test_a_grid_outlives_a_failed_trial_and_resumes(registry, on_ray):
     command = ["experiment", "smoke", "sizes={200: {seeds: 1}}"]
     broken = "systems.Broken={recipe: zhang-smoke, set: {model.encoder: ./nowhere}}"
-    printed = run("raysrl", *command, broken, code=1)
+    printed = cli(*command, broken, code=1)
     assert "Failed: Broken, 200 predicates, seed 1: model.encoder: cannot load" in printed
     assert "1 trials did not finish" in printed
 

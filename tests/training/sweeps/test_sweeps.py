@@ -9,7 +9,7 @@ from raysrl.training.recipe import load_recipe
 from raysrl.training.settings import built_in_names
 from raysrl.training.sweeps.ledger import Ledger
 from raysrl.training.sweeps.space import BUILT_IN, load_space
-from tests.support.commands import cli, finish, run, start
+from tests.support.commands import cli, cli_streams, start
 from tests.support.environment import ROOT
 from tests.support.servers import kill_tree, wait_for
 
@@ -20,7 +20,7 @@ def records():
     return {path: path.read_bytes() for path in Path().glob("sweeps/*/trials/*/*.json")}
 
 
-def tracked(registry):
+def runs_of(registry):
     runs = registry.search_runs(registry.get_experiment_by_name("raysrl-sweeps").experiment_id)
     (parent,) = [each for each in runs if "mlflow.parentRunId" not in each.data.tags]
     return parent, [r for r in runs if r.data.tags.get("mlflow.parentRunId") == parent.info.run_id]
@@ -57,55 +57,58 @@ def test_a_sweep_resumes_only_under_the_same_computation(monkeypatch):
 
 
 @pytest.mark.integration
-def test_a_sweep_gives_a_table_a_plot_and_a_recipe(registry):
-    printed = run(ROOT / "jobs/tune.py", "smoke", *QUICK, "search.model.width.high=4")
+def test_a_sweep_gives_a_table_a_plot_and_a_recipe(registry, on_ray):
+    printed = cli("tune", "smoke", *QUICK, "search.model.width.high=4")
     best = load_recipe("sweeps/smoke/best.yaml")
     assert f"| {best.model.width} | " in next(x for x in printed.splitlines() if "chosen" in x)
     assert b"model.width" in Path("sweeps/smoke/plot.svg").read_bytes()
-    parent, children = tracked(registry)
+    parent, children = runs_of(registry)
     assert sorted(each.data.params["model.width"] for each in children) == ["2", "4"]
     assert parent.data.metrics["best/model.width"] == best.model.width
+    files = {file.path for file in registry.list_artifacts(parent.info.run_id)}
+    assert files == {"report.md", "plot.svg", "best.yaml"}
+    assert {data.dataset.name for data in parent.inputs.dataset_inputs} == {"toy:train", "toy:dev"}
 
     assert cli("tune", "smoke", *QUICK, "search.model.width.high=4") in printed
-    assert len(tracked(registry)[1]) == 2
+    assert len(runs_of(registry)[1]) == 2
 
 
 @pytest.mark.slow
-def test_a_killed_sweep_resumes_and_its_best_recipe_trains(registry):
-    job = start("raysrl", "tune", "smoke", "parallel=1")
+def test_a_killed_sweep_resumes_and_its_best_recipe_trains(registry, on_ray):
+    job = start(ROOT / "jobs/tune.py", "smoke", *QUICK, "parallel=1")
     wait_for(lambda: job.poll() or records(), "a finished trial", 300)
     kill_tree(job.pid)
     job.wait()
     before = records()
-    printed = finish(start("raysrl", "tune", "smoke"))
+    printed = cli_streams("tune", "smoke", *QUICK)[1]
     assert before.items() < records().items()
     assert len(records()) >= 3
     assert printed.count("\nmodel.width=") == len(records()) - len(before)
-    assert "Bundle: " in run("raysrl", "train", "sweeps/smoke/best.yaml")
+    assert "Bundle: " in cli("train", "sweeps/smoke/best.yaml")
 
 
 @pytest.mark.slow
-def test_a_failed_trial_is_reported_and_the_search_goes_on(registry):
+def test_a_failed_trial_is_reported_and_the_search_goes_on(registry, on_ray):
     space = "recipe: arora-smoke\nsearch:\n  epochs: {low: 2, high: 3, integer: true}\n"
     Path("mine.yaml").write_text(space)
-    printed = run("raysrl", "tune", "mine.yaml", *QUICK)
+    printed = cli("tune", "mine.yaml", *QUICK)
     assert "Failed: epochs=2: epochs: 2 are too few" in printed
     assert load_recipe("sweeps/mine/best.yaml").epochs == 3
-    assert sorted(each.info.status for each in tracked(registry)[1]) == ["FAILED", "FINISHED"]
+    assert sorted(each.info.status for each in runs_of(registry)[1]) == ["FAILED", "FINISHED"]
 
 
 @pytest.mark.slow
-def test_random_search_stops_poor_trials_and_resumes(registry):
+def test_random_search_stops_poor_trials_and_resumes(registry, on_ray):
     Path("mine.yaml").write_text(
         "recipe: arora-smoke\nmethod: random\nparallel: 1\n"
         "set: {epochs: 8, model.locator_epochs: 1, sample: 200}\n"
         "search:\n  model.dropout: {low: 0, high: 0.99}\n"
     )
-    run("raysrl", "tune", "mine.yaml", "trials=2")
+    cli("tune", "mine.yaml", "trials=2")
     before = records()
-    printed = run("raysrl", "tune", "mine.yaml", "trials=3")
+    printed = cli("tune", "mine.yaml", "trials=3")
     assert before.items() < records().items()
-    assert (len(records()), len(tracked(registry)[1])) == (3, 3)
+    assert (len(records()), len(runs_of(registry)[1])) == (3, 3)
     lengths = [len(json.loads(each)["history"]) for each in records().values()]
     assert min(lengths) < max(lengths) == 8
     assert "Stopped early: model.dropout=0.9" in printed
