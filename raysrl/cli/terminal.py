@@ -50,13 +50,13 @@ def show(text: str) -> None:
 
 @contextmanager
 def result_stream(location: str | None) -> Iterator[IO[bytes]]:
-    """Standard output, or a file that appears only once it is whole."""
+    """A stream to standard output, or to a file that appears only once it is whole."""
     if location is None and not sys.stdout.isatty():
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return
     if location is not None and (Path(location).is_fifo() or Path(location).is_char_device()):
-        # Such as /dev/stdout, which must be written to and not replaced.
+        # A device, such as /dev/stdout, must be written to and not replaced.
         with Path(location).open("wb") as device:
             yield device
         return

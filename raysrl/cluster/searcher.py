@@ -53,5 +53,5 @@ class BinarySearcher(Searcher):
         Path(checkpoint_path).write_text(json.dumps(self._scores))
 
     def restore(self, checkpoint_path: str) -> None:
-        """Whatever was running when it was saved is suggested again."""
+        """Load the scores. Points that were running when it was saved are suggested again."""
         self._scores, self._running = json.loads(Path(checkpoint_path).read_text()), {}

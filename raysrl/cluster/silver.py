@@ -15,7 +15,7 @@ _READERS = 2
 
 
 def read_on_ray(pools: Sequence[Pool], reading: Reading) -> Iterator[PoolShare]:
-    """Ray reads ahead only as far as its object store allows."""
+    """This worker's share of each pool, read ahead as far as Ray's object store allows."""
     quiet_context().execution_options.preserve_order = True
     dataset = blocks_of(pools).map_batches(
         _read,

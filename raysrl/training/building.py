@@ -14,6 +14,6 @@ from raysrl.training.start import untrained_model
 def built_on_every_core(
     recipe: Recipe, data: TrainingData, lexicon: Lexicon
 ) -> tuple[Spec, torch.nn.Module]:
-    """A submitted job inherits `OMP_NUM_THREADS=1`, and would encode definitions on one thread."""
+    """The untrained model. A submitted job has `OMP_NUM_THREADS=1`, which this overrides."""
     torch.set_num_threads(usable_cores())
     return untrained_model(recipe, data, lexicon, home() / "cache")

@@ -1,4 +1,4 @@
-"""The means, Markdown tables and SVG figures that reports are made of. Names stay plain text."""
+"""Means, Markdown tables and SVG figures for reports. Users' names in them are escaped."""
 
 import io
 import re
@@ -43,9 +43,6 @@ def svg_figure(panels: int, margin: float = 0.8) -> Iterator[tuple[Any, Any, io.
     settings = {"text.parse_math": False, "svg.hashsalt": "raysrl", "svg.fonttype": "none"}
     with matplotlib.rc_context(settings | {"axes.grid": True, "grid.alpha": 0.3}):
         figure = Figure(figsize=(margin + 3.6 * panels, 3.8), layout="constrained")
-        yield (
-            figure,
-            figure.subplots(1, panels, sharey=True, squeeze=False)[0],
-            (drawn := io.BytesIO()),
-        )
+        drawn = io.BytesIO()
+        yield figure, figure.subplots(1, panels, sharey=True, squeeze=False)[0], drawn
         figure.savefig(drawn, format="svg", metadata={"Date": None})

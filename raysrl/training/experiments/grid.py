@@ -38,7 +38,7 @@ class Size(_Section):
 
 
 class Table(_Section):
-    """`columns` maps each heading to `TEST/SCORE`, and `paper` a row and size to a figure each."""
+    """`columns` maps headings to `TEST/SCORE`. `paper` has its figures, by row and then size."""
 
     title: str
     columns: dict[str, str] = Field(min_length=1)
@@ -93,10 +93,10 @@ class Experiment(_Section):
         return self
 
     def trials(self) -> list[Trial]:
-        """Seed by seed, so that a whole table exists as early as it can."""
+        """Every trial, ordered by seed, so that a whole table exists as early as it can."""
         return [
             Trial(name, size, seed, self._recipe(system, size, seed))
-            for seed in range(1, 1 + max(each.seeds for each in self.sizes.values()))
+            for seed in range(1, 1 + max(size.seeds for size in self.sizes.values()))
             for size in self.sizes
             if seed <= self.sizes[size].seeds
             for name, system in self.systems.items()
@@ -108,9 +108,9 @@ class Experiment(_Section):
         return self.output or results_folder(recipe, f"experiments/{self.name}")
 
     def _recipe(self, system: System, size: str, seed: int) -> Recipe:
-        own = {"sample": None if size == ALL else int(size), "seed": seed}
+        drawn = {"sample": None if size == ALL else int(size), "seed": seed}
         return recipe_with(
-            system.recipe, site_placement(), self.set, self.sizes[size].set, system.set, own
+            system.recipe, site_placement(), self.set, self.sizes[size].set, system.set, drawn
         )
 
 

@@ -25,7 +25,7 @@ def report_files(
     rows: Rows = {}
     sizes, systems = list(experiment.sizes), list(experiment.systems)
     for trial, result in sorted(
-        finished, key=lambda each: (sizes.index(each[0].size), systems.index(each[0].system))
+        finished, key=lambda pair: (sizes.index(pair[0].size), systems.index(pair[0].system))
     ):
         for setting, scores in result.scores.items():
             name = trial.system if setting == GOLD_SENSES else f"{trial.system}, {setting}"

@@ -21,7 +21,7 @@ _Record = TypeVar("_Record")
 
 @dataclass
 class Result:
-    """`scores` has each setting's by `TEST/SCORE`. `senses` are those of its last setting."""
+    """`scores` are by setting and then `TEST/SCORE`. `senses` are the last setting's."""
 
     history: list[dict[str, float]]
     scores: dict[str, dict[str, float]]
@@ -66,12 +66,12 @@ class Results:
         record = self._record_address(key, recipe)
         work = {record, f"{self.address}/trials/{key}.json", self.checkpoint_address(key)}
         if begun := next(filter(self._store.find, sorted(work)), None):
-            way_on = "give another name=NAME or output=FOLDER, or delete that file"
-            check_settings(self.settings_address(key), recipe, begun, way_on)
+            advice = "give another name=NAME or output=FOLDER, or delete that file"
+            check_settings(self.settings_address(key), recipe, begun, advice)
         return read_record(record, lambda content: Result(**content["result"]))
 
     def record(self, key: str, recipe: Recipe, result: Result) -> None:
-        """The weights stay only if they may be scored again with another decoding."""
+        """Store a result. Its weights are kept only if another decoding could score them again."""
         content = {"recipe": recipe.learning_settings(), "result": asdict(result)}
         write_record(self._record_address(key, recipe), content)
         if not recipe.decoding():

@@ -33,7 +33,7 @@ def run_trial(
     device: torch.device,
     progress: Callable[[str], None],
 ) -> Result:
-    """Predicates are given. Scores come with gold senses, and with `senses` or the model's own."""
+    """Train, and score given the predicates: with gold senses, and with `senses` or predicted."""
     spec, network = start
     last = _stored(checkpoint_address)
     # A finished trial's checkpoint has only its best weights.
@@ -57,24 +57,24 @@ def run_trial(
             counts = summed(count_predictions(model, golds, sentences))
             scores = scores_of(counts, spec.abilities.rating_threshold)
             result.scores[setting].update(_flat(scores, f"{name}/"))
-            result.senses[name] = [[frame.sense for frame in each.frames] for each in sentences]
+            result.senses[name] = [[frame.sense for frame in s.frames] for s in sentences]
     return result
 
 
 def _redone(
     model: Completer, sentences: list[Sentence], senses: list[list[str | None]]
 ) -> list[Sentence]:
-    """Only the frames whose sense differs are asked again."""
+    """The sentences with these senses. Only frames whose sense changes are labelled again."""
     changed = [
         with_frames(
             sentence,
             [
                 replace(frame, sense=sense, arguments=())
-                for frame, sense in zip(sentence.frames, own, strict=True)
+                for frame, sense in zip(sentence.frames, given, strict=True)
                 if sense != frame.sense
             ],
         )
-        for sentence, own in zip(sentences, senses, strict=True)
+        for sentence, given in zip(sentences, senses, strict=True)
     ]
     return [
         with_frames(old, {f.predicate: f for f in (*old.frames, *new.frames)}.values())

@@ -41,22 +41,22 @@ def choice(scores: Scores, tolerance: float = 0) -> int | None:
 
 
 def _known(scores: Scores) -> dict[int, float]:
-    """A lone failure says nothing. Two in a row, as when memory runs out, count as the worst."""
+    """The scores, less lone failures. Two in a row, as when memory runs out, score the worst."""
     places = sorted(scores)
-    walls = {p for pair in pairwise(places) if all(scores[q] is None for q in pair) for p in pair}
+    failing = {p for pair in pairwise(places) if all(scores[q] is None for q in pair) for p in pair}
     return {
         place: -math.inf if (score := scores[place]) is None else score
         for place in places
-        if scores[place] is not None or place in walls
+        if scores[place] is not None or place in failing
     }
 
 
 def _below(known: Mapping[int, float], place: int) -> int:
-    return max((each for each in known if each < place), default=-1)
+    return max((other for other in known if other < place), default=-1)
 
 
 def _above(known: Mapping[int, float], place: int, size: int) -> int:
-    return min((each for each in known if each > place), default=size)
+    return min((other for other in known if other > place), default=size)
 
 
 def _middles(gaps: list[tuple[int, int]], tried: Scores) -> list[int]:
@@ -64,6 +64,6 @@ def _middles(gaps: list[tuple[int, int]], tried: Scores) -> list[int]:
     middles = []
     for low, high in gaps:
         middle = (low + high) // 2
-        near = (middle + way * step for step in range(len(tried) + 2) for way in (1, -1))
+        near = (middle + sign * step for step in range(len(tried) + 2) for sign in (1, -1))
         middles += [place for place in near if low < place < high and place not in tried][:1]
     return middles

@@ -24,9 +24,9 @@ class Record(NamedTuple):
 
 
 def score_of(history: History, metric: str) -> float:
-    """The best of the epochs that could have been exported, or 0 while the model prepares."""
-    furthest = max((each["phase"], each["pruned"]) for each in history)
-    scores = [each[metric] for each in history if (each["phase"], each["pruned"]) == furthest]
+    """The best score of an epoch that could be exported, or 0 if there is none yet."""
+    furthest = max((epoch["phase"], epoch["pruned"]) for epoch in history)
+    scores = [epoch[metric] for epoch in history if (epoch["phase"], epoch["pruned"]) == furthest]
     return max(scores) if furthest[0] else 0.0
 
 
@@ -42,8 +42,8 @@ class Ledger:
         self.settings = f"{self._folder}.settings.json"
         names = [file.address for file in self._store.walk(self._folder)]
         if names:
-            way_on = "give another name=NAME or output=FOLDER, or delete that folder"
-            check_settings(self.settings, base, self._folder, way_on)
+            advice = "give another name=NAME or output=FOLDER, or delete that folder"
+            check_settings(self.settings, base, self._folder, advice)
         store_settings(self.settings, base)
         names = [name for name in names if name.rpartition("/")[0] == self._folder]
         records = (read_record(name, _record) for name in names if name.endswith(".json"))
@@ -71,7 +71,7 @@ class Ledger:
         self.report()
 
     def fail(self, point: Point, cause: str) -> None:
-        """A failure is not kept, so the next run tries that point again."""
+        """Note a failure for this run only, so that the next run tries that point again."""
         self._failed[point.key] = point, cause
         self.report()
 

@@ -32,7 +32,7 @@ def _found(scores: Sequence[float | None]) -> list[float]:
 def _plot(space: Space, curves: Sequence[Curve]) -> bytes:
     with svg_figure(len(curves)) as (_, panels, drawn):
         for panel, (field, scores, winner) in zip(panels, curves, strict=True):
-            means = {value: mean_with_error(_found(each)) for value, each in sorted(scores.items())}
+            means = {value: mean_with_error(_found(runs)) for value, runs in sorted(scores.items())}
             points = [(v, m.value, m.standard_error or 0) for v, m in means.items() if m]
             if points:
                 line = "-" if space.method == "binary" else "none"

@@ -110,7 +110,7 @@ class Space(BaseModel):
         return recipe_with(self.recipe, site_placement(), self.set, values)
 
     def starting_values(self) -> dict[str, Any]:
-        """What each field is until its turn comes."""
+        """The recipe's value of each field, which it keeps until it is searched."""
         settings = self.recipe_at({}).model_dump()
         return {key: _look_up(settings, key) for key in self.search}
 
@@ -121,12 +121,12 @@ def _look_up(settings: dict[str, Any], key: str) -> Any:
 
 
 def load_space(name_or_path: str, overrides: Sequence[str] = ()) -> Space:
-    """An override whose key is not the space's own goes to its recipe."""
+    """A built-in space or a YAML file. Overrides of keys that a space lacks go to its recipe."""
     path = find_settings(name_or_path, BUILT_IN, "space")
     settings = {"name": name_from(path), **read_settings(path, "space")}
     for override in overrides:
         key, value = split_override(override, ("name", "output", "storage"))
-        is_own = key.partition(".")[0] in Space.model_fields
+        in_space = key.partition(".")[0] in Space.model_fields
         field, _, part = key.removeprefix("search.").rpartition(".")
         if key.startswith("search.") and part in Range.model_fields:
             # The field's own name has dots in it.
@@ -136,7 +136,7 @@ def load_space(name_or_path: str, overrides: Sequence[str] = ()) -> Space:
                 f"search.{field}",
                 (range_ if isinstance(range_, dict) else {}) | {part: value},
             )
-        put(settings, key if is_own else f"set.{key}", value, leaves=["set", "search", "paper"])
+        put(settings, key if in_space else f"set.{key}", value, ["set", "search", "paper"])
     try:
         space = Space.model_validate(settings)
     except ValidationError as error:
