@@ -27,10 +27,10 @@ _FIRST_MARK = re.compile(
     r"(?:[\n:]|[.!?](?= )|(?<![\n:.!?])(?= [1a]\) ))[ \t]*+"
     r"(?P<mark>(?P<open>\(?)(?P<label>\d\d?|[aAiI])(?P<close>\.\)|[.)])|(?<=: )[-*–·]) (?=\S)"
 )
-# Quicker searches, one of which finds something in any text that has such a list.
-_HINTS = [
-    re.compile(hint) for hint in (r"\) (?<=[1aAiI.]\) )", r"\. (?<=[\daAiI]\. )", r": [-*–·] ")
-]
+# Quicker searches, one of which finds the second mark of any such list.
+_BRACKET_HINT = re.compile(r"\)(?<=[\dbBiI.]\)) ")
+_PERIOD_HINT = re.compile(r"\.(?<=[\s(][\dbB]\.|\d\d\.|ii\.|II\.)[ )]")
+_DASH_HINT = re.compile(r": [-*–·] ")
 _LONGEST_INLINE_ITEM = 300
 _ARTICLES = word_set("a an my our the this your")
 _ITEM_BREAK = re.compile(rf"\n(?![a-z])|{PARAGRAPH_END}")
@@ -44,7 +44,7 @@ def mask_inline_bullets(text: str) -> str:
 
 def mask_inline_lists(text: str) -> str:
     """Masks the numbers, letters or dashes of lists whose items share a line."""
-    if not any(hint.search(text) for hint in _HINTS):
+    if not (_BRACKET_HINT.search(text) or _PERIOD_HINT.search(text) or _DASH_HINT.search(text)):
         return text
     parts: list[str] = []
     lines, done = "\n" + text, 1

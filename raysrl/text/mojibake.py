@@ -38,6 +38,12 @@ def find_repairs(text: str) -> list[Repair]:
     """The repairs that the text needs, in order."""
     if text.isascii():
         return []
+    # Most such text has only curly quotes and dashes, and these tests are quicker than a search.
+    rest = text
+    for mark in "’“”‘—–":
+        rest = rest.replace(mark, "'")
+    if rest.isascii():
+        return []
     repairs = []
     for match in _SUSPECT.finditer(text):
         start, end = match.span()
