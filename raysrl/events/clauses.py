@@ -47,6 +47,8 @@ class Clause:
     subject: Argument | None = None
     # The earlier verb that it is joined to, as "sell" is to "copy" in "to copy or sell".
     conjunct_of: "Clause | None" = None
+    # It is an item of a list, and its verb group begins before the list's colon.
+    is_listed: bool = False
     negation: int | None = None
     modal: str | None = None
     modal_index: int = -1
@@ -150,9 +152,20 @@ def _find_holder(clause: Clause) -> None:
             clause.described = max(clause.described, argument.head or argument.start)
         else:
             clause.holder = holder
-            if clause.verb:
+            if clause.verb and is_head_of(clause, argument):
                 holder.clausal += (argument.start,)
             return
+
+
+def is_head_of(clause: Clause, phrase: Argument) -> bool:
+    """Whether the phrase is this clause. With a copula, a clause's head is the word after it."""
+    head = phrase.head
+    if head is None or head == clause.anchor or head == clause.frame.predicate:
+        return True
+    return clause.frame.lemma == "be" and any(
+        argument.role == "ARG2" and argument.start <= head < argument.end
+        for argument in clause.arguments
+    )
 
 
 def describes(clause: Clause, phrase: Argument) -> bool:
@@ -163,7 +176,6 @@ def describes(clause: Clause, phrase: Argument) -> bool:
     for argument in clause.arguments:
         if argument.role[0] == "R" or (head < argument.start <= head + 2 and is_relative(argument)):
             return True
-        # The head of a clause with a copula is the word after it.
         if argument.start <= head < argument.end and phrase.head is not None:
             return argument.role != "ARG2" or clause.frame.lemma != "be"
     return False

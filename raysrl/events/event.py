@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, make_dataclass
 
 from raysrl.core.annotation import Argument, Frame, Sentence
 from raysrl.core.lexicon import Lexicon, find_roleset, role_name
 from raysrl.events.clauses import Clause, clauses_of
 from raysrl.events.grammar import read_clauses
 from raysrl.events.negation import is_negative_adverb
-from raysrl.events.phrases import participant, referent
+from raysrl.events.phrases import is_relative, participant, referent
 from raysrl.events.status.composition import set_stances
 from raysrl.events.status.stance import FACT, Status, factuality_of, status_of
 
@@ -43,6 +43,10 @@ class Event:
     cue: str | None
     condition: str | None
     parent: int | None
+
+
+# The same slots without the freezing, which would take a quarter of the time of `events_in`.
+_UnfrozenEvent = make_dataclass("_UnfrozenEvent", [f.name for f in fields(Event)], slots=True)
 
 
 def has_ratings(sentences: Iterable[Sentence]) -> bool:
@@ -134,17 +138,20 @@ def _event(
         if spans := roles.pop("ARG1", None) or roles.pop("ARGM-PRR", None):
             patient, patient_head = participant(sentence, spans, is_verb)
         for role, spans in roles.items():
-            text = _text(sentence, spans)
+            first = spans[0]
+            text = (
+                first.text if len(spans) == 1 and not is_relative(first) else _text(sentence, spans)
+            )
             if role == "ARGM-TMP":
                 time = text
             elif role == "ARGM-LOC":
                 place = text
             else:
-                name = role_name(find_roleset(lexicon, frame.sense, frame.kind), spans[0])
+                name = role_name(find_roleset(lexicon, frame.sense, frame.kind), first)
                 others[name] = f"{others[name]}; {text}" if name in others else text
     status = status_of(stance)
     rating = (clause.verb or frame).factuality
-    return Event(
+    event: Event = _UnfrozenEvent(
         index,
         frame,
         frame.sense,
@@ -166,6 +173,8 @@ def _event(
         stance.condition,
         places[holder] if holder else None,
     )
+    event.__class__ = Event
+    return event
 
 
 def _spans_by_role(clause: Clause, min_score: float) -> dict[str, list[Argument]]:
@@ -175,8 +184,14 @@ def _spans_by_role(clause: Clause, min_score: float) -> dict[str, list[Argument]
         role = argument.role
         if role in _GRAMMATICAL_ROLES or argument.score < min_score:
             continue
-        if clause.negation is None or not is_negative_adverb(argument):
-            roles.setdefault(role[2:] if role[1] == "-" else role, []).append(argument)
+        if clause.negation is not None and is_negative_adverb(argument):
+            continue
+        if role[1] == "-":
+            role = role[2:]
+        if role in roles:
+            roles[role].append(argument)
+        else:
+            roles[role] = [argument]
     return roles
 
 

@@ -1,6 +1,7 @@
 """Reads each clause's own words: its verb's form, subject, modal, negation and conjuncts."""
 
 import re
+from itertools import pairwise
 
 from raysrl.core.annotation import Sentence
 from raysrl.events.clauses import NUMBERED, Clause, Form
@@ -34,6 +35,9 @@ _ADVERBS = NOT | frozenset(
 )
 _HEDGES = SIGNATURES["adverb"]
 _COORDINATORS = frozenset({"and", "or", "and/or", "but", ",", ";", ")", "/"})
+_BEFORE_AN_ITEM = (":", ";", ")")
+_OPENS_A_LIST = frozenset({"to", "for", "from", "not", *_FULL_MODALS})
+_LONGEST_LIST = 400
 NON_FINITE = ("infinitive", "gerund")
 
 
@@ -75,6 +79,8 @@ def _read_verb_group(clause: Clause, words: list[str]) -> None:
         elif word in _ADVERBS or (word[-2:] == "ly" and word[-3:] not in ("ply", "ily")):
             if word in _HEDGES:
                 clause.adverbs += (index,)
+        elif word in _BEFORE_AN_ITEM and (opening := _list_opening(clause, words, index)):
+            index, clause.is_listed = opening, True
         elif word != "no" or words[index + 1] != "longer":
             break
         index -= 1
@@ -89,6 +95,21 @@ def _read_verb_group(clause: Clause, words: list[str]) -> None:
         clause.form = "base"
     else:
         clause.form = "gerund" if word[-3:] == "ing" else "present" if word[-1:] == "s" else "past"
+
+
+def _list_opening(clause: Clause, words: list[str], index: int) -> int | None:
+    """Where the list opens, for "sell" in "may not: (a) copy it; or (b) sell it"."""
+    assert clause.verb
+    word = words[clause.anchor]
+    if clause.is_listed or (word != clause.verb.lemma and word[-3:] != "ing"):
+        return None
+    if words[index] == ")" and len(words[index - 1]) > 4:
+        return None
+    for start in range(index, max(index - _LONGEST_LIST, 0), -1):
+        is_first_item = words[start] == "(" and words[start + 1] in ("a", "i", "1")
+        if (words[start] == ":" or is_first_item) and words[start - 1] in _OPENS_A_LIST:
+            return start
+    return None
 
 
 def _read_arguments(clause: Clause, words: list[str]) -> None:
@@ -132,7 +153,10 @@ def _join_to_conjunct(clause: Clause, earlier: list[Clause], words: list[str]) -
     index = clause.before - (clause.form == "infinitive")
     if index < 0 or words[index] not in _COORDINATORS:
         return
-    first = _first_conjunct(clause, earlier, words)
+    # After a comma, an infinitive is a purpose, unless the list of them goes on.
+    if clause.form == "infinitive" and words[index] == "," and not _has_a_last_item(words, index):
+        return
+    first = None if clause.is_listed else _first_conjunct(clause, earlier, words)
     if first is None or any(holder is clause for _, holder in first.enclosing):
         return
     coordinator = words[index]
@@ -150,6 +174,10 @@ def _join_to_conjunct(clause: Clause, earlier: list[Clause], words: list[str]) -
         clause.modal, clause.modal_index = first.modal, first.modal_index
     clause.form, clause.subject = first.form, clause.subject or first.subject
     clause.adverbs = clause.adverbs or first.adverbs
+
+
+def _has_a_last_item(words: list[str], start: int) -> bool:
+    return any(pair in (("and", "to"), ("or", "to")) for pair in pairwise(words[start:]))
 
 
 def _first_conjunct(clause: Clause, earlier: list[Clause], words: list[str]) -> Clause | None:

@@ -38,7 +38,9 @@ def find_negation(clause: Clause, sentence: Sentence, words: list[str]) -> int |
     before = clause.before
     if clause.verb:
         start = before - 1 if clause.form == "infinitive" else before + 1
-        for index in range(max(start, 0), clause.anchor):
+        for index in range(
+            max(start, 0), min(before + 3, clause.anchor) if clause.is_listed else clause.anchor
+        ):
             if words[index] in NOT and is_denial(sentence, words, index):
                 return index
     elif (

@@ -8,6 +8,7 @@ from raysrl.core.annotation import Argument, Sentence, Token, argument_over
 from raysrl.text.cleaning import cleaned
 
 _RELATIVE = frozenset("who whom which that".split())
+_RELATIVE_IN_ANY_CASE = frozenset(w for r in _RELATIVE for w in (r, r.title(), r.upper()))
 _PART_OF = re.compile(r"(.* of) (?:whom|which)", re.IGNORECASE)
 _POSSESSIVE = re.compile(r"\s?['’]s$|(?<=s)\s?['’]$", re.IGNORECASE)
 _BREAK_IN_A_WORD = re.compile(r"-[ \t\r]*\n\s*(?=[a-z])")
@@ -34,7 +35,7 @@ _ENDS_A_HEAD = _PREPOSITIONS | _RELATIVE | {",", "(", "'s", "’s"}
 
 
 def is_relative(argument: Argument) -> bool:
-    return argument.role[0] == "R" or argument.text.lower() in _RELATIVE
+    return argument.role[0] == "R" or argument.text in _RELATIVE_IN_ANY_CASE
 
 
 def referent(sentence: Sentence, spans: Sequence[Argument]) -> tuple[str, Argument]:
@@ -66,13 +67,17 @@ def referent(sentence: Sentence, spans: Sequence[Argument]) -> tuple[str, Argume
 
 def participant(sentence: Sentence, spans: Sequence[Argument], is_verb: bool) -> tuple[str, str]:
     """The text and head of an agent or a patient."""
-    text, argument = referent(sentence, spans)
+    argument = spans[0]
+    text = argument.text
+    if len(spans) > 1 or is_relative(argument):
+        text, argument = referent(sentence, spans)
     start, end = argument.start, argument.end
-    opening = text[:3].lower().rstrip()
-    if (opening == "by" or (opening == "of" and not is_verb)) and len(text) > 3:
-        text, start = text[3:].lstrip(), min(start + 1, end - 1)
+    if text[2:3].isspace() and len(text) > 3:
+        opening = text[:2].lower()
+        if opening == "by" or (opening == "of" and not is_verb):
+            text, start = text[3:].lstrip(), min(start + 1, end - 1)
     head = _head(sentence, start, end, argument.head)
-    if not is_verb:
+    if not is_verb and ("'" in text or "’" in text):
         text, head = (_POSSESSIVE.sub("", words) or words for words in (text, head))
     return text.strip(", ") or text, head
 
@@ -107,10 +112,11 @@ def _head(sentence: Sentence, start: int, end: int, head: int | None) -> str:
     if head is None or not start <= head < end:
         after = (i for i in range(start + 1, end) if tokens[i].text.lower() in _ENDS_A_HEAD)
         head = next(after, end) - 1
-    if end - start == 1:
-        return cleaned(tokens[head].text)
+    word = tokens[head].text
+    if end - start == 1 or (word.islower() and "-" not in sentence.text):
+        return word if word.isascii() and word.isalpha() else cleaned(word)
     first = last = head
-    if _is_name(tokens[head].text):
+    if _is_name(word):
         first, last = _name_end(tokens, head, start - 1, -1), _name_end(tokens, head, end, 1)
         last += last + 1 < end and tokens[last + 1].text.isdigit()
     while first - 2 >= start and _is_hyphen(sentence, first - 1):
@@ -118,7 +124,7 @@ def _head(sentence: Sentence, start: int, end: int, head: int | None) -> str:
     while last + 2 < end and _is_hyphen(sentence, last + 1):
         last += 2
     if first == last:
-        return cleaned(tokens[head].text)
+        return cleaned(word)
     name = sentence.text[tokens[first].start - sentence.start : tokens[last].end - sentence.start]
     return " ".join(map(cleaned, _BREAK_IN_A_WORD.sub("", name).split()))
 

@@ -1,6 +1,6 @@
 """The stance of a clause that a word embeds, by that word's signature."""
 
-from raysrl.core.annotation import Argument, Sentence
+from raysrl.core.annotation import Sentence
 from raysrl.events.clauses import NUMBERED, Clause
 from raysrl.events.status.regions import text_of
 from raysrl.events.status.signatures import SIGNATURES, UNKNOWN, Signature, signature_of
@@ -42,18 +42,14 @@ def find_signature(
             if argument.role in NUMBERED and argument.head is not None:
                 for complement in types:
                     found = signature_of(complement, words[argument.head])
-                    if found and not _holds_a_clause(holder, argument):
+                    if found and argument.start not in holder.clausal:
                         return found, argument.head
-                if argument.role == "ARG2" and not _holds_a_clause(holder, argument):
+                if argument.role == "ARG2" and argument.start not in holder.clausal:
                     return None, argument.head
     for complement in types:
         if found := signature_of(complement, words[frame.predicate], frame):
             return found, frame.predicate
     return None, frame.predicate
-
-
-def _holds_a_clause(holder: Clause, argument: Argument) -> bool:
-    return argument.start in holder.clausal and argument.head != argument.start
 
 
 def under_word(
@@ -70,6 +66,8 @@ def under_word(
     if holder is not None:
         subject = holder.subject or (holder.copula and holder.copula.subject)
         person = words[subject.start] if subject and subject.end - subject.start == 1 else ""
+        if effect.status == "required" and _is_a_future_duty(holder, outer):
+            outer = outer._replace(status="asserted")
         effect = _adjusted(effect, outer, holder, person, words)
         if effect.subject_speaks and outer.status == "asserted" and index == holder.frame.predicate:
             speaker = speaker_of(sentence, holder)
@@ -102,6 +100,14 @@ def _adjusted(
     if "uncertain" in effect.survives and outer.status == "conditional" and not is_present:
         return effect._replace(survives=frozenset({"conditional"}))
     return effect
+
+
+def _is_a_future_duty(holder: Clause, outer: Stance) -> bool:
+    """True for "will need to" and "will be required to", which state a duty and no plan."""
+    if holder.modal != "will" or outer.status != "planned" or holder.context.status != "asserted":
+        return False
+    is_passive = holder.subject is not None and holder.subject.role != "ARG0"
+    return is_passive or holder.frame.lemma in ("need", "responsible", "be")
 
 
 def accepts_a_term(holder: Clause, words: list[str]) -> bool:

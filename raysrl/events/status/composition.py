@@ -2,6 +2,7 @@
 
 from raysrl.core.annotation import Argument, Sentence
 from raysrl.events.clauses import Clause
+from raysrl.events.grammar import NON_FINITE
 from raysrl.events.status import contexts
 from raysrl.events.status.descriptions import under_modifier
 from raysrl.events.status.modals import reading_of
@@ -27,6 +28,14 @@ def set_stances(clauses: list[Clause], sentence: Sentence, words: list[str]) -> 
     for clause in clauses:
         if clause.stance is None:
             composer.compose(clause)
+
+
+def _depending_on(region: Region, stance: Stance) -> Stance:
+    """Adds a condition to any that the stance has."""
+    if region.text in (stance.condition or ""):
+        return stance
+    condition = f"{stance.condition}; {region.text}" if stance.condition else region.text
+    return stance._replace(condition=condition, cue=stance.cue or region.cue)
 
 
 class _Composer:
@@ -87,6 +96,10 @@ class _Composer:
 
     def _governor(self, clause: Clause) -> tuple[Argument | None, Clause | None]:
         """The clause around this one, with the argument that holds it, if any does."""
+        if clause.is_listed and clause.form in NON_FINITE:
+            for other in self.clauses:
+                if 0 < clause.before - other.frame.predicate <= 2 and self._is_composed(other):
+                    return None, other
         for phrase, holder in clause.enclosing:
             if not contexts.is_described_by(phrase, holder) and self._is_composed(holder):
                 return phrase, holder
@@ -123,11 +136,8 @@ class _Composer:
         is_counterfactual = False
         for region in self.regions:
             if clause in region.dependents:
-                is_counterfactual = region.is_counterfactual
-                stance = stance._replace(condition=region.text)
-                if stance.cue is None:
-                    stance = stance._replace(cue=region.cue)
-                break
+                is_counterfactual = is_counterfactual or region.is_counterfactual
+                stance = _depending_on(region, stance)
         for index in clause.adverbs:
             effect = _ADVERBS[words[index]].affirmed
             is_amount = not clause.verb or clause.verb.lemma in _AMOUNTS or negation is not None

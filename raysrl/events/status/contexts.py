@@ -1,9 +1,10 @@
 """The context of a clause, by how it is attached: alone, as a complement, or as an adjunct."""
 
 from raysrl.core.annotation import Argument, Sentence
-from raysrl.events.clauses import HOLDING, Clause, describes
+from raysrl.events.clauses import HOLDING, Clause, describes, is_head_of
 from raysrl.events.grammar import NON_FINITE
 from raysrl.events.status import descriptions
+from raysrl.events.status.adjuncts import INTENDED, TIMES, of_adjunct
 from raysrl.events.status.complements import (
     PREPOSITIONS,
     accepts_a_term,
@@ -11,16 +12,14 @@ from raysrl.events.status.complements import (
     find_signature,
     under_word,
 )
-from raysrl.events.status.regions import OPEN, SUPPOSED, text_of
+from raysrl.events.status.regions import OPEN, SUPPOSED
 from raysrl.events.status.signatures import signature_of
 from raysrl.events.status.stance import FACT, Effect, Stance, affirmed, background, embedded
 
-_ORDERED, _INTENDED = Effect("required", weight=0.6), Effect("planned", weight=0.6)
-_FALSE = Effect("asserted", negated=True, weight=0.9)
+_ORDERED = Effect("required", weight=0.6)
 _WH_WORDS = frozenset("who whom whose what which why when where how".split())
 _BEFORE_AN_ORDER = frozenset({*',;:.)(-–—•*"“', "so", "and", "but", "or"})
-_TIMES = frozenset("when whenever after before once until till while where wherever".split())
-_ADVERBIAL = _TIMES | {"by", "through", "because", "since", "although", "though", "without"}
+_ADVERBIAL = TIMES | {"by", "through", "because", "since", "although", "though", "without"}
 
 
 def is_described_by(phrase: Argument, clause: Clause) -> bool:
@@ -52,7 +51,7 @@ def of_main_clause(sentence: Sentence, words: list[str], clause: Clause, outer: 
     if "?" in words[-2:] and not _is_taken_for_granted(words, clause):
         return embedded(outer, OPEN, "?")
     if clause.form == "infinitive":
-        return embedded(outer, _INTENDED, "to" if words[clause.before] == "to" else None)
+        return embedded(outer, INTENDED, "to" if words[clause.before] == "to" else None)
     if clause.form in ("gerund", "none"):
         is_named = descriptions.determiner_of(words, clause.anchor) in descriptions.DEFINITE
         return outer if is_named or clause.negation is not None else embedded(outer, OPEN, None)
@@ -100,28 +99,48 @@ def of_inner_clause(
         return descriptions.of_noun(sentence, words, clause, phrase, holder)
     outer = holder.stance or FACT
     head = -1 if phrase is None else phrase.start if phrase.head is None else phrase.head
-    is_head = head in (clause.anchor, clause.frame.predicate) or (
-        clause.verb.lemma == "be"
-        and any(a.role == "ARG2" and a.start <= head < a.end for a in clause.arguments)
-    )
+    is_head = phrase is not None and is_head_of(clause, phrase)
     if not is_head and (found := _after_word(sentence, words, clause, holder)):
         return found
     if phrase is None:
         if clause.form in NON_FINITE:
-            return _of_adjunct(sentence, words, clause, max(clause.before, 0), holder)
+            return _unattached(sentence, words, clause, holder)
         head = (clause.subject.head if clause.subject else None) or clause.anchor
         return descriptions.of_description(words, clause, head, outer)
-    if not is_head and phrase.head is not None:
+    if not is_head:
         if describes(clause, phrase) and clause.form != "infinitive":
             return descriptions.of_description(words, clause, _described(clause, head), outer)
         if clause.form in NON_FINITE and clause.before > phrase.start:
-            return _of_adjunct(sentence, words, clause, clause.before, holder)
-        if clause.form == "past" and not clause.subject:
-            return descriptions.of_description(words, clause, clause.anchor, outer)
+            return of_adjunct(sentence, words, clause, clause.before, holder)
+        if _is_in_a_noun_phrase(words, clause, phrase, holder):
+            return descriptions.of_description(words, clause, min(head, clause.anchor), outer)
     opener = words[phrase.start]
     if phrase.role not in HOLDING or (opener in _ADVERBIAL and phrase.start > holder.anchor):
-        return _of_adjunct(sentence, words, clause, phrase.start, holder)
+        return of_adjunct(sentence, words, clause, phrase.start, holder)
     return _of_complement(sentence, words, clause, phrase, holder)
+
+
+def _unattached(sentence: Sentence, words: list[str], clause: Clause, holder: Clause) -> Stance:
+    """For an infinitive or a gerund that no argument holds. `holder` is the nearest verb."""
+    if clause.form == "infinitive" and not holder.clausal and holder.anchor < clause.anchor:
+        signature, index = find_signature(("to",), holder, words)
+        if signature and holder.frame.lemma != "be" and "," not in words[index : clause.anchor]:
+            return under_word(sentence, words, signature, index, holder.stance or FACT, holder)
+    return of_adjunct(sentence, words, clause, max(clause.before, 0), holder)
+
+
+def _is_in_a_noun_phrase(
+    words: list[str], clause: Clause, phrase: Argument, holder: Clause
+) -> bool:
+    """For a clause that is not the phrase's head. What is said may have any word as its head."""
+    if clause.form == "past" and not clause.subject:
+        return True
+    if phrase.role not in HOLDING or phrase.start in holder.clausal:
+        return False
+    if words[phrase.start] in ("that", "to") or clause.form in NON_FINITE:
+        return False
+    signature, _ = find_signature(("that",), holder, words)
+    return signature is None or signature.affirmed.status not in ("reported", "uncertain")
 
 
 def _described(clause: Clause, head: int) -> int:
@@ -167,7 +186,7 @@ def _of_complement(
         and any(a.role == "ARG1" != phrase.role for a in holder.arguments)
     ):
         # Beside an object, an infinitive mostly gives a purpose: "raised money to build it".
-        return embedded(outer, _INTENDED, sentence.tokens[clause.before].text)
+        return embedded(outer, INTENDED, sentence.tokens[clause.before].text)
     return under_word(sentence, words, signature, index, outer, holder)
 
 
@@ -199,39 +218,3 @@ def _after_word(
         elif determiner == "no" or words[index - 1] in ("little", "not"):
             outer = outer._replace(negated=True)
     return under_word(sentence, words, signature, index, outer, holder if is_holder else None)
-
-
-def _of_adjunct(
-    sentence: Sentence, words: list[str], clause: Clause, start: int, holder: Clause
-) -> Stance:
-    """For a clause that gives a purpose, a time, a reason or a manner. It opens at `start`."""
-    outer, opener = holder.stance or FACT, words[start]
-    pair = " ".join(words[start : start + 2])
-    if clause.negation is not None and words[clause.negation] == "without":
-        return descriptions.unless_denied(outer, "without")
-    if pair in ("instead of", "rather than") or words[max(start - 1, 0)] in ("instead", "rather"):
-        return embedded(
-            affirmed(outer), _FALSE, pair if opener in ("instead", "rather") else opener
-        )
-    if clause.form == "infinitive" or pair in ("so that", "in order") or opener == "lest":
-        if pair == "only to" or (start and words[start - 1] == "only" and holder.form == "past"):
-            return affirmed(outer)
-        if "too" in words[max(clause.before - 3, 0) : clause.before]:
-            return embedded(affirmed(outer), _FALSE._replace(negated=not outer.negated), "too")
-        first = clause.before if clause.form == "infinitive" else start
-        cue = text_of(sentence, first, min(first + 1 + (opener == "so"), len(words)))
-        return embedded(background(outer), _INTENDED, cue)
-    is_real = outer.status == "asserted" and outer.condition is None
-    if clause.form == "gerund" or (clause.form == "past" and not clause.subject):
-        if opener == "for" and holder.form != "past":
-            return embedded(background(outer), _INTENDED, opener)
-        if opener == "by" and start < holder.anchor and holder.form != "past":
-            return embedded(background(outer), SUPPOSED, sentence.tokens[start].text)
-        if is_real:
-            return embedded(FACT, OPEN, outer.cue) if outer.negated and opener == "by" else FACT
-        if outer.status in ("required", "permitted") or opener in _TIMES:
-            return embedded(background(outer), SUPPOSED, outer.cue)
-        return affirmed(outer)
-    if opener in _TIMES and clause.form != "past" and not is_real:
-        return embedded(background(outer), SUPPOSED, sentence.tokens[start].text)
-    return background(holder.context)

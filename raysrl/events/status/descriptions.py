@@ -11,10 +11,12 @@ from raysrl.events.status.regions import SUPPOSED
 from raysrl.events.status.signatures import SIGNATURES, signature_of
 from raysrl.events.status.stance import FACT, Stance, affirmed, background, embedded
 
-DEFINITE = frozenset("the this these his her its their our my your 's ’s ' ’".split())
+# These point at something that exists, even in a rule.
+_KNOWN = frozenset("this these our my".split())
+DEFINITE = _KNOWN | frozenset("the that those his her its their your 's ’s ' ’".split())
 _ANY = frozenset("any anyone anybody anything whoever whatever whichever".split())
 _ENDS_A_PHRASE = PREPOSITIONS | frozenset(
-    "a an no some each every all such , ; : ( that by without and or after before".split()
+    "a an no some each every all such , ; : ( by without and or after before".split()
 )
 _MODIFIERS = SIGNATURES["modifier"]
 _RULES = ("required", "permitted")
@@ -24,6 +26,8 @@ def determiner_of(words: list[str], head: int, start: int = 0) -> str:
     """The word that opens the noun phrase, if it is among the five before its head."""
     for index in range(head, max(head - 6, start - 1), -1):
         word = words[index]
+        if word == "that" and index == start:
+            return ""
         if word in DEFINITE or word in _ANY or word in _ENDS_A_PHRASE:
             return word
     return ""
@@ -57,9 +61,18 @@ def of_noun(
         if determiner in _ANY:
             return embedded(outer, SUPPOSED, determiner)
         return FACT if outer.condition is None or determiner in DEFINITE else outer
-    if determiner in DEFINITE and outer.status not in _RULES:
+    is_object = phrase is not None and phrase.head == index and phrase.role in HOLDING
+    # The first noun of "export controls" names a kind of thing, and is no event of its own.
+    is_compound = phrase is not None and phrase.head == index + 1 and clause.frame.kind == "noun"
+    if is_compound or determiner in _KNOWN:
         return background(outer)
-    is_object = phrase and phrase.head == index and phrase.role in HOLDING
+    if outer.status in _RULES:
+        # What a rule only mentions is supposed, and is not itself required or allowed.
+        if is_object and phrase and phrase.role == "ARG1":
+            return outer
+        return embedded(FACT, SUPPOSED, outer.cue)._replace(condition=outer.condition)
+    if determiner in DEFINITE:
+        return background(outer)
     if outer.status != "asserted":
         return outer if is_object and outer.status != "reported" else affirmed(outer)
     # "Made no repair" and "did not get approval" deny the noun. "Smoking did not help" does not.
@@ -105,7 +118,8 @@ def _as_complement(
             # A person is no event, and "denied the claim" leaves the claim made.
             is_person = word.endswith(("er", "ers", "or", "ors")) and word[:6] != "murder"
             is_saying = signature_of("that", word, clause.frame) is not None
-            if is_person or (is_saying and signature.affirmed.status == "reported"):
+            is_owned = words[clause.anchor - 1] in ("'s", "’s") and complement == "for"
+            if is_person or is_owned or (is_saying and signature.affirmed.status == "reported"):
                 return None
             if clause.negation is not None and clause.negation == holder.negation:
                 clause.negation = None

@@ -31,7 +31,8 @@ _UNCHOSEN = frozenset(
     "require mean realize recall remember recognize understand wonder encounter receive "
     "exist survive last change arise involve show reflect prevent indicate explain come "
     "fall rise grow spread face win matter agree prefer take prove sound look respond incur "
-    "expect constitute associate relate apply support".split()
+    "expect constitute associate relate apply support diagnose detect inherit reach cure "
+    "identify".split()
 )
 _WANTING = frozenset({"like", "love", "prefer", "say", "think", "guess", "appreciate", "seem"})
 _HAVE = ("have", "'ve", "’ve")
@@ -70,7 +71,8 @@ def _is_about_permission(clause: Clause, lemma: str, words: list[str]) -> bool:
         return is_party and (clause.negation is None or is_rule or lemma in _PERMITTED_ACTS)
     if is_party or is_rule or lemma in _PERMITTED_ACTS or "only" in words:
         return True
-    is_act = any(argument.role == "ARG0" for argument in clause.arguments)
+    is_passive = words[clause.anchor - 1] == "be" and words[clause.anchor][-3:] != "ing"
+    is_act = is_passive or any(argument.role == "ARG0" for argument in clause.arguments)
     return subject == "we" or (clause.negation is not None and is_act and subject != "this")
 
 

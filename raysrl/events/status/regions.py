@@ -19,14 +19,14 @@ _OPENER = re.compile(
     r"|(?P<concession>even (?:if|when|where))\b"
     r"|(?P<condition>(?:only )?if(?! any\b ?[,)])|unless|provid(?:ed|ing)(?: , however ,)? that"
     r"|(?:as|so) long as|in case|in the (?:unlikely )?event|on (?:the )?condition that"
-    r"|to the extent(?: that)?|except (?:where|when))\b"
+    r"|to the extent(?: that)?|except (?:where|when|as))\b"
     r"|(?P<adjunct>provided|assuming|supposing|subject to)\b"
     r"|(?P<inverted>should|had|were)\b"
     r"|(?P<time>when(?:ever)?|where|once|until|upon|as soon as)\b"
 )
 _OPENING_WORDS = frozenset(
     "whether though if unless provided providing long case event condition extent assuming "
-    "supposing subject should had were when whenever where once until upon soon".split()
+    "except supposing subject should had were when whenever where once until upon soon".split()
 )
 _LEADING_WORDS = frozenset("as even only so in the on to unlikely except".split())
 _ASKING = frozenset(
@@ -90,10 +90,28 @@ def _region(
         for clause in clauses
         for argument in clause.arguments
         if start - 1 <= argument.start < body < argument.end
-        and (argument.start >= start or argument.role not in HOLDING)
+        and (argument.start >= start or argument.role not in HOLDING or kind == "open")
     ]
     inner = next((c for c in clauses if c.verb and c.anchor >= body), None)
     end = max(a.end for a, _ in marked) if marked else _guessed_end(words, body, inner)
+    if start == 0 and kind == "condition" and "then" in words[end:]:
+        then = words.index("then", end)
+        # The frames may end a long condition at its first comma.
+        if words[then - 1] == "," and not any(c.modal and end <= c.anchor < then for c in clauses):
+            end = then - 1
+    if inner and not marked:
+        # A verb whose subject starts before the opener is outside.
+        outside = (c for c in clauses if c.verb and c.subject and c.subject.start < start - 1)
+        end = min(
+            [
+                end,
+                *(
+                    c.first_verb
+                    for c in outside
+                    if c.first_verb > inner.anchor and not c.conjunct_of
+                ),
+            ]
+        )
     inner = inner if inner and inner.anchor < end else None
     is_complement = any(argument.role in HOLDING for argument, _ in marked)
     owners = [clause for argument, clause in marked if argument.role not in HOLDING]
@@ -129,7 +147,10 @@ def _is_supposed_time(words: list[str], inner: Clause | None, owners: list[Claus
     if inner and inner.subject and words[inner.subject.start] == "you":
         return True
     return any(
-        owner.modal or owner.form == "infinitive" or (owner.form == "base" and not owner.subject)
+        owner.frame.lemma in ("require", "entitle", "need", "agree")
+        or owner.modal
+        or owner.form == "infinitive"
+        or (owner.form == "base" and not owner.subject)
         for owner in owners
     )
 

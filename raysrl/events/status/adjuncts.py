@@ -1,0 +1,46 @@
+"""The context of a clause that modifies another."""
+
+from raysrl.core.annotation import Sentence
+from raysrl.events.clauses import Clause
+from raysrl.events.status import descriptions
+from raysrl.events.status.regions import OPEN, SUPPOSED, text_of
+from raysrl.events.status.stance import FACT, Effect, Stance, affirmed, background, embedded
+
+INTENDED, _FALSE = Effect("planned", weight=0.6), Effect("asserted", negated=True, weight=0.9)
+TIMES = frozenset("when whenever after before once until till while where wherever".split())
+
+
+def of_adjunct(
+    sentence: Sentence, words: list[str], clause: Clause, start: int, holder: Clause
+) -> Stance:
+    """For a clause that gives a purpose, a time, a reason or a manner. It opens at `start`."""
+    outer, opener = holder.stance or FACT, words[start]
+    pair = " ".join(words[start : start + 2])
+    if clause.negation is not None and words[clause.negation] == "without":
+        return descriptions.unless_denied(outer, "without")
+    if pair in ("instead of", "rather than") or words[max(start - 1, 0)] in ("instead", "rather"):
+        return embedded(
+            affirmed(outer), _FALSE, pair if opener in ("instead", "rather") else opener
+        )
+    if clause.form == "infinitive" or pair in ("so that", "in order") or opener == "lest":
+        if pair == "only to" or (start and words[start - 1] == "only" and holder.form == "past"):
+            return affirmed(outer)
+        if "too" in words[max(clause.before - 3, 0) : clause.before]:
+            return embedded(affirmed(outer), _FALSE._replace(negated=not outer.negated), "too")
+        first = clause.before if clause.form == "infinitive" else start
+        cue = text_of(sentence, first, min(first + 1 + (opener == "so"), len(words)))
+        return embedded(background(outer), INTENDED, cue)
+    is_real = outer.status == "asserted" and outer.condition is None
+    if clause.form == "gerund" or (clause.form == "past" and not clause.subject):
+        if opener == "for" and holder.form != "past":
+            return embedded(background(outer), INTENDED, opener)
+        if opener == "by" and start < holder.anchor and holder.form != "past":
+            return embedded(background(outer), SUPPOSED, sentence.tokens[start].text)
+        if is_real:
+            return embedded(FACT, OPEN, outer.cue) if outer.negated and opener == "by" else FACT
+        if outer.status in ("required", "permitted") or opener in TIMES:
+            return embedded(background(outer), SUPPOSED, outer.cue)
+        return affirmed(outer)
+    if opener in TIMES and clause.form != "past" and not is_real:
+        return embedded(background(outer), SUPPOSED, sentence.tokens[start].text)
+    return background(holder.context)
