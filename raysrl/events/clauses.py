@@ -1,8 +1,7 @@
 """The frames of a sentence that give events, and which of them holds which."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
-from operator import attrgetter
+from dataclasses import dataclass
 from typing import Literal
 
 from raysrl.core.annotation import (
@@ -19,18 +18,23 @@ from raysrl.events.status.stance import FACT, Stance
 NUMBERED = frozenset({*NUMBERED_ROLES, "ARGA", "ARG1-DSP"})
 HOLDING = NUMBERED | {f"C-{role}" for role in NUMBERED}
 _HELPING = HELPER_SENSES | {"become.03", "go.04", "use.03"}
-_LIGHT_VERB_LINKS = ("ARGM-LVB", "ARGM-PRR")
+_LIGHT_VERB_LINKS = frozenset({"ARGM-LVB", "ARGM-PRR"})
 
 # The form of the first verb in a verb group. A noun or an adjective has none.
 Form = Literal["none", "infinitive", "gerund", "base", "present", "past"]
 
 
+@dataclass(slots=True, eq=False)
 class Clause:
-    """A frame that gives an event. Numbers index the sentence's tokens.
+    """A frame that gives an event. Numbers index the sentence's tokens."""
 
-    The defaults are class attributes, since most clauses keep most of them.
-    """
-
+    frame: Frame
+    # Its own frame, or its light verb's, with that one's token. Other nouns have no `verb`.
+    verb: Frame | None
+    anchor: int
+    arguments: Sequence[Argument]
+    # Other clauses' arguments that it lies in, smallest first.
+    enclosing: "list[tuple[Argument, Clause]]"
     # The clause whose numbered argument holds this one, and the copula that it follows.
     holder: "Clause | None" = None
     copula: "Clause | None" = None
@@ -39,7 +43,7 @@ class Clause:
     # The head of the noun phrase that it only describes, or -1.
     described: int = -1
 
-    # Set by `grammar.read_clauses`.
+    # `grammar.read_clauses` sets these.
     form: Form = "none"
     # The last word before its verb, auxiliaries and adverbs, and the first of those verbs.
     before: int = -1
@@ -47,43 +51,36 @@ class Clause:
     subject: Argument | None = None
     # The earlier verb that it is joined to, as "sell" is to "copy" in "to copy or sell".
     conjunct_of: "Clause | None" = None
-    # It is an item of a list, and its verb group begins before the list's colon.
+    # It is an item of a list, and its verb group begins before the list does.
     is_listed: bool = False
     negation: int | None = None
     modal: str | None = None
     modal_index: int = -1
     adverbs: tuple[int, ...] = ()
 
-    # Set by `composition.set_stances`: before its own modal and negation apply, and after.
+    # `composition.set_stances` sets these: before its own modal and negation apply, and after.
     context: Stance = FACT
     stance: Stance | None = None
-
-    def __init__(self, frame: Frame) -> None:
-        self.frame = frame
-        # These three are its light verb's, or include that one's, if it has one.
-        self.verb = frame if frame.kind != "noun" and frame.kind != "adjective" else None
-        self.anchor = frame.predicate
-        self.arguments: Sequence[Argument] = frame.arguments
-        # Other clauses' arguments that it lies in, smallest first.
-        self.enclosing: list[tuple[Argument, Clause]] = []
 
 
 def clauses_of(sentence: Sentence) -> list[Clause]:
     """A clause for each frame, except those of auxiliaries and light verbs."""
     clauses, has_light_verb = [], False
     for frame in sentence.frames:
-        if frame.kind == "auxiliary" and corrected_kind(frame.kind, frame.sense) == "auxiliary":
+        kind, arguments = frame.kind, frame.arguments
+        if kind == "auxiliary" and corrected_kind(kind, frame.sense) == "auxiliary":
             continue
-        if frame.sense in _HELPING and not any(a.role in NUMBERED for a in frame.arguments):
+        if frame.sense in _HELPING and not any(a.role in NUMBERED for a in arguments):
             continue
-        clauses.append(Clause(frame))
-        for argument in frame.arguments:
+        verb = None if kind == "noun" or kind == "adjective" else frame
+        clauses.append(Clause(frame, verb, frame.predicate, arguments, []))
+        for argument in arguments:
             if argument.role in _LIGHT_VERB_LINKS:
                 has_light_verb = True
     if len(clauses) > 1:
         if has_light_verb:
             clauses = _with_light_verbs_merged(clauses)
-        _find_enclosing(clauses)
+        _find_enclosing(clauses, len(sentence.tokens))
         for clause in clauses:
             if clause.enclosing:
                 _find_holder(clause)
@@ -124,17 +121,15 @@ def _merge_light_verb(verb: Clause, noun: Clause) -> None:
     noun.arguments, noun.verb, noun.anchor = [*noun.arguments, *added], verb.frame, verb.anchor
 
 
-def _find_enclosing(clauses: list[Clause]) -> None:
-    ordered = sorted(clauses, key=attrgetter("frame.predicate"))
-    # The last position is past every argument, and ends each search.
-    positions = [*(clause.frame.predicate for clause in ordered), 2**31]
+def _find_enclosing(clauses: list[Clause], length: int) -> None:
+    by_token: list[Clause | None] = [None] * length
+    for clause in clauses:
+        by_token[clause.frame.predicate] = clause
     for holder in clauses:
         for argument in holder.arguments:
-            index = bisect_left(positions, argument.start)
-            while positions[index] < argument.end:
-                if ordered[index] is not holder:
-                    ordered[index].enclosing.append((argument, holder))
-                index += 1
+            for inner in by_token[argument.start : argument.end]:
+                if inner is not None and inner is not holder:
+                    inner.enclosing.append((argument, holder))
 
 
 def _find_holder(clause: Clause) -> None:

@@ -8,15 +8,18 @@ from raysrl.core.annotation import Argument, Frame, Sentence
 from raysrl.core.lexicon import Lexicon, find_roleset, role_name
 from raysrl.events.clauses import Clause, clauses_of
 from raysrl.events.grammar import read_clauses
-from raysrl.events.negation import is_negative_adverb
+from raysrl.events.negation import NEGATIVE_WORDS, is_negative_adverb
 from raysrl.events.phrases import is_relative, participant, referent
-from raysrl.events.status.composition import set_stances
+from raysrl.events.status.composition import STANCE_WORDS, set_stances
 from raysrl.events.status.stance import FACT, Status, factuality_of, status_of
 
 # Other fields of an Event say what these roles do.
 _GRAMMATICAL_ROLES = frozenset({"ARGM-NEG", "ARGM-MOD", "ARGM-LVB"})
+_SIGNS = NEGATIVE_WORDS | STANCE_WORDS
 # A model that leaves this many verbs unrated rates none.
 _UNRATED_VERBS = 20
+# A modifier has the same name in every frame, so each is looked up once.
+_modifier_names: dict[str, str] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,8 +93,7 @@ def events_in(
     clauses = analysed_clauses(sentence)
     if is_rated is None:
         is_rated = has_ratings([sentence])
-    places = {clause: place for place, clause in enumerate(clauses, events_before)}
-    return [_event(sentence, index, c, lexicon or {}, min_score, is_rated, places) for c in clauses]
+    return _events(sentence, clauses, index, lexicon or {}, min_score, is_rated, events_before)
 
 
 def events_by_predicate(sentence: Sentence, is_rated: bool) -> dict[int, Event]:
@@ -100,12 +102,12 @@ def events_by_predicate(sentence: Sentence, is_rated: bool) -> dict[int, Event]:
     A light verb has its noun's.
     """
     clauses = analysed_clauses(sentence)
-    places = {clause: place for place, clause in enumerate(clauses)}
-    events = {}
-    for clause in clauses:
-        event = _event(sentence, 0, clause, {}, math.inf, is_rated, places)
-        events[clause.anchor] = events[clause.frame.predicate] = event
-    return events
+    events = _events(sentence, clauses, 0, {}, math.inf, is_rated, 0)
+    return {
+        word: event
+        for clause, event in zip(clauses, events, strict=True)
+        for word in (clause.anchor, clause.frame.predicate)
+    }
 
 
 def analysed_clauses(sentence: Sentence) -> list[Clause]:
@@ -113,68 +115,80 @@ def analysed_clauses(sentence: Sentence) -> list[Clause]:
     clauses = clauses_of(sentence)
     if clauses:
         words = [token.text.lower() for token in sentence.tokens]
-        read_clauses(clauses, sentence, words)
-        set_stances(clauses, sentence, words)
+        # One pass over the words spares most sentences several searches.
+        signs = _SIGNS.intersection(words)
+        read_clauses(clauses, sentence, words, signs)
+        set_stances(clauses, sentence, words, signs)
     return clauses
 
 
-def _event(
+def _events(
     sentence: Sentence,
+    clauses: list[Clause],
     index: int,
-    clause: Clause,
     lexicon: Lexicon,
     min_score: float,
     is_rated: bool,
-    places: Mapping[Clause, int],
-) -> Event:
-    frame, holder, stance = clause.frame, clause.holder, clause.stance or FACT
-    agent = agent_head = patient = patient_head = time = place = None
-    others: dict[str, str] = {}
-    if clause.arguments:
-        roles, is_verb = _spans_by_role(clause, min_score), clause.verb is frame
-        if spans := roles.pop("ARG0", None):
-            agent, agent_head = participant(sentence, spans, is_verb)
-        # A light verb whose noun has no frame keeps that noun as its patient.
-        if spans := roles.pop("ARG1", None) or roles.pop("ARGM-PRR", None):
-            patient, patient_head = participant(sentence, spans, is_verb)
-        for role, spans in roles.items():
-            first = spans[0]
-            text = (
-                first.text if len(spans) == 1 and not is_relative(first) else _text(sentence, spans)
-            )
-            if role == "ARGM-TMP":
-                time = text
-            elif role == "ARGM-LOC":
-                place = text
-            else:
-                name = role_name(find_roleset(lexicon, frame.sense, frame.kind), first)
-                others[name] = f"{others[name]}; {text}" if name in others else text
-    status = status_of(stance)
-    rating = (clause.verb or frame).factuality
-    event: Event = _UnfrozenEvent(
-        index,
-        frame,
-        frame.sense,
-        _predicate(sentence, frame),
-        agent,
-        patient,
-        agent_head,
-        patient_head,
-        others,
-        time,
-        place,
-        stance.negated,
-        clause.modal,
-        factuality_of(status, stance, rating) if is_rated else None,
-        _predicate(sentence, holder.frame) if holder else None,
-        status,
-        stance.speaker,
-        None if status == "asserted" else stance.cue,
-        stance.condition,
-        places[holder] if holder else None,
-    )
-    event.__class__ = Event
-    return event
+    events_before: int,
+) -> list[Event]:
+    events = []
+    for clause in clauses:
+        frame, holder, stance = clause.frame, clause.holder, clause.stance or FACT
+        agent = agent_head = patient = patient_head = time = place = None
+        others: dict[str, str] = {}
+        if clause.arguments:
+            roles, is_verb = _spans_by_role(clause, min_score), clause.verb is frame
+            if "ARG0" in roles:
+                agent, agent_head = participant(sentence, roles.pop("ARG0"), is_verb)
+            # A light verb whose noun has no frame keeps that noun as its patient.
+            if (role := "ARG1" if "ARG1" in roles else "ARGM-PRR") in roles:
+                patient, patient_head = participant(sentence, roles.pop(role), is_verb)
+            for role in roles:
+                spans = roles[role]
+                first = spans[0]
+                is_simple = len(spans) == 1 and not is_relative(first)
+                text = first.text if is_simple else _text(sentence, spans)
+                if role == "ARGM-TMP":
+                    time = text
+                elif role == "ARGM-LOC":
+                    place = text
+                else:
+                    name = _modifier_names.get(role) or _role_name(lexicon, frame, first)
+                    others[name] = f"{others[name]}; {text}" if name in others else text
+        status = "asserted" if stance is FACT else status_of(stance)
+        rating = (clause.verb or frame).factuality
+        event: Event = _UnfrozenEvent(
+            index,
+            frame,
+            frame.sense,
+            _predicate(sentence, frame),
+            agent,
+            patient,
+            agent_head,
+            patient_head,
+            others,
+            time,
+            place,
+            stance.negated,
+            clause.modal,
+            factuality_of(status, stance, rating) if is_rated else None,
+            _predicate(sentence, holder.frame) if holder else None,
+            status,
+            stance.speaker,
+            None if status == "asserted" else stance.cue,
+            stance.condition,
+            events_before + clauses.index(holder) if holder else None,
+        )
+        event.__class__ = Event
+        events.append(event)
+    return events
+
+
+def _role_name(lexicon: Lexicon, frame: Frame, span: Argument) -> str:
+    name = role_name(find_roleset(lexicon, frame.sense, frame.kind), span)
+    if span.role.startswith("ARGM-"):
+        _modifier_names[span.role] = name
+    return name
 
 
 def _spans_by_role(clause: Clause, min_score: float) -> dict[str, list[Argument]]:
@@ -197,8 +211,9 @@ def _spans_by_role(clause: Clause, min_score: float) -> dict[str, list[Argument]
 
 def _predicate(sentence: Sentence, frame: Frame) -> str:
     """The lemma with its particles."""
-    tokens = sentence.tokens
-    lemma = frame.lemma.replace("_", " ") or tokens[frame.predicate].text.lower()
+    lemma, tokens = frame.lemma, sentence.tokens
+    if not lemma or "_" in lemma:
+        lemma = lemma.replace("_", " ") or tokens[frame.predicate].text.lower()
     if not frame.particles:
         return lemma
     particles = [tokens[word].text.lower() for word in frame.particles]

@@ -1,6 +1,7 @@
 """Reads each clause's own words: its verb's form, subject, modal, negation and conjuncts."""
 
 import re
+from collections.abc import Set
 from itertools import pairwise
 
 from raysrl.core.annotation import Sentence
@@ -36,28 +37,32 @@ _ADVERBS = NOT | frozenset(
 _HEDGES = SIGNATURES["adverb"]
 _COORDINATORS = frozenset({"and", "or", "and/or", "but", ",", ";", ")", "/"})
 _BEFORE_AN_ITEM = (":", ";", ")")
+_IN_A_VERB_GROUP = frozenset({*_AUXILIARIES, *_ADVERBS, *_BEFORE_AN_ITEM, "no"})
 _OPENS_A_LIST = frozenset({"to", "for", "from", "not", *_FULL_MODALS})
 _LONGEST_LIST = 400
 NON_FINITE = ("infinitive", "gerund")
 
 
-def read_clauses(clauses: list[Clause], sentence: Sentence, words: list[str]) -> None:
-    """`words` are the sentence's tokens in lower case."""
+def read_clauses(
+    clauses: list[Clause], sentence: Sentence, words: list[str], signs: Set[str]
+) -> None:
+    """`words` are the sentence's tokens in lower case. `signs` has any negative ones among them."""
     verbs: list[Clause] = []
-    has_negation = not NEGATIVE_WORDS.isdisjoint(words)
+    has_negation = not NEGATIVE_WORDS.isdisjoint(signs)
     for clause in clauses:
         if clause.verb:
             _read_verb_group(clause, words)
         else:
             clause.before = clause.anchor - 1
-        _read_arguments(clause, words)
+        if clause.arguments:
+            _read_arguments(clause, words)
         if has_negation:
             found = find_negation(clause, sentence, words)
             clause.negation = clause.negation if found is None else found
         if clause.verb:
             if clause.form == "infinitive":
                 _read_semi_modal(clause, clauses, words)
-            if verbs:
+            if verbs and (clause.form == "infinitive" or words[clause.before] in _COORDINATORS):
                 _join_to_conjunct(clause, verbs, words)
             verbs.append(clause)
     if has_negation:
@@ -72,6 +77,8 @@ def _read_verb_group(clause: Clause, words: list[str]) -> None:
     index = first - 1
     while index >= 0:
         word = words[index]
+        if word not in _IN_A_VERB_GROUP and not word.endswith("ly"):
+            break
         if word in _AUXILIARIES:
             first = index
             if word in _FULL_MODALS:
@@ -86,7 +93,10 @@ def _read_verb_group(clause: Clause, words: list[str]) -> None:
         index -= 1
     clause.before, clause.first_verb = index, first
     word = words[first]
-    is_base = word in ("be", "have") or word == clause.verb.lemma.partition("_")[0]
+    lemma = clause.verb.lemma
+    is_base = (
+        word == lemma or word in {"be", "have"} or ("_" in lemma and lemma.startswith(f"{word}_"))
+    )
     if is_base and index >= 0 and words[index] in ("to", "na"):
         clause.form = "infinitive"
     elif first < clause.anchor or (word in _AUXILIARIES and clause.verb.lemma == "be"):
@@ -94,7 +104,9 @@ def _read_verb_group(clause: Clause, words: list[str]) -> None:
     elif is_base:
         clause.form = "base"
     else:
-        clause.form = "gerund" if word[-3:] == "ing" else "present" if word[-1:] == "s" else "past"
+        last = word[-1:]
+        is_gerund = last == "g" and word[-3:] == "ing"
+        clause.form = "gerund" if is_gerund else "present" if last == "s" else "past"
 
 
 def _list_opening(clause: Clause, words: list[str], index: int) -> int | None:

@@ -9,6 +9,7 @@ NOT = frozenset({"not", "n't", "n’t", "nt", "never", "cannot", "neither", "nor
 # Every negation has one of these words, or else a role that marks it.
 NEGATIVE_WORDS = NOT | frozenset("no nobody nothing none nowhere noone no-one without".split())
 
+_BEFORE_NO = frozenset("at by in on to under".split())
 _NEGATIVE_ADVERB = re.compile(
     r"(?:no longer|no more|never(?: \w+)?|neither|nor|nowhere|at no time|(?:at|in|under|by|on) no "
     r"(?:point|stage|way|case|event|account|means|circumstances?))$",
@@ -57,7 +58,8 @@ def find_negation(clause: Clause, sentence: Sentence, words: list[str]) -> int |
             if is_denial(sentence, words, start):
                 return start
         elif (
-            words[start] in NEGATIVE_WORDS or argument.text[3:5] == "no" or words[start] == "under"
+            words[start] in NEGATIVE_WORDS
+            or (words[start] in _BEFORE_NO and " no" in argument.text[:8])
         ) and (is_negative_adverb(argument) or _is_negative_participant(clause, argument)):
             return start
     # "..., nor did he return it"

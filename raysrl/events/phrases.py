@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from raysrl.core.annotation import Argument, Sentence, Token, argument_over
@@ -9,6 +10,8 @@ from raysrl.text.cleaning import cleaned
 
 _RELATIVE = frozenset("who whom which that".split())
 _RELATIVE_IN_ANY_CASE = frozenset(w for r in _RELATIVE for w in (r, r.title(), r.upper()))
+_BY = frozenset({"by", "By", "BY"})
+_BY_OR_OF = _BY | {"of", "Of", "OF"}
 _PART_OF = re.compile(r"(.* of) (?:whom|which)", re.IGNORECASE)
 _POSSESSIVE = re.compile(r"\s?['’]s$|(?<=s)\s?['’]$", re.IGNORECASE)
 _BREAK_IN_A_WORD = re.compile(r"-[ \t\r]*\n\s*(?=[a-z])")
@@ -32,6 +35,7 @@ _BEFORE_OF = frozenset(
 )
 _NAME_LINKS = frozenset("- & al bin da de del der di du el la le van von".split())
 _ENDS_A_HEAD = _PREPOSITIONS | _RELATIVE | {",", "(", "'s", "’s"}
+_cleaned = lru_cache(maxsize=2**14)(cleaned)
 
 
 def is_relative(argument: Argument) -> bool:
@@ -69,14 +73,24 @@ def participant(sentence: Sentence, spans: Sequence[Argument], is_verb: bool) ->
     """The text and head of an agent or a patient."""
     argument = spans[0]
     text = argument.text
-    if len(spans) > 1 or is_relative(argument):
+    if len(spans) > 1 or text in _RELATIVE_IN_ANY_CASE or argument.role[0] == "R":
         text, argument = referent(sentence, spans)
     start, end = argument.start, argument.end
-    if text[2:3].isspace() and len(text) > 3:
-        opening = text[:2].lower()
-        if opening == "by" or (opening == "of" and not is_verb):
-            text, start = text[3:].lstrip(), min(start + 1, end - 1)
-    head = _head(sentence, start, end, argument.head)
+    if text[:2] in (_BY if is_verb else _BY_OR_OF) and text[2:3].isspace() and len(text) > 3:
+        text, start = text[3:].lstrip(), min(start + 1, end - 1)
+    tokens = sentence.tokens
+    # Most phrases are one word, or have a plain noun as their head.
+    if end - start == 1:
+        head = _cleaned(tokens[start].text)
+    elif (
+        (index := argument.head)
+        and index > start
+        and "-" not in text
+        and tokens[index].text.islower()
+    ):
+        head = _cleaned(tokens[index].text)
+    else:
+        head = _head(sentence, start, end, argument.head)
     if not is_verb and ("'" in text or "’" in text):
         text, head = (_POSSESSIVE.sub("", words) or words for words in (text, head))
     return text.strip(", ") or text, head
@@ -113,8 +127,6 @@ def _head(sentence: Sentence, start: int, end: int, head: int | None) -> str:
         after = (i for i in range(start + 1, end) if tokens[i].text.lower() in _ENDS_A_HEAD)
         head = next(after, end) - 1
     word = tokens[head].text
-    if end - start == 1 or (word.islower() and "-" not in sentence.text):
-        return word if word.isascii() and word.isalpha() else cleaned(word)
     first = last = head
     if _is_name(word):
         first, last = _name_end(tokens, head, start - 1, -1), _name_end(tokens, head, end, 1)
@@ -124,7 +136,7 @@ def _head(sentence: Sentence, start: int, end: int, head: int | None) -> str:
     while last + 2 < end and _is_hyphen(sentence, last + 1):
         last += 2
     if first == last:
-        return cleaned(word)
+        return _cleaned(word)
     name = sentence.text[tokens[first].start - sentence.start : tokens[last].end - sentence.start]
     return " ".join(map(cleaned, _BREAK_IN_A_WORD.sub("", name).split()))
 

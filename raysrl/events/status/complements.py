@@ -1,5 +1,7 @@
 """The stance of a clause that a word embeds, by that word's signature."""
 
+from dataclasses import replace
+
 from raysrl.core.annotation import Sentence
 from raysrl.events.clauses import NUMBERED, Clause
 from raysrl.events.status.regions import text_of
@@ -67,8 +69,9 @@ def under_word(
         subject = holder.subject or (holder.copula and holder.copula.subject)
         person = words[subject.start] if subject and subject.end - subject.start == 1 else ""
         if effect.status == "required" and _is_a_future_duty(holder, outer):
-            outer = outer._replace(status="asserted")
-        effect = _adjusted(effect, outer, holder, person, words)
+            outer = replace(outer, status="asserted")
+        if effect.subject_speaks or effect.survives:
+            effect = _adjusted(effect, outer, holder, person)
         if effect.subject_speaks and outer.status == "asserted" and index == holder.frame.predicate:
             speaker = speaker_of(sentence, holder)
         negation = (holder.copula or holder).negation
@@ -81,12 +84,11 @@ def under_word(
                 negated = verdict.affirmed.negated != effect.negated
                 cue = text_of(sentence, min(position, index), max(position, index) + 1)
                 return embedded(outer, verdict.affirmed._replace(negated=negated), cue)
-    return embedded(outer, effect, text_of(sentence, first, index + 1), speaker)
+    cue = sentence.tokens[index].text if first == index else text_of(sentence, first, index + 1)
+    return embedded(outer, effect, cue, speaker)
 
 
-def _adjusted(
-    effect: Effect, outer: Stance, holder: Clause, person: str, words: list[str]
-) -> Effect:
+def _adjusted(effect: Effect, outer: Stance, holder: Clause, person: str) -> Effect:
     """Allows for who the subject is: "I think", "I don't know that", "if you know that"."""
     is_present = (holder.copula or holder).form != "past"
     if effect.subject_speaks and person in _WRITER:

@@ -1,17 +1,30 @@
 """Gives each clause its stance: first its context, from the clause around it, then its words."""
 
+from collections.abc import Set
+from dataclasses import replace
+
 from raysrl.core.annotation import Argument, Sentence
 from raysrl.events.clauses import Clause
 from raysrl.events.grammar import NON_FINITE
 from raysrl.events.status import contexts
-from raysrl.events.status.descriptions import under_modifier
+from raysrl.events.status.descriptions import of_noun, under_modifier
 from raysrl.events.status.modals import reading_of
-from raysrl.events.status.regions import OPEN, Region, regions_of, text_of
+from raysrl.events.status.regions import OPEN, OPENING_WORDS, Region, regions_of, text_of
 from raysrl.events.status.signatures import SIGNATURES
-from raysrl.events.status.sources import sources_of
-from raysrl.events.status.stance import FACT, Effect, Stance, background, embedded, modified
+from raysrl.events.status.sources import SOURCE_WORDS, sources_of
+from raysrl.events.status.stance import (
+    FACT,
+    Effect,
+    Stance,
+    background,
+    embedded,
+    flipped,
+    modified,
+)
 
 _MODALS, _ADVERBS = SIGNATURES["modal"], SIGNATURES["adverb"]
+_MODIFIERS = frozenset(SIGNATURES["modifier"])
+STANCE_WORDS = OPENING_WORDS | SOURCE_WORDS | _MODIFIERS | {"?"}
 _REPORTED = Effect("reported", weight=0.85)
 _UNSURE = Stance("uncertain", weight=0.4)
 # Clauses nested deeper than this are uncertain.
@@ -22,12 +35,30 @@ _DOUBTED = -0.5
 _AMOUNTS = frozenset("be double triple quadruple halve equal match finish complete".split())
 
 
-def set_stances(clauses: list[Clause], sentence: Sentence, words: list[str]) -> None:
-    """`grammar.read_clauses` must have read them."""
-    composer = _Composer(clauses, sentence, words)
+def set_stances(
+    clauses: list[Clause], sentence: Sentence, words: list[str], signs: Set[str]
+) -> None:
+    """Call `grammar.read_clauses` first. `signs` has the sentence's `STANCE_WORDS`."""
+    composer = _Composer(clauses, sentence, words, signs)
+    is_plain = not (composer.regions or composer.sources or "?" in signs)
     for clause in clauses:
-        if clause.stance is None:
+        if clause.stance is not None:
+            continue
+        # The commonest case needs none of the rules.
+        if is_plain and _is_a_plain_statement(clause):
+            clause.stance = FACT
+        else:
             composer.compose(clause)
+
+
+def _is_a_plain_statement(clause: Clause) -> bool:
+    """True for a main verb with a subject, a tense, and no word that qualifies it."""
+    if clause.enclosing or clause.modal or clause.adverbs or clause.negation is not None:
+        return False
+    subject, rating = clause.subject, clause.frame.factuality
+    if subject is None or clause.conjunct_of or (rating is not None and rating < _DOUBTED):
+        return False
+    return subject.start == 0 and clause.form in ("past", "present") and clause.verb is clause.frame
 
 
 def _depending_on(region: Region, stance: Stance) -> Stance:
@@ -35,14 +66,23 @@ def _depending_on(region: Region, stance: Stance) -> Stance:
     if region.text in (stance.condition or ""):
         return stance
     condition = f"{stance.condition}; {region.text}" if stance.condition else region.text
-    return stance._replace(condition=condition, cue=stance.cue or region.cue)
+    return replace(stance, condition=condition, cue=stance.cue or region.cue)
 
 
 class _Composer:
-    def __init__(self, clauses: list[Clause], sentence: Sentence, words: list[str]) -> None:
+    __slots__ = ("clauses", "has_modifiers", "regions", "sentence", "sources", "waiting", "words")
+
+    def __init__(
+        self, clauses: list[Clause], sentence: Sentence, words: list[str], signs: Set[str]
+    ) -> None:
         self.clauses, self.sentence, self.words = clauses, sentence, words
-        self.regions = regions_of(sentence, words, clauses)
-        self.sources = sources_of(sentence, words, clauses)
+        self.regions = (
+            [] if OPENING_WORDS.isdisjoint(signs) else regions_of(sentence, words, clauses, signs)
+        )
+        self.sources = (
+            [] if SOURCE_WORDS.isdisjoint(signs) else sources_of(sentence, words, clauses)
+        )
+        self.has_modifiers = not _MODIFIERS.isdisjoint(signs)
         # The clauses that wait for an outer one. Frames may hold each other in a circle.
         self.waiting: list[Clause] = []
 
@@ -58,9 +98,13 @@ class _Composer:
             if copula.negation is None and clause.negation is not None:
                 stance = self._negated(stance, clause.negation)
         else:
-            clause.context = self._context(clause)
-            stance = self._with_own_words(clause, clause.context)
-        if clause.frame.kind == "noun":
+            stance = clause.context = self._context(clause)
+            if self.regions or clause.adverbs or clause.modal or clause.negation is not None:
+                stance = self._with_own_words(clause, stance)
+            rating = clause.frame.factuality
+            if stance is FACT and rating is not None and rating < _DOUBTED:
+                stance = embedded(FACT, OPEN, None)
+        if self.has_modifiers and clause.frame.kind == "noun":
             stance = under_modifier(self.sentence, self.words, clause, stance)
         clause.stance = stance
         self.waiting.pop()
@@ -78,7 +122,7 @@ class _Composer:
         if first and self._region(first) is self._region(clause) and self._is_composed(first):
             context = first.context
             if context.condition is None and first.stance and first.stance.condition:
-                return context._replace(condition=first.stance.condition)
+                return replace(context, condition=first.stance.condition)
             return context
         phrase, holder = self._governor(clause)
         region = self._region(clause) if self.regions else None
@@ -89,7 +133,8 @@ class _Composer:
         if holder is None:
             outer = self._attributed(clause, FACT) if self.sources else FACT
             return contexts.of_main_clause(self.sentence, self.words, clause, outer)
-        context = contexts.of_inner_clause(self.sentence, self.words, clause, phrase, holder)
+        context_of = contexts.of_inner_clause if clause.verb else of_noun
+        context = context_of(self.sentence, self.words, clause, phrase, holder)
         if self.sources and context.status == "asserted" and holder.context.status == "asserted":
             return self._attributed(clause, context)
         return context
@@ -101,7 +146,12 @@ class _Composer:
                 if 0 < clause.before - other.frame.predicate <= 2 and self._is_composed(other):
                     return None, other
         for phrase, holder in clause.enclosing:
-            if not contexts.is_described_by(phrase, holder) and self._is_composed(holder):
+            # A relative clause or a participle does not govern the noun that it describes.
+            if (phrase.start < holder.anchor or holder.described >= 0) and contexts.is_described_by(
+                phrase, holder
+            ):
+                continue
+            if holder.stance or self._is_composed(holder):
                 return phrase, holder
         if contexts.can_stand_alone(clause, self.words):
             return None, None
@@ -147,8 +197,6 @@ class _Composer:
             return self._under_modal(clause, stance, reading, is_counterfactual)
         if negation is not None:
             return self._negated(stance, negation)
-        if stance is FACT and (clause.frame.factuality or 0) < _DOUBTED:
-            return embedded(FACT, OPEN, None)
         return stance
 
     def _under_modal(
@@ -163,11 +211,11 @@ class _Composer:
         if clause.negation == end or " " in (clause.modal or ""):
             end += 1
         stance = modified(stance, effect, text_of(self.sentence, start, min(end, len(self.words))))
-        return stance._replace(is_settled=True) if is_counterfactual else stance
+        return replace(stance, is_settled=True) if is_counterfactual else stance
 
     def _negated(self, stance: Stance, index: int) -> Stance:
         cue = stance.cue
         if stance.status == "asserted" and not stance.condition:
             start = index - (self.words[index] in ("n't", "n’t") and index > 0)
             cue = text_of(self.sentence, start, index + 1)
-        return stance._replace(negated=not stance.negated, cue=cue)
+        return flipped(stance, cue)

@@ -1,5 +1,7 @@
 """The context of a clause, by how it is attached: alone, as a complement, or as an adjunct."""
 
+from dataclasses import replace
+
 from raysrl.core.annotation import Argument, Sentence
 from raysrl.events.clauses import HOLDING, Clause, describes, is_head_of
 from raysrl.events.grammar import NON_FINITE
@@ -26,10 +28,10 @@ def is_described_by(phrase: Argument, clause: Clause) -> bool:
     """Whether the phrase is the noun that a relative clause or a participle hangs on."""
     if phrase.start <= clause.described < phrase.end:
         return True
-    return phrase.end < clause.anchor and any(
-        argument.role[0] == "R" and argument.role[2:] == phrase.role
-        for argument in clause.arguments
-    )
+    for argument in clause.arguments:
+        if argument.role[0] == "R" and argument.role[2:] == phrase.role:
+            return phrase.end <= argument.start
+    return False
 
 
 def can_stand_alone(clause: Clause, words: list[str]) -> bool:
@@ -55,7 +57,7 @@ def of_main_clause(sentence: Sentence, words: list[str], clause: Clause, outer: 
     if clause.form in ("gerund", "none"):
         is_named = descriptions.determiner_of(words, clause.anchor) in descriptions.DEFINITE
         return outer if is_named or clause.negation is not None else embedded(outer, OPEN, None)
-    if _is_imperative(words, clause):
+    if clause.form != "past" and _is_imperative(words, clause):
         return embedded(outer, _ORDERED, sentence.tokens[clause.anchor].text)
     return outer
 
@@ -95,8 +97,6 @@ def of_inner_clause(
     sentence: Sentence, words: list[str], clause: Clause, phrase: Argument | None, holder: Clause
 ) -> Stance:
     """`holder` has its stance. `phrase` is its argument that holds the clause, if any does."""
-    if not clause.verb:
-        return descriptions.of_noun(sentence, words, clause, phrase, holder)
     outer = holder.stance or FACT
     head = -1 if phrase is None else phrase.start if phrase.head is None else phrase.head
     is_head = phrase is not None and is_head_of(clause, phrase)
@@ -197,7 +197,7 @@ def _after_word(
     if clause.form in NON_FINITE:
         marker = clause.before
     else:
-        marker = min([clause.anchor, *(argument.start for argument in clause.arguments)]) - 1
+        marker = min(clause.anchor, clause.arguments[0].start if clause.arguments else 0) - 1
         if marker < 1 or words[marker] != "that":
             return None
     has_marker = marker > 0 and (words[marker] in PREPOSITIONS or words[marker] == "that")
@@ -208,7 +208,9 @@ def _after_word(
     outer, is_holder = holder.stance or FACT, index == holder.frame.predicate
     frame = holder.frame if is_holder else None
     types = complement_types(clause, words, words[marker])
-    signature = next(filter(None, (signature_of(t, words[index], frame) for t in types)), None)
+    signature = signature_of(types[0], words[index], frame)
+    if signature is None and len(types) > 1:
+        signature = signature_of(types[1], words[index], frame)
     if signature is None and clause.form in NON_FINITE:
         return None
     if not is_holder:
@@ -216,5 +218,5 @@ def _after_word(
         if determiner in descriptions.DEFINITE and words[index] != "right":
             outer = background(outer)
         elif determiner == "no" or words[index - 1] in ("little", "not"):
-            outer = outer._replace(negated=True)
+            outer = replace(outer, negated=True)
     return under_word(sentence, words, signature, index, outer, holder if is_holder else None)

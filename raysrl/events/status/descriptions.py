@@ -4,6 +4,8 @@ What is definite is taken for granted: "will inspect *the* repair". What is not 
 its clause: "will make *a* repair".
 """
 
+from dataclasses import replace
+
 from raysrl.core.annotation import Argument, Sentence
 from raysrl.events.clauses import HOLDING, Clause
 from raysrl.events.status.complements import PREPOSITIONS, find_signature, under_word
@@ -15,9 +17,11 @@ from raysrl.events.status.stance import FACT, Stance, affirmed, background, embe
 _KNOWN = frozenset("this these our my".split())
 DEFINITE = _KNOWN | frozenset("the that those his her its their your 's ’s ' ’".split())
 _ANY = frozenset("any anyone anybody anything whoever whatever whichever".split())
+_UNREAL = _ANY | {"without"}
 _ENDS_A_PHRASE = PREPOSITIONS | frozenset(
     "a an no some each every all such , ; : ( by without and or after before".split()
 )
+_OPENS_A_PHRASE = DEFINITE | _ANY | _ENDS_A_PHRASE
 _MODIFIERS = SIGNATURES["modifier"]
 _RULES = ("required", "permitted")
 
@@ -26,10 +30,8 @@ def determiner_of(words: list[str], head: int, start: int = 0) -> str:
     """The word that opens the noun phrase, if it is among the five before its head."""
     for index in range(head, max(head - 6, start - 1), -1):
         word = words[index]
-        if word == "that" and index == start:
-            return ""
-        if word in DEFINITE or word in _ANY or word in _ENDS_A_PHRASE:
-            return word
+        if word in _OPENS_A_PHRASE:
+            return "" if word == "that" and index == start else word
     return ""
 
 
@@ -47,6 +49,12 @@ def of_noun(
         found = _as_complement(sentence, words, clause, phrase, holder, outer)
         if found is not None:
             return found
+    if (
+        outer is FACT
+        and clause.negation is None
+        and _UNREAL.isdisjoint(words[max(index - 5, 0) : index])
+    ):
+        return FACT
     determiner = determiner_of(words, index, phrase.start if phrase else 0)
     if (
         phrase
@@ -70,7 +78,7 @@ def of_noun(
         # What a rule only mentions is supposed, and is not itself required or allowed.
         if is_object and phrase and phrase.role == "ARG1":
             return outer
-        return embedded(FACT, SUPPOSED, outer.cue)._replace(condition=outer.condition)
+        return embedded(Stance(condition=outer.condition), SUPPOSED, outer.cue)
     if determiner in DEFINITE:
         return background(outer)
     if outer.status != "asserted":
@@ -79,7 +87,7 @@ def of_noun(
     if determiner in _ANY or (is_object and index > holder.anchor):
         return outer
     return (
-        FACT if holder.negation is not None else outer._replace(status="uncertain", negated=False)
+        FACT if holder.negation is not None else replace(outer, status="uncertain", negated=False)
     )
 
 

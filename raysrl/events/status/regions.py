@@ -5,6 +5,7 @@ argument does not lose them.
 """
 
 import re
+from collections.abc import Set
 from dataclasses import dataclass, field
 
 from raysrl.core.annotation import Sentence
@@ -24,7 +25,7 @@ _OPENER = re.compile(
     r"|(?P<inverted>should|had|were)\b"
     r"|(?P<time>when(?:ever)?|where|once|until|upon|as soon as)\b"
 )
-_OPENING_WORDS = frozenset(
+OPENING_WORDS = frozenset(
     "whether though if unless provided providing long case event condition extent assuming "
     "except supposing subject should had were when whenever where once until upon soon".split()
 )
@@ -34,6 +35,10 @@ _ASKING = frozenset(
     "checked determine decide unclear unsure sure clear doubt tell say out test confirm".split()
 )
 _BREAKS = frozenset({",", ";", ":", "(", ")", "—", "–", "--", "“", '"', "and", "but", "that"})
+# Common words that open a region only after one of these.
+_WORDS_BEFORE = dict.fromkeys(["should", "had", "were"], _BREAKS) | dict.fromkeys(
+    ["though", "long", "case", "event", "condition", "extent", "soon"], _LEADING_WORDS
+)
 
 
 @dataclass(slots=True)
@@ -57,13 +62,15 @@ def text_of(sentence: Sentence, start: int, end: int) -> str:
     return sentence.text[tokens[start].start - offset : tokens[end - 1].end - offset]
 
 
-def regions_of(sentence: Sentence, words: list[str], clauses: list[Clause]) -> list[Region]:
+def regions_of(
+    sentence: Sentence, words: list[str], clauses: list[Clause], signs: Set[str]
+) -> list[Region]:
     """In order of their starts, so one that is nested comes after the one around it."""
-    if _OPENING_WORDS.isdisjoint(words):
-        return []
     regions, reached = [], 0
-    for index, word in enumerate(words):
-        if word not in _OPENING_WORDS:
+    candidates = OPENING_WORDS & signs
+    for index in [i for i, word in enumerate(words) if word in candidates]:
+        needed = _WORDS_BEFORE.get(words[index])
+        if needed and (words[index - 1] if index else ",") not in needed:
             continue
         first = index
         while first > reached and words[first - 1] in _LEADING_WORDS:
@@ -83,7 +90,7 @@ def _region(
 ) -> Region | None:
     """The region whose opener, of a `kind` in `_OPENER`, runs from `start` to `body`."""
     previous = words[start - 1] if start else ","
-    if kind == "inverted" and (previous not in _BREAKS or "?" in words[-2:]):
+    if kind == "inverted" and "?" in words[-2:]:
         return None
     marked = [
         (argument, clause)
@@ -118,7 +125,7 @@ def _region(
     if kind == "inverted":
         if not (inner and inner.subject and inner.subject.start in (body, body + 1)):
             return None
-    elif (kind == "adjunct" and not owners) or (
+    elif (kind == "adjunct" and (not owners or previous in ("for", "by", "of", "in"))) or (
         kind == "time" and not _is_supposed_time(words, inner, owners)
     ):
         return None

@@ -9,7 +9,7 @@ from raysrl.events.status.regions import text_of
 
 _QUOTES = frozenset({'"', "“", "”", "``", "''"})
 _SAYING = frozenset("said says say added adds told wrote explained reported".split())
-_SIGNS = _QUOTES | _SAYING | {"according"}
+SOURCE_WORDS = _QUOTES | _SAYING | {"according"}
 _ENDS_A_SOURCE = frozenset({",", ".", ";", ":", "(", ")"})
 
 
@@ -35,8 +35,6 @@ def speaker_of(sentence: Sentence, clause: Clause) -> str | None:
 
 def sources_of(sentence: Sentence, words: list[str], clauses: list[Clause]) -> list[Source]:
     """What "according to", a trailing "she said" or quotation marks cover, in that order."""
-    if _SIGNS.isdisjoint(words):
-        return []
     sources = []
     if "according" in words:
         sources += _according_to(sentence, words, clauses, words.index("according"))
@@ -44,7 +42,7 @@ def sources_of(sentence: Sentence, words: list[str], clauses: list[Clause]) -> l
         if words[clause.anchor] in _SAYING and (start := _start_of_tag(clause, words)):
             cue = sentence.tokens[clause.anchor].text
             sources.append(Source(0, start, cue, speaker_of(sentence, clause)))
-    return sources + _quotations(sentence, words)
+    return sources if _QUOTES.isdisjoint(words) else sources + _quotations(sentence, words)
 
 
 def _according_to(

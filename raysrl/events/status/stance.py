@@ -1,5 +1,6 @@
 """The statuses, how one context nests in another, and the factuality that agrees with each."""
 
+from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
 Status = Literal[
@@ -26,10 +27,12 @@ class Effect(NamedTuple):
     subject_speaks: bool = False
 
 
-class Stance(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Stance:
     """The context that a clause stands in, and its polarity there.
 
     Here `asserted` means only that no context has intervened. `status_of` gives the event's status.
+    Clauses share stances, so none is ever changed. Freezing them would be too slow.
     """
 
     status: Status = "asserted"
@@ -47,15 +50,14 @@ FACT = Stance()
 
 def embedded(outer: Stance, effect: Effect, cue: str | None, speaker: str | None = None) -> Stance:
     """The stance of a complement, given that of the word which embeds it."""
-    status, _, weight, outer_cue, outer_speaker, condition, is_settled = outer
+    status, weight = outer.status, outer.weight * effect.weight
     if status == "asserted":
-        condition = None if "conditional" in effect.survives else condition
-        weight *= effect.weight
+        condition = None if "conditional" in effect.survives else outer.condition
+        is_settled = outer.is_settled
         return Stance(effect.status, effect.negated, weight, cue, speaker, condition, is_settled)
     if status in effect.survives:
         return Stance(weight=effect.weight * _PROJECTED)
-    weight *= effect.weight
-    return Stance(status, effect.negated, weight, outer_cue, outer_speaker, condition)
+    return Stance(status, effect.negated, weight, outer.cue, outer.speaker, outer.condition)
 
 
 def modified(outer: Stance, effect: Effect, cue: str | None, speaker: str | None = None) -> Stance:
@@ -74,7 +76,13 @@ def background(outer: Stance) -> Stance:
 
 
 def affirmed(stance: Stance) -> Stance:
-    return stance._replace(negated=False) if stance.negated else stance
+    return flipped(stance, stance.cue) if stance.negated else stance
+
+
+def flipped(old: Stance, cue: str | None) -> Stance:
+    """The same stance with the opposite polarity."""
+    negated = not old.negated
+    return Stance(old.status, negated, old.weight, cue, old.speaker, old.condition, old.is_settled)
 
 
 def status_of(stance: Stance) -> Status:
@@ -90,7 +98,9 @@ def factuality_of(status: Status, stance: Stance, rating: float | None) -> float
     weight = stance.weight
     if status == "asserted":
         if weight == 1:
-            return _UNRATED_FACT if rating is None else max(rating, LEAST_IF_ASSERTED)
+            if rating is None:
+                return _UNRATED_FACT
+            return rating if rating > LEAST_IF_ASSERTED else LEAST_IF_ASSERTED
         return LEAST_IF_ASSERTED + 0.45 * weight
     if status == "denied":
         return -0.3 - 0.65 * weight
