@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from raysrl.annotations.corpus.store import lexicon_if_fetched
 from raysrl.annotations.formats.dictionaries import as_plain, sentence_from_dict
 from raysrl.core.annotation import Sentence
+from raysrl.core.gc_pause import gc_paused
 from raysrl.core.lexicon import Lexicon
 from raysrl.events import Event, events_by_sentence, has_ratings
 from raysrl.events.event import events_by_predicate
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     import pandas
 
 _MOST_IN_A_NOTEBOOK = 100
+# With fewer, pausing the garbage collector costs more than it saves.
+_MANY_SENTENCES = 20
 
 
 class _WithLexicon:
@@ -44,7 +47,10 @@ class Document(_WithLexicon):
 
     def events(self) -> list[Event]:
         """Who did what to whom: an Event for each frame that says something, in order."""
-        return list(chain.from_iterable(self._events_by_sentence()))
+        if len(self.sentences) < _MANY_SENTENCES:
+            return list(chain.from_iterable(self._events_by_sentence()))
+        with gc_paused():
+            return list(chain.from_iterable(self._events_by_sentence()))
 
     def _events_by_sentence(self) -> Iterator[list[Event]]:
         return events_by_sentence(self.sentences, lexicon_of(self), has_ratings(self.sentences))

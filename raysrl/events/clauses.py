@@ -10,7 +10,6 @@ from raysrl.core.annotation import (
     Argument,
     Frame,
     Sentence,
-    corrected_kind,
 )
 from raysrl.events.phrases import is_relative
 from raysrl.events.status.stance import FACT, Stance
@@ -29,6 +28,9 @@ class Clause:
     """A frame that gives an event. Numbers index the sentence's tokens."""
 
     frame: Frame
+    # Its place among the sentence's clauses, and its lemma with any particles.
+    index: int
+    predicate: str
     # Its own frame, or its light verb's, with that one's token. Other nouns have no `verb`.
     verb: Frame | None
     anchor: int
@@ -53,6 +55,7 @@ class Clause:
     conjunct_of: "Clause | None" = None
     # It is an item of a list, and its verb group begins before the list does.
     is_listed: bool = False
+    has_split_role: bool = False
     negation: int | None = None
     modal: str | None = None
     modal_index: int = -1
@@ -65,26 +68,44 @@ class Clause:
 
 def clauses_of(sentence: Sentence) -> list[Clause]:
     """A clause for each frame, except those of auxiliaries and light verbs."""
-    clauses, has_light_verb = [], False
+    clauses: list[Clause] = []
     for frame in sentence.frames:
-        kind, arguments = frame.kind, frame.arguments
-        if kind == "auxiliary" and corrected_kind(kind, frame.sense) == "auxiliary":
+        kind, arguments, name = frame.kind, frame.arguments, frame.lemma
+        if kind == "auxiliary" and (frame.sense is None or frame.sense in HELPER_SENSES):
             continue
         if frame.sense in _HELPING and not any(a.role in NUMBERED for a in arguments):
             continue
+        if frame.particles or not name.isalpha():
+            name = _predicate(sentence, frame)
         verb = None if kind == "noun" or kind == "adjective" else frame
-        clauses.append(Clause(frame, verb, frame.predicate, arguments, []))
-        for argument in arguments:
-            if argument.role in _LIGHT_VERB_LINKS:
-                has_light_verb = True
+        clauses.append(Clause(frame, len(clauses), name, verb, frame.predicate, arguments, []))
     if len(clauses) > 1:
-        if has_light_verb:
+        if _find_enclosing(clauses, len(sentence.tokens)):
             clauses = _with_light_verbs_merged(clauses)
-        _find_enclosing(clauses, len(sentence.tokens))
+            for index, clause in enumerate(clauses):
+                clause.index, clause.enclosing = index, []
+            _find_enclosing(clauses, len(sentence.tokens))
         for clause in clauses:
             if clause.enclosing:
                 _find_holder(clause)
     return clauses
+
+
+def _predicate(sentence: Sentence, frame: Frame) -> str:
+    """The lemma with its particles."""
+    tokens = sentence.tokens
+    lemma = frame.lemma.replace("_", " ") or tokens[frame.predicate].text.lower()
+    if not frame.particles:
+        return lemma
+    particles = [tokens[word].text.lower() for word in frame.particles]
+    if all(particle in lemma.split()[1:] for particle in particles) or "-" in lemma:
+        return lemma
+    text, end = "", None
+    for word in sorted((frame.predicate, *frame.particles)):
+        text += " " * (end not in (None, tokens[word].start))
+        text += lemma if word == frame.predicate else tokens[word].text.lower()
+        end = tokens[word].end
+    return text
 
 
 def _with_light_verbs_merged(clauses: list[Clause]) -> list[Clause]:
@@ -121,7 +142,9 @@ def _merge_light_verb(verb: Clause, noun: Clause) -> None:
     noun.arguments, noun.verb, noun.anchor = [*noun.arguments, *added], verb.frame, verb.anchor
 
 
-def _find_enclosing(clauses: list[Clause], length: int) -> None:
+def _find_enclosing(clauses: list[Clause], length: int) -> bool:
+    """Fills in `enclosing`. Returns whether one clause is linked to another as its light verb."""
+    has_light_verb = False
     by_token: list[Clause | None] = [None] * length
     for clause in clauses:
         by_token[clause.frame.predicate] = clause
@@ -130,6 +153,8 @@ def _find_enclosing(clauses: list[Clause], length: int) -> None:
             for inner in by_token[argument.start : argument.end]:
                 if inner is not None and inner is not holder:
                     inner.enclosing.append((argument, holder))
+                    has_light_verb = has_light_verb or argument.role in _LIGHT_VERB_LINKS
+    return has_light_verb
 
 
 def _find_holder(clause: Clause) -> None:
@@ -142,7 +167,7 @@ def _find_holder(clause: Clause) -> None:
                 clause.described = argument.head or argument.start
         elif holder.frame.sense == "be.01" and clause.verb is not clause.frame:
             if argument.role == "ARG2" and argument.head in (clause.frame.predicate, None):
-                clause.copula = holder
+                clause.copula = clause.copula or holder
         elif describes(clause, argument):
             clause.described = max(clause.described, argument.head or argument.start)
         else:

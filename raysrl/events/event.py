@@ -1,15 +1,15 @@
 """From a sentence's frames to its events."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, make_dataclass
 
-from raysrl.core.annotation import Argument, Frame, Sentence
+from raysrl.core.annotation import Argument, Frame, Sentence, base_role
 from raysrl.core.lexicon import Lexicon, find_roleset, role_name
 from raysrl.events.clauses import Clause, clauses_of
 from raysrl.events.grammar import read_clauses
 from raysrl.events.negation import NEGATIVE_WORDS, is_negative_adverb
-from raysrl.events.phrases import is_relative, participant, referent
+from raysrl.events.phrases import RELATIVE_IN_ANY_CASE, participant, referent
 from raysrl.events.status.composition import STANCE_WORDS, set_stances
 from raysrl.events.status.stance import FACT, Status, factuality_of, status_of
 
@@ -71,7 +71,8 @@ def events_by_sentence(
     """The events of each sentence of one document, with `parent` counted across them all."""
     count = 0
     for index, sentence in enumerate(sentences):
-        events = events_in(sentence, index, lexicon, min_score, is_rated, count)
+        clauses = analysed_clauses(sentence) if sentence.frames else []
+        events = _events(sentence, clauses, index, lexicon, min_score, is_rated, count)
         count += len(events)
         yield events
 
@@ -136,22 +137,24 @@ def _events(
         frame, holder, stance = clause.frame, clause.holder, clause.stance or FACT
         agent = agent_head = patient = patient_head = time = place = None
         others: dict[str, str] = {}
-        if clause.arguments:
-            roles, is_verb = _spans_by_role(clause, min_score), clause.verb is frame
-            if "ARG0" in roles:
-                agent, agent_head = participant(sentence, roles.pop("ARG0"), is_verb)
+        is_verb = clause.verb is frame
+        # `zip` puts each span in a group of its own, which is all that most clauses need.
+        is_simple = not (min_score or clause.has_split_role or clause.negation is not None)
+        for spans in zip(clause.arguments) if is_simple else _spans_by_role(clause, min_score):
+            first = spans[0]
+            role = first.role if is_simple else base_role(first.role)
+            if role == "ARG0" and agent is None:
+                agent, agent_head = participant(sentence, spans, is_verb)
             # A light verb whose noun has no frame keeps that noun as its patient.
-            if (role := "ARG1" if "ARG1" in roles else "ARGM-PRR") in roles:
-                patient, patient_head = participant(sentence, roles.pop(role), is_verb)
-            for role in roles:
-                spans = roles[role]
-                first = spans[0]
-                is_simple = len(spans) == 1 and not is_relative(first)
-                text = first.text if is_simple else _text(sentence, spans)
+            elif (role == "ARG1" or role == "ARGM-PRR") and patient is None:
+                patient, patient_head = participant(sentence, spans, is_verb)
+            elif role not in _GRAMMATICAL_ROLES:
+                is_plain = is_simple and first.text not in RELATIVE_IN_ANY_CASE
+                text = first.text if is_plain else _text(sentence, spans)
                 if role == "ARGM-TMP":
-                    time = text
+                    time = f"{time}; {text}" if time else text
                 elif role == "ARGM-LOC":
-                    place = text
+                    place = f"{place}; {text}" if place else text
                 else:
                     name = _modifier_names.get(role) or _role_name(lexicon, frame, first)
                     others[name] = f"{others[name]}; {text}" if name in others else text
@@ -161,7 +164,7 @@ def _events(
             index,
             frame,
             frame.sense,
-            _predicate(sentence, frame),
+            clause.predicate,
             agent,
             patient,
             agent_head,
@@ -172,12 +175,12 @@ def _events(
             stance.negated,
             clause.modal,
             factuality_of(status, stance, rating) if is_rated else None,
-            _predicate(sentence, holder.frame) if holder else None,
+            holder.predicate if holder else None,
             status,
             stance.speaker,
             None if status == "asserted" else stance.cue,
             stance.condition,
-            events_before + clauses.index(holder) if holder else None,
+            events_before + holder.index if holder else None,
         )
         event.__class__ = Event
         events.append(event)
@@ -191,12 +194,12 @@ def _role_name(lexicon: Lexicon, frame: Frame, span: Argument) -> str:
     return name
 
 
-def _spans_by_role(clause: Clause, min_score: float) -> dict[str, list[Argument]]:
-    """A role's `C-` and `R-` spans go with it."""
+def _spans_by_role(clause: Clause, min_score: float) -> Iterable[Sequence[Argument]]:
+    """The spans of each role, with its `C-` and `R-` spans."""
     roles: dict[str, list[Argument]] = {}
     for argument in clause.arguments:
         role = argument.role
-        if role in _GRAMMATICAL_ROLES or argument.score < min_score:
+        if argument.score < min_score:
             continue
         if clause.negation is not None and is_negative_adverb(argument):
             continue
@@ -206,28 +209,10 @@ def _spans_by_role(clause: Clause, min_score: float) -> dict[str, list[Argument]
             roles[role].append(argument)
         else:
             roles[role] = [argument]
-    return roles
+    return roles.values()
 
 
-def _predicate(sentence: Sentence, frame: Frame) -> str:
-    """The lemma with its particles."""
-    lemma, tokens = frame.lemma, sentence.tokens
-    if not lemma or "_" in lemma:
-        lemma = lemma.replace("_", " ") or tokens[frame.predicate].text.lower()
-    if not frame.particles:
-        return lemma
-    particles = [tokens[word].text.lower() for word in frame.particles]
-    if all(particle in lemma.split()[1:] for particle in particles) or "-" in lemma:
-        return lemma
-    text, end = "", None
-    for word in sorted((frame.predicate, *frame.particles)):
-        text += " " * (end not in (None, tokens[word].start))
-        text += lemma if word == frame.predicate else tokens[word].text.lower()
-        end = tokens[word].end
-    return text
-
-
-def _text(sentence: Sentence, spans: list[Argument]) -> str:
+def _text(sentence: Sentence, spans: Sequence[Argument]) -> str:
     """Joins the spans of one phrase, and keeps two phrases of one role apart with a semicolon."""
     if len(spans) > 1 and all(span.role == spans[0].role for span in spans):
         return "; ".join(span.text for span in spans)

@@ -66,8 +66,12 @@ def read_clauses(
                 _join_to_conjunct(clause, verbs, words)
             verbs.append(clause)
     if has_negation:
-        for clause in verbs:
-            if clause.negation is not None and clause.form in NON_FINITE:
+        for clause in reversed(verbs):
+            if clause.negation is None:
+                continue
+            if clause.holder and clause.holder.negation == clause.negation:
+                clause.negation = None
+            elif clause.form in NON_FINITE:
                 _raise_negation(clause, clause.negation)
 
 
@@ -130,7 +134,11 @@ def _read_arguments(clause: Clause, words: list[str]) -> None:
         if role in NUMBERED:
             if start < clause.anchor:
                 clause.subject = argument
+        elif role[1] == "-":
+            clause.has_split_role = True
         elif role == "ARGM-MOD":
+            if start == clause.modal_index and argument.end == start + 1:
+                continue
             word, contractions = _CONTRACTED.subn("", argument.text.lower().replace("’", "'"))
             word = word.strip("'- ")
             clause.modal, clause.modal_index = _MARKED_MODALS.get(word, word), start
@@ -209,7 +217,11 @@ def _first_conjunct(clause: Clause, earlier: list[Clause], words: list[str]) -> 
                 clause.form == other.form and clause.form != "base"
             )
         if matches:
+            if clause.modal and not has_auxiliary and other.modal_index != clause.modal_index:
+                continue
             if subject and other.subject and other.subject.start == subject.start:
+                return other
+            if subject and not other.subject and other.form in NON_FINITE:
                 return other
             if not subject and other.described < 0:
                 nearest = nearest or other

@@ -9,7 +9,7 @@ from raysrl.core.annotation import Argument, Sentence, Token, argument_over
 from raysrl.text.cleaning import cleaned
 
 _RELATIVE = frozenset("who whom which that".split())
-_RELATIVE_IN_ANY_CASE = frozenset(w for r in _RELATIVE for w in (r, r.title(), r.upper()))
+RELATIVE_IN_ANY_CASE = frozenset(w for r in _RELATIVE for w in (r, r.title(), r.upper()))
 _BY = frozenset({"by", "By", "BY"})
 _BY_OR_OF = _BY | {"of", "Of", "OF"}
 _PART_OF = re.compile(r"(.* of) (?:whom|which)", re.IGNORECASE)
@@ -39,7 +39,7 @@ _cleaned = lru_cache(maxsize=2**14)(cleaned)
 
 
 def is_relative(argument: Argument) -> bool:
-    return argument.role[0] == "R" or argument.text in _RELATIVE_IN_ANY_CASE
+    return argument.role[0] == "R" or argument.text in RELATIVE_IN_ANY_CASE
 
 
 def referent(sentence: Sentence, spans: Sequence[Argument]) -> tuple[str, Argument]:
@@ -73,7 +73,7 @@ def participant(sentence: Sentence, spans: Sequence[Argument], is_verb: bool) ->
     """The text and head of an agent or a patient."""
     argument = spans[0]
     text = argument.text
-    if len(spans) > 1 or text in _RELATIVE_IN_ANY_CASE or argument.role[0] == "R":
+    if len(spans) > 1 or text in RELATIVE_IN_ANY_CASE or argument.role[0] == "R":
         text, argument = referent(sentence, spans)
     start, end = argument.start, argument.end
     if text[:2] in (_BY if is_verb else _BY_OR_OF) and text[2:3].isspace() and len(text) > 3:

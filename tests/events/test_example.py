@@ -12,10 +12,10 @@ def test_the_graph_example_leaves_out_what_did_not_happen(tmp_path):
     (tmp_path / "speeches/rumours.txt").write_text(
         "The clerk did not forge the deed. Nobody signed the contract. "
         "The mayor may sell the ferry. The driver denied stealing the van. "
-        "The guard failed to open the safe."
+        "The guard failed to open the safe. Police said that the broker bribed the judge."
     )
     printed = run("python", ROOT / "examples/event_graph.py", tmp_path / "speeches")
     assert '"flood" -> "bridge" [label="damage"' in printed
     assert '"volunteers" -> "school" [label="paint"' in printed
-    for predicate in ("enlarge", "forge", "sign", "sell", "steal", "open"):
+    for predicate in ("enlarge", "forge", "sign", "sell", "steal", "open", "bribe"):
         assert f'label="{predicate}"' not in printed

@@ -97,6 +97,7 @@ def test_mistakes_are_refused_and_leave_no_file(silver):
     export = ["export", silver, "--format=csv"]
     assert "choose from verb" in cli(*export, "--kind=verbs", code=2)
     assert "such as ARG0" in cli(*export, "--role=agent", code=2)
+    assert "choose from asserted" in cli(*export, "--status=true", code=2)
     assert "from -1 to 1" in cli(*export, "--min-factuality=2", code=2)
     assert "csv or parquet" in cli("export", silver, "--format=conllu", "--rows=events", code=2)
     assert "would be read as silver data" in cli(*export, f"--output={silver}/flat.csv", code=1)
@@ -135,6 +136,29 @@ def test_an_output_of_the_release_has_events_but_no_factuality():
     assert {line["factuality"] for line in lines} == {""}
     assert ["lift", "The child"] in [[line["predicate"], line["agent"]] for line in lines]
     assert "gives no factuality" in cli(*options, "--min-factuality=0", code=1)
+    assert csv_rows(cli(*options, "--status=asserted")) == lines
+
+
+def test_rows_of_both_kinds_go_by_status_and_name_their_parents(tmp_path):
+    text = "The dam broke. Police said that the clerk forged the deed."
+    rows = [{"id": name, "text": text, "status": "new"} for name in "ab"]
+    put(tmp_path / "in/a.jsonl", "\n".join(map(json.dumps, rows)))
+    label(tmp_path / "in", tmp_path / "out", None, options=ReadOptions(keep_columns=("status",)))
+    export = ["export", "out", "--format=csv"]
+    events = csv_rows(cli(*export, "--rows=events", "--status=reported", "--kind=verb"))
+    names = ("attributed_to", "cue", "parent", "event_index", "input_status")
+    assert [[row[name] for name in names] for row in events] == [
+        ["Police", "said", "1", "2", "new"]
+    ] * 2
+    assert text[int(events[0]["char_start"]) : int(events[0]["char_end"])] == "forged"
+    assert {row["lemma"] for row in csv_rows(cli(*export, "--min-factuality=0.5"))} == {
+        "break",
+        "say",
+    }
+    forged = csv_rows(cli(*export, "--sense=forge"))
+    assert {(row["status"], float(row["factuality"]) <= 0.25) for row in forged} == {
+        ("reported", True)
+    }
 
 
 @local

@@ -1,6 +1,6 @@
 """Gives each clause its stance: first its context, from the clause around it, then its words."""
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from dataclasses import replace
 
 from raysrl.core.annotation import Argument, Sentence
@@ -11,7 +11,7 @@ from raysrl.events.status.descriptions import of_noun, under_modifier
 from raysrl.events.status.modals import reading_of
 from raysrl.events.status.regions import OPEN, OPENING_WORDS, Region, regions_of, text_of
 from raysrl.events.status.signatures import SIGNATURES
-from raysrl.events.status.sources import SOURCE_WORDS, sources_of
+from raysrl.events.status.sources import SOURCE_WORDS, Source, sources_of
 from raysrl.events.status.stance import (
     FACT,
     Effect,
@@ -29,6 +29,8 @@ _REPORTED = Effect("reported", weight=0.85)
 _UNSURE = Stance("uncertain", weight=0.4)
 # Clauses nested deeper than this are uncertain.
 _MOST_DEPTH = 100
+# How many clauses away to look for a verb that governs one which no frame holds.
+_NEAR = 30
 # A rating under this overrules an assertion that no word accounts for.
 _DOUBTED = -0.5
 # "Nearly doubled" gives an amount, where "nearly fell" denies the fall.
@@ -45,7 +47,7 @@ def set_stances(
         if clause.stance is not None:
             continue
         # The commonest case needs none of the rules.
-        if is_plain and _is_a_plain_statement(clause):
+        if is_plain and not clause.enclosing and _is_a_plain_statement(clause):
             clause.stance = FACT
         else:
             composer.compose(clause)
@@ -53,7 +55,7 @@ def set_stances(
 
 def _is_a_plain_statement(clause: Clause) -> bool:
     """True for a main verb with a subject, a tense, and no word that qualifies it."""
-    if clause.enclosing or clause.modal or clause.adverbs or clause.negation is not None:
+    if clause.modal or clause.adverbs or clause.negation is not None:
         return False
     subject, rating = clause.subject, clause.frame.factuality
     if subject is None or clause.conjunct_of or (rating is not None and rating < _DOUBTED):
@@ -66,23 +68,28 @@ def _depending_on(region: Region, stance: Stance) -> Stance:
     if region.text in (stance.condition or ""):
         return stance
     condition = f"{stance.condition}; {region.text}" if stance.condition else region.text
-    return replace(stance, condition=condition, cue=stance.cue or region.cue)
+    cue = stance.cue or region.cue
+    return Stance(stance.status, stance.negated, stance.weight, cue, stance.speaker, condition)
 
 
 class _Composer:
+    """Composes one sentence's clauses, each after the one that governs it."""
+
     __slots__ = ("clauses", "has_modifiers", "regions", "sentence", "sources", "waiting", "words")
 
     def __init__(
         self, clauses: list[Clause], sentence: Sentence, words: list[str], signs: Set[str]
     ) -> None:
         self.clauses, self.sentence, self.words = clauses, sentence, words
-        self.regions = (
-            [] if OPENING_WORDS.isdisjoint(signs) else regions_of(sentence, words, clauses, signs)
-        )
-        self.sources = (
-            [] if SOURCE_WORDS.isdisjoint(signs) else sources_of(sentence, words, clauses)
-        )
-        self.has_modifiers = not _MODIFIERS.isdisjoint(signs)
+        self.regions: Sequence[Region] = ()
+        self.sources: Sequence[Source] = ()
+        self.has_modifiers = False
+        if signs:
+            self.has_modifiers = not _MODIFIERS.isdisjoint(signs)
+            if not OPENING_WORDS.isdisjoint(signs):
+                self.regions = regions_of(sentence, words, clauses, signs)
+            if not SOURCE_WORDS.isdisjoint(signs):
+                self.sources = sources_of(sentence, words, clauses)
         # The clauses that wait for an outer one. Frames may hold each other in a circle.
         self.waiting: list[Clause] = []
 
@@ -119,13 +126,14 @@ class _Composer:
 
     def _context(self, clause: Clause) -> Stance:
         first = clause.conjunct_of
-        if first and self._region(first) is self._region(clause) and self._is_composed(first):
+        region = self._region(clause) if self.regions else None
+        is_joined = first and (not self.regions or self._region(first) is region)
+        if first and is_joined and self._is_composed(first):
             context = first.context
             if context.condition is None and first.stance and first.stance.condition:
                 return replace(context, condition=first.stance.condition)
             return context
         phrase, holder = self._governor(clause)
-        region = self._region(clause) if self.regions else None
         if region and not (holder and region.start <= holder.anchor < region.end):
             outer = background(holder.context) if holder else FACT
             outer = self._attributed(clause, outer)
@@ -147,7 +155,7 @@ class _Composer:
                     return None, other
         for phrase, holder in clause.enclosing:
             # A relative clause or a participle does not govern the noun that it describes.
-            if (phrase.start < holder.anchor or holder.described >= 0) and contexts.is_described_by(
+            if (holder.has_split_role or holder.described >= 0) and contexts.is_described_by(
                 phrase, holder
             ):
                 continue
@@ -155,10 +163,11 @@ class _Composer:
                 return phrase, holder
         if contexts.can_stand_alone(clause, self.words):
             return None, None
-        verbs = [other for other in self.clauses if other.verb and other.described < 0]
-        earlier = [other for other in verbs if other.anchor < clause.anchor]
-        for other in (*earlier[:-4:-1], *verbs[len(earlier) :][:3]):
-            if self._is_composed(other):
+        # No frame holds it, so the nearest verb does: an earlier one if possible.
+        index = clause.index
+        earlier = self.clauses[max(index - _NEAR, 0) : index]
+        for other in (*reversed(earlier), *self.clauses[index + 1 : index + _NEAR]):
+            if other.verb and other.described < 0 and self._is_composed(other):
                 return None, other
         return None, None
 
@@ -210,7 +219,11 @@ class _Composer:
         start, end = clause.modal_index, clause.modal_index + 1
         if clause.negation == end or " " in (clause.modal or ""):
             end += 1
-        stance = modified(stance, effect, text_of(self.sentence, start, min(end, len(self.words))))
+        is_one_word = end == start + 1 or end > len(self.words)
+        cue = (
+            self.sentence.tokens[start].text if is_one_word else text_of(self.sentence, start, end)
+        )
+        stance = modified(stance, effect, cue)
         return replace(stance, is_settled=True) if is_counterfactual else stance
 
     def _negated(self, stance: Stance, index: int) -> Stance:

@@ -110,7 +110,8 @@ def of_inner_clause(
     if not is_head:
         if describes(clause, phrase) and clause.form != "infinitive":
             return descriptions.of_description(words, clause, _described(clause, head), outer)
-        if clause.form in NON_FINITE and clause.before > phrase.start:
+        is_joined = words[clause.before] in ("and", "or")
+        if clause.form in NON_FINITE and clause.before > phrase.start and not is_joined:
             return of_adjunct(sentence, words, clause, clause.before, holder)
         if _is_in_a_noun_phrase(words, clause, phrase, holder):
             return descriptions.of_description(words, clause, min(head, clause.anchor), outer)

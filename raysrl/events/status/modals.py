@@ -35,14 +35,16 @@ _UNCHOSEN = frozenset(
     "identify".split()
 )
 _WANTING = frozenset({"like", "love", "prefer", "say", "think", "guess", "appreciate", "seem"})
-_HAVE = ("have", "'ve", "’ve")
+_HAVE = frozenset({"have", "'ve", "’ve"})
 
 
 def reading_of(clause: Clause, words: list[str], is_counterfactual: bool) -> str | None:
     """The modal's name in the table of signatures, or None if it is only politeness."""
     assert clause.modal
     modal, lemma = clause.modal, (clause.verb or clause.frame).lemma
-    is_perfect = any(word in _HAVE for word in words[clause.modal_index + 1 : clause.anchor])
+    if modal == "will":
+        return modal
+    is_perfect = not _HAVE.isdisjoint(words[clause.modal_index + 1 : clause.anchor])
     if is_perfect and modal in ("would", "should", "ought", "must"):
         return "should_have" if modal == "ought" else f"{modal}_have"
     if is_perfect and modal in ("may", "might", "could", "can"):

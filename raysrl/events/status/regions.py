@@ -30,10 +30,13 @@ OPENING_WORDS = frozenset(
     "except supposing subject should had were when whenever where once until upon soon".split()
 )
 _LEADING_WORDS = frozenset("as even only so in the on to unlikely except".split())
+# After these, "if" means "whether". After the second set, it does unless the frames say otherwise.
 _ASKING = frozenset(
-    "ask asks asked asking wonder wonders wondered wondering know knows knew see check checks "
-    "checked determine decide unclear unsure sure clear doubt tell say out test confirm".split()
+    "ask asks asked asking wonder wonders wondered wondering knows knew see seen determine unclear "
+    "unsure sure doubt".split()
 )
+_TELLING = frozenset("know check checks checked decide clear tell say out test confirm".split())
+_STOPS = frozenset({",", ";", ".", ")", "?", "!", ":", "then"})
 _BREAKS = frozenset({",", ";", ":", "(", ")", "—", "–", "--", "“", '"', "and", "but", "that"})
 # Common words that open a region only after one of these.
 _WORDS_BEFORE = dict.fromkeys(["should", "had", "were"], _BREAKS) | dict.fromkeys(
@@ -99,6 +102,8 @@ def _region(
         if start - 1 <= argument.start < body < argument.end
         and (argument.start >= start or argument.role not in HOLDING or kind == "open")
     ]
+    if kind in ("time", "adjunct") and not marked:
+        return None
     inner = next((c for c in clauses if c.verb and c.anchor >= body), None)
     end = max(a.end for a, _ in marked) if marked else _guessed_end(words, body, inner)
     if start == 0 and kind == "condition" and "then" in words[end:]:
@@ -130,8 +135,9 @@ def _region(
     ):
         return None
     cue, text = text_of(sentence, start, body), text_of(sentence, start, end).rstrip(" ,")
-    is_asked = previous in _ASKING or (is_complement and marked[0][1].frame.lemma != "be")
-    if kind == "open" or (words[start] == "if" and is_asked and not (start == 0 or owners)):
+    is_object = start > 0 and is_complement and marked[0][1].frame.lemma != "be"
+    is_asked = previous in _ASKING or (not owners and (is_object or previous in _TELLING))
+    if kind == "open" or (words[start] == "if" and is_asked):
         return Region(start, end, OPEN, cue, text)
     dependents = _dependents(words, clauses, start, end, owners or [c for _, c in marked])
     is_unreal = _is_counterfactual(words, start, inner, dependents)
@@ -141,10 +147,11 @@ def _region(
 
 def _guessed_end(words: list[str], body: int, inner: Clause | None) -> int:
     """The first punctuation mark after the opener, or after the arguments of its verb."""
-    stops = (",", ";", ".", ")", "?", "!", ":", "then")
-    if inner and not any(word in stops for word in words[body : body + 2]):
+    if inner and _STOPS.isdisjoint(words[body : body + 2]):
         body = max([inner.anchor, *(argument.end for argument in inner.arguments)])
-    return next((i for i in range(body, len(words)) if words[i] in stops), len(words))
+    while body < len(words) and words[body] not in _STOPS:
+        body += 1
+    return body
 
 
 def _is_supposed_time(words: list[str], inner: Clause | None, owners: list[Clause]) -> bool:

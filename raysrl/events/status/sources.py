@@ -9,7 +9,7 @@ from raysrl.events.status.regions import text_of
 
 _QUOTES = frozenset({'"', "“", "”", "``", "''"})
 _SAYING = frozenset("said says say added adds told wrote explained reported".split())
-SOURCE_WORDS = _QUOTES | _SAYING | {"according"}
+SOURCE_WORDS = _QUOTES | _SAYING | {"according", "view", "opinion"}
 _ENDS_A_SOURCE = frozenset({",", ".", ";", ":", "(", ")"})
 
 
@@ -34,10 +34,12 @@ def speaker_of(sentence: Sentence, clause: Clause) -> str | None:
 
 
 def sources_of(sentence: Sentence, words: list[str], clauses: list[Clause]) -> list[Source]:
-    """What "according to", a trailing "she said" or quotation marks cover, in that order."""
+    """What "according to", "in her view", a trailing "she said" or quotation marks cover."""
     sources = []
     if "according" in words:
         sources += _according_to(sentence, words, clauses, words.index("according"))
+    if words[0] == "in" and "," in words[3:7]:
+        sources += _in_the_view_of(sentence, words, words.index(","))
     for clause in clauses:
         if words[clause.anchor] in _SAYING and (start := _start_of_tag(clause, words)):
             cue = sentence.tokens[clause.anchor].text
@@ -70,6 +72,14 @@ def _according_to(
     if verbs_before and words[index - 1] in ("but", "and", "that"):
         return [Source(end, len(words), cue, speaker)]
     return [Source(0, index, cue, speaker), Source(end, len(words), cue, speaker)]
+
+
+def _in_the_view_of(sentence: Sentence, words: list[str], comma: int) -> list[Source]:
+    """For a sentence that opens with "In her view," or "In the court's opinion,"."""
+    if words[comma - 1] not in ("view", "opinion") or words[1] in ("my", "our", "this", "an", "a"):
+        return []
+    owner = comma - 2 - (words[comma - 2] in ("'s", "’s"))
+    return [Source(comma, len(words), text_of(sentence, 0, comma), sentence.tokens[owner].text)]
 
 
 def _start_of_tag(clause: Clause, words: list[str]) -> int | None:
