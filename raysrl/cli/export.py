@@ -1,6 +1,6 @@
 """`raysrl export` and `raysrl report`."""
 
-import re
+from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, BadParameter, Option
@@ -87,18 +87,30 @@ def _opened(source: str, output: str | None) -> "Silver":
 
 
 def check_target(contents: "Contents", output: str) -> None:
-    """Refuses a file that would spoil the output, or overwrite what it was labelled from."""
-    from fsspec.utils import glob_translate
+    """Refuse a file that would spoil the output or an input, and keep it from becoming one."""
+    from raysrl.labelling.scopes import covers
+    from raysrl.silver.output import Output
 
     address = address_of(output)
     if f"{address}/".startswith(f"{contents.address}/"):
         raise RaysrlError(f"--output: within {contents.address}, it would be read as silver data")
-    # Check the patterns too, since a rejected or unread input is the source of no row.
-    is_among_inputs = any(
-        f"{address}/".startswith(f"{pattern}/") or re.match(glob_translate(pattern), address)
-        for pattern in contents.inputs
-    )
+    folder = Output(contents.address)
+    if address in folder.exports():
+        return
+    # An input that was rejected, skipped or not yet reached is no source of any row.
+    scopes = [named.scope for named in contents.manifest.inputs.values()]
+    is_among_inputs = any(covers(scope, address, hidden_too=True) for scope in scopes)
     if store_of(address).find(address) and (is_among_inputs or contents.has_source(address)):
         raise RaysrlError(
             f"--output: {output} is among the inputs of {contents.address}; choose another name"
         )
+    # Beside a file that was named, a shell's glob would find it too.
+    parent = address.rpartition("/")[0]
+    files = (scope.address for scope in scopes if scope.address.rpartition("/")[0] == parent)
+    if is_among_inputs or any(store_of(file).find(file) for file in islice(files, 1)):
+        try:
+            folder.note_export(address)
+        except RaysrlError as error:
+            if is_among_inputs:
+                cause = "the next `raysrl label` would take it for an input; choose another folder"
+                raise RaysrlError(f"--output: {cause}. {error}") from None

@@ -14,7 +14,7 @@ from typer import Argument, BadParameter, Option
 from raysrl.api import locate
 from raysrl.cli.options import AsJson, Device, DryRun, Frames, Model
 from raysrl.cli.terminal import aligned, say, show
-from raysrl.core.errors import RaysrlError
+from raysrl.core.errors import RaysrlError, RefusedError
 from raysrl.core.wording import counted, size_in_words
 from raysrl.files.readers.rows import Format, Quoting, ReadOptions
 from raysrl.files.storage.addresses import address_of
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from raysrl.labelling.job import Job
     from raysrl.labelling.report import Report
     from raysrl.labelling.shards import Shard
+    from raysrl.labelling.status import Status
     from raysrl.labelling.worker import Assignment, Outcome
     from raysrl.silver.output import Output
 
@@ -66,7 +67,7 @@ def label(
         bool, Option("--keep-removed", help="Keep the rows of inputs that have been deleted.")
     ] = False,
     drop_missing: Annotated[
-        bool, Option("--drop-missing", help="Remove those rows even if many inputs went at once.")
+        bool, Option("--drop-missing", help="Remove rows even if the loss is large.")
     ] = False,
     drop: Annotated[
         list[str] | None,
@@ -76,7 +77,7 @@ def label(
     ] = None,
     moved: Annotated[
         tuple[str, str] | None,
-        Option(metavar="OLD NEW", help="Inputs have moved, and keep their labels."),
+        Option(metavar="OLD NEW", help="Inputs have moved, and some have changed too."),
     ] = None,
     max_reject_rate: Annotated[
         float | None,
@@ -112,7 +113,7 @@ def label(
     job = Job(
         inputs,
         folder,
-        stored if model or relabel else _own_model(folder, stored, frames, tell),
+        stored if model or relabel else _model_of_output(folder, stored, frames, tell),
         options,
         split=split,
         distributions=distributions,
@@ -131,13 +132,13 @@ def label(
         _run(job, workers, device)
 
 
-def _own_model(
+def _model_of_output(
     output: "Output",
     packaged: "StoredBundle",
     frames: list[str] | None,
     tell: Callable[[str], None],
 ) -> "StoredBundle":
-    """With no --model, an output goes on with the model that made it."""
+    """The model to use with no --model: the one that made the output, or the packaged one."""
     from raysrl.labelling.model_copy import copy_address, has_copy
     from raysrl.labelling.plan import is_packaged
     from raysrl.silver.manifest import read_manifest
@@ -203,6 +204,8 @@ def _summarise(job: "Job", report: "Report") -> None:
         f"Labelled {counted(counts['sentences'], 'sentence')} ({counted(counts['words'], 'word')}) "
         f"in {report.seconds:,.0f} s{rate}; {counts['rejects']:,} rejected"
     )
+    if counts["rows_lost"] > counts["rejects"]:
+        show(f"The rejects hide about {counted(counts['rows_lost'], 'record')}")
     if counts["not_english"]:
         show(f"Not English, so with no frames: {counted(counts['not_english'], 'sentence')}")
     if counts["empty"]:
@@ -223,15 +226,30 @@ def _track(job: "Job", report: "Report", failure: RaysrlError | None) -> None:
         say(f"Warning: the labels are stored, but this run is not tracked. {error}")
 
 
-def status(output: Annotated[str, Argument(metavar="OUT")], as_json: AsJson = False) -> None:
+def status(
+    output: Annotated[str, Argument(metavar="OUT")],
+    as_json: AsJson = False,
+    verify: Annotated[
+        bool, Option("--verify", help="Read every part, and check it against its checksum.")
+    ] = False,
+) -> None:
     """Say what an output holds, what is pending, and its model."""
-    from raysrl.labelling.status import status_of
+    from raysrl.labelling.status import status_of, verify_parts
     from raysrl.silver.output import Output
 
-    found = status_of(Output(address_of(output)))
+    folder = Output(address_of(output))
+    damaged = verify_parts(folder) if verify else []
+    found = status_of(folder)
     if as_json:
-        print(json.dumps(found, indent=1))
-        return
+        print(json.dumps(found | ({"damaged": damaged} if verify else {}), indent=1))
+    else:
+        _show_status(found)
+    if damaged:
+        lines = [f"{part}: damaged" for part in damaged]
+        raise RefusedError("\n".join([*lines, "The next `raysrl label` makes their rows again"]))
+
+
+def _show_status(found: "Status") -> None:
     pending = found["pending"]
     if "unknown" in pending:
         left = f"unknown: {pending['unknown']}"

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from typer import Argument, BadParameter, Option
 
 from raysrl.annotations.formats.catalogue import FormatName, format_by_ending, written
+from raysrl.cli.export import check_target
 from raysrl.cli.terminal import result_stream, say
 from raysrl.core.errors import RaysrlError
 
@@ -74,6 +75,8 @@ def select(
         parts = (" ".join(gold.sentence.text.split()) + "\n" for gold in golds)
     else:
         parts = (part for part in written(golds, format, lexicon))
+    if output:
+        check_target(silver.contents, output)
     with result_stream(output) as stream:
         stream.writelines(part.encode() for part in parts)
     got = {"sentences": len(chosen), "words": int(chosen["words"].sum())}

@@ -2,113 +2,179 @@
 
 import glob
 import os
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Container, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from raysrl.core.errors import RaysrlError
 from raysrl.core.wording import counted, some
-from raysrl.files.readers.documents import FORMATS, layout_of
+from raysrl.files.readers.documents import FORMATS, conversion_for, layout_of
 from raysrl.files.readers.folders import refuse_versioned_tables, side_files
 from raysrl.files.readers.rows import ReadOptions
 from raysrl.files.storage.addresses import absolute, address_of, is_s3, store_of
+from raysrl.files.storage.local import is_broken_link
 from raysrl.files.storage.store import StoredFile
-from raysrl.labelling.scopes import covers, has_wildcard, may_hold, root_of
-from raysrl.silver.manifest import Input, Scope
-from raysrl.silver.output import PART_NAME
+from raysrl.labelling.scopes import ScopeIndex, covers, has_wildcard, may_hold, root_of
+from raysrl.silver.manifest import MANIFEST, Input, Scope
+from raysrl.silver.output import PART_NAME, Output
+
+# Where MLflow keeps its runs by default: in the folder from which a command was run.
+_TRACKING_FILE = re.compile(r"/(?:mlruns/|mlartifacts/|mlflow\.db(?:-journal|-wal|-shm)?$)")
 
 
 @dataclass(frozen=True)
 class Listing:
-    """`inputs` are keyed as in the manifest. `names` gives each file's address by its identity."""
+    """`inputs` are keyed as in the manifest. `names` gives each file's address by its identity.
+
+    `passed_over` are the side files that might be text. `unreachable` are the places that links
+    lead to and that are not there.
+    """
 
     inputs: dict[str, Input] = field(default_factory=dict)
     files: dict[str, StoredFile] = field(default_factory=dict)
     names: dict[str, str] = field(default_factory=dict)
+    passed_over: set[str] = field(default_factory=set)
+    unreachable: set[str] = field(default_factory=set)
 
-    def reaches(self, address: str) -> bool:
-        """Whether these inputs would list a file there."""
-        return any(covers(each.scope, address) for each in self.inputs.values())
+    @cached_property
+    def scopes(self) -> ScopeIndex:
+        return ScopeIndex((name, named.scope) for name, named in self.inputs.items())
 
-    def reached(self, address: str) -> bool:
-        """Whether they would have, before a link was changed."""
-        return any(covers(x, address) for each in self.inputs.values() for x in each.earlier)
+    @cached_property
+    def earlier(self) -> ScopeIndex:
+        """Where the inputs led before a link was changed."""
+        return ScopeIndex((n, scope) for n, named in self.inputs.items() for scope in named.earlier)
+
+    @cached_property
+    def broken_links(self) -> ScopeIndex:
+        return ScopeIndex((address, Scope(address=address)) for address in self.unreachable)
+
+    @cached_property
+    def had_vanished(self) -> ScopeIndex:
+        """The inputs of which the last run held back a loss."""
+        held = {name: named for name, named in self.inputs.items() if named.vanished_files}
+        return ScopeIndex(
+            (n, s) for n, named in held.items() for s in (named.scope, *named.earlier)
+        )
+
+    def input_of(self, address: str) -> str:
+        """The name of an input that leads to the address, or did. Otherwise, of the first input."""
+        names = (*self.scopes.names(address), *self.earlier.names(address))
+        return names[0] if names else next(iter(self.inputs))
+
+
+class _Found(NamedTuple):
+    scope: Scope
+    files: list[StoredFile]
+    broken_links: list[str]
 
 
 def list_inputs(
     locations: Sequence[str], output: str, options: ReadOptions, known: Mapping[str, Input]
 ) -> Listing:
-    """`known` are the inputs of earlier runs."""
+    """List the files to label. `known` are the inputs of earlier runs."""
     usable: dict[str, StoredFile] = {}
-    listing, skipped = Listing(), {}
+    listing, skipped, exports = Listing(), {}, Output(output).exports()
     for name in dict.fromkeys(map(absolute, locations)):
         before = known.get(name)
-        scope, found = _expand(address_of(name), output, before)
-        texts = _texts(scope, found)
-        readable = {each.address: each for each in texts if layout_of(each.address, options)}
-        if not texts:
-            raise RaysrlError(f"{scope.address}: no such file, and no files of text there")
-        if not readable:
-            endings = ", ".join(f".{ending}" for ending in FORMATS)
-            raise RaysrlError(f"{scope.address}: no name ends in {endings}; give the --format")
-        usable |= readable
-        skipped[name] = [each for each in texts if each.size and each.address not in readable]
+        scope, found, broken = _expand(name, output, before)
+        foreign = [file for file in found if not _is_our_file(scope, file.address, exports)]
+        texts = _texts(scope, foreign)
+        readable = {file.address: file for file in texts if layout_of(file.address, options)}
         links = _links(root_of(scope), texts)
-        listing.inputs[name] = Input(
+        unmounted = _emptied_links(before) if before else {}
+        broken += unmounted
+        if not readable and not broken and (foreign or not found):
+            raise RaysrlError(f"{scope.address}: {_why_nothing_is_read(texts)}")
+        usable |= readable
+        skipped[name] = [f.address for f in texts if f.size and f.address not in readable]
+        listing.passed_over.update(_passed_over(scope, foreign, texts))
+        listing.unreachable.update(broken, map(_real, broken))
+        listing.inputs[name] = named = Input(
             scope=scope,
-            links=links,
+            links=links | unmounted,
             earlier=_earlier(before, scope, links) if before else [],
             side_files=len(found) - len(texts),
             vanished_files=before.vanished_files if before else 0,
         )
+        if broken:
+            named.shortfalls.append(
+                f"Nothing is behind {counted(len(broken), 'link')}, as if a disk were not mounted: "
+                f"{some(broken)}. Any rows from there stay. Mount it, or delete the link"
+            )
     refuse_versioned_tables(usable)
     # Of a file's names, one with no link in it is the least likely to change.
-    for address in sorted(usable, key=lambda each: (_real(each) != each, each)):
+    for address in sorted(usable, key=lambda address: (_real(address) != address, address)):
         listing.names.setdefault(store_of(address).identity(address), address)
     listing.files.update({address: usable[address] for address in sorted(listing.names.values())})
-    for name, files in skipped.items():
-        addresses = [each.address for each in files]
-        if left := [x for x in addresses if store_of(x).identity(x) not in listing.names]:
+    for name, addresses in skipped.items():
+        if left := [a for a in addresses if store_of(a).identity(a) not in listing.names]:
+            advice = _conversions(left) or "Give the --format"
             listing.inputs[name].skipped_files = len(left)
             listing.inputs[name].shortfalls.append(
                 f"{counted(len(left), 'file')} of no known format went unlabelled: {some(left)}. "
-                "Give the --format, or name the others with a glob"
+                f"{advice}, or name the others with a glob"
             )
     return listing
 
 
-def _expand(address: str, output: str, before: Input | None) -> tuple[Scope, list[StoredFile]]:
-    """A name is taken literally if it exists, or ever did, and otherwise as a glob."""
+def _expand(name: str, output: str, before: Input | None) -> _Found:
+    """What an input leads to. It is taken literally if it exists or ever did, or else as a glob."""
+    address = address_of(name)
     if f"{address}/".startswith(f"{output}/"):
         raise RaysrlError(f"{address}: an input cannot be the output folder, or lie in it")
     scope, store = Scope(address=address), store_of(address)
     if file := store.find(address):
-        return scope, [file]
+        return _Found(scope, [file], [])
+    if not is_s3(name) and is_broken_link(name):
+        return _Found(scope, [], [name])
 
-    def walk(scope: Scope) -> list[StoredFile]:
+    def walk(scope: Scope) -> _Found:
         def enter(folder: str) -> bool:
             return may_hold(scope, folder) and _real(folder) != output
 
-        return [
+        root, links = root_of(scope), list[str]()
+        files = [
             file
-            for file in store.walk(root_of(scope) or "/", enter)
+            for file in store.walk(root or "/", enter, links.append)
             if covers(scope, file.address, hidden_too=True)
             and not _real(file.address).startswith(f"{output}/")
         ]
+        # A link to a deleted file of the same folder, or to the output, hides no text.
+        broken = [
+            link
+            for link in links
+            if (covers(scope, link) or (scope.is_glob and _leads_on(scope, link)))
+            and not f"{_real(link)}/".startswith((f"{root}/", f"{output}/"))
+        ]
+        return _Found(scope, files, broken)
 
     found, was_literal = walk(scope), before is not None and before.scope == scope
-    if found or was_literal or not has_wildcard(address):
-        return scope, found
+    if found.files or was_literal or not has_wildcard(address):
+        return found
     # A folder that exists is meant literally, whatever its name: the working folder, for one.
-    folder = next(str(x) for x in Path(address).parents if x.is_dir()) if not is_s3(address) else ""
-    scope = Scope(address=glob.escape(folder) + address[len(folder) :], is_glob=True)
-    return scope, walk(scope)
+    folder = "" if is_s3(address) else next(str(p) for p in Path(address).parents if p.is_dir())
+    return walk(Scope(address=glob.escape(folder) + address[len(folder) :], is_glob=True))
+
+
+def _leads_on(scope: Scope, link: str) -> bool:
+    """Whether a glob would have looked into the link, were it a folder."""
+    return may_hold(scope, link) and covers(Scope(address=root_of(scope)), link)
+
+
+def _is_our_file(scope: Scope, address: str, exports: Container[str]) -> bool:
+    """Whether raysrl wrote it. Naming such a file changes nothing, since a shell's `*` does."""
+    parent = root_of(scope).rpartition("/")[0]
+    return address in exports or bool(_TRACKING_FILE.search(address, len(parent)))
 
 
 def _texts(scope: Scope, found: list[StoredFile]) -> list[StoredFile]:
-    """Without side files, and without other outputs that lie deeper in the folder."""
-    aside, root = side_files(each.address for each in found), root_of(scope)
+    """Leave out side files, and the parts of other outputs that lie deeper in the folder."""
+    aside, root = side_files(file.address for file in found), root_of(scope)
 
     def is_text(address: str) -> bool:
         folder, _, name = address.rpartition("/")
@@ -119,24 +185,63 @@ def _texts(scope: Scope, found: list[StoredFile]) -> list[StoredFile]:
         # A hidden name that the scope covers was asked for.
         return address not in aside or name.startswith(("_", "."))
 
-    return [each for each in found if is_text(each.address)]
+    return [file for file in found if is_text(file.address)]
+
+
+def _passed_over(scope: Scope, found: list[StoredFile], texts: list[StoredFile]) -> list[str]:
+    """The side files with the ending of a format, but not those of an output or in `.git`."""
+    aside = {file.address for file in found if file.size} - {file.address for file in texts}
+    outputs = ScopeIndex(
+        (a, Scope(address=a.removesuffix(MANIFEST))) for a in aside if a.endswith(f"/{MANIFEST}")
+    )
+    return [
+        address
+        for address in aside
+        if layout_of(address, ReadOptions())
+        and not outputs.covers(address, hidden_too=True)
+        and not re.search(r"/\.[^/]*/|/\._", address[len(root_of(scope)) :])
+    ]
+
+
+def _why_nothing_is_read(texts: list[StoredFile]) -> str:
+    if not texts:
+        return "no such file, and no files of text there"
+    endings = ", ".join(f".{ending}" for ending in FORMATS)
+    conversions = _conversions([file.address for file in texts])
+    return conversions or f"no name ends in {endings}; give the --format"
+
+
+def _conversions(addresses: list[str]) -> str:
+    return ". ".join(sorted(set(filter(None, map(conversion_for, addresses)))))
 
 
 def _links(root: str, files: list[StoredFile]) -> dict[str, str]:
+    """The outermost links to folders through which the files were reached, and their targets."""
+
     @cache
     def link_above(folder: str) -> str | None:
         if len(folder) <= len(root) or _real(folder) == folder:
             return None
         return link_above(folder.rpartition("/")[0]) or folder
 
-    links = {link_above(each.address.rpartition("/")[0]) for each in files}
+    links = {link_above(file.address.rpartition("/")[0]) for file in files}
     return {link: _real(link) for link in sorted(filter(None, links))}
+
+
+def _emptied_links(before: Input) -> dict[str, str]:
+    """The known links whose folder is now empty, as a mount point is without its disk."""
+    emptied = {}
+    for link, target in before.links.items():
+        with suppress(OSError):
+            if _real(link) == target and not any(Path(link).iterdir()):
+                emptied[link] = target
+    return emptied
 
 
 def _earlier(before: Input, scope: Scope, links: Mapping[str, str]) -> list[Scope]:
     changed = [link for link, target in before.links.items() if links.get(link, target) != target]
     scopes = [*before.earlier, before.scope, *(Scope(address=link) for link in changed)]
-    return [each for each in dict.fromkeys(scopes) if each.address != scope.address]
+    return [earlier for earlier in dict.fromkeys(scopes) if earlier.address != scope.address]
 
 
 def _real(address: str) -> str:

@@ -34,7 +34,7 @@ class Inventory:
         if self.damaged:
             parts = some(map(self.files.output.part, self.damaged))
             rows = counted(self.damaged_rows, "row")
-            yield f"Missing or of the wrong size, so {rows} must be made again: {parts}"
+            yield f"Missing or damaged, so {rows} must be made again: {parts}"
 
 
 def take_inventory(output: Output, manifest: Manifest) -> Inventory:
@@ -49,7 +49,7 @@ def take_inventory(output: Output, manifest: Manifest) -> Inventory:
 
     def examined(shard_set: ShardSet | None) -> Iterator[tuple[str, Record, bool]]:
         shards = shard_set.shards if shard_set else {}
-        found = in_parallel(lambda each: examine(*each), shards.items())
+        found = in_parallel(lambda item: examine(*item), shards.items())
         return ((name, record or {}, ok) for name, (record, ok) in zip(shards, found, strict=True))
 
     inventory.staged = {name: record for name, record, ok in examined(manifest.staged) if ok}

@@ -36,7 +36,7 @@ class _ChildError(Exception):
 
 
 class IsolatedLabeler:
-    """`beat` is called while it waits, to show that the parent itself has not stalled."""
+    """Labels documents in a child. `beat` is called while waiting, to show that we are alive."""
 
     def __init__(self, make: Callable[[], DocumentLabeler], beat: Callable[[], None]) -> None:
         self._make, self._beat = make, beat
@@ -67,7 +67,7 @@ class IsolatedLabeler:
             self._child = None
 
     def _label_alone(self, document: Document) -> Iterator[Rows]:
-        """It is to blame only if it fails twice, and a harmless one in between does not."""
+        """Raises `_ChildError` for a document that fails twice while a control succeeds."""
         with suppress(_ChildError):
             return self._label([document])
         try:
@@ -77,7 +77,7 @@ class IsolatedLabeler:
         return self._label([document])
 
     def _label(self, documents: Sequence[Document]) -> Iterator[Rows]:
-        """All or nothing: the rows wait in a file until the child has finished."""
+        """Label all of them or none. The rows wait in a file until the child has finished."""
         if self._child is None:
             self._start()
         spool, count = tempfile.TemporaryFile(), 0  # noqa: SIM115
@@ -93,15 +93,15 @@ class IsolatedLabeler:
         return _unspooled(spool, count)
 
     def _start(self) -> tuple[str, str]:
-        ours, theirs = socket.socketpair()
-        with theirs:
+        parent_end, child_end = socket.socketpair()
+        with child_end:
             self._child = child = psutil.Popen(
-                [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
-                pass_fds=[theirs.fileno()],
+                [sys.executable, "-P", "-m", __name__, str(child_end.fileno())],
+                pass_fds=[child_end.fileno()],
                 stdin=subprocess.DEVNULL,
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
             )
-        self._connection = Connection(ours.detach())
+        self._connection = Connection(parent_end.detach())
         try:
             self._send(self._make)
             engine, precision = self._receive(_START_SECONDS, float("inf"))  # type: ignore[misc]

@@ -29,28 +29,30 @@ def migrate(
     say(f"Migrating {counted(len(left), 'part')} to version {target.table_version} of the table")
 
     def convert(name: str) -> Staged:
-        return stage_rewritten(stager, old, name, inventory.served[name], {})
+        record = inventory.served[name]
+        return stage_rewritten(stager, old, name, record, {extent: extent for extent in record})
 
     for start in range(0, len(left), IO_THREADS):
         group = in_parallel(convert, left[start : start + IO_THREADS])
         hold(lease, group)
-        done |= {frozenset(each.record): each.name for each in group}
+        done |= {frozenset(staged.record): staged.name for staged in group}
     records = {done[frozenset(record)]: record for record in inventory.served.values()}
     assert lease.manifest.staged
-    swap(lease, list(served.shards), {name: lease.manifest.staged.shards[name] for name in records})
+    shards = lease.manifest.staged.shards
+    swap(lease, list(served.shards), {name: shards[name] for name in records}, {})
     return records
 
 
 def has_definitions(output: Output, names: list[str], bundle: Bundle) -> bool:
     """Format 1 did not record whether a lexicon was used, so the first frames have to tell."""
-    own = bundle.lexicon
+    built_in = bundle.lexicon
     for name in names:
         for table in row_groups_of(output, name, ()):
             frames = fields_of(table["frames"].combine_chunks())
             senses = frames["sense"].drop_null().unique().to_pylist()
-            if not_own := [sense for sense in senses if sense not in own]:
+            if fetched := [sense for sense in senses if sense not in built_in]:
                 definitions = frames["definition"].filter(
-                    pc.is_in(frames["sense"], pa.array(not_own))
+                    pc.is_in(frames["sense"], pa.array(fetched))
                 )
                 return definitions.null_count < len(definitions)
     return False

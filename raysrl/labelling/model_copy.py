@@ -22,7 +22,7 @@ def has_copy(output: Output, shard_set: ShardSet) -> bool:
 
 
 def save_copy(output: Output, digest: str, bundle: Bundle) -> int:
-    """Returns its size, by which a later run sees that it is whole."""
+    """Store the copy. Returns its size, by which a later run checks that it is whole."""
     bundle.save(copy_address(output, digest))
     return _size(output, digest)
 
@@ -42,7 +42,9 @@ def saved_lexicon(output: Output, digest: str) -> Lexicon | None:
 def delete_unused_copies(lease: Lease) -> None:
     output, folder = lease.output, f"{lease.output.address}/_model"
     files = [file.address for file in output.store.walk(folder)]
-    used = [each.settings.model for each in (lease.manifest.served, lease.manifest.staged) if each]
+    used = [
+        shards.settings.model for shards in (lease.manifest.served, lease.manifest.staged) if shards
+    ]
     unused = [
         address
         for address in files
@@ -50,7 +52,7 @@ def delete_unused_copies(lease: Lease) -> None:
         and match[1] not in used
     ]
     if unused:
-        # This proves that the listing holds nothing of a successor's.
+        # Confirm that we still hold the lease before deleting.
         lease.commit()
         in_parallel(output.store.delete, unused)
 

@@ -11,13 +11,16 @@ from raysrl.core.wording import counted, size_in_words, some
 from raysrl.files.readers.rows import START, ReadOptions, Row
 from raysrl.files.storage.addresses import store_of
 from raysrl.inference.bundle import STARTER
+from raysrl.labelling.checking import forecast
+from raysrl.labelling.digests import DigestCache
 from raysrl.labelling.inputs import Listing
 from raysrl.labelling.inventory import take_inventory
 from raysrl.labelling.shards import plan_shards, rows_of, weight_of
-from raysrl.labelling.survey import Reason, Request, Survey
+from raysrl.labelling.sources import Reason
+from raysrl.labelling.survey import Request, Survey
 from raysrl.silver.manifest import Manifest, Settings, ShardSet
 from raysrl.silver.output import Output
-from raysrl.silver.records import Piece
+from raysrl.silver.records import Extent
 from raysrl.silver.schema import SCHEMA_VERSION
 
 
@@ -45,24 +48,35 @@ class Plan:
         if not manifest.staged or not self._can_resume(manifest.staged, settings):
             inventory.staged = {}
 
-        others = [each for name, each in manifest.inputs.items() if name not in listing.inputs]
+        others = {name: x for name, x in manifest.inputs.items() if name not in listing.inputs}
+        staged = {} if self.migrates else inventory.staged
+        self.digest_cache = DigestCache(output)
         self.survey = survey = Survey(
-            inventory.served, listing, others, settings.options, request, bool(difference)
+            inventory.served,
+            staged,
+            self.digest_cache.digests,
+            listing,
+            others,
+            settings.options,
+            request,
+            relabel=bool(difference),
         )
-        if difference and (lost := [each for each in survey.elsewhere if survey.rows[each]]):
+        if difference and (lost := [old for old in survey.elsewhere if survey.sources[old].rows]):
             raise RaysrlError(
                 f"{output.address}: --relabel would lose the rows of {some(lost)}, which this run "
                 "does not read. Name those inputs too, give them up with --drop, or give a new "
                 "--output"
             )
-        survey.redo(self._lacking_definitions(), Reason.UNDEFINED)
-        self.pending, self.staged = survey.pending({} if self.migrates else inventory.staged)
+        survey.relabel_in_place(self._lacking_definitions(), Reason.UNDEFINED)
+        self.pending, self.staged = survey.pending(staged)
         self.shards = plan_shards(self.pending, settings.options, shard_bytes)
+        whole = [extent.file for extent in self.pending if extent.start == START]
+        self.forecast = forecast(survey, self.staged, whole)
 
     @property
     def holds(self) -> bool:
         """Whether new shards wait for a swap, since they may repeat rows that are to go."""
-        return bool(self.difference or self.survey.removals or self.survey.moves or self.staged)
+        return bool(self.difference or self.survey.changes or self.staged)
 
     def _can_resume(self, staged: ShardSet, settings: Settings) -> bool:
         if not self.served or staged.settings != settings:
@@ -80,7 +94,7 @@ class Plan:
         lacking = [record for n, record in records.items() if shards[n].has_definitions is False]
         if not lacking or not lexicon_if_fetched():
             return []
-        return [piece.file.address for record in lacking for piece in record]
+        return [extent.file.address for record in lacking for extent in record]
 
     def notices(self) -> Iterator[str]:
         yield from self.inventory.notices()
@@ -88,36 +102,44 @@ class Plan:
             yield f"Relabelling, while the old rows stay: they were made with {self.difference}"
         if self.staged:
             yield f"Resuming with {counted(len(self.staged), 'shard')} that an earlier run staged"
-        files = len({piece.file for piece in self.pending})
+        files = len({extent.file for extent in self.pending})
         size = size_in_words(sum(map(weight_of, self.shards)))
         amount = f", about {size} of text, in {counted(len(self.shards), 'shard')}" * bool(files)
         yield f"To label: {files:,} of {counted(len(self.listing.files), 'file')}{amount}"
-        yield from self.survey.notices()
+        yield from self._notices_of_rows()
+        if passed_over := self.listing.passed_over:
+            yield f"Passed over as side files, so name any that are text: {some(passed_over)}"
 
-    def shortfalls(self) -> dict[str, list[str]]:
-        """What this run will leave undone, by input."""
-        survey, inputs = self.survey, self.listing.inputs
-        found = {name: list(each.shortfalls) for name, each in inputs.items()}
-        for name, files in survey.vanished.items():
-            rows = counted(sum(survey.rows[address] for address in files), "row")
-            found[name].append(
-                f"{counted(len(files), 'input')} went missing or empty at once, so {rows} "
-                f"stay: {some(files)}. If they are meant to go, add --drop-missing"
-            )
-        if survey.withheld:
-            old, new = _without_common_ending(*min(survey.withheld.items()))
-            found[next(iter(inputs))].append(
-                f"{counted(len(survey.withheld), 'file')} went unlabelled, since the output has "
-                f"the same rows from {old}, which is gone. Add --moved {old} {new} to keep those "
-                f"labels, or --drop {old} to label afresh"
-            )
-        return found
+    def _notices_of_rows(self) -> Iterator[str]:
+        survey, request = self.survey, self.survey.request
+        removals = self.forecast.removals()
+        for reason, rows in removals.items():
+            yield f"To remove: {counted(sum(rows.values()), 'row')}, because {reason}: {some(rows)}"
+        if not removals:
+            yield "To remove: 0 rows"
+        if request.drop and all(c.reason != Reason.DROPPED for c in survey.changes.values()):
+            yield f"--drop: no rows come from {some(request.drop)}"
+        if request.moved and all(request.moved_to(old) == old for old in survey.sources):
+            yield f"--moved: no rows come from {some(request.moved)}"
+        if moved := [old for new, old in survey.origins.items() if new != old]:
+            yield f"Moved, so the rows get a new source: {some(moved)}"
+        if survey.elsewhere:
+            yield f"Not among these inputs, so the rows stay: {some(survey.elsewhere)}"
 
     def lost_for_good(self) -> list[str]:
         """Files that had rows in a damaged part, and that this run cannot label again."""
-        known = {*self.survey.files, *self.survey.removals, *self.survey.moves}
-        pieces = (piece for record in self.inventory.damaged.values() for piece in record)
-        return sorted({piece.file.address for piece in pieces} - known)
+        survey = self.survey
+        known = {survey.digests.get(file, "") for file in survey.files.values()}
+        return sorted(
+            {
+                extent.file.address
+                for record in self.inventory.damaged.values()
+                for extent in record
+                if extent.file.address not in survey.files
+                and extent.file.address not in survey.changes
+                and extent.digest not in known
+            }
+        )
 
 
 def difference_from(
@@ -165,11 +187,11 @@ def is_packaged(model_address: str) -> bool:
 
 
 def check_kept_columns(listing: Listing, options: ReadOptions) -> None:
-    """Reads only until each has had a value, which is usually in the first row."""
+    """Raise for a kept column that no row has. Reading stops once each has had a value."""
     absent, has_rows = set(options.keep_columns), False
     for file in listing.files.values() if absent else ():
-        with suppress(RaysrlError), store_of(file.address).open(file) as stream:
-            for row in rows_of(Piece(file, START, None, 0), stream, options):
+        with suppress(RaysrlError), store_of(file.address).open(file, True) as stream:
+            for row in rows_of(Extent(file, START, None, 0), options, stream):
                 if isinstance(row, Row):
                     has_rows, kept = True, zip(options.keep_columns, row.kept, strict=False)
                     absent -= {name for name, value in kept if value is not None}
@@ -177,9 +199,3 @@ def check_kept_columns(listing: Listing, options: ReadOptions) -> None:
                         return
     if absent and has_rows:
         raise RaysrlError(f"--keep-column {min(absent)}: no row of the inputs has a value for it")
-
-
-def _without_common_ending(old: str, new: str) -> tuple[str, str]:
-    while old.rpartition("/")[2] == new.rpartition("/")[2]:
-        old, new = old.rpartition("/")[0], new.rpartition("/")[0]
-    return old, new

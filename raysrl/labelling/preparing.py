@@ -21,7 +21,7 @@ from raysrl.silver.schema import SCHEMA_VERSION
 def prepare(
     lease: Lease, stager: Stager, plan: Plan, model: StoredBundle, say: Callable[[str], None]
 ) -> Assignment | None:
-    """What the workers need, if there is work. With none, the model is not even fetched."""
+    """Returns what the workers need, or None if there is no work. Then no model is fetched."""
     output, inventory, digest = lease.output, plan.inventory, stager.settings.model
     if plan.difference or plan.migrates:
         target = lease.manifest.staged if inventory.staged else None
@@ -64,13 +64,7 @@ def prepare(
         settle(lease)
     if plan.migrates:
         inventory.served = migrate(lease, stager, inventory, say)
-        lease.commit(_forget_staged_shards)
     return Assignment(bundle, lexicon, stager) if bundle and plan.shards else None
-
-
-def _forget_staged_shards(manifest: Manifest) -> None:
-    if manifest.staged:
-        manifest.staged.shards.clear()
 
 
 def _new_set(
@@ -81,7 +75,7 @@ def _new_set(
         is_defined = has_definitions(output, list(plan.inventory.served), bundle)
         address = served.model_address
     else:
-        # A new model does not cost an output the definitions that it had.
+        # An output that had definitions keeps them under a new model.
         had_them = served and saved_lexicon(output, served.settings.model)
         is_defined = bool(had_them or lexicon_if_fetched())
     return ShardSet(

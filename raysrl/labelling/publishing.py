@@ -31,16 +31,21 @@ class Stager(NamedTuple):
     run: int
     settings: Settings
 
-    def stage(self, rows: Path, rejects: Path, record: Record, made_by: StoredShard) -> Staged:
-        pieces = [piece[:3] for piece in record]
-        identity = json.dumps([self.settings.model_dump(), pieces], sort_keys=True).encode()
+    def stage(
+        self, rows: Path, rejects: Path, record: Record, made_by: StoredShard, copy_of: str = ""
+    ) -> Staged:
+        extents = [(extent.file, extent.start, extent.end) for extent in record]
+        identity = json.dumps([self.settings.model_dump(), extents, copy_of]).encode()
         name = f"{hashlib.sha256(identity).hexdigest()[:20]}-{self.output_id}-{self.run}"
         output, counts = self.output, dict(+total(record.values()))
         output.store.upload(rows, output.staged_part(name))
         if rejects.stat().st_size:
             output.store.upload(rejects, output.staged_rejects(name))
         output.store.write(output.record(name), record_to_json(record))
-        shard = made_by.model_copy(update={"counts": counts, "size": rows.stat().st_size})
+        with rows.open("rb") as stream:
+            checksum = hashlib.file_digest(stream, "sha256").hexdigest()
+        facts = {"counts": counts, "size": rows.stat().st_size, "sha256": checksum}
+        shard = made_by.model_copy(update=facts)
         return Staged(name, shard, record)
 
 
@@ -49,7 +54,7 @@ def publish(lease: Lease, shards: Sequence[Staged]) -> None:
 
     def record(manifest: Manifest) -> None:
         assert manifest.served
-        manifest.served.shards.update({each.name: each.shard for each in shards})
+        manifest.served.shards.update({staged.name: staged.shard for staged in shards})
 
     def reveal(staged: Staged) -> None:
         output, name = lease.output, staged.name
@@ -66,13 +71,18 @@ def hold(lease: Lease, shards: Sequence[Staged]) -> None:
 
     def record(manifest: Manifest) -> None:
         assert manifest.staged
-        manifest.staged.shards.update({each.name: each.shard for each in shards})
+        manifest.staged.shards.update({staged.name: staged.shard for staged in shards})
 
     lease.commit(record)
 
 
-def swap(lease: Lease, old: Collection[str], new: Mapping[str, StoredShard]) -> None:
-    """Serve the `new` shards, which are staged, in place of the `old`."""
+def swap(
+    lease: Lease,
+    old: Collection[str],
+    new: Mapping[str, StoredShard],
+    waiting: Mapping[str, StoredShard],
+) -> None:
+    """Serve the `new` shards in place of the `old`. Only the `waiting` ones stay staged."""
     files = lease.output.shard_files()
     for name, shard in new.items():
         if not files.whole_part(name, shard):
@@ -83,9 +93,8 @@ def swap(lease: Lease, old: Collection[str], new: Mapping[str, StoredShard]) -> 
         served, staged = manifest.served, manifest.staged
         assert served and staged
         kept = {name: shard for name, shard in served.shards.items() if name not in old}
-        waiting = {name: shard for name, shard in staged.shards.items() if name not in new}
         manifest.served = staged.model_copy(update={"shards": kept | dict(new)})
-        manifest.staged = staged.model_copy(update={"shards": waiting})
+        manifest.staged = staged.model_copy(update={"shards": dict(waiting)})
         manifest.retired += old
 
     lease.commit(record)
@@ -95,7 +104,7 @@ def swap(lease: Lease, old: Collection[str], new: Mapping[str, StoredShard]) -> 
 def settle(lease: Lease) -> list[str]:
     """Make the files agree with the manifest. Returns the parts that it could not account for."""
     output, files = lease.output, lease.output.shard_files()
-    # This proves that the listing holds nothing of a successor's. No name is ever used twice.
+    # Confirm that we still hold the lease, so that no listed file is a later job's.
     lease.commit()
     manifest = lease.manifest
     served = manifest.served.shards if manifest.served else {}
@@ -117,7 +126,7 @@ def settle(lease: Lease) -> list[str]:
             moves.append((address, output.part(name)))
         elif name in served and address == output.staged_rejects(name):
             moves.append((address, output.rejects(name)))
-    # Out before in: a reader may miss rows for a moment, but never sees one twice.
+    # Delete first, so that a reader may miss rows for a moment but never sees one twice.
     in_parallel(output.store.delete, retired)
     aside = in_parallel(lambda name: set_aside(output, name), strays)
     in_parallel(lambda move: output.store.move(*move), moves)
@@ -128,7 +137,7 @@ def settle(lease: Lease) -> list[str]:
 
 
 def set_aside(output: Output, name: str) -> str:
-    """Take a part out of readers' sight, where nothing proves that it may be deleted."""
+    """Move a part out of readers' sight. It is kept, in case it is the only copy of some rows."""
     address = f"{output.address}/_set_aside/{name}.rows"
     output.store.move(output.part(name), address)
     return address

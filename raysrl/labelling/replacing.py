@@ -1,59 +1,57 @@
-"""The end of a run that replaces rows: which can be swapped now, and the swap."""
+"""The end of a run that changes served rows: one swap, of all that the check lets through."""
 
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from raysrl.files.storage.store import in_parallel
+from raysrl.labelling.checking import Check
 from raysrl.labelling.lease import Lease
-from raysrl.labelling.publishing import Stager, swap
+from raysrl.labelling.publishing import Staged, Stager, swap
 from raysrl.labelling.rewriting import stage_rewritten
-from raysrl.labelling.survey import Reason, Survey
-from raysrl.silver.records import Record
+from raysrl.labelling.survey import Survey
+from raysrl.silver.manifest import ShardSet
+from raysrl.silver.records import Extent, Record
+
+# A shard's name, its record, and what each of the extents that are to be copied becomes.
+_Copy = tuple[str, Record, dict[Extent, Extent]]
 
 
 def replace_rows(
     lease: Lease,
     stager: Stager,
     survey: Survey,
+    check: Check,
     served: Mapping[str, Record],
     staged: Mapping[str, Record],
-) -> Counter[str] | None:
-    """Returns how many rows went, by the reason, or None if all of them have to wait."""
-    unfinished = {piece.file.address for piece in survey.pending(staged)[0]}
-    replaced = {new for old, new in survey.replacement.items() if old in survey.removals}
-    blocked, waiting = _blocked(unfinished & replaced, replaced, staged)
-    if survey.relabel and (blocked or survey.vanished):
-        return None
-    if unfinished and Reason.RELINKED in survey.removals.values():
-        return None
-    removed = {old for old in survey.removals if survey.replacement.get(old) not in blocked}
+) -> None:
+    old_set, new_set = lease.manifest.served, lease.manifest.staged
+    assert old_set and new_set
 
-    manifest = lease.manifest
-    assert manifest.served and manifest.staged
-    rest = {
-        name: {} if survey.relabel else survey.staying(r, removed) for name, r in served.items()
-    }
-    old = [name for name, record in served.items() if rest[name].keys() != record.keys()]
-    moves, shard_set = {old: file.address for old, file in survey.moves.items()}, manifest.served
-    rewritten = in_parallel(
-        lambda name: stage_rewritten(stager, shard_set, name, rest[name], moves),
-        [name for name in old if rest[name]],
-    )
-    new = {name: shard for name, shard in manifest.staged.shards.items() if name not in waiting}
-    swap(lease, old, new | {each.name: each.shard for each in rewritten})
-    rows: Counter[str] = Counter()
-    for address in removed:
-        rows[survey.removals[address].value] += survey.rows[address]
-    return rows
+    def carried(extent: Extent) -> Extent | None:
+        address = extent.file.address
+        if address in survey.changes and address not in check.waiting:
+            return survey.changes[address].carried.get(extent)
+        return None if survey.relabel else extent
 
+    def copies(
+        records: Mapping[str, Record], keep: Callable[[Extent], Extent | None]
+    ) -> list[_Copy]:
+        """The shards that `keep` alters."""
+        kept = {n: {e: new for e in record if (new := keep(e))} for n, record in records.items()}
+        return [(n, r, kept[n]) for n, r in records.items() if list(kept[n].values()) != list(r)]
 
-def _blocked(
-    blocked: set[str], replaced: set[str], staged: Mapping[str, Record]
-) -> tuple[set[str], set[str]]:
-    """A shard waits with any unfinished file that it holds, and its other files wait with it."""
-    files = {name: {piece.file.address for piece in record} for name, record in staged.items()}
-    waiting: set[str] = set()
-    while more := [name for name in files if name not in waiting and files[name] & blocked]:
-        waiting.update(more)
-        blocked = blocked.union(*(files[name] & replaced for name in more))
-    return blocked, waiting
+    def rewrite(shard_set: ShardSet, shards: list[_Copy]) -> list[Staged]:
+        nonempty = [shard for shard in shards if shard[2]]
+        return in_parallel(lambda shard: stage_rewritten(stager, shard_set, *shard), nonempty)
+
+    replaced = copies(served, carried)
+    # A new shard that holds a blocked file is divided, so that its other files need not wait.
+    held = copies(staged, lambda extent: None if extent.file.address in check.blocked else extent)
+    divided = [shard for shard in held if shard[2]]
+    remainders = [(n, r, {e: e for e in r if e not in free}) for n, r, free in divided]
+    held_names = {name for name, _, _ in held}
+    to_serve = {name: new_set.shards[name] for name in staged if name not in held_names}
+    to_serve |= {s.name: s.shard for s in rewrite(old_set, replaced) + rewrite(new_set, divided)}
+    to_hold = {name: new_set.shards[name] for name, _, free in held if not free}
+    to_hold |= {copy.name: copy.shard for copy in rewrite(new_set, remainders)}
+    if replaced or to_serve:
+        swap(lease, [name for name, _, _ in replaced], to_serve, to_hold)

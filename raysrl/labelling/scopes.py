@@ -1,6 +1,8 @@
 """Which addresses a file, a folder or a glob stands for. This is the only matcher of globs."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from fsspec.utils import glob_translate
@@ -29,8 +31,37 @@ def root_of(scope: Scope) -> str:
 
 
 def covers(scope: Scope, address: str, *, hidden_too: bool = False) -> bool:
-    """A name that starts with `_` or `.` is bookkeeping, unless the scope spells that start out."""
-    return bool(_pattern(scope, hidden_too).fullmatch(address))
+    """Whether the address is in the scope.
+
+    A name that starts with `_` or `.` is hidden, unless the scope itself spells out that start.
+    """
+    if scope.is_glob:
+        return bool(_pattern(scope, hidden_too).fullmatch(address))
+    root = root_of(scope)
+    rest = address[len(root) :]
+    is_hidden = "/_" in rest or "/." in rest
+    return f"{address}/".startswith(f"{root}/") and (hidden_too or not is_hidden)
+
+
+class ScopeIndex:
+    """Named scopes, which are searched by an address's folders and not one by one."""
+
+    def __init__(self, scopes: Iterable[tuple[str, Scope]]) -> None:
+        self._by_root: dict[str, list[tuple[str, Scope]]] = defaultdict(list)
+        for name, scope in scopes:
+            self._by_root[root_of(scope)].append((name, scope))
+
+    def names(self, address: str, *, hidden_too: bool = False) -> Iterator[str]:
+        """The names of the scopes that cover the address, the deepest first."""
+        root, slash = address, "/" * bool(self._by_root)
+        while slash:
+            for name, scope in self._by_root.get(root, ()):
+                if covers(scope, address, hidden_too=hidden_too):
+                    yield name
+            root, slash, _ = root.rpartition("/")
+
+    def covers(self, address: str, *, hidden_too: bool = False) -> bool:
+        return any(self.names(address, hidden_too=hidden_too))
 
 
 def may_hold(scope: Scope, folder: str) -> bool:

@@ -10,7 +10,7 @@ from raysrl.core.errors import TryAgainError
 
 @contextmanager
 def scratch_files() -> Iterator[tuple[Path, Path]]:
-    """One for rows and one for rejects. Stores raise their own errors, so an OSError is theirs."""
+    """Paths for rows and for rejects. Stores raise no OSError, so any comes from these files."""
     place = "TMPDIR"
     try:
         place = tempfile.gettempdir()

@@ -1,15 +1,20 @@
 """The state of an output, read without changing it."""
 
+from contextlib import suppress
 from typing import TypedDict
 
+import pyarrow.parquet as pq
+
 from raysrl.core.errors import RaysrlError
+from raysrl.files.storage.store import in_parallel
+from raysrl.labelling.digests import DigestCache
 from raysrl.labelling.inputs import list_inputs
 from raysrl.labelling.inventory import Inventory, take_inventory
 from raysrl.labelling.shards import weight_of
 from raysrl.labelling.survey import Request, Survey
 from raysrl.silver.contents import Contents
-from raysrl.silver.manifest import Manifest
-from raysrl.silver.output import Output
+from raysrl.silver.manifest import Manifest, StoredShard, existing_manifest
+from raysrl.silver.output import DAMAGE, Output, matches_checksum
 
 
 class Status(TypedDict):
@@ -43,16 +48,16 @@ def status_of(output: Output) -> Status:
         notices=list(inventory.notices()),
         model=contents.model,
         model_address=contents.model_address,
-        engines=sorted({f"{each.engine} {each.precision}" for each in shards if each.engine}),
-        segmentation=sorted({each.segmentation for each in shards}),
+        engines=sorted({f"{s.engine} {s.precision}" for s in shards if s.engine}),
+        segmentation=sorted({shard.segmentation for shard in shards}),
         inputs=contents.inputs,
         done={"shards": len(shards), **done},
         pending=_pending(output, manifest, inventory),
         rejected=totals["rejects"],
         empty=totals["empty"],
         not_english=totals["not_english"],
-        side_files=sum(each.side_files for each in inputs),
-        skipped_files=sum(each.skipped_files for each in inputs),
+        side_files=sum(named.side_files for named in inputs),
+        skipped_files=sum(named.skipped_files for named in inputs),
     )
 
 
@@ -63,14 +68,49 @@ def _pending(
     served, target = manifest.served, manifest.staged or manifest.served
     if not served or not target:
         return {"unknown": "no run has got as far as planning"}
-    unfinished = [name for name, each in manifest.inputs.items() if not each.finished]
+    unfinished = [name for name, named in manifest.inputs.items() if not named.finished]
     names, options = [*manifest.last_inputs, *unfinished], target.settings.options
     try:
         listing = list_inputs(names, output.address, options, manifest.inputs)
     except RaysrlError as error:
         return {"unknown": str(error)}
     relabel = target.settings != served.settings
-    survey = Survey(inventory.served, listing, (), options, Request(), relabel)
-    pending, _ = survey.pending(inventory.staged)
-    files = len({piece.file for piece in pending}) + len(survey.withheld)
-    return {"files": files, "bytes": weight_of(pending)}
+    digests, staged = DigestCache(output).digests, inventory.staged
+    survey = Survey(inventory.served, staged, digests, listing, {}, options, Request(), relabel)
+    pending, _ = survey.pending(staged)
+    return {"files": len({extent.file for extent in pending}), "bytes": weight_of(pending)}
+
+
+def verify_parts(output: Output) -> list[str]:
+    """Read every served part. Returns the damaged ones, which are noted for the next run."""
+    served, files = existing_manifest(output.address).served, output.shard_files()
+
+    def is_intact(name: str, shard: StoredShard) -> bool:
+        if (part := files.part(name)) is None:
+            return False
+        if shard.sha256:
+            return matches_checksum(part, shard)
+        # Formats 1 and 2 have no checksums, so such a part can only be decoded.
+        with suppress(*DAMAGE), output.store.open(part) as stream:
+            rows = 0
+            for batch in pq.ParquetFile(stream).iter_batches(use_threads=False):
+                batch.validate(full=True)
+                rows += len(batch)
+            return rows == shard.counts.get("sentences", 0)
+        return False
+
+    def verify(name: str, shard: StoredShard) -> str | None:
+        note = output.damage_note(name)
+        if is_intact(name, shard):
+            if note in files.by_address:
+                output.store.delete(note)
+            return None
+        try:
+            output.store.write(note, b"It failed `raysrl status --verify`.\n")
+        except RaysrlError as error:
+            remedy = "delete it, and the next run labels its inputs again"
+            raise RaysrlError(f"{output.part(name)}: damaged; {remedy}. {error}") from None
+        return output.part(name)
+
+    shards = served.shards.items() if served else ()
+    return list(filter(None, in_parallel(lambda item: verify(*item), shards)))

@@ -1,31 +1,22 @@
-"""What an output holds, set against the inputs as they are now. Deleting needs proof."""
+"""Compares what an output holds with the inputs as they are now, and decides what changes."""
 
-import hashlib
-import re
-from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from enum import StrEnum
+from itertools import count
 
-from raysrl.core.wording import counted, some
-from raysrl.files.readers.rows import ReadOptions
+from raysrl.core.errors import RaysrlError, TryAgainError
+from raysrl.files.readers.documents import layout_of
+from raysrl.files.readers.rows import START, ReadOptions
 from raysrl.files.storage.addresses import store_of
 from raysrl.files.storage.store import StoredFile, in_parallel
 from raysrl.labelling.inputs import Listing
-from raysrl.labelling.scopes import covers
-from raysrl.labelling.shards import pending_pieces
+from raysrl.labelling.recognising import Recogniser, extents_after_growth
+from raysrl.labelling.scopes import ScopeIndex
+from raysrl.labelling.shards import pending_extents
+from raysrl.labelling.sources import Change, Reason, sources_in
 from raysrl.silver.manifest import Input, Scope
-from raysrl.silver.records import Piece, Record
-
-
-class Reason(StrEnum):
-    CHANGED = "their input has changed"
-    DELETED = "their input has been deleted"
-    RELINKED = "a link now leads elsewhere"
-    DUPLICATE = "their input is labelled under another name"
-    DROPPED = "--drop names their input"
-    UNDEFINED = "they lack the definitions that the others have"
-    RELABELLED = "--relabel replaces them"
+from raysrl.silver.records import Extent, Record, key_prefix
 
 
 @dataclass(frozen=True)
@@ -36,237 +27,204 @@ class Request:
     drop_missing: bool = False
     drop: tuple[str, ...] = ()
     moved: Mapping[str, str] = field(default_factory=dict)
+    max_reject_rate: float | None = None
 
-    def scopes_to_drop(self, sources: Iterable[str]) -> list[Scope]:
-        """A name is a glob only if no source has it."""
-        scopes = [Scope(address=address) for address in self.drop]
-        return [
-            each
-            if any(covers(each, source, hidden_too=True) for source in sources)
-            else Scope(address=each.address, is_glob=True)
-            for each in scopes
-        ]
+    def scopes_to_drop(self, sources: Iterable[str]) -> ScopeIndex:
+        """What --drop names. A name is taken as a glob only if no source has it literally."""
+        literal = ScopeIndex((name, Scope(address=name)) for name in self.drop)
+        known = {name for source in sources for name in literal.names(source, hidden_too=True)}
+        return ScopeIndex((n, Scope(address=n, is_glob=n not in known)) for n in self.drop)
+
+    def moved_to(self, address: str) -> str:
+        for old, new in self.moved.items():
+            if f"{address}/".startswith(f"{old}/"):
+                return new + address[len(old) :]
+        return address
 
 
 class Survey:
-    """Gives each file that has served rows one fate.
+    """`changes` has each source whose rows move or go, subject to `checking`. The others stay.
 
-    Its rows go for a reason (`removals`), perhaps once its `replacement` is labelled; or they take
-    a new address (`moves`); or they stay. Of those that stay, `vanished` went missing with too many
-    others, by input; `elsewhere` are not among this run's inputs; and `withheld` maps those that
-    seem to have moved to their new address, which is not labelled, as that would double their rows.
+    Of those, `elsewhere` are the ones that this run does not list. `others` are the inputs that
+    earlier runs named and this one does not.
     """
 
     def __init__(
         self,
         served: Mapping[str, Record],
+        staged: Mapping[str, Record],
+        cached_digests: Mapping[StoredFile, str],
         listing: Listing,
-        others: Iterable[Input],
+        others: Mapping[str, Input],
         options: ReadOptions,
         request: Request,
         relabel: bool = False,
     ) -> None:
-        self._served, self._listing, self._options = served, listing, options
-        self._request, self.relabel = request, relabel
-        self.files = dict(listing.files)
-        self.rows: Counter[str] = Counter()
-        self._versions: dict[str, set[StoredFile]] = defaultdict(set)
-        for record in served.values():
-            for piece, counts in record.items():
-                self._versions[piece.file.address].add(piece.file)
-                self.rows[piece.file.address] += counts["sentences"]
-        self.dropped = request.scopes_to_drop(self._versions)
-        self.removals: dict[str, Reason] = {}
-        self.replacement: dict[str, str] = {}
-        self.moves: dict[str, StoredFile] = {}
-        self.vanished: dict[str, set[str]] = {}
-        self.withheld: dict[str, str] = {}
-        self._taken: set[str] = set()
+        self.listing, self.request, self.relabel = listing, request, relabel
+        self._options, self.files = options, dict(listing.files)
+        self.sources = sources_in(served.values())
+        self._others = ScopeIndex((name, other.scope) for name, other in others.items())
+        extents = [extent for record in (*served.values(), *staged.values()) for extent in record]
+        self._recorded = {extent.file: extent.digest for extent in extents if extent.digest}
+        self.digests = {**cached_digests, **self._recorded}
 
-        unlisted = sorted(self._versions.keys() - self.files.keys())
-        unlisted = self._follow_links(self._obey(unlisted))
-        unlisted = self._drop_relinked(unlisted, [each.scope for each in others])
-        self.elsewhere = self._drop_deleted(unlisted)
-        for address, file in self.files.items():
-            if address in self._versions and (relabel or self._versions[address] != {file}):
-                self._replace(address, address)
+        self.dropped = request.scopes_to_drop(self.sources)
+        self.changes = {
+            address: Change(Reason.DROPPED)
+            for address in self.sources
+            if address not in self.files and self.dropped.covers(address, hidden_too=True)
+        }
+        sources = {a: source for a, source in self.sources.items() if a not in self.changes}
+        self._places = self._expected_places(sources)
+        judged = {e.file for record in staged.values() for e in record if e.start == START}
+        recogniser = Recogniser(sources, self.files, self._places, self.digests, options)
+        successors = recogniser.successors(self._has_left, judged)
+        self.origins = {new: old for old, new in successors.items()}
+        for old, new in successors.items():
+            self._continue(old, new)
+        self.elsewhere = self._remove([address for address in sources if address not in successors])
+        self.whole_files = self._as_extents()
 
-    def redo(self, addresses: Iterable[str], reason: Reason) -> None:
-        """Replace these files' rows too, although they have not changed."""
+    def relabel_in_place(self, addresses: Iterable[str], reason: Reason) -> None:
+        """Replace these files' rows too, although their text has not changed."""
         for address in addresses:
-            if address in self.files and address not in self.removals:
-                self.removals[address], self.replacement[address] = reason, address
+            if self.origins.get(address) == address:
+                self.changes[address] = Change(reason, address, keeps_text=True)
 
-    def staying(self, record: Record, removed: Container[str]) -> Record:
-        """A served shard's record, as it is once those files' rows have gone and moves are made."""
+    def pending(self, staged: Mapping[str, Record]) -> tuple[list[Extent], dict[str, Record]]:
+        """What is left to label, and which of the staged shards are of use."""
+        done: dict[str, list[Extent]] = defaultdict(list)
+        for new, old in self.origins.items():
+            change = self.changes.get(old)
+            done[new] += change.carried.values() if change else self.sources[old].extents
+
+        def is_of_use(extent: Extent) -> bool:
+            whole = self.whole_files.get(extent.file.address)
+            return (
+                whole is not None
+                and extent.key_prefix == whole.key_prefix
+                and (extent.file == whole.file or extent.digest == (whole.digest or ""))
+                and not any(map(extent.overlaps, done[extent.file.address]))
+            )
+
+        usable = {name: record for name, record in staged.items() if all(map(is_of_use, record))}
+        for extent in (extent for record in usable.values() for extent in record):
+            done[extent.file.address].append(extent)
+        return pending_extents(self.whole_files.values(), done, self._options), usable
+
+    def digests_to_cache(self) -> dict[StoredFile, str]:
+        """Those that a later run would need, and could not take from the records."""
+        needed = {*self.files.values(), *(source.file for source in self.sources.values())}
         return {
-            piece._replace(file=self.moves.get(piece.file.address, piece.file)): counts
-            for piece, counts in record.items()
-            if piece.file.address not in removed
+            file: digest
+            for file, digest in self.digests.items()
+            if file.address in self.sources
+            and file not in self._recorded
+            and (file in needed or file.address in self.elsewhere)
         }
 
-    def pending(self, staged: Mapping[str, Record]) -> tuple[list[Piece], dict[str, Record]]:
-        """What is left to label, and which of an earlier run's staged shards are still of use."""
-        done: dict[str, list[Piece]] = defaultdict(list)
-        for record in self._served.values():
-            for piece in self.staying(record, self.removals):
-                done[piece.file.address].append(piece)
-        usable = {
-            name: record
-            for name, record in staged.items()
-            if all(self.files.get(piece.file.address) == piece.file for piece in record)
-            and not any(p.overlaps(other) for p in record for other in done[p.file.address])
-        }
-        for piece in (piece for record in usable.values() for piece in record):
-            done[piece.file.address].append(piece)
-        return pending_pieces(self.files.values(), done, self._options), usable
+    def _expected_places(self, sources: Iterable[str]) -> dict[str, str]:
+        """The listed file at each source's address, or where a link or --moved says it now is."""
+        places, names, listing = {}, dict(self.listing.names), self.listing
+        for address in sorted(sources):
+            if address in self.files:
+                places[address] = address
+            elif self.request.moved_to(address) in self.files:
+                places[address] = self.request.moved_to(address)
+            elif alias := names.get(identity := store_of(address).identity(address)):
+                is_ours = listing.scopes.covers(address) or listing.earlier.covers(address)
+                if not is_ours and alias not in self.sources and alias in self.files:
+                    # Another command knows the file by this name, and would only move it back.
+                    self.files[address] = self.files.pop(alias)._replace(address=address)
+                    names[identity] = alias = address
+                places[address] = alias
+        return {old: new for old, new in places.items() if new in self.files}
 
-    def notices(self) -> Iterator[str]:
-        for reason in Reason:
-            if files := [address for address, why in self.removals.items() if why == reason]:
-                rows = counted(sum(self.rows[address] for address in files), "row")
-                yield f"To remove: {rows}, because {reason}: {some(files)}"
-        if not self.removals:
-            yield "To remove: 0 rows"
-        if self._request.drop and Reason.DROPPED not in self.removals.values():
-            yield f"--drop: no rows come from {some(self._request.drop)}"
-        if self._request.moved and all(self._moved_to(each) == each for each in self._versions):
-            yield f"--moved: no rows come from {some(self._request.moved)}"
-        if self.moves:
-            yield f"Moved, so the rows get a new source: {some(self.moves)}"
-        if self.elsewhere:
-            yield f"Not among these inputs, so the rows stay: {some(self.elsewhere)}"
+    def _is_relinked(self, address: str) -> bool:
+        is_wanted = self.request.keep_removed or self._others.covers(address)
+        return self.listing.earlier.covers(address) and not is_wanted
 
-    def _obey(self, unlisted: list[str]) -> list[str]:
-        left, moved = [], {}
-        for address in unlisted:
-            new = self._moved_to(address)
-            if any(covers(scope, address, hidden_too=True) for scope in self.dropped):
-                self.removals[address] = Reason.DROPPED
-            elif new in self.files:
-                moved[address] = self.files[new]
-            else:
-                left.append(address)
-        unchanged = in_parallel(lambda old: self._is_same(old, moved[old]), list(moved))
-        for (old, file), is_unchanged in zip(moved.items(), unchanged, strict=True):
-            self._move(old, file.address, is_unchanged)
-        return left
+    def _is_within(self, address: str) -> bool:
+        """Whether this run would have listed the file, were it there."""
+        is_reached = self.listing.scopes.covers(self.request.moved_to(address))
+        return is_reached and not self._is_behind_a_broken_link(address)
 
-    def _is_same(self, old: str, new: StoredFile) -> bool:
-        """A copy may have another time or ETag, but so has an edit that keeps the size."""
-        first, *others = self._versions[old]
-        if others or first.size != new.size:
-            return False
-        if first.version == new.version:
+    def _is_behind_a_broken_link(self, address: str) -> bool:
+        return self.listing.broken_links.covers(address) and not self.request.drop_missing
+
+    def _has_left(self, address: str) -> bool:
+        """Asks the store, since the listing was made before the lease was taken."""
+        if address in self._places or self._is_relinked(address):
             return True
-        return store_of(old).find(old) == first and _digest(first) == _digest(new)
+        try:
+            return store_of(address).find(address) is None
+        except RaysrlError as error:
+            if isinstance(error, TryAgainError) or self._is_within(address):
+                raise
+            # This command need not have access to another one's inputs.
+            return False
 
-    def _moved_to(self, address: str) -> str:
-        for old, new in self._request.moved.items():
-            if f"{address}/".startswith(f"{old}/"):
-                return new + address[len(old) :]
-        return address
+    def _continue(self, old: str, new: str) -> None:
+        """Carry a source's rows over to the file that has its content, as far as they hold."""
+        source, file = self.sources[old], self.files[new]
+        ends = {extent: extent.end for extent in source.extents}
+        if self.relabel or not self._read_alike(old, new):
+            ends = {}
+        elif file.size > source.file.size:
+            ends = extents_after_growth(source, file, self._options)
+        carried = {
+            extent: extent._replace(file=file, end=end, digest=self.digests[file])
+            if old != new or (extent.end is None and file.size > source.file.size)
+            else extent
+            for extent, end in ends.items()
+            if not source.extents[extent]["unread"]
+        }
+        if len(carried) < len(source.extents) or any(a is not b for a, b in carried.items()):
+            reason = Reason.RELABELLED if self.relabel else Reason.CHANGED
+            self.changes[old] = Change(reason, new, carried, keeps_text=True)
 
-    def _follow_links(self, unlisted: list[str]) -> list[str]:
-        left, names = [], dict(self._listing.names)
-        for address in unlisted:
-            identity = store_of(address).identity(address)
-            listed = names.get(identity, "")
-            is_ours = self._listing.reaches(address) or self._listing.reached(address)
-            if listed not in self.files:
-                left.append(address)
-            elif is_ours or listed in self._versions or listed in self._taken:
-                versions = {file.version for file in self._versions[address]}
-                self._move(address, listed, is_unchanged=versions == {self.files[listed].version})
-            else:
-                # Another command knows the file by this name, and would only move it back.
-                self.files[address] = self.files.pop(listed)._replace(address=address)
-                names[identity] = address
-        return left
+    def _read_alike(self, old: str, new: str) -> bool:
+        """Whether both names give the same format, and the same columns from their folders."""
+        if old == new:
+            return True
+        before, now = (layout_of(address, self._options) for address in (old, new))
+        uses_folders = self._options.keep_columns or self._options.id_column
+        return bool(before and now and (before == now if uses_folders else before[:2] == now[:2]))
 
-    def _move(self, old: str, new: str, is_unchanged: bool) -> None:
-        # A kept column may come from a folder's name.
-        same_partitions = re.findall("[^/]+=[^/]*/", old) == re.findall("[^/]+=[^/]*/", new)
-        if new in self._versions or new in self._taken:
-            self.removals[old], self.replacement[old] = Reason.DUPLICATE, new
-        elif (
-            is_unchanged
-            and not self.relabel
-            and (same_partitions or not self._options.keep_columns)
-        ):
-            self.moves[old], self.replacement[old] = self.files[new], new
-        else:
-            self._replace(old, new)
-        self._taken.add(new)
-
-    def _replace(self, old: str, new: str) -> None:
-        self.removals[old] = Reason.RELABELLED if self.relabel else Reason.CHANGED
-        self.replacement[old] = new
-
-    def _drop_relinked(self, unlisted: list[str], others: list[Scope]) -> list[str]:
-        for address in unlisted if not self._request.keep_removed else ():
-            if self._listing.reached(address) and not any(
-                covers(scope, address) for scope in others
+    def _remove(self, unmatched: list[str]) -> set[str]:
+        """Decide on the sources that no listed file continues. Returns those whose rows stay."""
+        twins = {self.sources[old].digest for old in self.origins.values()} - {None}
+        suspects = []
+        for address in unmatched:
+            if place := self._places.get(address):
+                reason = Reason.RELABELLED if self.relabel else Reason.CHANGED
+                is_alias = place != address and place in self.sources
+                self.changes[address] = Change(Reason.DUPLICATE if is_alias else reason, place)
+            elif self._is_relinked(address):
+                self.changes[address] = Change(Reason.RELINKED)
+            elif self._is_within(address) or (
+                self.sources[address].digest in twins and not self.listing.scopes.covers(address)
             ):
-                self.removals[address] = Reason.RELINKED
-        return [address for address in unlisted if address not in self.removals]
+                suspects.append(address)
+        for address, is_gone in zip(suspects, in_parallel(self._has_left, suspects), strict=True):
+            is_within, digest = self._is_within(address), self.sources[address].digest
+            if not is_gone and is_within and self.relabel:
+                self.changes[address] = Change(Reason.RELABELLED)
+            elif is_gone and not self.request.keep_removed and (is_within or digest in twins):
+                # Outside the inputs, this is a move in two steps: copied, labelled, then deleted.
+                self.changes[address] = Change(Reason.DELETED if is_within else Reason.DUPLICATE)
+                twins -= set() if is_within else {digest}
+        return set(unmatched) - self.changes.keys()
 
-    def _drop_deleted(self, unlisted: list[str]) -> set[str]:
-        """Returns the files that are not among the inputs, and whose rows stay."""
-        request, taken = self._request, self._taken
-        new: dict[str, list[str]] = defaultdict(list)
+    def _as_extents(self) -> dict[str, Extent]:
+        """Each listed file as one extent. Rows keep their keys, so no new file may take those."""
+        taken = {source.key_prefix for source in self.sources.values()}
+        has_moved, extents = {old for new, old in self.origins.items() if old != new}, {}
         for address, file in self.files.items():
-            if file.size and address not in self._versions and address not in taken:
-                new[file.version].append(address)
-
-        def copies(address: str) -> list[str]:
-            return new.get(min(self._versions[address]).version, [])
-
-        within = {each for each in unlisted if self._listing.reaches(self._moved_to(each))}
-        # The listing was made before the lease was taken, so it is no proof by itself.
-        suspects = [each for each in unlisted if each in within or copies(each)]
-        found = in_parallel(lambda address: store_of(address).find(address), suspects)
-        missing: set[str] = set()
-        for address, is_there in zip(suspects, found, strict=True):
-            if is_there:
-                if self.relabel and address in within:
-                    self.removals[address] = Reason.RELABELLED
-            elif address not in within or request.keep_removed:
-                name = "/" + address.rpartition("/")[2]
-                if copy := next((each for each in copies(address) if each.endswith(name)), None):
-                    copies(address).remove(copy)
-                    self.withheld[address] = self.files.pop(copy).address
-            elif copies(address):
-                self.removals[address] = Reason.DELETED
-                self.replacement[address] = copies(address).pop()
+            if address in self.origins or (address in self.sources and address not in has_moved):
+                prefix = self.sources[self.origins.get(address, address)].key_prefix
             else:
-                missing.add(address)
-        emptied = {each for each, file in self.files.items() if not file.size and self.rows[each]}
-        for name, each in self._listing.inputs.items() if not request.drop_missing else ():
-            if lost := self._too_many(each, missing | emptied):
-                self.vanished[name] = lost
-        spared = set().union(*self.vanished.values())
-        for address in spared & emptied:
-            del self.files[address]
-        self.removals |= dict.fromkeys(sorted(missing - spared), Reason.DELETED)
-        return set(unlisted) - self.removals.keys() - spared
-
-    def _too_many(self, within: Input, lost: set[str]) -> set[str]:
-        """So many at once look like a disk that is half mounted, or a copy that is under way."""
-        if not lost:
-            return set()
-        had_rows = [a for a in +self.rows if covers(within.scope, self._moved_to(a))]
-        lost = lost.intersection(had_rows)
-        lost_rows, rows = (sum(self.rows[each] for each in files) for files in (lost, had_rows))
-        is_many = (
-            len(lost) >= 100
-            or (len(lost) >= 3 and len(lost) > len(had_rows) / 10)
-            or (len(lost) == 2 and lost_rows > rows / 2)
-        )
-        # Once in doubt they stay so, or new files would thin them out until they were deleted.
-        return lost if is_many or within.vanished_files else set()
-
-
-def _digest(file: StoredFile) -> bytes:
-    with store_of(file.address).open(file) as stream:
-        return hashlib.file_digest(stream, "sha256").digest()
+                prefixes = (key_prefix(address, attempt) for attempt in count())
+                prefix = next(prefix for prefix in prefixes if prefix not in taken)
+            extents[address] = Extent(file, START, None, 0, prefix, self.digests.get(file))
+        return extents

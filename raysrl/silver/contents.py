@@ -1,12 +1,16 @@
 """What an output holds now, for those who read it."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
+from raysrl.core.errors import RaysrlError
 from raysrl.core.wording import counted, some
 from raysrl.files.storage.addresses import store_of
-from raysrl.files.storage.store import in_parallel
+from raysrl.files.storage.store import StoredFile, in_parallel
 from raysrl.silver.manifest import existing_manifest
-from raysrl.silver.output import Output
+from raysrl.silver.output import Output, matches_checksum
+
+HOW_TO_REPAIR = "run `raysrl status --verify` on its folder, and then `raysrl label` again"
 
 
 class Contents:
@@ -26,8 +30,9 @@ class Contents:
 
         self._shards = dict(sorted(served.shards.items())) if served else {}
         self._files = files = Output(address).shard_files()
-        parts = in_parallel(lambda each: files.whole_part(*each), self._shards.items())
+        parts = in_parallel(lambda item: files.whole_part(*item), self._shards.items())
         self.parts = list(filter(None, parts))
+        self._shard_of = dict(zip(parts, self._shards.values(), strict=True))
         self.rejects = list(filter(None, map(files.rejects, self._shards)))
         self._damaged = [name for name, part in zip(self._shards, parts, strict=True) if not part]
         self.missing = list(dict.fromkeys(self._missing()))
@@ -36,31 +41,40 @@ class Contents:
     def state(self) -> str:
         if self.manifest.is_leased:
             return "running"
-        if not self.inputs or not all(each.finished for each in self.manifest.inputs.values()):
+        if not self.inputs or not all(named.finished for named in self.manifest.inputs.values()):
             return "interrupted"
         return "incomplete" if self.missing else "finished"
+
+    def verify(self, part: StoredFile) -> None:
+        """Raise unless one of `parts` has the bytes that were written."""
+        if not matches_checksum(part, self._shard_of[part]):
+            raise RaysrlError(f"{part.address}: damaged: it fails its checksum; {HOW_TO_REPAIR}")
 
     def has_source(self, address: str) -> bool:
         """Whether that file was labelled into this output, under any name."""
         identity, files = store_of(address).identity(address), self._files
         records = in_parallel(
-            lambda each: files.stored_record(*each) or files.rebuilt_record(each[0]) or {},
+            lambda item: files.stored_record(*item) or files.rebuilt_record(item[0]) or {},
             self._shards.items(),
         )
-        sources = {piece.file.address for record in records for piece in record}
-        return any(store_of(each).identity(each) == identity for each in sources)
+        sources = {extent.file.address for record in records for extent in record}
+        return any(store_of(source).identity(source) == identity for source in sources)
 
     def _missing(self) -> Iterator[str]:
         manifest = self.manifest
         if not manifest.inputs:
             yield "no run has got as far as planning"
-        for name, each in manifest.inputs.items():
-            if not each.finished:
+        for name, named in manifest.inputs.items():
+            if not named.finished:
                 yield f"{name} is unfinished"
-            yield from each.shortfalls
-        if self._damaged:
-            rows = sum(self._shards[name].counts.get("sentences", 0) for name in self._damaged)
-            parts = some(map(self._files.output.part, self._damaged))
-            yield f"{parts}: missing or of the wrong size, with {counted(rows, 'row')}"
+            yield from named.shortfalls
+        by_cause = defaultdict(list)
+        for name in self._damaged:
+            is_noted = self._files.output.damage_note(name) in self._files.by_address
+            by_cause["damaged" if is_noted else "missing or of the wrong size"].append(name)
+        for cause, names in by_cause.items():
+            rows = sum(self._shards[name].counts.get("sentences", 0) for name in names)
+            parts = some(map(self._files.output.part, names))
+            yield f"{parts}: {cause}, with {counted(rows, 'row')}"
         if manifest.losses:
             yield manifest.losses

@@ -1,6 +1,6 @@
 """The manifest of an output: which shards it serves, what made them, and who may change it.
 
-docs/nights.md describes each field.
+docs/protocol.md describes each field.
 """
 
 import json
@@ -16,7 +16,7 @@ from raysrl.files.readers.rows import ReadOptions
 from raysrl.files.storage.addresses import store_of
 from raysrl.text.segmenting import Split
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST = "_manifest.json"
 LEASE_SECONDS = 30.0
 # A hash of the shard's inputs and settings, its output's id, and the run that wrote it.
@@ -40,10 +40,11 @@ class Settings(_Stored, frozen=True):  # type: ignore[misc]
 
 
 class StoredShard(_Stored):
-    """`size` is that of its part. Format 1 recorded only the counts."""
+    """`size` and `sha256` are its part's. Format 1 recorded neither, and format 2 the size."""
 
     counts: _Counts
     size: NonNegativeInt | None = None
+    sha256: str | None = None
     segmentation: int = 1
     engine: str | None = None
     precision: str | None = None
@@ -78,7 +79,8 @@ class Input(_Stored):
     """One of a command's inputs, as the last run that named it found it.
 
     `links` are the links to folders within it, and their targets. `earlier` are the places that it
-    led to before a link was changed, until their rows have gone.
+    led to before a link was changed, until their rows have gone. `vanished_files` counts the
+    files whose rows wait for --drop-missing.
     """
 
     scope: Scope
@@ -111,7 +113,7 @@ class Manifest(_Common):
     `inputs` are keyed as they were typed, but absolute.
     """
 
-    format_version: Literal[2] = 2
+    format_version: Literal[3] = 3
     served: ShardSet | None = None
     staged: ShardSet | None = None
     retired: list[_ShardName] = []
@@ -148,7 +150,7 @@ class _Format1(_Common):
                 settings=self.settings,
                 model_address=self.model_address or "",
                 rating_threshold=self.rating_threshold,
-                shards={name: StoredShard(counts=each) for name, each in self.shards.items()},
+                shards={name: StoredShard(counts=c) for name, c in self.shards.items()},
             )
         manifest.last_inputs = self.last_run.inputs
         for address in self.last_run.inputs:
@@ -170,6 +172,8 @@ def read_manifest(output: str) -> tuple[Manifest, str] | None:
             raise RaysrlError(f"{address}: format {version} needs a newer raysrl")
         if version == 1:
             return _Format1.model_validate(fields).upgraded(), stored[1]
+        if version == 2:
+            fields["format_version"] = FORMAT_VERSION
         manifest = Manifest.model_validate(fields)
         if absent := Manifest.model_fields.keys() - manifest.model_fields_set:
             raise ValueError(f"{min(absent)}: missing")
@@ -190,6 +194,6 @@ def existing_manifest(output: str) -> Manifest:
 
 def total(counts: Iterable[Mapping[str, int]]) -> Counter[str]:
     summed: Counter[str] = Counter()
-    for each in counts:
-        summed.update(each)
+    for addend in counts:
+        summed.update(addend)
     return summed

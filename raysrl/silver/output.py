@@ -1,5 +1,7 @@
 """The files of an output folder."""
 
+import hashlib
+import os
 import re
 import zlib
 from contextlib import suppress
@@ -10,13 +12,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from raysrl.files.storage.addresses import store_of
-from raysrl.files.storage.store import Store, StoredFile
+from raysrl.files.storage.store import Store, StoredFile, in_parallel
 from raysrl.silver.manifest import SHARD_NAME, StoredShard, total
 from raysrl.silver.records import Record, record_from_json, record_in
 
 _SHARD_FILE = re.compile(
-    rf"(?:part-|_(?:rejects|shards|staging)/)({SHARD_NAME})"
-    r"\.(?:parquet|jsonl|json|rows|rejects)(?:\.partial)?"
+    rf"(?:part-|_(?:rejects|shards|staging|damaged)/)({SHARD_NAME})"
+    r"\.(?:parquet|jsonl|json|rows|rejects|txt)(?:\.partial)?"
 )
 PART_NAME = re.compile(rf"part-{SHARD_NAME}\.parquet")
 # What a damaged part makes Arrow, or the decoding of its record, raise.
@@ -53,6 +55,19 @@ class Output:
     def staged_rejects(self, name: str) -> str:
         return f"{self.address}/_staging/{name}.rejects"
 
+    def damage_note(self, name: str) -> str:
+        """Written by `status --verify`, to tell the next run that the part must be made again."""
+        return f"{self.address}/_damaged/{name}.txt"
+
+    def note_export(self, address: str) -> None:
+        """Record that raysrl wrote this file from the output, so that it is never an input."""
+        content = os.fsencode(address)
+        self.store.write(f"{self.address}/_exports/{hashlib.sha256(content).hexdigest()}", content)
+
+    def exports(self) -> set[str]:
+        notes = [file.address for file in self.store.walk(f"{self.address}/_exports")]
+        return {os.fsdecode(note[0]) for note in in_parallel(self.store.read, notes) if note}
+
     def shard_files(self) -> "ShardFiles":
         files = {
             file.address: ShardFile(file, match[1], match[2])
@@ -60,6 +75,14 @@ class Output:
             if (match := _SHARD_FILE.fullmatch(file.address[len(self.address) + 1 :]))
         }
         return ShardFiles(self, files)
+
+
+def matches_checksum(part: StoredFile, shard: StoredShard) -> bool:
+    """Read the part and compare its digest. True for formats 1 and 2, which recorded none."""
+    if shard.sha256 is None:
+        return True
+    with store_of(part.address).open(part) as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest() == shard.sha256
 
 
 @dataclass(frozen=True)
@@ -73,7 +96,8 @@ class ShardFiles:
         return self._first(self.output.part(name), self.output.staged_part(name))
 
     def whole_part(self, name: str, shard: StoredShard) -> StoredFile | None:
-        part = self.part(name)
+        """The part, unless it is missing, of the wrong size, or noted as damaged."""
+        part = None if self.output.damage_note(name) in self.by_address else self.part(name)
         if part and shard.size is None:
             # Format 1 recorded no size, so the footer has to tell.
             with suppress(*DAMAGE), self.output.store.open(part) as stream:
@@ -100,4 +124,4 @@ class ShardFiles:
         return None
 
     def _first(self, *addresses: str) -> StoredFile | None:
-        return next((self.by_address[x].file for x in addresses if x in self.by_address), None)
+        return next((self.by_address[a].file for a in addresses if a in self.by_address), None)

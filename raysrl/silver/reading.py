@@ -66,6 +66,7 @@ class Silver:
             unread += (f"{_ARGUMENT}.proto_roles", f"{_ARGUMENT}.proto_ratings")
         for file in self.contents.parts:
             name = file.address.rpartition("/")[2].removeprefix("part-").removesuffix(".parquet")
+            self.contents.verify(file)
             with opened_shard(file) as shard:
                 columns = [leaf.path for leaf in shard.schema if not leaf.path.startswith(unread)]
                 row = 0
@@ -93,6 +94,6 @@ def _batch_size(group: pq.RowGroupMetaData) -> int:
 def opened_shard(file: StoredFile) -> Iterator[pq.ParquetFile]:
     try:
         with store_of(file.address).open(file) as stream:
-            yield pq.ParquetFile(stream)
+            yield pq.ParquetFile(stream, page_checksum_verification=True)
     except (pa.ArrowException, KeyError) as error:
         raise RaysrlError(f"{file.address}: damaged: {first_line(error)}") from None

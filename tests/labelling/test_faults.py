@@ -1,4 +1,4 @@
-"""The real command on a real Ray cluster and S3 server, while parts of them are killed."""
+"""The real command on a real S3 server, and on Ray where that matters, while parts are killed."""
 
 import json
 import signal
@@ -10,7 +10,7 @@ from raysrl.silver.manifest import read_manifest
 from tests.support.commands import cli, finish, run, start
 from tests.support.environment import ROOT
 from tests.support.servers import RayHead, RayNode, free_port, wait_for
-from tests.support.silver import jsonl, label, names_in, put, rows
+from tests.support.silver import in_this_process, job, jsonl, label, names_in, put, rows
 
 pytestmark = pytest.mark.integration
 DOOMED = ["python", ROOT / "tests/support/doomed_driver.py"]
@@ -39,15 +39,21 @@ class Night:
         stored = read_manifest(self.out)
         return set(stored[0].served.shards) if stored and stored[0].served else set()
 
-    def wait_until_under_way(self, job):
+    def wait_until_under_way(self, driver):
         wait_for(self.recorded, "a first shard")
-        assert job.poll() is None
+        assert driver.poll() is None
         assert not read_manifest(self.out)[0].inputs[self.inputs].finished
 
     def check(self):
         label(self.inputs, f"{self.out}-undisturbed", self._model)
         assert rows(self.out) == rows(f"{self.out}-undisturbed")
         assert not [name for name in names_in(self.out) if name.startswith("_staging")]
+
+
+@pytest.fixture
+def small_night(s3, toy_model, registry):
+    """It is small enough to run without Ray."""
+    return Night(s3, toy_model, 90)
 
 
 @pytest.fixture
@@ -62,74 +68,79 @@ def busy_actors(node):
     return [each for each, title in titles.items() if "_Actor" in title and ".submit" in title]
 
 
-@pytest.mark.parametrize(
-    "point",
-    [
-        "written, not recorded",
-        pytest.param("recorded, not moved", marks=pytest.mark.slow),
-        pytest.param("mid-move", marks=pytest.mark.slow),
-        pytest.param("all recorded", marks=pytest.mark.slow),
-    ],
-)
-def test_a_killed_driver_is_resumed_with_another_worker_count(night, point):
-    night = night(3000)
-    run(*DOOMED, point, *night.arguments, "--workers=1", code=-signal.SIGKILL)
+def test_a_killed_driver_is_resumed_with_another_worker_count(night):
+    night = night()
+    run(*DOOMED, "written, not recorded", *night.arguments, "--workers=1", code=-signal.SIGKILL)
     finished = night.recorded()
-    staged = [name for name in names_in(night.out) if name.startswith("_staging/")]
     assert finished
-    assert bool(staged) == (point != "all recorded")
+    assert [name for name in names_in(night.out) if name.startswith("_staging/")]
     finish(night.start("--workers=2"))
     assert finished <= night.recorded()
     night.check()
 
 
 @pytest.mark.slow
-def test_a_driver_killed_while_replacing_an_inputs_rows_is_resumed(night, toy_model):
-    night = night()
+@pytest.mark.parametrize("point", ["recorded, not moved", "mid-move", "all recorded"])
+def test_a_driver_killed_while_publishing_is_resumed(small_night, toy_model, point):
+    night = small_night
+    run(*DOOMED, point, *night.arguments, code=-signal.SIGKILL)
+    finished = night.recorded()
+    staged = [name for name in names_in(night.out) if name.startswith("_staging/")]
+    assert finished
+    assert bool(staged) == (point != "all recorded")
+    label(night.inputs, night.out, toy_model)
+    assert finished <= night.recorded()
+    night.check()
+
+
+@pytest.mark.slow
+def test_a_driver_killed_while_replacing_an_inputs_rows_is_resumed(small_night, toy_model):
+    night = small_night
     label(night.inputs, night.out, toy_model)
     put(f"{night.inputs}/a.jsonl", jsonl("changed", 20))
     run(*DOOMED, "replaced, not deleted", *night.arguments, code=-signal.SIGKILL)
-    finish(night.start())
+    label(night.inputs, night.out, toy_model)
     night.check()
 
 
 @pytest.mark.slow
 def test_a_killed_worker_costs_nothing(night, head):
     night = night(9000)
-    job = night.start()
-    night.wait_until_under_way(job)
+    driver = night.start()
+    night.wait_until_under_way(driver)
     wait_for(lambda: busy_actors(head), "a busy worker")[0].kill()
-    finish(job)
+    finish(driver)
     night.check()
 
 
 @pytest.mark.slow
 def test_a_restart_of_s3_is_waited_out(night, s3_server):
     night = night(9000)
-    job = night.start()
-    night.wait_until_under_way(job)
+    driver = night.start()
+    night.wait_until_under_way(driver)
     s3_server.kill()
-    assert "waiting for S3" in next(line for line in job.stdout if "S3" in line)
+    assert "waiting for S3" in next(line for line in driver.stdout if "S3" in line)
     s3_server.start()
-    finish(job)
+    finish(driver)
     night.check()
 
 
-def test_two_jobs_at_once_do_not_corrupt_the_output(night):
-    night = night(3000)
-    jobs = [night.start(), night.start()]
-    printed = [job.communicate()[0] for job in jobs]
-    assert sorted(job.returncode for job in jobs) == [0, 75], printed
-    night.check()
+def test_two_jobs_at_once_do_not_corrupt_the_output(small_night, toy_model):
+    def challenged(assignment, shards):
+        assert "another job" in finish(small_night.start(), 75)
+        yield from in_this_process(assignment, shards)
+
+    job(small_night.inputs, small_night.out, toy_model).run(challenged)
+    small_night.check()
 
 
 @pytest.mark.slow
 def test_sigterm_gives_the_output_back(night):
     night = night(9000)
-    job = night.start()
-    night.wait_until_under_way(job)
-    job.terminate()
-    finish(job, 128 + signal.SIGTERM)
+    driver = night.start()
+    night.wait_until_under_way(driver)
+    driver.terminate()
+    finish(driver, 128 + signal.SIGTERM)
     assert json.loads(cli("status", night.out, "--json"))["state"] == "interrupted"
     finish(night.start())
     night.check()
@@ -141,9 +152,9 @@ def test_a_second_node_joins_takes_work_and_is_killed(night, tmp_path_factory, m
     # The head has no cores, so the first shards can only be the second node's work.
     with RayHead(tmp_path_factory.mktemp("head"), "--num-cpus=0") as head:
         monkeypatch.setenv("RAY_ADDRESS", head.address)
-        job = night.start()
+        driver = night.start()
         with RayNode(tmp_path_factory.mktemp("node"), head, "--num-cpus=1") as first:
-            night.wait_until_under_way(job)
+            night.wait_until_under_way(driver)
             # Ray Data looks for new nodes every 20 s, by when a quick machine would have finished.
             (actor,) = wait_for(lambda: busy_actors(first), "work on the first node")
             actor.suspend()
@@ -151,13 +162,13 @@ def test_a_second_node_joins_takes_work_and_is_killed(night, tmp_path_factory, m
                 wait_for(lambda: busy_actors(second), "work on the new node")
                 second.kill()
             actor.resume()
-            finish(job)
+            finish(driver)
     night.check()
 
 
 @pytest.mark.slow
-def test_a_run_is_tracked_and_an_mlflow_outage_loses_nothing(night, registry):
-    night = night()
+def test_a_run_is_tracked_and_an_mlflow_outage_loses_nothing(small_night, registry):
+    night = small_night
     unreachable = {"MLFLOW_TRACKING_URI": f"http://127.0.0.1:{free_port()}"}
     printed = run("raysrl", *night.arguments, MLFLOW_HTTP_REQUEST_MAX_RETRIES=0, **unreachable)
     assert "this run is not tracked" in printed
@@ -171,7 +182,7 @@ def test_a_run_is_tracked_and_an_mlflow_outage_loses_nothing(night, registry):
     assert tracked.info.status == "FAILED"
     assert json.loads(tracked.data.params["inputs"]) == [night.inputs]
     metrics = tracked.data.metrics
-    assert [metrics[key] for key in ("sentences", "rejects", "total_sentences")] == [10, 1, 610]
+    assert [metrics[key] for key in ("sentences", "rejects", "total_sentences")] == [10, 1, 190]
     assert {"words_per_second", "roles/ARG0", "senses/lift.01", "confidence/0.9"} <= set(metrics)
 
 
@@ -179,3 +190,10 @@ def test_a_lasting_s3_outage_asks_for_another_try(toy_model):
     dead = {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{free_port()}", "RAYSRL_S3_PATIENCE_SECONDS": 0}
     arguments = ["label", "s3://tests/in", "--output=out", "--model", toy_model]
     assert "S3 did not answer" in run("raysrl", *arguments, code=75, **dead)
+
+
+def test_a_small_job_starts_no_ray(toy_model, registry):
+    put("in/a.txt", "The pilot pushed the gate.")
+    script = "import sys; sys.modules['ray'] = None; from raysrl.cli.main import main; main()"
+    printed = run("python", "-c", script, "label", "in", "--output=out", "--model", toy_model)
+    assert "Labelled 1 sentence" in printed

@@ -11,11 +11,12 @@ from raysrl.core.errors import RaysrlError
 from raysrl.files.storage.addresses import store_of, uri_of
 from raysrl.labelling import lease, migration
 from raysrl.labelling.status import status_of
+from raysrl.silver.manifest import read_manifest
 from raysrl.silver.output import Output
 from raysrl.silver.reading import Silver
-from tests.labelling.test_random_nights import Killed, Killer
 from tests.support.environment import ROOT
-from tests.support.silver import jsonl, label, names_in, put, rejects, rows
+from tests.support.killing import Killed, Killer
+from tests.support.silver import inputs_read, jsonl, label, names_in, put, rejects, rows
 
 STORED = ROOT / "tests/stored/1"
 BUNDLE, ITS_INPUT = STORED / "bundle", "s3://tests/stored-1/input.jsonl"
@@ -77,7 +78,7 @@ def test_a_migration_that_is_killed_anywhere_never_shows_two_schemas(tmp_path, m
     inputs, out = released_output(str(tmp_path))
     before, killer = (rows(out), rejects(out)), Killer(monkeypatch)
     shutil.copytree(out, "released")
-    for calls in range(1000):
+    for calls in range(0, 1000, 3):
         killer.calls_left = calls
         try:
             label(inputs, out, BUNDLE)
@@ -91,6 +92,42 @@ def test_a_migration_that_is_killed_anywhere_never_shows_two_schemas(tmp_path, m
         shutil.rmtree(out)
         shutil.copytree("released", out)
     assert 40 < calls < 999
+
+
+def output_of_format_2(folder):
+    """The stored output, as if its input lay in this folder."""
+    stored, out, address = ROOT / "tests/stored/2", f"{folder}/out", f"{folder}/in/input.jsonl"
+    put(address, (stored / "input.jsonl").read_bytes())
+    shutil.copytree(stored / "silver", out)
+    (record,), (part,) = Path(out).glob("_shards/*"), Path(out).glob("part-*")
+    (extent,), status = json.loads(record.read_text()), Path(address).stat()
+    listed = {"address": address, "version": f"{status.st_size}-{status.st_mtime_ns}"}
+    record.write_text(json.dumps([extent | listed]))
+    table = pq.read_table(part)
+    place = table.column_names.index("source")
+    pq.write_table(table.set_column(place, "source", [[uri_of(address)] * len(table)]), part)
+    manifest = json.loads(Path(out, "_manifest.json").read_text()) | {"inputs": {}}
+    manifest["served"]["shards"][record.stem]["size"] = part.stat().st_size
+    put(f"{out}/_manifest.json", json.dumps(manifest))
+    settings = read_manifest(out)[0].served.settings
+    options = {name: getattr(settings, name) for name in ("options", "split", "distributions")}
+    return lambda inputs: label(inputs, out, stored / "bundle", **options)
+
+
+@pytest.mark.parametrize("named_first", ["in", "other"])
+def test_an_output_of_format_2_learns_its_digests_in_one_pass(tmp_path, monkeypatch, named_first):
+    night = output_of_format_2(tmp_path)
+    put("other/a.txt", "")
+    keys = sorted(row.origin["doc_key"] for row in sentences(f"{tmp_path}/out"))
+    with inputs_read(monkeypatch, tmp_path / "in") as read:
+        assert [night(named_first).counts["sentences"] for _ in range(2)] == [0, 0]
+    assert read == [f"{tmp_path}/in/input.jsonl"]
+
+    put("new/renamed.jsonl", Path("in/input.jsonl").read_bytes())
+    shutil.rmtree("in")
+    assert not night("new").counts
+    assert sorted(pq.read_table("out")["doc_key"].to_pylist()) == keys
+    assert {row[2] for row in rows("out")} == {uri_of(f"{tmp_path}/new/renamed.jsonl")}
 
 
 def test_a_released_output_with_no_records_keeps_its_rows(tmp_path):

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from raysrl.core.errors import RaysrlError, RefusedError, TryAgainError
+from raysrl.core.errors import RaysrlError, TryAgainError
 from raysrl.files.readers.rows import ReadOptions
 from raysrl.files.storage.addresses import store_of
 from raysrl.labelling.status import status_of
@@ -90,24 +90,18 @@ def test_a_repointed_link_spares_rows_that_another_command_named(night):
 
 
 @pytest.mark.parametrize("how", ["--moved", "--drop"])
-def test_a_moved_folder_is_not_doubled_and_the_advice_works(toy_model, folder, how):
+def test_a_moved_folder_may_still_be_announced(toy_model, folder, how):
     old, new, out = (f"{folder}/{name}" for name in ("old", "new", "out"))
     fill(old, "abc")
     label(old, out, toy_model)
     for name in names_in(old):
         store_of(old).move(f"{old}/{name}", f"{new}/{name}")
-    verdict = label(new, out, toy_model).verdict(out, None)
-    assert isinstance(verdict, RefusedError)
-    assert f"--moved {old} {new}" in str(verdict)
-    assert f"--drop {old}" in str(verdict)
-    assert len(texts(out)) == 3
-
     option = {"moved": (old, new)} if how == "--moved" else {"drop": [old]}
     for labelled in (3 * (how == "--drop"), 0):
         report = label(new, out, toy_model, **option)
         assert (report.verdict(out, None), report.counts["documents"]) == (None, labelled)
     label(new, f"{out}-clean", toy_model)
-    assert pq.read_table(out).sort_by("doc_key") == pq.read_table(f"{out}-clean").sort_by("doc_key")
+    assert rows(out) == rows(f"{out}-clean")
     assert (status(out)["state"], status(out)["inputs"]) == ("finished", [new])
 
 
@@ -169,6 +163,7 @@ def test_new_files_do_not_thin_out_the_vanished_ones(night):
     night()
     for number in range(3):
         Path(f"in/{number}.txt").unlink()
+    assert night().exit_code == 3
     fill("in", range(100, 160))
     assert [night().exit_code, night().exit_code, len(texts("out"))] == [3, 3, 66]
     fill("in", range(3))

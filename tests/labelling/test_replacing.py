@@ -7,7 +7,6 @@ import pyarrow.parquet as pq
 import pytest
 
 from raysrl import api
-from raysrl.cluster import label as cluster
 from raysrl.files.storage.addresses import store_of
 from raysrl.labelling.worker import ShardLabeler
 from raysrl.silver.contents import Contents
@@ -104,8 +103,8 @@ def test_an_input_that_fails_keeps_its_old_rows(inputs, folder, toy_model, weak_
 
     out, model = f"{folder}/out", weak_model if relabel else toy_model
     label(inputs, out, toy_model)
-    put(f"{inputs}/a.jsonl", jsonl("new", 1))
-    put(f"{inputs}/b.jsonl", jsonl("other", 1))
+    put(f"{inputs}/a.jsonl", jsonl("new", 3))
+    put(f"{inputs}/b.jsonl", jsonl("other", 3))
     assert job(inputs, out, model, relabel=relabel).run(while_a_changes).failures
     found = {doc_id.partition("-")[0] for doc_id, *_ in keys(out)}
     assert found == {"a", "b" if relabel else "other", "c"}
@@ -129,7 +128,7 @@ def test_a_relabel_that_cannot_start_keeps_the_old_rows(toy_model, weak_model, t
 def packaged(tmp_path, monkeypatch, registry):
     """Installs a bundle as the packaged model. The command labels in this process."""
     folder, locate = tmp_path / "site/raysrl/starter", api.locate
-    monkeypatch.setattr(cluster, "label_shards", lambda *given, **_: in_this_process(*given))
+    monkeypatch.setattr("raysrl.labelling.local.label_locally", in_this_process)
     monkeypatch.setattr("raysrl.cli.label.locate", lambda model, *r: locate(model or folder, *r))
 
     def install(model):

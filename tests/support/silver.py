@@ -3,7 +3,7 @@
 import io
 import json
 import random
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import pyarrow.parquet as pq
 
@@ -12,6 +12,10 @@ from raysrl.files.storage.addresses import store_of
 from raysrl.labelling.job import Job
 from raysrl.labelling.worker import ShardLabeler
 from raysrl.silver.output import Output
+from tests.support.environment import ROOT
+
+# A toy model that needs no training.
+STORED_MODEL = ROOT / "tests/stored/2/bundle"
 
 
 def jsonl(name, count):
@@ -54,6 +58,21 @@ def job(inputs, output, model, **options):
 
 def label(inputs, output, model, **options):
     return job(inputs, output, model, **options).run(in_this_process)
+
+
+@contextmanager
+def inputs_read(monkeypatch, folder):
+    """The files under `folder` that are opened meanwhile, once for each time."""
+    store, opened = type(store_of(str(folder))), []
+    real = store.open
+
+    def watched(self, file, *options):
+        opened.extend([file.address] * file.address.startswith(f"{folder}/"))
+        return real(self, file, *options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(store, "open", watched)
+        yield opened
 
 
 def unfinished(assignment, shards, after=1):

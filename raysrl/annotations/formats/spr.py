@@ -91,7 +91,7 @@ def _rows(stream: IO[bytes]) -> Iterator[tuple[int, list[str]]]:
     is_tabbed = header.dialect.separator == "\t"
     dialect = header.dialect._replace(quoting="none" if is_tabbed else None)
     body = chain((line for line in head if line.position.offset >= header.end), lines)
-    for position, raw, _, fault, _ in Records(body, dialect):
+    for position, raw, _, fault, *_ in Records(body, dialect):
         cells = [_unquoted(cell.strip()) for cell in raw]
         if any(cells) and (len(cells) <= max(columns) or any(cells[width:])):
             fault = fault or f"has {len(cells)} cells, where the header has {width}"

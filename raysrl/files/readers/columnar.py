@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from raysrl.files.readers.fields import Fields, first_step
-from raysrl.files.readers.rows import NOT_UTF8, Position, Reject, Row
+from raysrl.files.readers.rows import NOT_UTF8, START, Position, Reject, Row, UnreadableError
 
 # Few enough that a batch of very long documents still fits in memory.
 _BATCH_ROWS = 16
@@ -17,11 +17,17 @@ _ARROW_FILE = b"ARROW1"
 _ROWS_PER_PLACE = 2**32
 # What a row weighs besides its text, so that one with none still counts.
 _ROW_BYTES = 8
+# The end of one file and the start of the next, as `cat` leaves them.
+_PARQUET_SEAM, _ARROW_SEAM = b"\0PAR1PAR1\x15", b"\0ARROW1ARROW1\0\0"
+_JOINED = "several files joined into one, which this format does not allow; keep them apart"
 
 
 def read_parquet(stream: IO[bytes], start: Position, fields: Fields) -> Iterator[Row | Reject]:
     file = pq.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
-    paths = [".".join(each) for each in _stored_paths(file.schema_arrow, fields)]
+    if start == START:
+        # The footer is the last file's, so earlier files are among the bytes that it does not list.
+        _refuse_joined(stream, _PARQUET_SEAM, stream.seek(0, 2) - _listed_bytes(file.metadata))
+    paths = [".".join(path) for path in _stored_paths(file.schema_arrow, fields)]
     index = 0
     for group in range(file.num_row_groups):
         if index + (size := file.metadata.row_group(group).num_rows) <= start.offset:
@@ -37,6 +43,8 @@ def read_parquet(stream: IO[bytes], start: Position, fields: Fields) -> Iterator
 def read_arrow(stream: IO[bytes], start: Position, fields: Fields) -> Iterator[Row | Reject]:
     """Either an Arrow file, as Feather is, or an Arrow stream, as `datasets` saves."""
     is_file = stream.read(len(_ARROW_FILE)) == _ARROW_FILE
+    if is_file and start == START:
+        _refuse_joined(stream, _ARROW_SEAM, stream.seek(0, 2))
     stream.seek(0)
     wanted, skipped = divmod(start.offset, _ROWS_PER_PLACE)
     line = start.line
@@ -49,6 +57,21 @@ def read_arrow(stream: IO[bytes], start: Position, fields: Fields) -> Iterator[R
             first = Position(place * _ROWS_PER_PLACE + row, line + row - skipped)
             yield from _rows(batch.slice(row, _BATCH_ROWS), first, fields)
         line, skipped = line + len(batch) - skipped, 0
+
+
+def _listed_bytes(metadata: pq.FileMetaData) -> int:
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    columns = (group.column(index) for group in groups for index in range(group.num_columns))
+    return sum(column.total_compressed_size for column in columns)
+
+
+def _refuse_joined(stream: IO[bytes], seam: bytes, within: int) -> None:
+    """Raise if `seam` starts within that many bytes of the file's start."""
+    stream.seek(0)
+    window = b""
+    while stream.tell() < within + len(seam) and (block := stream.read(2**16)):
+        if seam in (window := window[-len(seam) :] + block):
+            raise UnreadableError(_JOINED)
 
 
 def _file_batches(stream: IO[bytes], first: int) -> Iterator[tuple[int, pa.RecordBatch]]:
@@ -66,6 +89,8 @@ def _stream_batches(stream: IO[bytes], first: int) -> Iterator[tuple[int, pa.Rec
     while True:
         place = stream.tell() - origin
         if (batch := next(reader, None)) is None:
+            if stream.read(8).strip(b"\0"):
+                raise UnreadableError(_JOINED)
             return
         if place >= first:
             yield place, batch

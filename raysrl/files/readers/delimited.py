@@ -1,5 +1,6 @@
 """The reader of CSV and TSV."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import IO
@@ -7,11 +8,18 @@ from typing import IO
 from raysrl.files.readers.fields import Fields
 from raysrl.files.readers.header import Header, find_header
 from raysrl.files.readers.lines import RawLine, read_raw_lines
-from raysrl.files.readers.records import Dialect, Record, Records
-from raysrl.files.readers.rows import START, Position, Quoting, Reject, Row
+from raysrl.files.readers.records import NULL, Dialect, Record, Records
+from raysrl.files.readers.rows import START, Position, Quoting, Reject, Row, UnreadableError
 
 # The header and the way of quoting are looked for in this much of a file.
 _HEAD_LINES, _HEAD_BYTES = 1000, 2**20
+_NULL_CELL = re.compile(r"(?:^|\t)\\N(?:\t|$)")
+_IS_POSTGRES = (
+    "a cell is \\N, as in PostgreSQL's text format; if it is that, give the file a header, "
+    "and add --quoting postgres"
+)
+_ANOTHER_HEADER = "a header with other columns, as if unlike files were joined; keep them apart"
+_ANY_SEPARATOR = re.compile(r"[,;\t|]")
 
 
 def read_head(lines: Iterator[RawLine], from_line: int = 1) -> list[RawLine]:
@@ -34,6 +42,8 @@ def read_delimited(
     head = read_head(lines, options.header_line or 1)
     if not head and (options.header_line or 1) == 1:
         return
+    if not options.quoting and any(_NULL_CELL.search(line.text) for line in head):
+        raise UnreadableError(_IS_POSTGRES)
     header = find_header(head, options.text_column, usual_separator, options.header_line)
     body = [line for line in head if line.position.offset >= header.end]
     dialect = header.dialect._replace(quoting=options.quoting)
@@ -74,13 +84,17 @@ def _rows(records: Iterable[Record], header: Header, fields: Fields) -> Iterator
     named = max(place for place, name in enumerate(names) if name.strip()) + 1
     # Empty cells past the header are padding, unless a separator in the text pushed them there.
     most = None if text_place == named - 1 else len(names)
-    for position, cells, size, fault, ends_file in _joined(_filled(records, names), named):
+    for position, cells, size, fault, ends_file, lines in _joined(_filled(records, names), named):
         if fault:
-            yield Reject(position, fault, ends_file, size)
+            yield Reject(position, fault, ends_file, size, lines)
+            if ends_file:
+                return
+        elif cells[text_place : text_place + 1] == [NULL] and not fields.options.quoting:
+            yield Reject(position, _IS_POSTGRES, size=size)
         elif "".join(cells[named:]).strip() or not text_place < len(cells) <= (most or len(cells)):
             counts = f"{len(cells)} cells where the header has {named}"
-            way_on = f"put text that holds {separator!r} or a line break in quotes"
-            yield Reject(position, f"{counts}; {way_on}", size=size)
+            hint = f"put text that holds {separator!r} or a line break in quotes"
+            yield Reject(position, f"{counts}; {hint}", size=size)
         else:
             cells += [""] * (named - len(cells))
             values = {name: cells[place] for name, place in places.items()}
@@ -90,17 +104,23 @@ def _rows(records: Iterable[Record], header: Header, fields: Fields) -> Iterator
 
 
 def _filled(records: Iterable[Record], names: list[str]) -> Iterator[Record]:
-    """Without blank rows, and the header again where files were joined."""
+    """Leave out blank rows, and the header where it is repeated. Another header ends the file."""
+    folded = [name.strip().casefold() for name in names]
+    known, longest = set(filter(None, folded)), len("".join(names)) + 4 * len(names)
     for record in records:
-        if len(names) == 1:
-            # In a lone column, `""` is an empty document, and the column's name may be a text.
-            is_row = bool("".join(record.cells).strip()) or (
-                record.cells == [""] and record.size > 2
-            )
-        else:
-            is_row = bool("".join(record.cells).strip()) and record.cells != names
-        if is_row or record.fault:
-            yield record
+        cells = record.cells
+        # In a lone column, `""` is an empty document, and the column's name may be a text.
+        is_empty_text = len(names) == 1 and cells == [""] and record.size > 2
+        if not (record.fault or is_empty_text or "".join(cells).strip()):
+            continue
+        if len(known) > 1 and not record.fault:
+            words = _ANY_SEPARATOR.split(cells[0]) if len(cells) == 1 else cells
+            words = [word.strip().casefold() if len(word) <= longest else "" for word in words]
+            if words == folded and len(cells) > 1:
+                continue
+            if len(known.intersection(words)) > 1:
+                record = record._replace(fault=_ANOTHER_HEADER, ends_file=True)
+        yield record
 
 
 def _joined(records: Iterable[Record], width: int) -> Iterator[Record]:
@@ -109,9 +129,10 @@ def _joined(records: Iterable[Record], width: int) -> Iterator[Record]:
     for record in records:
         if short and _continues(short, record, width):
             cause = "a row is broken across lines, or lacks cells"
-            way_on = "put text that holds a line break in quotes, and give each row every cell"
+            hint = "put text that holds a line break in quotes, and give each row every cell"
             cells = short.cells + record.cells[1:]
-            short = Record(short.position, cells, short.size + record.size, f"{cause}; {way_on}")
+            size, lines = short.size + record.size, short.lines + record.lines
+            short = Record(short.position, cells, size, f"{cause}; {hint}", lines=lines)
             continue
         if short:
             yield short

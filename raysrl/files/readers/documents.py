@@ -1,5 +1,6 @@
 """Documents from a file of any supported format, streamed."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import IO, NamedTuple
 
@@ -22,6 +23,7 @@ from raysrl.files.readers.rows import (
     Row,
     UnreadableError,
 )
+from raysrl.files.readers.wet import read_wet
 from raysrl.files.storage.compression import Codec, DecompressionError, decompressed, split_codec
 
 _ENDINGS: dict[Format, str] = {
@@ -31,7 +33,21 @@ _ENDINGS: dict[Format, str] = {
     "tsv": "tsv tab",
     "parquet": "parquet pq",
     "arrow": "arrow arrows feather",
+    "wet": "wet",
 }
+_CONVERSIONS = {
+    "xlsx xlsm xls ods numbers": "save the sheet as .csv",
+    "pdf": "extract the text to .txt, as pdftotext does",
+    "html htm xhtml": "extract the text to .txt, as trafilatura does",
+    "doc docx odt rtf epub": "save the text as .txt, as pandoc does",
+    "srt vtt": "save the spoken lines as .txt, without their numbers and times",
+    "mbox eml msg": "write each message's body to .jsonl, under the key text",
+    "xml avro orc db sqlite": "export the texts to .jsonl or .parquet",
+    "warc wat": "extract each page's text to .jsonl, or take the crawl's .wet files",
+    "zip tar tgz 7z rar": "unpack the archive",
+}
+# What logrotate and Python's logging add to a name: a number, or a date and perhaps a time.
+_ROTATION = re.compile(r"(?:\.\d{1,4}|[-.]\d{4}-?\d\d-?\d\d(?:[-_t]\d\d[-\d]*)?)$")
 FORMATS = {ending: name for name, endings in _ENDINGS.items() for ending in endings.split()}
 _COLUMNAR = {"parquet": read_parquet, "arrow": read_arrow}
 
@@ -49,17 +65,36 @@ class Layout(NamedTuple):
     def is_splittable(self, options: ReadOptions) -> bool:
         """Whether reading can start at any row, without going through those before it."""
         is_direct = self.codec is None and is_utf8(options.encoding)
-        return self.format in _COLUMNAR or (is_direct and not self.is_one_document(options))
+        return self.format in _COLUMNAR or (
+            is_direct and self.can_grow(options) and self.format != "wet"
+        )
+
+    def can_grow(self, options: ReadOptions) -> bool:
+        """Whether records can be appended to such a file."""
+        return self.format not in _COLUMNAR and not self.is_one_document(options)
 
 
 def layout_of(address: str, options: ReadOptions) -> Layout | None:
     """What the file's name says it holds, if anything that we read."""
-    name, codec = split_codec(address.rpartition("/")[2])
-    _, dot, ending = name.lower().rpartition(".")
-    if (found := options.format or (FORMATS.get(ending) if dot else None)) is None:
+    ending, codec = _ending(address)
+    if (found := options.format or FORMATS.get(ending)) is None:
         return None
     # In `x.parquet.gzip`, the ending names the codec inside the file.
     return Layout(found, None if found in _COLUMNAR else codec, partitions_of(address))
+
+
+def conversion_for(address: str) -> str | None:
+    """What to do with a file whose name shows a well-known format that we do not read."""
+    ending = _ending(address)[0]
+    hints = (hint for endings, hint in _CONVERSIONS.items() if ending in endings.split())
+    return next((f"raysrl does not read .{ending}, so convert it: {hint}" for hint in hints), None)
+
+
+def _ending(address: str) -> tuple[str, Codec | None]:
+    """`jsonl` and gzip, for `app.jsonl.gz`, `app.jsonl.1.gz` and `app.jsonl.gz.1`."""
+    name, codec = split_codec(_ROTATION.sub("", address.rpartition("/")[2].lower()))
+    _, dot, ending = _ROTATION.sub("", name).rpartition(".")
+    return ending if dot else "", codec
 
 
 def read_documents(
@@ -96,6 +131,8 @@ def _read(
         return _COLUMNAR[layout.format](stream, start, fields) if size else iter(())
     if layout.codec and size:
         stream = decompressed(stream, size, layout.codec)
+    if layout.format == "wet":
+        return read_wet(stream, fields)
     if start == START:
         stream = as_utf8(stream, options.encoding)
     if layout.format in ("csv", "tsv"):

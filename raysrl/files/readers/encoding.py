@@ -76,9 +76,9 @@ class _Transcoded(io.RawIOBase):
                 text = self._decoder.decode(chunk, final=not chunk)
                 self._ready = text.encode(errors="surrogateescape")
             except UnicodeError as error:
-                way_on = "with no BOM, give the byte order too, as in --encoding utf-16-le"
+                hint = "with no BOM, give the byte order too, as in --encoding utf-16-le"
                 raise UnreadableError(
-                    f"not {self._encoding} text ({first_line(error)}); {way_on}"
+                    f"not {self._encoding} text ({first_line(error)}); {hint}"
                 ) from None
             if not chunk:
                 break

@@ -82,7 +82,7 @@ class Fields:
             )
             id_ = _as_text(_whole(id_))
             if (
-                max(len(each.encode()) for each in (text, id_ or "", *filter(None, kept)))
+                max(len(value.encode()) for value in (text, id_ or "", *filter(None, kept)))
                 > MAX_DOCUMENT_BYTES
             ):
                 raise UnreadableError(TOO_LONG)
@@ -100,8 +100,8 @@ class Fields:
         for path, option in self._needed.items():
             if path not in found:
                 listed = ", ".join(repr(name[:40]) for name in list(names)[:12]) or "none"
-                way_on = f"name another with {option}, and a nested one like meta.body"
-                raise UnreadableError(f"no column {path!r}; the columns are {listed}; {way_on}")
+                hint = f"name another with {option}, and a nested one like meta.body"
+                raise UnreadableError(f"no column {path!r}; the columns are {listed}; {hint}")
 
     def _text(self, value: object) -> str:
         if isinstance(value, str):

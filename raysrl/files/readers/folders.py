@@ -24,7 +24,7 @@ _SIDE_FILE = re.compile(
 _BESIDE_A_DATASET = re.compile(r"state\.json|cache-[0-9a-f]+(_\d+_of_\d+)?\.arrow")
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 _LOOKED_UP_TOGETHER, _MOST_METADATA_FILES = 16, 100_000
-_WAYS_ON = {
+_HOW_TO_READ = {
     "a Delta": "deltalake.DeltaTable(TABLE).to_pyarrow_dataset() gives them",
     "an Iceberg": "PyIceberg's table.scan(), Spark or Athena's UNLOAD gives them",
     "a Hudi": 'spark.read.format("hudi") or Athena\'s UNLOAD gives them',
@@ -32,7 +32,7 @@ _WAYS_ON = {
 
 
 def side_files(addresses: Iterable[str]) -> set[str]:
-    """Those that describe a corpus, or keep its books, and are no part of its text."""
+    """The files that describe a corpus, or are some tool's bookkeeping, and are not its text."""
     listed, found = set(addresses), set()
     for address in listed:
         folder, _, name = address.rpartition("/")
@@ -54,9 +54,9 @@ def partitions_of(address: str) -> dict[str, str | None]:
 
 
 def refuse_versioned_tables(addresses: Iterable[str]) -> None:
-    """A Delta, Iceberg or Hudi table's files hold rows that were deleted or replaced.
+    """Raise for a file of a Delta, Iceberg or Hudi table, since it may hold deleted rows.
 
-    The folders above each file are asked, so that a glob or one partition is refused too.
+    Every folder above each file is checked, so that a glob or one partition is refused too.
     """
     folders: set[str] = set()
     for address in addresses:
@@ -67,9 +67,9 @@ def refuse_versioned_tables(addresses: Iterable[str]) -> None:
                 folders.add(address)
     # A table's root is seldom a partition, and S3 would be asked about each of thousands.
     roots = sorted(
-        each
-        for each in folders
-        if each.startswith("/") or not partitions_of(f"{each.rpartition('/')[2]}/")
+        folder
+        for folder in folders
+        if folder.startswith("/") or not partitions_of(f"{folder.rpartition('/')[2]}/")
     )
     with ThreadPoolExecutor(_LOOKED_UP_TOGETHER) as pool:
         kinds = pool.map(lambda root: _table_kind(root, f"{root}/data" in folders), roots)
@@ -77,7 +77,7 @@ def refuse_versioned_tables(addresses: Iterable[str]) -> None:
             if kind:
                 raise RaysrlError(
                     f"{root}: is {kind} table, whose files also hold deleted and replaced rows; "
-                    f"write its live rows to plain Parquet, and label that: {_WAYS_ON[kind]}"
+                    f"write its live rows to plain Parquet, and label that: {_HOW_TO_READ[kind]}"
                 )
 
 

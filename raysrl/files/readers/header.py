@@ -57,8 +57,8 @@ def find_header(head: Sequence[RawLine], column: str, usual: str, line: int | No
     )
     if best.follows_a_table:
         doubt = f"line {best.header.line} has it, but reads as a row of the table above"
-        way_on = f"if it is the header, give --header-line {best.header.line}"
-        raise UnreadableError(f"{_no_column(head, column, line)}; {doubt}: {way_on}")
+        hint = f"if it is the header, give --header-line {best.header.line}"
+        raise UnreadableError(f"{_no_column(head, column, line)}; {doubt}: {hint}")
     if rival := next((each for each in candidates if _is_rival(each, best)), None):
         lines = f"lines {best.header.line} and {rival.header.line} could each be the header"
         raise UnreadableError(f"{lines}; say which with --header-line")
@@ -72,7 +72,7 @@ def _candidates(
     records = Records(head, Dialect(separator, is_spaced=True, quoting="double"))
     filled = (each for each in records if "".join(each.cells).strip())
     rows = list(islice(filled, HEADER_WITHIN_ROWS + _COMPARED_ROWS))
-    for index, (position, cells, size, fault, _) in enumerate(rows[:HEADER_WITHIN_ROWS]):
+    for index, (position, cells, size, fault, *_) in enumerate(rows[:HEADER_WITHIN_ROWS]):
         places = [place for place, cell in enumerate(cells) if same_name(cell, column)]
         if not places or (len(cells) == 1 and not is_usual):
             continue

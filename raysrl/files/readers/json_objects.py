@@ -27,6 +27,10 @@ _BETWEEN = re.compile(rb"(?:[\s,\x1e]|\xef\xbb\xbf)*+")
 _ARRAY_OF_OBJECTS = re.compile(rb"\[\s*[{\]]")
 _LINE_END = re.compile(rb"\r\n?|\n")
 _INDENT = re.compile(rb"[ \t]*")
+# Outside a string, this occurs only between two records. Inside one, its quotes would be escaped.
+_NEXT_ON_LINE = re.compile(rb'\}[ \t]*(?=\{"[^"\\\r\n]{1,100}"[ \t]*:)')
+_OPENING = re.compile(rb'\{\s*"[^"]{1,100}"')
+_OVERLAP_BYTES = 256
 _decode = json.JSONDecoder(strict=False).raw_decode
 
 
@@ -47,11 +51,12 @@ def read_json(stream: IO[bytes], start: Position, fields: Fields) -> Iterator[Ro
         try:
             value, size, is_utf8 = _next_value(source)
             if not isinstance(value, dict | list) and not in_array:
-                raise UnreadableError("not a JSON object")
+                is_encoded = isinstance(value, str) and value.startswith("{")
+                raise UnreadableError("not a JSON object" + ", but one encoded twice" * is_encoded)
         except UnreadableError as error:
-            _skip_broken_record(source, column)
+            records = _skip_broken_record(source, column)
             in_array = in_array and bool(source.peek(1))
-            yield Reject(position, str(error), size=source.offset - position.offset)
+            yield Reject(position, str(error), False, source.offset - position.offset, records)
             continue
         source.skip(size)
         if not is_utf8:
@@ -95,13 +100,32 @@ def _next_value(source: "_Source") -> tuple[object, int, bool]:
         return value, len(text[:end].encode(errors="surrogateescape")), False
 
 
-def _skip_broken_record(source: "_Source", column: int) -> None:
-    """The rest of its line, and the lines within it, whose objects are no documents."""
-    while source.skip_line():
-        head = source.peek(_DEEPEST_INDENT + 2)
-        indent = _matched(_INDENT, head)
-        if indent <= column and head[indent : indent + 1] not in b'"}\r\n':
-            return
+def _skip_broken_record(source: "_Source", column: int) -> int:
+    """Skip to where a record must start. Returns how many seem to have been skipped.
+
+    Objects that are nested in the broken one are no documents, so they are skipped with it.
+    """
+    opening, records = _OPENING.match(source.peek(_WINDOW_BYTES)), 0
+    while window := source.peek(_WINDOW_BYTES):
+        line_end = _LINE_END.search(window)
+        end = line_end.end() if line_end else len(window)
+        if neighbour := _NEXT_ON_LINE.search(window, 0, end):
+            end = neighbour.end()
+        elif not line_end and end == _WINDOW_BYTES:
+            end -= _OVERLAP_BYTES
+        records += window.count(opening[0], 0, end) if opening else 0
+        source.skip(end)
+        if neighbour or (line_end and not _is_within(source, column)):
+            break
+    return max(1, records)
+
+
+def _is_within(source: "_Source", column: int) -> bool:
+    """Whether the next line goes on with the object or array that began at that column."""
+    line = source.peek(_DEEPEST_INDENT + 2)
+    indent = _matched(_INDENT, line)
+    goes_on = indent > column or line[indent : indent + 1] in b'"}\r\n'
+    return goes_on and not line.startswith(b'"{')
 
 
 def _matched(pattern: re.Pattern[bytes], content: bytes) -> int:
@@ -152,12 +176,3 @@ class _Source:
         while size := _matched(_BETWEEN, head := self.peek(_WINDOW_BYTES)):
             self.skip(size)
         return head
-
-    def skip_line(self) -> bool:
-        """Whether there is another."""
-        while head := self.peek(_WINDOW_BYTES):
-            end = _LINE_END.search(head)
-            self.skip(end.end() if end else len(head))
-            if end:
-                return True
-        return False

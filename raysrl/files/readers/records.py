@@ -12,7 +12,14 @@ from raysrl.files.readers.rows import MAX_DOCUMENT_BYTES, TOO_LONG, Position, Qu
 MAX_RECORD_LINES = 2**18
 _TOO_MANY_LINES = f"longer than the limit of {MAX_RECORD_LINES:,} lines in a row"
 _UNCLOSED = "a quote is never closed"
+# PostgreSQL's text format, which MySQL and Hive write too.
+NULL, _ESCAPE = "\\N", re.compile(r"\\(.)")
+_CONTROLS = dict(zip("bfnrtv", "\b\f\n\r\t\v", strict=True))
 _BACKSLASH = re.compile(r'\\(["\\])?')
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return _CONTROLS.get(escape[1], escape[1])
 
 
 class Record(NamedTuple):
@@ -23,6 +30,7 @@ class Record(NamedTuple):
     size: int
     fault: str | None = None
     ends_file: bool = False
+    lines: int = 1
 
 
 class Dialect(NamedTuple):
@@ -59,7 +67,7 @@ class Records:
         while line := self._take():
             quoting = self._dialect.quoting
             is_escaped = quoting == "backslash" and "\\" in line.text
-            if quoting == "none" or ('"' not in line.text and not is_escaped):
+            if quoting in ("none", "postgres") or ('"' not in line.text and not is_escaped):
                 yield Record(line.position, self._split(line), line.size, line.fault)
                 continue
             self._unread.appendleft(line)
@@ -73,6 +81,8 @@ class Records:
 
     def _split(self, line: RawLine) -> list[str]:
         cells = line.text.removesuffix("\n").split(self._dialect.separator)
+        if self._dialect.quoting == "postgres":
+            return ["" if cell == NULL else _ESCAPE.sub(_unescaped, cell) for cell in cells]
         return [cell.lstrip(" ") for cell in cells] if self._dialect.is_spaced else cells
 
     def _fits(self, cells: list[str]) -> bool:
@@ -89,8 +99,8 @@ class Records:
             if not fits:
                 self.proved.add("backslash")
                 return escaped
-            way_on = "give --quoting backslash if it stands for a quote, or else --quoting double"
-            cause = f'ambiguous quotes: it holds \\"; {way_on}'
+            hint = "give --quoting backslash if it stands for a quote, or else --quoting double"
+            cause = f'ambiguous quotes: it holds \\"; {hint}'
             return _Attempt(double.lines, [], cause, double.lines != escaped.lines)
         if self._dialect.separator != "\t" or self._dialect.has_quotes:
             if is_regular and any('"' in cell for cell in double.cells):
@@ -106,9 +116,9 @@ class Records:
             if is_regular:
                 self.proved.add("double")
         elif len(double.lines) > 1:
-            way_on = "give --quoting none if they are rows, or else --quoting double"
+            hint = "give --quoting none if they are rows, or else --quoting double"
             lines = f"{len(double.lines)} lines are a row each, or one quoted row"
-            return _Attempt(double.lines, [], f"ambiguous quotes: {lines}; {way_on}")
+            return _Attempt(double.lines, [], f"ambiguous quotes: {lines}; {hint}")
         return double
 
     def _parse_escaped(self) -> _Attempt | None:
@@ -163,8 +173,8 @@ class Records:
         if error and not is_too_long and not error.startswith("ambiguous"):
             # A stray quote costs its own line, and not those after it.
             cause = _UNCLOSED if len(lines) > 1 else error
-            way_on = "double the quotes in a quoted cell, or give --quoting backslash or none"
-            lines, error = lines[:1], f"unbalanced quotes ({cause}); {way_on}"
+            hint = "double the quotes in a quoted cell, or give --quoting backslash or none"
+            lines, error = lines[:1], f"unbalanced quotes ({cause}); {hint}"
         for _ in lines:
             self._unread.popleft()
         size = sum(line.size for line in lines)
@@ -173,7 +183,7 @@ class Records:
             while quotes % 2 and (line := self._take()):
                 quotes, size = quotes + line.text.count('"'), size + line.size
         fault = next((line.fault for line in lines if line.fault), error)
-        return Record(lines[0].position, cells, size, fault, ends_file)
+        return Record(lines[0].position, cells, size, fault, ends_file, len(lines))
 
     def _are_rows(self, lines: list[RawLine]) -> bool:
         filled = [line for line in lines if line.text.strip()]

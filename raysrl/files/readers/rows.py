@@ -11,8 +11,8 @@ TOO_LONG = f"longer than the limit of {MAX_DOCUMENT_BYTES // 2**20} MiB"
 TOO_DEEP = "nested past the limit of about 900 levels"
 NOT_UTF8 = "not UTF-8 text; save the file as UTF-8"
 
-Format = Literal["text", "jsonl", "json", "csv", "tsv", "parquet", "arrow"]
-Quoting = Literal["double", "backslash", "none"]
+Format = Literal["text", "jsonl", "json", "csv", "tsv", "parquet", "arrow", "wet"]
+Quoting = Literal["double", "backslash", "none", "postgres"]
 
 
 @dataclass(frozen=True)
@@ -70,12 +70,16 @@ class Row(NamedTuple):
 
 
 class Reject(NamedTuple):
-    """`ends_file` says that nothing from here on could be read, however much is left."""
+    """Input that gave no document: `size` bytes of it, which seem to hold this many `records`.
+
+    `ends_file` says that nothing from here on could be read, however much is left.
+    """
 
     position: Position
     reason: str
     ends_file: bool = False
     size: int = 0
+    records: int = 1
 
 
 class UnreadableError(Exception):

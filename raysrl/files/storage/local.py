@@ -12,8 +12,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from raysrl.core.errors import RaysrlError, TryAgainError
-from raysrl.files.storage.store import StoredFile
+from raysrl.core.errors import RaysrlError
+from raysrl.files.storage.store import FileChangedError, StoredFile
 
 _LEADS_NOWHERE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 
@@ -22,7 +22,7 @@ class LocalStore:
     def find(self, address: str) -> StoredFile | None:
         with _errors(address):
             try:
-                status = Path(address).stat()
+                status = os.stat(address)  # noqa: PTH116
             except OSError as error:
                 if error.errno in _LEADS_NOWHERE:
                     return None
@@ -30,7 +30,10 @@ class LocalStore:
         return _stored(address, status) if stat.S_ISREG(status.st_mode) else None
 
     def walk(
-        self, folder: str, enter: Callable[[str], bool] = lambda _: True
+        self,
+        folder: str,
+        enter: Callable[[str], bool] = lambda _: True,
+        on_broken_link: Callable[[str], None] = lambda _: None,
     ) -> Iterator[StoredFile]:
         def fail(error: OSError) -> None:
             # Passing over an unreadable folder would make its files look removed.
@@ -50,7 +53,11 @@ class LocalStore:
                     if Path(path).is_symlink():
                         # Of two links to one folder, a hidden one must not be the one followed.
                         heapq.heappush(tops, (path.count("/_") + path.count("/."), path))
-                yield from filter(None, (self.find(f"{parent}/{name}") for name in sorted(names)))
+                for path in (f"{parent}/{name}" for name in sorted(names)):
+                    if file := self.find(path):
+                        yield file
+                    elif is_broken_link(path):
+                        on_broken_link(path)
 
     def identity(self, address: str) -> str:
         # Some mounted file systems make inode numbers up, so only hard links go by them.
@@ -59,9 +66,9 @@ class LocalStore:
                 return f"{status.st_dev}:{status.st_ino}"
         return os.path.realpath(address)
 
-    def open(self, file: StoredFile) -> io.BufferedReader:
+    def open(self, file: StoredFile, may_grow: bool = False) -> io.BufferedReader:
         with _errors(file.address):
-            return io.BufferedReader(_UnchangedFile(file))
+            return io.BufferedReader(_ListedFile(file, may_grow))
 
     def read(self, address: str) -> tuple[bytes, str] | None:
         with _errors(address):
@@ -104,9 +111,25 @@ class LocalStore:
             Path(address).unlink(missing_ok=True)
 
 
-class _UnchangedFile(io.RawIOBase):
-    def __init__(self, file: StoredFile) -> None:
-        self._file, self._raw = file, io.FileIO(file.address)
+def is_broken_link(address: str) -> bool:
+    """Whether this is a symbolic link to something that is not there."""
+    try:
+        Path(address).stat()
+    except OSError as error:
+        return error.errno == errno.ENOENT and Path(address).is_symlink()
+    return False
+
+
+def same_version(stored: str, listed: str) -> bool:
+    """Compare versions, allowing for formats 1 and 2, whose local ones lack the time of change."""
+    return listed == stored or listed.startswith(f"{stored}-")
+
+
+class _ListedFile(io.RawIOBase):
+    """Reads a file up to the size that it was listed with."""
+
+    def __init__(self, file: StoredFile, may_grow: bool) -> None:
+        self._file, self._may_grow, self._raw = file, may_grow, io.FileIO(file.address)
 
     def readable(self) -> bool:
         return True
@@ -115,13 +138,16 @@ class _UnchangedFile(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        if whence == io.SEEK_END:
+            return self._raw.seek(self._file.size + offset)
         return self._raw.seek(offset, whence)
 
     def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
         with _errors(self._file.address):
-            count = self._raw.readinto(buffer)
-            if _stored(self._file.address, os.fstat(self._raw.fileno())) != self._file:
-                raise TryAgainError(f"{self._file.address}: changed while it was being read")
+            count = self._raw.readinto(buffer[: max(0, self._file.size - self._raw.tell())])
+            now = _stored(self._file.address, os.fstat(self._raw.fileno()))
+        if now != self._file and not (self._may_grow and now.size >= self._file.size):
+            raise FileChangedError(self._file.address)
         return count or 0
 
     def close(self) -> None:
@@ -131,7 +157,9 @@ class _UnchangedFile(io.RawIOBase):
 
 
 def _stored(address: str, status: os.stat_result) -> StoredFile:
-    return StoredFile(address, status.st_size, f"{status.st_size}-{status.st_mtime_ns}")
+    # A program can put the modification time back, but not the time of the last change.
+    version = f"{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
+    return StoredFile(address, status.st_size, version)
 
 
 def _tag(content: bytes) -> str:

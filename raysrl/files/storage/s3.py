@@ -1,8 +1,11 @@
 """Storage in S3, which waits out short outages."""
 
+import http.client
 import io
 import logging
+import ssl
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -14,11 +17,12 @@ import boto3.exceptions
 import botocore.config
 import botocore.exceptions as aws
 import tenacity
+import urllib3.exceptions
 from botocore.client import BaseClient
 
 from raysrl.core.environment import whole_number_setting
 from raysrl.core.errors import RaysrlError, TryAgainError, first_line
-from raysrl.files.storage.store import StoredFile
+from raysrl.files.storage.store import FileChangedError, StoredFile
 
 _T = TypeVar("_T")
 _PATIENCE_SECONDS = 120
@@ -31,16 +35,19 @@ _PASSING_ERRORS = (
     aws.IncompleteReadError,
     aws.CredentialRetrievalError,
     aws.MetadataRetrievalError,
+    aws.FlexibleChecksumError,
     boto3.exceptions.RetriesExceededError,
+    # While a body is being read, botocore lets most faults of the connection through as they are.
+    urllib3.exceptions.HTTPError,
+    http.client.HTTPException,
+    ssl.SSLError,
+    ConnectionError,
+    TimeoutError,
 )
 _PASSING_CODES = ("RequestTimeout", "ConditionalRequestConflict", "SlowDown")
 
 
 class _MissingError(RaysrlError):
-    pass
-
-
-class _ChangedError(TryAgainError):
     pass
 
 
@@ -77,28 +84,26 @@ class S3Store:
         return StoredFile(address, head["ContentLength"], head["ETag"])
 
     def walk(
-        self, folder: str, enter: Callable[[str], bool] = lambda _: True
+        self,
+        folder: str,
+        enter: Callable[[str], bool] = lambda _: True,
+        on_broken_link: Callable[[str], None] = lambda _: None,
     ) -> Iterator[StoredFile]:
         bucket, key = _place(folder).values()
-        files: list[StoredFile] = []
-
-        def list_the_rest(client: BaseClient) -> None:
-            after = {"StartAfter": _place(files[-1].address)["Key"]} if files else {}
-            pages = client.get_paginator("list_objects_v2")
-            for page in pages.paginate(Bucket=bucket, Prefix=f"{key}/" if key else "", **after):
-                files.extend(
-                    StoredFile(f"s3://{bucket}/{each['Key']}", each["Size"], each["ETag"])
-                    for each in page.get("Contents", ())
-                    if not each["Key"].endswith("/")
-                )
-
-        self._patiently(folder, list_the_rest)
-        return iter(files)
+        query = {"Bucket": bucket, "Prefix": f"{key}/" if key else ""}
+        while True:
+            page = self._patiently(folder, lambda client: client.list_objects_v2(**query))
+            for entry in page.get("Contents", ()):
+                if not entry["Key"].endswith("/"):
+                    yield StoredFile(f"s3://{bucket}/{entry['Key']}", entry["Size"], entry["ETag"])
+            if not page["IsTruncated"]:
+                return
+            query["ContinuationToken"] = page["NextContinuationToken"]
 
     def identity(self, address: str) -> str:
         return address
 
-    def open(self, file: StoredFile) -> io.BufferedReader:
+    def open(self, file: StoredFile, may_grow: bool = False) -> io.BufferedReader:
         def read_range(start: int, end: int) -> bytes:
             wanted = f"bytes={start}-{end - 1}"
             return self._get(file.address, Range=wanted, IfMatch=file.version)[0]
@@ -113,7 +118,7 @@ class S3Store:
         condition = {"IfNoneMatch": "*"} if tag is None else {"IfMatch": tag}
         try:
             return str(self._call("put_object", address, Body=content, **condition)["ETag"])
-        except (_ChangedError, _MissingError):
+        except (FileChangedError, _MissingError):
             # The write may be our own, from an attempt whose answer was lost.
             current = self.read(address)
             return current[1] if current and current[0] == content else None
@@ -166,11 +171,17 @@ class S3Store:
     def _patiently(
         self, address: str, request: Callable[[BaseClient], _T], lookups: int = _CREDENTIAL_LOOKUPS
     ) -> _T:
+        """Make a request, and repeat it until it has been failing for as long as is allowed."""
         patience = whole_number_setting("RAYSRL_S3_PATIENCE_SECONDS", _PATIENCE_SECONDS)
+        first_failure = None
 
-        def has_no_credentials(state: tenacity.RetryCallState) -> bool:
+        def should_stop(state: tenacity.RetryCallState) -> bool:
+            nonlocal first_failure
+            first_failure = first_failure or time.monotonic()
             error = state.outcome and state.outcome.exception()
-            return isinstance(error, _NoCredentialsError) and state.attempt_number >= lookups
+            if isinstance(error, _NoCredentialsError) and state.attempt_number >= lookups:
+                return True
+            return time.monotonic() + state.upcoming_sleep - first_failure >= patience
 
         def warn(state: tenacity.RetryCallState) -> None:
             if state.attempt_number == 3 and state.outcome:
@@ -180,9 +191,7 @@ class S3Store:
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(_OutageError),
             wait=tenacity.wait_exponential(0.25, max=4),
-            stop=lambda state: (
-                tenacity.stop_before_delay(patience)(state) or has_no_credentials(state)
-            ),
+            stop=should_stop,
             before_sleep=warn,
             reraise=True,
         )
@@ -211,7 +220,7 @@ class S3Store:
 
 
 class _RangeReader(io.RawIOBase):
-    """A request per block. One long response would time out while its text was being labelled."""
+    """Requests each block apart, since one long response would time out during labelling."""
 
     def __init__(self, size: int, read_range: Callable[[int, int], bytes]) -> None:
         self._size, self._read_range, self._position = size, read_range, 0
@@ -267,7 +276,7 @@ def _translated(address: str, error: aws.ClientError) -> Exception:
     status = error.response["ResponseMetadata"]["HTTPStatusCode"]
     code, cause = error.response["Error"].get("Code"), first_line(error)
     if status == 412:
-        return _ChangedError(f"{address}: changed while it was being read")
+        return FileChangedError(address)
     if code == "NoSuchBucket":
         return RaysrlError(f"{address}: no such bucket")
     if status == 404:

@@ -6,17 +6,29 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar
 
+from raysrl.core.errors import TryAgainError
+
 IO_THREADS = 16
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 
 class StoredFile(NamedTuple):
-    """`version` changes whenever the content does."""
+    """A listed file. `version` changes whenever the content does, and sometimes otherwise."""
 
     address: str
     size: int
     version: str
+
+
+class FileChangedError(TryAgainError):
+    """A file is no longer the version that was listed."""
+
+    def __init__(self, address: str) -> None:
+        super().__init__(address)
+
+    def __str__(self) -> str:
+        return f"{self.args[0]}: changed while it was being read"
 
 
 class Store(Protocol):
@@ -24,7 +36,12 @@ class Store(Protocol):
 
     def find(self, address: str) -> StoredFile | None: ...
 
-    def walk(self, folder: str, enter: Callable[[str], bool] = ...) -> Iterator[StoredFile]:
+    def walk(
+        self,
+        folder: str,
+        enter: Callable[[str], bool] = ...,
+        on_broken_link: Callable[[str], None] = ...,
+    ) -> Iterator[StoredFile]:
         """Every file at any depth. A missing folder has none.
 
         A store may save time by leaving out the folders for whose address `enter` is false.
@@ -33,8 +50,11 @@ class Store(Protocol):
     def identity(self, address: str) -> str:
         """Equal for two addresses if links make them the same file."""
 
-    def open(self, file: StoredFile) -> io.BufferedReader:
-        """A seekable stream of that version, or `TryAgainError` if the file has changed."""
+    def open(self, file: StoredFile, may_grow: bool = False) -> io.BufferedReader:
+        """A seekable stream of the first `file.size` bytes, which raises `FileChangedError`.
+
+        With `may_grow`, a local file need only be that long, and the caller must check its content.
+        """
 
     def read(self, address: str) -> tuple[bytes, str] | None:
         """The content, and a tag for `swap`."""
@@ -53,6 +73,9 @@ class Store(Protocol):
 
 
 def in_parallel(action: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
-    """Requests to a store spend their time waiting. After a failure, no further one starts."""
+    """Map over threads, for requests that mostly wait. After a failure, no further one starts."""
+    items = list(items)
+    if len(items) <= 1:
+        return list(map(action, items))
     with ThreadPoolExecutor(IO_THREADS) as pool:
         return list(pool.map(action, items))

@@ -1,8 +1,11 @@
 """Stores as accounts really set them up. A proxy gives the real S3 server AWS's refusals."""
 
 import http.client
+import os
+import ssl
 import stat
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -11,6 +14,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import boto3
 import pytest
+import trustme
 from botocore.auth import S3SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
@@ -19,7 +23,7 @@ from raysrl.core.errors import RaysrlError, TryAgainError
 from raysrl.files.storage import addresses
 from raysrl.files.storage.addresses import store_of
 from tests.support.commands import run
-from tests.support.silver import jsonl, label, names_in, put
+from tests.support.silver import STORED_MODEL, jsonl, label, names_in, put, rejects, texts
 
 
 class Proxy(ThreadingHTTPServer):
@@ -29,6 +33,7 @@ class Proxy(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Forward)
         self.client, self.upstream = server.client, urlsplit(server.url).netloc
         self.refuse, self.rewrite, self.dropped = lambda request: None, {}, ()
+        self.garbles = lambda request: False
 
 
 class _Forward(BaseHTTPRequestHandler):
@@ -55,7 +60,13 @@ class _Forward(BaseHTTPRequestHandler):
         if self.command != "HEAD":
             self.send_header("Content-Length", str(len(content)))
         self.end_headers()
-        self.wfile.write(content)
+        if proxy.garbles(self):
+            self.wfile.write(content[: len(content) // 2])
+            # A TLS record that is written past the encryption, and so fails its check.
+            os.write(self.connection.fileno(), b"\x17\x03\x03\x00\x20" + bytes(32))
+            self.close_connection = True
+        else:
+            self.wfile.write(content)
 
     do_GET = do_HEAD = do_PUT = do_DELETE = forward
 
@@ -72,6 +83,50 @@ def proxy(s3_server, monkeypatch):
         yield server
         addresses._s3.cache_clear()
         server.shutdown()
+
+
+@pytest.fixture
+def tls_proxy(s3_server, monkeypatch, tmp_path):
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+    monkeypatch.setenv("AWS_CA_BUNDLE", str(tmp_path / "authority.pem"))
+    with Proxy(s3_server) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        monkeypatch.setenv("AWS_ENDPOINT_URL", f"https://127.0.0.1:{server.server_port}")
+        addresses._s3.cache_clear()
+        yield server
+        addresses._s3.cache_clear()
+        server.shutdown()
+
+
+@pytest.mark.integration
+def test_a_tls_error_within_a_body_is_no_fault_of_the_file(tls_proxy, s3, tmp_path, monkeypatch):
+    def garbles(request):
+        return "Range" in request.headers and faults and faults.pop()
+
+    bucket, _, root = s3.removeprefix("s3://").partition("/")
+    tls_proxy.client.put_object(Bucket=bucket, Key=f"{root}/a.jsonl", Body=jsonl("a", 20))
+    tls_proxy.garbles, faults, out = garbles, [True] * 2, tmp_path / "out"
+    with monkeypatch.context() as patch:
+        patch.setenv("RAYSRL_S3_PATIENCE_SECONDS", "0")
+        assert label(s3, out, STORED_MODEL).verdict("out", None).exit_code == 75
+    assert label(s3, out, STORED_MODEL).verdict("out", None) is None
+    assert (len(texts(out)), rejects(out), faults) == (40, [], [])
+
+
+@pytest.mark.integration
+def test_patience_counts_from_the_first_failure(proxy, s3, monkeypatch):
+    def slow_and_then_busy(request):
+        if faults:
+            time.sleep(1.1)
+            return faults.pop()
+
+    monkeypatch.setenv("RAYSRL_S3_PATIENCE_SECONDS", "1")
+    proxy.refuse, faults = slow_and_then_busy, [503]
+    put(f"{s3}/a.txt", "Fog.")
+    assert (names_in(s3), faults) == (["a.txt"], [])
 
 
 def without_credentials(monkeypatch):
@@ -158,8 +213,9 @@ def test_a_listing_goes_on_where_an_outage_stopped_it(proxy, s3):
     with ThreadPoolExecutor(8) as pool:
         bucket, _, root = s3.removeprefix("s3://").partition("/")
         list(pool.map(lambda x: proxy.client.put_object(Bucket=bucket, Key=f"{root}/{x}"), names))
-    proxy.refuse = lambda request: 503 if "continuation-token" in request.path else None
-    assert names_in(s3) == names
+    faults = [503, 500]
+    proxy.refuse = lambda r: faults.pop() if faults and "continuation-token" in r.path else None
+    assert (names_in(s3), faults) == (names, [])
 
 
 @pytest.mark.integration
