@@ -1,5 +1,6 @@
 """`raysrl label` and `raysrl status`."""
 
+import gc
 import json
 import math
 import os
@@ -15,6 +16,7 @@ from raysrl.api import locate
 from raysrl.cli.options import AsJson, Device, DryRun, Frames, Model
 from raysrl.cli.terminal import aligned, say, show
 from raysrl.core.errors import RaysrlError, RefusedError
+from raysrl.core.gc_pause import gc_paused
 from raysrl.core.wording import counted, size_in_words
 from raysrl.files.readers.rows import Format, Quoting, ReadOptions
 from raysrl.files.storage.addresses import address_of
@@ -186,11 +188,18 @@ def _execute(
     asks_for_ray = os.environ.get("RAY_ADDRESS") or workers or device not in ("auto", "cpu")
     if not asks_for_ray and is_small(assignment, shards):
         # MLflow takes longer to import than the child process takes to label, so both go at once.
-        threading.Thread(target=import_module, args=["raysrl.registry.labelling"]).start()
+        threading.Thread(target=_import_tracking).start()
         return label_locally(assignment, shards)
     from raysrl.cluster.label import label_shards
 
     return label_shards(assignment, shards, workers=workers, device=device, say=say)
+
+
+@gc_paused()
+def _import_tracking() -> None:
+    """Import MLflow, and spare its objects from garbage collection, which would slow the exit."""
+    import_module("raysrl.registry.labelling")
+    gc.freeze()
 
 
 def _summarise(job: "Job", report: "Report") -> None:
@@ -217,6 +226,7 @@ def _summarise(job: "Job", report: "Report") -> None:
         show(f"{job.output.address}/_rejects lists {counted(totals['rejects'], 'reject')}")
 
 
+@gc_paused()
 def _track(job: "Job", report: "Report", failure: RaysrlError | None) -> None:
     from raysrl.registry.labelling import log_labelling
 

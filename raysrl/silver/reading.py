@@ -95,5 +95,5 @@ def opened_shard(file: StoredFile) -> Iterator[pq.ParquetFile]:
     try:
         with store_of(file.address).open(file) as stream:
             yield pq.ParquetFile(stream, page_checksum_verification=True)
-    except (pa.ArrowException, KeyError) as error:
+    except (pa.ArrowException, OSError, KeyError) as error:
         raise RaysrlError(f"{file.address}: damaged: {first_line(error)}") from None
