@@ -4,7 +4,7 @@ The names in `__all__` are public, as are those of the modules in `compat`. All 
 """
 
 from raysrl.api import load
-from raysrl.core.annotation import Argument, Frame, Sentence, Token
+from raysrl.core.annotation import Argument, Frame, Reference, Sentence, Syntax, Token
 from raysrl.core.errors import RaysrlError
 from raysrl.document import Document
 from raysrl.events import Event
@@ -17,7 +17,9 @@ __all__ = [
     "Frame",
     "Labeler",
     "RaysrlError",
+    "Reference",
     "Sentence",
+    "Syntax",
     "Token",
     "load",
 ]

@@ -17,13 +17,21 @@ def fetch(
         bool,
         Option("--frames-only", help="Only definitions and role names: all that labelling uses."),
     ] = False,
+    pronouns: Annotated[
+        bool, Option("--pronouns", help="GUM, LitBank and GAP instead, to train or score pronouns.")
+    ] = False,
 ) -> None:
     """Download, verify and join the open corpus."""
-    from raysrl.annotations.corpus.fetch import fetch_corpus, fetch_frames
+    from raysrl.annotations.corpus.fetch import fetch_corpus, fetch_frames, fetch_pronouns
+    from raysrl.annotations.corpus.pronouns import CORPORA
     from raysrl.annotations.corpus.store import corpus_folder
 
     if frames_only:
         show(f"Stored {fetch_frames(mirror, say):,} rolesets in {corpus_folder()}")
+    for name in CORPORA if pronouns else ():
+        for split, golds in fetch_pronouns(name, mirror, say).items():
+            show(f"Stored {len(golds):,} sentences of {split} in {corpus_folder(name)}")
+    if frames_only or pronouns:
         return
     report = fetch_corpus(mirror, say)
     counts = report["counts"]

@@ -66,8 +66,34 @@ HELPER_SENSES = frozenset({"be.03", "do.01", "get.03", "have.01", "have.02"})
 
 
 @dataclass(frozen=True, slots=True)
+class Syntax:
+    """A dependency parse. Per token: its Penn tag, its parent's index, and their UD relation.
+
+    A root has the parent -1. Markup is in no tree: it has -1, and "" for its tag and relation.
+    """
+
+    tags: tuple[str, ...]
+    parents: tuple[int, ...]
+    relations: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    """The name or noun that the pronoun at `token` stands for, and the chance that it does."""
+
+    token: int
+    text: str
+    char_start: int
+    char_end: int
+    score: float
+
+
+@dataclass(frozen=True, slots=True)
 class Sentence:
-    """Tokens, and a frame for each predicate among them. Text that is not `english` has none."""
+    """Tokens, and a frame for each predicate among them. Text that is not `english` has none.
+
+    `syntax` is None, and `references` empty, unless the model has those stages.
+    """
 
     text: str
     start: int
@@ -75,6 +101,8 @@ class Sentence:
     tokens: tuple[Token, ...]
     frames: tuple[Frame, ...] = ()
     english: bool = True
+    syntax: Syntax | None = None
+    references: tuple[Reference, ...] = ()
 
 
 class Distributions(NamedTuple):
@@ -103,18 +131,28 @@ class RatedPair:
 
 
 @dataclass(frozen=True, slots=True)
-class Syntax:
-    """A dependency tree: per word, its tag, its parent (-1 at the root) and their relation.
+class GoldSyntax(Syntax):
+    """A treebank's tree, with each word's subject and object, or -1, if it marks them.
 
-    `subjects` and `objects` give each word's, or -1, where enhanced dependencies mark them. Those
-    reach through control, coordination and relative clauses.
+    They come from enhanced dependencies, which reach through control, coordination and relatives.
     """
 
-    tags: tuple[str, ...]
-    parents: tuple[int, ...]
-    relations: tuple[str, ...]
     subjects: tuple[int, ...] = ()
     objects: tuple[int, ...] = ()
+
+
+class Mention(NamedTuple):
+    """Tokens that refer to an `entity`, which is numbered within the document."""
+
+    entity: int
+    start: int
+    end: int
+    head: int | None = None
+
+
+# Which mentions a document marks. With "some", an unmarked pronoun is unknown. With "choice", they
+# are one pronoun and two names, of which at most one has the pronoun's entity.
+MarkedMentions = Literal["none", "some", "all", "choice"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -129,7 +167,9 @@ class GoldSentence:
     # Where a filter has dropped some, a word outside the arguments may yet belong to one.
     marks_every_argument: bool = True
     rated_pairs: tuple[RatedPair, ...] = ()
-    syntax: Syntax | None = None
+    syntax: GoldSyntax | None = None
+    mentions: tuple[Mention, ...] = ()
+    marks_mentions: MarkedMentions = "none"
     # A model labelled it, and each score is that label's weight in training, or 0 to mask it.
     is_silver: bool = False
     distributions: Distributions | None = None

@@ -48,6 +48,9 @@ def sentence_type(properties: Sequence[str]) -> pa.StructType:
         "english": pa.bool_(),
         "tokens": pa.list_(pa.struct({"text": _STRING, "start": _INT, "end": _INT})),
         "frames": pa.list_(pa.struct(frame)),
+        "syntax": pa.struct(
+            {"tags": pa.list_(_STRING), "parents": pa.list_(_INT), "relations": pa.list_(_STRING)}
+        ),
     }
     for output, item in DOCUMENT_OUTPUTS.items():
         fields = {name: _BY_PYTHON_TYPE[hint] for name, hint in get_type_hints(item).items()}

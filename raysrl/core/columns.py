@@ -28,7 +28,7 @@ class Coded(NamedTuple):
         return cls(list(places), np.fromiter(map(places.__getitem__, strings), int, len(strings)))
 
     def tolist(self) -> list[str | None]:
-        return list(map(self.values.__getitem__, self.codes.tolist()))
+        return list(np.array(self.values, object)[self.codes].tolist())
 
 
 @dataclass(frozen=True)
@@ -87,6 +87,18 @@ class Arguments:
     proto_ratings: np.ndarray | None
 
 
+class Trees(NamedTuple):
+    """The `Syntax` of a batch, with a value for each token. `parents` count within the sentence.
+
+    `is_parsed` has a value for each sentence. The tokens of the others hold nothing of use.
+    """
+
+    tags: Coded
+    parents: np.ndarray
+    relations: Coded
+    is_parsed: np.ndarray
+
+
 @dataclass(frozen=True)
 class Frames:
     """`bounds` are by sentence. `predicates` and `particles` count tokens from its start.
@@ -109,6 +121,7 @@ class Frames:
     arguments: Arguments
     outputs: Mapping[str, np.ndarray] = field(default_factory=dict)
     distributions: Sequence[Distributions] | None = None
+    trees: Trees | None = None
     word_features: Mapping[str, np.ndarray] = field(default_factory=dict)
 
 

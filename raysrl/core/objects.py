@@ -6,8 +6,17 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from raysrl.core.annotation import FRAME_OUTPUTS, Argument, Frame, Sentence, Token
-from raysrl.core.columns import Arguments, Coded, Frames, TokenItems, Tokens, bounds_of, owners_of
+from raysrl.core.annotation import FRAME_OUTPUTS, Argument, Frame, Sentence, Syntax, Token
+from raysrl.core.columns import (
+    Arguments,
+    Coded,
+    Frames,
+    TokenItems,
+    Tokens,
+    Trees,
+    bounds_of,
+    owners_of,
+)
 from raysrl.core.document_outputs import DOCUMENT_OUTPUTS
 
 _T = TypeVar("_T")
@@ -38,6 +47,7 @@ def sentences_of(
         tokens=_grouped(made, tokens.bounds),
         frames=_grouped(_frames(tokens, frames), frames.bounds) if frames else repeat(()),
         english=tokens.english.tolist(),
+        syntax=_parses(frames.trees, tokens.bounds) if frames and frames.trees else repeat(None),
         **outputs,
     )
 
@@ -83,6 +93,17 @@ def frames_in(sentences: Sequence[Sentence], properties: Sequence[str]) -> Frame
         ),
         outputs={name: column(frames, name, float) for name in FRAME_OUTPUTS},
     )
+
+
+def _parses(trees: Trees, bounds: np.ndarray) -> list[Syntax | None]:
+    parses = _instances(
+        Syntax,
+        tags=_grouped(trees.tags.tolist(), bounds),
+        parents=_grouped(trees.parents.tolist(), bounds),
+        relations=_grouped(trees.relations.tolist(), bounds),
+    )
+    flagged = zip(parses, trees.is_parsed.tolist(), strict=True)
+    return [parse if is_parsed else None for parse, is_parsed in flagged]
 
 
 def _frames(tokens: Tokens, frames: Frames) -> list[Frame]:

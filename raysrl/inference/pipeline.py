@@ -9,7 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from raysrl.core.annotation import Distributions
-from raysrl.core.columns import MARKUP, Frames, Labelled, Tokens, Words, bounds_of, owners_of
+from raysrl.core.columns import (
+    CONTINUATION,
+    MARKUP,
+    Coded,
+    Frames,
+    Labelled,
+    Tokens,
+    Trees,
+    Words,
+    bounds_of,
+    owners_of,
+)
 from raysrl.inference.passages import PassageReader, word_run
 from raysrl.models.batching.threads import map_in_threads
 from raysrl.models.contract import Predictor
@@ -127,12 +138,31 @@ def _by_token(
             ends=ends[argument_bases + arguments.ends - 1],
             heads=starts[argument_bases + arguments.heads],
         ),
+        trees=frames.trees and _trees_by_token(frames.trees, words, tokens, firsts),
         distributions=frames.distributions
         and [
             _moved(stored, starts[a:b].tolist(), ends[a:b].tolist())
             for stored, (a, b) in zip(frames.distributions, pairwise(words.bounds), strict=True)
         ],
     )
+
+
+def _trees_by_token(trees: Trees, words: Words, tokens: Tokens, firsts: np.ndarray) -> Trees:
+    """Markup joins no tree. The rest of a word that was cut `goeswith` its first token."""
+    count, sentence_starts = len(tokens.form_ids), tokens.bounds[owners_of(tokens.bounds)]
+    word_starts = np.maximum.accumulate(np.where(tokens.form_ids >= 0, np.arange(count), -1))
+    continues = (tokens.form_ids == CONTINUATION) & (word_starts >= sentence_starts)
+    parents = np.where(continues, word_starts - sentence_starts, -1)
+    parent_tokens = firsts[words.bounds[owners_of(words.bounds)] + trees.parents]
+    parents[firsts] = np.where(trees.parents < 0, -1, parent_tokens - sentence_starts[firsts])
+
+    def spread(labels: Coded, of_continuations: str) -> Coded:
+        codes = len(labels.values) + continues
+        codes[firsts] = labels.codes
+        return Coded([*labels.values, "", of_continuations], codes)
+
+    tags, relations = spread(trees.tags, "GW"), spread(trees.relations, "goeswith")
+    return Trees(tags, parents, relations, trees.is_parsed)
 
 
 def _moved(stored: Distributions, starts: list[int], ends: list[int]) -> Distributions:

@@ -10,7 +10,16 @@ import pyarrow.parquet as pq
 
 from raysrl.core.annotation import FRAME_OUTPUTS
 from raysrl.core.arrow_types import sentence_type
-from raysrl.core.columns import Arguments, Coded, Labelled, TokenItems, bounds_of, owners_of, ranges
+from raysrl.core.columns import (
+    Arguments,
+    Coded,
+    Labelled,
+    TokenItems,
+    Trees,
+    bounds_of,
+    owners_of,
+    ranges,
+)
 from raysrl.core.document_outputs import DOCUMENT_OUTPUTS
 from raysrl.core.errors import RaysrlError
 from raysrl.silver.versions import VERSION_KEY, columns_added_after, latest_version
@@ -161,10 +170,26 @@ def sentence_array(labelled: Labelled, properties: Sequence[str]) -> pa.StructAr
         pa.array(tokens.english, pa.bool_()),
         _lists(kind.field("tokens").type, tokens.bounds, token_fields),
         _lists(frame_list, frames.bounds, frame_fields),
+        _parses(kind.field("syntax").type, frames.trees, tokens.bounds),
     ]
     for name in DOCUMENT_OUTPUTS:
         fields.append(_item_lists(kind.field(name).type, document_outputs.get(name), len(starts)))
     return pa.StructArray.from_arrays(fields, type=kind)
+
+
+def _parses(kind: pa.StructType, trees: Trees | None, bounds: np.ndarray) -> pa.Array:
+    """The column `syntax`, which is null for a sentence that was not parsed."""
+    if trees is None:
+        return pa.nulls(len(bounds) - 1, kind)
+    is_null = pa.array(~trees.is_parsed)
+    columns = _strings(trees.tags), _ints(trees.parents), _strings(trees.relations)
+    if not trees.is_parsed.all():
+        # Parquet cannot store a null list that has items.
+        is_kept = pa.array(trees.is_parsed[owners_of(bounds)])
+        columns = tuple(column.filter(is_kept) for column in columns)
+        bounds = bounds_of(np.diff(bounds) * trees.is_parsed)
+    lists = [pa.ListArray.from_arrays(_ints(bounds), column, mask=is_null) for column in columns]
+    return pa.StructArray.from_arrays(lists, type=kind, mask=is_null)
 
 
 def _item_lists(kind: pa.ListType, items: TokenItems | None, sentences: int) -> pa.ListArray:

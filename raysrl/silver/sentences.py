@@ -1,5 +1,7 @@
 """From rows of the table, in its latest version, to a batch's columns, and to Sentences."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,6 +15,7 @@ from raysrl.core.columns import (
     Labelled,
     TokenItems,
     Tokens,
+    Trees,
     bounds_of,
     owners_of,
 )
@@ -60,7 +63,18 @@ def labelled_in(table: pa.Table) -> Labelled:
         english=table["english"].fill_null(True).to_numpy(),
     )
     outputs = {name: _items(table[name].combine_chunks()) for name in DOCUMENT_OUTPUTS}
-    return Labelled(tokens, _frames(frames), outputs)
+    trees = _trees(table["syntax"].combine_chunks(), bounds)
+    return Labelled(tokens, replace(_frames(frames), trees=trees), outputs)
+
+
+def _trees(parses: pa.StructArray, bounds: np.ndarray) -> Trees | None:
+    is_parsed = parses.is_valid().to_numpy(zero_copy_only=False)
+    if not is_parsed.any():
+        return None
+    # A token of a sentence with no parse repeats another token's values.
+    places = np.maximum(np.cumsum(is_parsed[owners_of(bounds)]) - 1, 0)
+    tags, parents, relations = (lists.flatten().take(places) for lists in parses.flatten())
+    return Trees(_coded(tags), parents.to_numpy(), _coded(relations), is_parsed)
 
 
 def _items(lists: pa.ListArray) -> TokenItems:

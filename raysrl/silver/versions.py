@@ -62,7 +62,10 @@ def _as_struct(maps: pa.MapArray, keys: Sequence[str]) -> pa.Array:
 
 
 # The first leads from version 1 to version 2. Append to this list, and never edit an entry.
-MIGRATIONS = [Migration(("doc_key", "english", "distributions"), _to_version_2)]
+MIGRATIONS = [
+    Migration(("doc_key", "english", "distributions"), _to_version_2),
+    Migration(("syntax", "references")),
+]
 
 
 def latest_version() -> int:

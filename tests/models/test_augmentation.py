@@ -13,8 +13,8 @@ from raysrl.core.annotation import (
     Distributions,
     Frame,
     GoldSentence,
+    GoldSyntax,
     RatedPair,
-    Syntax,
     argument_over,
     sentence_from_words,
     with_frames,
@@ -65,7 +65,7 @@ def test_every_layer_of_labels_follows_its_words():
             gold,
             sentence=with_frames(gold.sentence, [*gold.sentence.frames, *others]),
             rated_pairs=(RatedPair(*generator.sample(range(12), 2), {}),),
-            syntax=Syntax(words, tuple(generator.choices(range(-1, 12), k=12)), words[::-1]),
+            syntax=GoldSyntax(words, tuple(generator.choices(range(-1, 12), k=12)), words[::-1]),
         )
         shifted = with_particle_shifted(gold, 1, generator)
         assert labels_by_word(shifted) == labels_by_word(gold)

@@ -6,11 +6,16 @@ from collections.abc import Callable, Collection, Sequence
 from itertools import filterfalse
 from typing import Any
 
-from raysrl.annotations.corpus import sources
+from raysrl.annotations.corpus import pronouns, sources
 from raysrl.annotations.corpus.ewt import gate_documents, join_split
 from raysrl.annotations.corpus.overlap import HeldOutText
-from raysrl.annotations.corpus.splits import is_split, needs_corpus
-from raysrl.annotations.corpus.store import is_fetched, write_corpus, write_lexicon
+from raysrl.annotations.corpus.splits import is_split, needs_corpus, pronoun_corpora
+from raysrl.annotations.corpus.store import (
+    is_fetched,
+    write_corpus,
+    write_lexicon,
+    write_pronoun_corpus,
+)
 from raysrl.annotations.formats.frames import read_frame_file, read_published_rolesets
 from raysrl.annotations.formats.uds import read_factuality, read_rated_pairs
 from raysrl.core.annotation import GoldSentence
@@ -87,15 +92,29 @@ def fetch_corpus(mirror: str | None, progress: Callable[[str], None]) -> dict[st
     return report
 
 
+def fetch_pronouns(
+    name: str, mirror: str | None, progress: Callable[[str], None]
+) -> dict[str, list[GoldSentence]]:
+    """Download, verify and store one corpus of pronouns. Returns its splits."""
+    source, read = pronouns.CORPORA[name]
+    splits = read(_download(source, mirror, progress))
+    write_pronoun_corpus(name, splits)
+    return splits
+
+
 def fetch_if_missing(sources: Collection[str], progress: Callable[[str], None]) -> None:
-    """For jobs on a fresh machine. A source of the user's that is missing is named first."""
-    if needs_corpus(sources) and not is_fetched():
-        for name in filterfalse(is_split, sources):
-            store = store_of(address := address_of(name))
-            if not store.find(address) and not next(store.walk(address), None):
-                raise RaysrlError(f"{name}: no such file or folder")
+    """Fetch the corpora that these sources need. A missing file of the user's is reported first."""
+    lacks_corpus = needs_corpus(sources) and not is_fetched()
+    lacking = list(filterfalse(is_fetched, pronoun_corpora(sources)))
+    for name in filterfalse(is_split, sources) if lacks_corpus or lacking else ():
+        store = store_of(address := address_of(name))
+        if not store.find(address) and not next(store.walk(address), None):
+            raise RaysrlError(f"{name}: no such file or folder")
+    if lacks_corpus:
         progress("The open corpus is not on this machine yet")
         fetch_corpus(None, progress)
+    for name in lacking:
+        fetch_pronouns(name, None, progress)
 
 
 def _download(

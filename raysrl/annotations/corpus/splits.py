@@ -11,8 +11,8 @@ from raysrl.core.annotation import GoldSentence
 from raysrl.core.errors import RaysrlError
 from raysrl.core.lexicon import Lexicon, merged
 
-SPLITS = (*store.SPLITS, *sense_examples.SPLITS, *toy.SPLITS)
-HELD_OUT = ("ewt:gate", "ewt:test", "toy:gate")
+SPLITS = (*store.SPLITS, *store.PRONOUN_SPLITS, *sense_examples.SPLITS, *toy.SPLITS)
+HELD_OUT = ("ewt:gate", "ewt:test", "gum:test", "gap:test", "toy:gate")
 OPEN_LEXICON = "frames:lexicon"
 
 _CORPORA = tuple({f"{name.partition(':')[0]}:" for name in SPLITS})
@@ -65,9 +65,16 @@ def needs_corpus(names: Iterable[str]) -> bool:
     return any(_parts(name)[0] in users for name in names)
 
 
+def pronoun_corpora(names: Iterable[str]) -> list[str]:
+    """Which of `gum`, `litbank` and `gap` these sources draw on."""
+    splits = {_parts(name)[0] for name in names}.intersection(store.PRONOUN_SPLITS)
+    return sorted({split.partition(":")[0] for split in splits})
+
+
 def held_out_beside(names: Collection[str]) -> list[str]:
     """The splits that are scored on, in each of our corpora that these sources draw on."""
     corpora = ("ewt:",) * needs_corpus(names) + ("toy:",) * any(n.startswith("toy:") for n in names)
+    corpora += tuple(f"{corpus}:" for corpus in pronoun_corpora(names))
     return [s for s in SPLITS if s.startswith(corpora) and (s in HELD_OUT or s.endswith(":dev"))]
 
 
@@ -80,7 +87,7 @@ def load_lexicon(sources: Iterable[str]) -> Lexicon:
     for source in dict.fromkeys(OPEN_LEXICON if needs_corpus([s]) else s for s in sources):
         if source == OPEN_LEXICON:
             lexicons.append(store.read_lexicon())
-        else:
+        elif not pronoun_corpora([source]):
             lexicons.append(toy.toy_lexicon() if is_split(source) else read_frames(source))
     return merged(chain.from_iterable(lexicon.values() for lexicon in lexicons))
 

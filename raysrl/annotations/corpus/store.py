@@ -1,4 +1,7 @@
-"""The prepared corpus on disk: a gzipped JSONL file per split, the lexicon and a manifest."""
+"""The prepared corpus on disk: a gzipped JSONL file per split, the lexicon and a manifest.
+
+Each corpus of pronouns is fetched apart, into a folder inside it that has a manifest of its own.
+"""
 
 import gzip
 import hashlib
@@ -20,10 +23,14 @@ from raysrl.core.lexicon import Lexicon, lexicon_from_json, lexicon_to_json
 # Version 3 added the subjects and objects of enhanced dependencies.
 FORMAT_VERSION = 3
 SPLITS = ("ewt:train", "ewt:gate", "ewt:dev", "ewt:test", "frames:examples")
+PRONOUN_SPLITS = (
+    *("gum:train", "gum:dev", "gum:test"),
+    "litbank:train",
+    *("gap:train", "gap:dev", "gap:test"),
+)
 
 _MANIFEST = "manifest.json"
 _LEXICON = "lexicon.json.gz"
-_REMEDY = "run `raysrl data fetch`"
 
 
 def home() -> Path:
@@ -31,24 +38,25 @@ def home() -> Path:
     return Path(os.environ.get("RAYSRL_HOME") or "~/.cache/raysrl").expanduser().absolute()
 
 
-def corpus_folder() -> Path:
-    return home() / "corpus"
+def corpus_folder(pronoun_corpus: str = "") -> Path:
+    return home() / "corpus" / pronoun_corpus
 
 
-def is_fetched() -> bool:
+def is_fetched(pronoun_corpus: str = "") -> bool:
     """Whether the sentences are there. `data fetch --frames-only` stores the lexicon without."""
-    return _has_manifest() and any(corpus_folder().glob("*.jsonl.gz"))
+    folder = corpus_folder(pronoun_corpus)
+    return (folder / _MANIFEST).exists() and any(folder.glob("*.jsonl.gz"))
 
 
 def write_corpus(
     splits: Mapping[str, Sequence[GoldSentence]], lexicon: Lexicon, report: Mapping[str, Any]
 ) -> None:
-    contents = {
-        _file_name(split): "".join(gold_to_json(gold) + "\n" for gold in sentences).encode()
-        for split, sentences in splits.items()
-    }
-    contents[_LEXICON] = lexicon_to_json(lexicon).encode()
+    contents = _split_files(splits) | {_LEXICON: lexicon_to_json(lexicon).encode()}
     _write(contents, {"sha256": {}, "report": report})
+
+
+def write_pronoun_corpus(name: str, splits: Mapping[str, Sequence[GoldSentence]]) -> None:
+    _write(_split_files(splits), {"sha256": {}}, name)
 
 
 def write_lexicon(lexicon: Lexicon) -> None:
@@ -58,7 +66,8 @@ def write_lexicon(lexicon: Lexicon) -> None:
 
 
 def read_split(split: str) -> list[GoldSentence]:
-    return [gold_from_json(line) for line in _read(_file_name(split)).splitlines()]
+    pronoun_corpus = split.partition(":")[0] if split in PRONOUN_SPLITS else ""
+    return list(map(gold_from_json, _read(_file_name(split), pronoun_corpus).splitlines()))
 
 
 def read_lexicon() -> Lexicon:
@@ -91,11 +100,24 @@ def _file_name(split: str) -> str:
     return f"{split.replace(':', '-')}.jsonl.gz"
 
 
+def _split_files(splits: Mapping[str, Sequence[GoldSentence]]) -> dict[str, bytes]:
+    return {
+        _file_name(split): "".join(gold_to_json(gold) + "\n" for gold in sentences).encode()
+        for split, sentences in splits.items()
+    }
+
+
+def _remedy(pronoun_corpus: str) -> str:
+    return f"run `raysrl data fetch{' --pronouns' if pronoun_corpus else ''}`"
+
+
 def _has_manifest() -> bool:
     return (corpus_folder() / _MANIFEST).exists()
 
 
-def _write(contents: Mapping[str, bytes], manifest: Mapping[str, Any]) -> None:
+def _write(
+    contents: Mapping[str, bytes], manifest: Mapping[str, Any], pronoun_corpus: str = ""
+) -> None:
     digests = {name: hashlib.sha256(data).hexdigest() for name, data in contents.items()}
     manifest = {
         **manifest,
@@ -103,7 +125,7 @@ def _write(contents: Mapping[str, bytes], manifest: Mapping[str, Any]) -> None:
         "sha256": {**manifest["sha256"], **digests},
     }
     packed = {name: gzip.compress(data, 6, mtime=0) for name, data in contents.items()}
-    folder = corpus_folder()
+    folder = corpus_folder(pronoun_corpus)
     folder.mkdir(parents=True, exist_ok=True)
     # The manifest vouches for the other files, so it goes first and comes back last.
     (folder / _MANIFEST).unlink(missing_ok=True)
@@ -112,26 +134,27 @@ def _write(contents: Mapping[str, bytes], manifest: Mapping[str, Any]) -> None:
     (folder / _MANIFEST).write_text(json.dumps(manifest, indent=1))
 
 
-def _manifest() -> dict[str, Any]:
-    path = corpus_folder() / _MANIFEST
+def _manifest(pronoun_corpus: str = "") -> dict[str, Any]:
+    path, remedy = corpus_folder(pronoun_corpus) / _MANIFEST, _remedy(pronoun_corpus)
     try:
         manifest: dict[str, Any] = json.loads(path.read_bytes())
         if manifest["format_version"] > FORMAT_VERSION:
-            raise RaysrlError(f"{path}: written by a newer raysrl; upgrade, or {_REMEDY}")
+            raise RaysrlError(f"{path}: written by a newer raysrl; upgrade, or {remedy}")
         return {**manifest, "sha256": dict(manifest["sha256"])}
     except (OSError, ValueError, KeyError, TypeError) as error:
-        raise RaysrlError(f"{path}: damaged ({error}); {_REMEDY}") from None
+        raise RaysrlError(f"{path}: damaged ({error}); {remedy}") from None
 
 
-def _read(name: str) -> bytes:
-    if not (_has_manifest() if name == _LEXICON else is_fetched()):
-        raise RaysrlError(f"{corpus_folder()}: the open corpus is not there; {_REMEDY}")
-    digests, path = _manifest()["sha256"], corpus_folder() / name
+def _read(name: str, pronoun_corpus: str = "") -> bytes:
+    folder, remedy = corpus_folder(pronoun_corpus), _remedy(pronoun_corpus)
+    if not (_has_manifest() if name == _LEXICON else is_fetched(pronoun_corpus)):
+        raise RaysrlError(f"{folder}: the open corpus is not there; {remedy}")
+    digests, path = _manifest(pronoun_corpus)["sha256"], folder / name
     try:
         expected = digests[name]
         data = gzip.decompress(path.read_bytes())
     except (OSError, EOFError, KeyError, zlib.error) as error:
-        raise RaysrlError(f"{path}: damaged ({error}); {_REMEDY}") from None
+        raise RaysrlError(f"{path}: damaged ({error}); {remedy}") from None
     if hashlib.sha256(data).hexdigest() != expected:
-        raise RaysrlError(f"{path}: altered since it was written; {_REMEDY}")
+        raise RaysrlError(f"{path}: altered since it was written; {remedy}")
     return data

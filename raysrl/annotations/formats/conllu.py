@@ -6,7 +6,7 @@ from typing import IO
 
 from raysrl.annotations.formats import columns
 from raysrl.annotations.formats.columns import Block, FormatError, Row
-from raysrl.core.annotation import Sentence, Syntax, sentence_from_words
+from raysrl.core.annotation import GoldSyntax, Sentence, sentence_from_words
 
 _WORD, LEMMA, UNIVERSAL_TAG, _TAG, _PARENT, _RELATION = 1, 2, 3, 4, 6, 7
 _ENHANCED, _MISC, COLUMNS = 8, 9, 10
@@ -18,7 +18,7 @@ class Tree:
     sentence: Sentence
     lemmas: tuple[str, ...]
     universal_tags: tuple[str, ...]
-    syntax: Syntax
+    syntax: GoldSyntax
 
     def head_of(self, start: int, end: int) -> int:
         """The span's word nearest the root: punctuation last, leftmost on ties."""
@@ -63,11 +63,11 @@ def sentence_of(rows: Sequence[Row]) -> Sentence:
     return sentence_from_words([row.cells[_WORD] or "_" for row in rows], spaces)
 
 
-def syntax_of(rows: Sequence[Row]) -> Syntax | None:
+def syntax_of(rows: Sequence[Row]) -> GoldSyntax | None:
     places = {str(number): number - 1 for number in range(len(rows) + 1)}
     if not all(row.cells[_PARENT] in places for row in rows):
         return None
-    return Syntax(
+    return GoldSyntax(
         tuple(row.cells[_TAG] for row in rows),
         tuple(places[row.cells[_PARENT]] for row in rows),
         tuple(row.cells[_RELATION] for row in rows),

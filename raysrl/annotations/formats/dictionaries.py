@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any
 
-from raysrl.core.annotation import Argument, Frame, Sentence, Token
+from raysrl.core.annotation import Argument, Frame, Sentence, Syntax, Token
 from raysrl.core.document_outputs import DOCUMENT_OUTPUTS
 
 
@@ -25,7 +25,10 @@ def sentence_from_dict(row: Mapping[str, Any]) -> Sentence:
         name: tuple(item(**fields) for fields in row.get(name) or ())
         for name, item in DOCUMENT_OUTPUTS.items()
     }
-    return Sentence(row["text"], row["start"], row["end"], tokens, frames, english, **outputs)
+    stored = row.get("syntax")
+    syntax = Syntax(**{name: tuple(values) for name, values in stored.items()}) if stored else None
+    place = row["text"], row["start"], row["end"]
+    return Sentence(*place, tokens, frames, english, syntax, **outputs)
 
 
 def frame_from_dict(frame: Mapping[str, Any]) -> Frame:

@@ -6,8 +6,9 @@ from dataclasses import asdict, replace
 from raysrl.core.annotation import (
     Frame,
     GoldSentence,
+    GoldSyntax,
+    Mention,
     RatedPair,
-    Syntax,
     argument_over,
     corrected_kind,
     sentence_from_words,
@@ -43,6 +44,8 @@ def gold_to_json(gold: GoldSentence) -> str:
         row["marks_spans"] = False
     if not gold.marks_every_argument:
         row["marks_every_argument"] = False
+    if gold.marks_mentions != "none":
+        row |= {"mentions": gold.mentions, "marks_mentions": gold.marks_mentions}
     return json.dumps(row, separators=(",", ":"))
 
 
@@ -68,5 +71,7 @@ def gold_from_json(line: str | bytes) -> GoldSentence:
         marks_spans=row.get("marks_spans", True),
         marks_every_argument=row.get("marks_every_argument", True),
         rated_pairs=tuple(RatedPair(**pair) for pair in row["rated_pairs"]),
-        syntax=row["syntax"] and Syntax(**{k: tuple(v) for k, v in row["syntax"].items()}),
+        syntax=row["syntax"] and GoldSyntax(**{k: tuple(v) for k, v in row["syntax"].items()}),
+        mentions=tuple(Mention(*mention) for mention in row.get("mentions", ())),
+        marks_mentions=row.get("marks_mentions", "none"),
     )

@@ -8,8 +8,8 @@ from raysrl.core.annotation import (
     Distributions,
     Frame,
     GoldSentence,
+    GoldSyntax,
     Sentence,
-    Syntax,
     argument_over,
     sentence_from_words,
     with_frames,
@@ -47,12 +47,12 @@ def joined(golds: Sequence[GoldSentence]) -> GoldSentence:
     )
 
 
-def _joined_trees(trees: Sequence[Syntax], starts: Sequence[int]) -> Syntax:
+def _joined_trees(trees: Sequence[GoldSyntax], starts: Sequence[int]) -> GoldSyntax:
     def shifted(pointers: Sequence[tuple[int, ...]]) -> tuple[int, ...]:
         placed = zip(pointers, starts, strict=False) if all(pointers) else ()
         return tuple(word + start * (word >= 0) for words, start in placed for word in words)
 
-    return Syntax(
+    return GoldSyntax(
         tuple(chain(*(tree.tags for tree in trees))),
         shifted([tree.parents for tree in trees]),
         tuple(chain(*(tree.relations for tree in trees))),
@@ -100,14 +100,14 @@ class _Carrier:
         predicate, particles = self._places[frame.predicate], tuple(self._kept(frame.particles))
         return replace(frame, predicate=predicate, particles=particles, arguments=arguments)
 
-    def _tree(self, tree: Syntax) -> Syntax | None:
+    def _tree(self, tree: GoldSyntax) -> GoldSyntax | None:
         new = self._places | {-1: -1}
         order = sorted(self._places, key=new.__getitem__)
         if len(order) < len(self._sentence.tokens) or any(
             tree.parents[w] not in new for w in order
         ):
             return None
-        return Syntax(
+        return GoldSyntax(
             tuple(tree.tags[word] for word in order),
             tuple(new[tree.parents[word]] for word in order),
             tuple(tree.relations[word] for word in order),

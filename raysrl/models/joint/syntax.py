@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from raysrl.core.annotation import GoldSentence, Syntax
+from raysrl.core.annotation import GoldSentence, GoldSyntax
 from raysrl.models.contract import UNKNOWN, Arrays
 from raysrl.models.layers.losses import tag_loss
 
@@ -29,7 +29,7 @@ class SyntaxLabels:
         relations = sorted({relation for tree in trees for relation in tree.relations})
         return cls({t: i for i, t in enumerate(tags)}, {r: i for i, r in enumerate(relations)})
 
-    def targets(self, trees: Sequence[tuple[range, Syntax]]) -> Arrays:
+    def targets(self, trees: Sequence[tuple[range, GoldSyntax]]) -> Arrays:
         """The inputs of `SyntaxLoss`, from each tree and its rows in the batch's word table."""
         shape = (len(trees), max(len(rows) for rows, _ in trees))
         word_rows, pointers = np.zeros(shape, np.int64), np.full((len(_POINTERS), *shape), UNKNOWN)
