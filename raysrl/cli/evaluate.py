@@ -128,12 +128,34 @@ def _frame_lines(scores: dict[str, Any]) -> list[str]:
         if scores.get(layer)
     ]
     senses = scores["senses"]
+    if not scores["predicates"]["gold"] and (later := _later_lines(scores)):
+        return later[1:]
     accuracy = f"Sense accuracy: {senses['accuracy']:.2f} on {senses['scored']:,} predicates"
     lines = aligned(rows, numbers=True) + [accuracy] * bool(senses["scored"])
     if rated := scores["factuality"]:
         lines.append(f"Factuality: Pearson {rated['pearson']:.3f} on {rated['rated']:,} predicates")
     if scores["calibration"]:
         lines.append(f"Calibration error of argument scores: {scores['calibration']['error']:.3f}")
+    return lines + _later_lines(scores)
+
+
+def _later_lines(scores: dict[str, Any]) -> list[str]:
+    """The scores of the parse and of the references, each after a blank line."""
+    lines = []
+    if syntax := scores["syntax"]:
+        lines += ["", "Parse: tags {tags:.2f}, UAS {uas:.2f}, LAS {las:.2f}".format(**syntax)]
+        if conjuncts := syntax["conjuncts"]:
+            lines.append(f"Conjuncts within gold arguments: F1 {conjuncts['f1']:.2f}")
+    if references := scores["references"]:
+        rows = [["References", "precision", "recall", "F1", "pronouns"]] + [
+            [
+                name,
+                *(f"{row[key]:.2f}" for key in ("precision", "recall", "f1")),
+                f"{row['gold']:,}",
+            ]
+            for name, row in references.items()
+        ]
+        lines += ["", *aligned(rows, numbers=True)]
     return lines
 
 

@@ -77,6 +77,15 @@ class Syntax:
     relations: tuple[str, ...]
 
 
+# The third-person pronouns, each with its subject form.
+PRONOUNS = {
+    **dict.fromkeys(("he", "him", "his", "himself"), "he"),
+    **dict.fromkeys(("she", "her", "hers", "herself"), "she"),
+    **dict.fromkeys(("it", "its", "itself"), "it"),
+    **dict.fromkeys(("they", "them", "their", "theirs", "themselves"), "they"),
+}
+
+
 @dataclass(frozen=True, slots=True)
 class Reference:
     """The name or noun that the pronoun at `token` stands for, and the chance that it does."""

@@ -10,10 +10,13 @@ from raysrl.annotations.metrics.frames import count_frames
 from raysrl.annotations.metrics.masking import judgeable
 from raysrl.annotations.metrics.official import count_conll09
 from raysrl.annotations.metrics.proto_roles import count_found, count_ratings
+from raysrl.annotations.metrics.references import count_references
 from raysrl.annotations.metrics.subsets import count_subsets
 from raysrl.annotations.metrics.summary import scores_of
+from raysrl.annotations.metrics.syntax import count_syntax
 from raysrl.annotations.metrics.tags import count_role_tags
 from raysrl.core.annotation import GoldSentence, Sentence, with_frames
+from raysrl.evaluation.references import resolved_documents
 from raysrl.events.pages.mistakes import Compared
 from raysrl.events.ratings import frames_rated_by_status
 from raysrl.models.assisted import without_arguments
@@ -36,6 +39,7 @@ def evaluate_and_compare(
     """The scores, and the predictions behind them."""
     predictions, abilities = predictions_for(predictor, golds, given), predictor.spec.abilities
     counts = summed(count_predictions(predictor, golds, predictions))
+    counts.update(summed(_reference_counts(predictor, golds).values()))
     layers = [_comparable_layers(gold, abilities.arguments) for gold in golds]
     compared: list[Compared] = list(zip(golds, predictions, layers, strict=True))
     return scores_of(counts, abilities.rating_threshold), compared
@@ -45,9 +49,13 @@ def count_each(
     predictor: Predictor, golds: Sequence[GoldSentence], given: Given
 ) -> Iterator[Counts]:
     """Each sentence's counts, in order."""
+    references = _reference_counts(predictor, golds)
     for start in range(0, len(golds), _SENTENCES_AT_A_TIME):
         part = golds[start : start + _SENTENCES_AT_A_TIME]
-        yield from count_predictions(predictor, part, predictions_for(predictor, part, given))
+        counted = count_predictions(predictor, part, predictions_for(predictor, part, given))
+        for gold, counts in zip(part, counted, strict=True):
+            counts.update(references.get(id(gold), ()))
+            yield counts
 
 
 def predictions_for(
@@ -80,6 +88,7 @@ def count_predictions(
             count_conll09(tally, wanted, found)
         count_subsets(tally, wanted, found, layers, inventory.framed, inventory.training_counts)
         count_found(tally, gold.rated_pairs, prediction.frames)
+        count_syntax(tally, gold, prediction.syntax)
 
     rated = [index for index, gold in enumerate(golds) if gold.rated_pairs and abilities.rates]
     for index, answers in zip(rated, model.rate([golds[i] for i in rated]), strict=True):
@@ -90,6 +99,15 @@ def count_predictions(
     if counts:
         counts[0].update(model.diagnose(golds))
     return counts
+
+
+def _reference_counts(predictor: Predictor, golds: Sequence[GoldSentence]) -> dict[int, Counts]:
+    """By the `id` of each gold sentence that marks mentions, if the model resolves pronouns."""
+    return {
+        id(gold): counts
+        for document in resolved_documents(predictor, golds)
+        for gold, counts in zip(document.golds, count_references(document), strict=True)
+    }
 
 
 def _comparable_layers(gold: GoldSentence, predicted: str) -> list[str]:

@@ -13,7 +13,7 @@ from raysrl.core.errors import RaysrlError
 from raysrl.core.lexicon import Lexicon
 from raysrl.engines.conversion import WEIGHTS
 from raysrl.engines.conversion.quantise import distinct_tensors
-from raysrl.models.contract import Arrays, Learner, ModelConfig, Spec
+from raysrl.models.contract import Arrays, Completer, Learner, ModelConfig, Spec
 
 _C = TypeVar("_C", bound=ModelConfig)
 _S = TypeVar("_S", bound=Spec)
@@ -42,6 +42,18 @@ class Builder(ABC, Generic[_C, _S, _N]):
     ) -> tuple[_S, _N]:
         """The model of a bundle's spec and files, ready to train on under `config`."""
         raise RaysrlError(f"start_from: a {spec.architecture} model cannot go on from a bundle")
+
+    def with_layers(
+        self, config: _C, spec: _S, files: Mapping[str, bytes], layers: Sequence[str]
+    ) -> tuple[_S, _N]:
+        """A bundle's model, unchanged but for the stages that give those layers of a sentence."""
+        raise RaysrlError(f"train_only: a {spec.architecture} model has no such stages")
+
+    def layer_learner(
+        self, spec: _S, network: _N, start: Completer, layers: Sequence[str]
+    ) -> Learner:
+        """Trains only the stages that give those layers, on the word vectors of `start`."""
+        raise NotImplementedError
 
     def export(self, spec: _S, network: _N, typical: Sequence[Sentence]) -> dict[str, bytes]:
         """A bundle's working files. A few hundred `typical` sentences can set any int8 ranges."""

@@ -16,10 +16,11 @@ _L2, _NEWTON_STEPS = 3.0, 25
 
 
 class Confidence(NamedTuple):
-    """Two logistic regressions, each with its bias first."""
+    """Three logistic regressions, each with its bias first."""
 
     of_frames: Sequence[float]
     of_arguments: Sequence[float]
+    of_references: Sequence[float] = (0, 1)
 
     @classmethod
     def read(cls, model: Mapping[str, Any]) -> "Confidence | None":
@@ -30,6 +31,14 @@ class Confidence(NamedTuple):
 
     def arguments(self, scores: ArrayLike, words: ArrayLike, frame_scores: ArrayLike) -> np.ndarray:
         return _predict(self.of_arguments, _argument_features(scores, words, frame_scores))
+
+    def references(self, scores: ArrayLike) -> np.ndarray:
+        return _predict(self.of_references, [_logit(scores)])
+
+    def with_references(self, scores: Sequence[float], are_right: Sequence[bool]) -> "Confidence":
+        """With the calibration of references fitted to these uncalibrated scores."""
+        fitted = _fit(np.array(are_right, np.float64), [_logit(scores)], [0, 1])
+        return self._replace(of_references=fitted)
 
 
 def fit_confidence(

@@ -62,6 +62,8 @@ class Abilities(NamedTuple):
     properties: Sequence[str] = ()
     # The further numbers that it gives frames, such as `factuality`.
     outputs: Sequence[str] = ()
+    # The fields of Sentence that it fills besides its frames: `syntax` and `references`.
+    layers: Sequence[str] = ()
 
 
 class Completer(Protocol):

@@ -5,6 +5,18 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from raysrl.core.columns import Trees, Words
+from raysrl.models.batching.pieces import Windows
+
+
+class EncodedWords(NamedTuple):
+    """A batch's words, with their word pieces, the encoder's vectors, and any parse."""
+
+    words: Words
+    windows: Windows
+    vectors: np.ndarray
+    trees: Trees | None
+
 
 class WordRun(NamedTuple):
     """Consecutive words of one or more documents, with a row for each in every array.
@@ -57,8 +69,8 @@ class DocumentStep(Protocol):
     output: str
     look_back: int
 
-    def features(self, vectors: np.ndarray) -> np.ndarray:
-        """What it needs of each word, from the encoder's vectors. Several threads call this."""
+    def features(self, encoded: EncodedWords) -> np.ndarray:
+        """A row for each word, with what the step needs of it. Several threads call this."""
 
     def reader(self) -> Callable[[Passage], WordItems]:
         """A function for one stream of texts, which one thread calls with each Passage in order.

@@ -21,7 +21,7 @@ from raysrl.registry.training_run import gold_input
 from raysrl.training.lineage import splits_learned
 
 # Held-out general gold. Between them, these must rate every output that a champion may have.
-GENERAL = ("ewt:gate",)
+GENERAL, FOR_REFERENCES = ("ewt:gate",), ("gum:dev",)
 _GET_GENERAL = "run `raysrl data fetch`, or give general gold of your own with --general"
 # Separate documents share some lines, such as signatures, and many short ones, such as "Thanks."
 # Past these shares of the sentences it is no accident.
@@ -68,7 +68,11 @@ def judge(
 def _general_for(champion: Bundle) -> Sequence[str]:
     """A champion that knows only the generated corpus is guarded on that."""
     corpora = {split.partition(":")[0] for split in splits_learned(champion)}
-    return ("toy:gate",) if corpora == {"toy"} else GENERAL
+    if corpora == {"toy"}:
+        return ("toy:gate",)
+    return (
+        (*GENERAL, *FOR_REFERENCES) if "references" in champion.spec.abilities.layers else GENERAL
+    )
 
 
 def _read(name: str, is_general: bool, say: Callable[[str], None]) -> list[GoldSentence]:
@@ -108,7 +112,8 @@ def _unguarded_outputs(
     """A refusal for each output that no measure is named after, as `factuality_pearson` is."""
     abilities = champion.spec.abilities
     arguments = [] if abilities.arguments == "none" else [abilities.arguments]
-    for output in [*arguments, *["proto_roles"] * abilities.rates, *abilities.outputs]:
+    ratings = [*["proto_roles"] * abilities.rates, *abilities.outputs]
+    for output in [*arguments, *ratings, *abilities.layers]:
         if not any(measure.startswith(output.removesuffix("s")) for measure in measures):
             yield (
                 f"cannot guard the champion's {output}, which {' and '.join(general)} does not "

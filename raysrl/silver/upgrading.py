@@ -49,7 +49,7 @@ def _filled(values: pa.Array | None, kind: pa.DataType, length: int) -> pa.Array
 
     Arrow's own cast gives invalid arrays where a struct has a field of the null type.
     """
-    if values is None or values.null_count == length:
+    if values is None or values.null_count == length or kind == pa.null():
         return pa.nulls(length, kind)
     if values.type == kind:
         return values

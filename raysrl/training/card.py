@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from raysrl.annotations.corpus.splits import is_split, needs_corpus
+from raysrl.annotations.corpus.splits import is_split, needs_corpus, pronoun_corpora
 from raysrl.annotations.metrics.summary import MEASURES, headline, shown
 from raysrl.models.contract import LEXICON, Spec
 from raysrl.training.silver_stream import silver_summary
@@ -23,6 +23,12 @@ People labelled this data, in four public projects:
 The bundle holds roleset ids, aliases and role numbers from the frames, and {definitions}.
 It holds no sentence. Share it under CC BY-SA 4.0, with this credit, and subject to the licence of
 the encoder that it is built on."""
+
+_PRONOUN_CREDITS = {
+    "gap": "google-research-datasets/gap-coreference (Apache-2.0)",
+    "gum": "ten genres of amir-zeldes/gum, which has trees too (annotations CC BY 4.0)",
+    "litbank": "dbamman/litbank (CC BY 4.0)",
+}
 
 _GIVEN = {
     "words": "finding its own predicates in gold tokens",
@@ -51,6 +57,9 @@ def model_card(provenance: Mapping[str, Any], spec: Spec) -> str:
     if needs_corpus(sources):
         held = "their definitions" if LEXICON in spec.files() else "vectors of their definitions"
         credits.append(_CREDITS.format(definitions=held))
+    if corpora := pronoun_corpora(provenance["splits"]):
+        credited = "; ".join(_PRONOUN_CREDITS[name] for name in corpora)
+        credits.append(f"People marked what its pronouns stand for, in {credited}.")
     if any(source.startswith("senses:") for source in sources):
         credits.append("The sentences of `senses:train` are raysrl's own, and model-labelled.")
     if files := [f"`{source}`" for source in sources if not is_split(source)]:

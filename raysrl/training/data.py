@@ -23,8 +23,9 @@ from raysrl.inference.bundle import Bundle, StoredBundle
 from raysrl.inference.locating import locate_bundle
 from raysrl.models.contract import Abilities
 from raysrl.silver.parts import Part, list_parts
-from raysrl.training.imputation import imputed
+from raysrl.training.imputation import imputed, parsed
 from raysrl.training.recipe import Recipe
+from raysrl.training.silver_references import silver_documents
 
 Splits = dict[str, list[GoldSentence]]
 
@@ -88,6 +89,9 @@ def load_data(
         train[name] = _rehearsed(read_gold(name), words * recipe.epochs, scored, recipe.seed)
         shares[name] = min(1, words / max(1, words_in(train[name])))
 
+    for location, share in recipe.silver.references.items():
+        train[location], shares[location] = silver_documents(location, _text_of(scored)), share
+
     # Taken before any model labels the data, since its answers may differ a little between CPUs.
     digest = hashlib.sha256(lexicon_to_json(lexicon).encode())
     for golds in (*train.values(), dev):
@@ -98,9 +102,10 @@ def load_data(
         digest.update(gold.sentence.text.encode(errors="replace"))
     digest.update(start.digest.encode() if start else b"")
     dev_name = recipe.dev or f"{len(dev):,} sentences held out of {', '.join(recipe.train)}"
-    data = TrainingData(
-        imputed(train), dev, digest.hexdigest(), silver, start, shares, dev_name, general
-    )
+    train = imputed(train)
+    if _learns_references(recipe, start):
+        train = parsed(train, start)
+    data = TrainingData(train, dev, digest.hexdigest(), silver, start, shares, dev_name, general)
     return data, lexicon
 
 
@@ -109,6 +114,13 @@ def dev_given(data: TrainingData, abilities: Abilities) -> Given:
     if not abilities.finds_predicates:
         return "senses"
     return "words" if any(g.marks_every_predicate for g in data.all_training()) else "predicates"
+
+
+def _learns_references(recipe: Recipe, start: Bundle | None) -> bool:
+    if recipe.train_only:
+        return "references" in recipe.train_only
+    is_kept = start is not None and "references" in start.spec.abilities.layers
+    return is_kept or getattr(recipe.model, "references", False)
 
 
 def _rehearsed(

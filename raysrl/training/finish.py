@@ -9,13 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from raysrl.annotations.corpus.splits import is_split, load_lexicon
+from raysrl.annotations.metrics.references import judged_pronouns
 from raysrl.core.lexicon import lexicon_to_json
 from raysrl.evaluation.evaluate import evaluate, predictions_for
+from raysrl.evaluation.references import resolved_documents
 from raysrl.inference.bundle import CARD, FINGERPRINTS, PROVENANCE, Bundle
 from raysrl.inference.labeler import make_predictor
 from raysrl.models.architectures import architecture_of, blank_network
-from raysrl.models.confidence import fit_confidence
-from raysrl.models.contract import LEXICON, Spec
+from raysrl.models.confidence import Confidence, fit_confidence
+from raysrl.models.contract import LEXICON, Predictor, Spec
 from raysrl.training.card import model_card
 from raysrl.training.checkpoint import Checkpoint, best_epoch
 from raysrl.training.data import TrainingData, dev_given
@@ -45,9 +47,8 @@ def finished_bundle(
     given = dev_given(data, spec.abilities)
     # The exported files are what users will run, so they are what is calibrated and scored.
     device = "cpu" if spec.stages else "auto"
-    golds, heads_only = data.calibration(), spec.abilities.arguments == "heads"
-    raw = predictions_for(make_predictor(bundle, device=device, to_score=True), golds, given)
-    spec = spec.calibrated(fit_confidence(golds, raw, heads_only))
+    uncalibrated = make_predictor(bundle, device=device, to_score=True)
+    spec = spec.calibrated(_confidence(recipe, data, uncalibrated))
     bundle = Bundle({**bundle.files, **spec.files()})
     # Other machines can fetch the open lexicon's text, but not the user's own.
     added = load_lexicon(source for source in recipe.frames if not is_split(source))
@@ -93,6 +94,27 @@ def run_name(recipe: Recipe, data: TrainingData) -> str:
     """Ray resumes whatever has this name, so it changes with anything that is learned from."""
     identity = json.dumps([recipe.identity(), data.digest], sort_keys=True)
     return f"{recipe.name}-{hashlib.sha256(identity.encode()).hexdigest()[:10]}"
+
+
+def _confidence(recipe: Recipe, data: TrainingData, uncalibrated: Predictor) -> Confidence:
+    """Fits each calibration on dev, but keeps the start bundle's where there is nothing to fit."""
+    golds, abilities = data.calibration(), uncalibrated.spec.abilities
+    earlier = data.start.spec.confidence if data.start else None
+    if earlier and recipe.train_only:
+        confidence = earlier
+    else:
+        raw = predictions_for(uncalibrated, golds, dev_given(data, abilities))
+        confidence = fit_confidence(golds, raw, abilities.arguments == "heads")
+    complete = [gold for gold in golds if gold.marks_mentions == "all"]
+    judged = [
+        (pronoun.reference.score, pronoun.is_right)
+        for document in resolved_documents(uncalibrated, complete)
+        for pronoun in judged_pronouns(document)
+        if pronoun.reference
+    ]
+    if judged:
+        return confidence.with_references(*zip(*judged, strict=True))
+    return confidence._replace(of_references=earlier.of_references) if earlier else confidence
 
 
 def code_version() -> str:

@@ -6,7 +6,8 @@ from functools import cache
 
 from raysrl.annotations.corpus.splits import is_split
 from raysrl.core.annotation import Argument, Frame, GoldSentence, with_frames
-from raysrl.inference.bundle import STARTER, StoredBundle
+from raysrl.core.errors import RaysrlError
+from raysrl.inference.bundle import STARTER, Bundle, StoredBundle
 from raysrl.inference.labeler import make_predictor
 from raysrl.models.contract import Predictor
 from raysrl.text.inflection import base_forms
@@ -37,6 +38,29 @@ def imputed(train: Mapping[str, list[GoldSentence]]) -> dict[str, list[GoldSente
             golds = list(_with_starters_answers(golds, needs_heads, needs_kinds))
         filled[name] = list(map(_with_lemmas, golds))
     return filled
+
+
+def parsed(
+    train: Mapping[str, list[GoldSentence]], start: Bundle | None
+) -> dict[str, list[GoldSentence]]:
+    """Gives each sentence that marks mentions a model's parse, from which its candidates come.
+
+    The parser is that of the bundle that training starts from, or else the starter's. A treebank's
+    tree is not used, since the pronoun stages have to learn to bear a parser's errors.
+    """
+    marked = [gold for golds in train.values() for gold in golds if gold.marks_mentions != "none"]
+    if not marked:
+        return dict(train)
+    has_parser = start is not None and "syntax" in start.spec.abilities.layers
+    parser = make_predictor(start, device="cpu") if start and has_parser else _starter()
+    if "syntax" not in parser.spec.abilities.layers:
+        raise RaysrlError("start_from: references need a parser; train the recipe `syntax` first")
+    parses = parser.predict([gold.sentence for gold in marked], [()] * len(marked))
+    filled = {
+        id(gold): replace(gold, sentence=replace(gold.sentence, syntax=parse.syntax))
+        for gold, parse in zip(marked, parses, strict=True)
+    }
+    return {name: [filled.get(id(gold), gold) for gold in golds] for name, golds in train.items()}
 
 
 def _frames_in(golds: Sequence[GoldSentence]) -> Iterator[Frame]:

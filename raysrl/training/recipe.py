@@ -69,6 +69,7 @@ class SilverUse(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     data: _Names = ()
+    references: dict[str, Annotated[float, Field(gt=0, le=1)]] = {}
     exclude: _Names = ()
     weight: float = Field(default=1, gt=0, le=1000)
     floor: float = Field(default=0.3, ge=0, le=1)
@@ -92,6 +93,9 @@ class Recipe(BaseModel):
     frames: _Names = ()
     silver: SilverUse = SilverUse()
     start_from: str | None = None
+    train_only: Annotated[
+        tuple[Literal["syntax", "references"], ...], BeforeValidator(_listed)
+    ] = ()
     sample: int | None = Field(None, ge=1)
     dev_sample: int | None = Field(None, ge=1)
     predicate_model: str | None = None
@@ -160,6 +164,15 @@ class Recipe(BaseModel):
             raise ValueError(f"only a {' or '.join(students)} model learns from silver data")
         return use
 
+    @field_validator("train_only")
+    @classmethod
+    def _check_start(cls, layers: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        if layers and not info.data.get("start_from"):
+            raise ValueError("needs start_from, whose word vectors it reads")
+        if layers and (silver := info.data.get("silver")) and silver.data:
+            raise ValueError("learns from silver.references, and not from silver.data")
+        return layers
+
     @field_validator(*_MIXES, "dev")
     @classmethod
     def _check_splits(cls, value: Any) -> Any:
@@ -200,7 +213,7 @@ class Recipe(BaseModel):
 
     def held_out(self) -> list[str]:
         """The splits and files, besides `dev`, whose text is kept out of the silver data."""
-        if not self.silver.data:
+        if not (self.silver.data or self.silver.references):
             return []
         return [*held_out_beside(self._learned_from()), *self.silver.exclude]
 
@@ -258,7 +271,7 @@ def _validated(name: str, settings: dict[str, Any], changes: Sequence[Mapping[st
     _unset_depth(settings, {key for change in changes for key in change}, "model.")
     for change in changes:
         for key, value in change.items():
-            put(settings, key, copy.deepcopy(value), leaves=_MIXES)
+            put(settings, key, copy.deepcopy(value), leaves=(*_MIXES, "references"))
     try:
         return Recipe.model_validate(settings)
     except ValidationError as error:

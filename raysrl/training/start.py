@@ -11,9 +11,10 @@ from raysrl.core.annotation import GoldSentence
 from raysrl.core.errors import RaysrlError
 from raysrl.core.lexicon import Lexicon
 from raysrl.inference.bundle import Bundle
+from raysrl.inference.labeler import make_predictor
 from raysrl.inference.new_frames import with_rolesets
-from raysrl.models.architectures import ARCHITECTURES, learner_for
-from raysrl.models.contract import Spec
+from raysrl.models.architectures import ARCHITECTURES, architecture_of, learner_for
+from raysrl.models.contract import Learner, Spec
 from raysrl.models.layers.encoder import layers_of
 from raysrl.training.data import TrainingData
 from raysrl.training.pruning import plan_pruning
@@ -24,7 +25,7 @@ def untrained_model(
     recipe: Recipe, data: TrainingData, lexicon: Lexicon, cache: Path
 ) -> tuple[Spec, nn.Module]:
     training = data.all_training()
-    if not any(gold.sentence.frames or gold.rated_pairs for gold in training):
+    if not (recipe.train_only or any(g.sentence.frames or g.rated_pairs for g in training)):
         raise RaysrlError(f"train: {', '.join(recipe.train)} marks no predicates")
     torch.manual_seed(recipe.seed)
     if data.start:
@@ -32,7 +33,8 @@ def untrained_model(
     else:
         architecture = ARCHITECTURES[recipe.architecture]
         spec, network = architecture.builder.build(recipe.model, lexicon, training, cache)
-    learner = learner_for(spec, network, training)
+    _check_layers(recipe, spec, data)
+    learner = learner_of(recipe, spec, network, data)
     for measure in learner.measures:
         if not _marks(data.dev, measure):
             raise RaysrlError(f"dev: {data.dev_name} does not mark what {measure} is scored on")
@@ -46,6 +48,26 @@ def untrained_model(
     return spec, network
 
 
+def learner_of(recipe: Recipe, spec: Spec, network: nn.Module, data: TrainingData) -> Learner:
+    if not (recipe.train_only and data.start):
+        return learner_for(spec, network, data.all_training())
+    start = make_predictor(data.start, device="cpu")
+    return architecture_of(spec).builder.layer_learner(spec, network, start, recipe.train_only)
+
+
+def _check_layers(recipe: Recipe, spec: Spec, data: TrainingData) -> None:
+    """Refuse to add a stage that nothing would train, since it would answer at random."""
+    kept = data.start.spec.abilities.layers if data.start else ()
+    golds = data.all_training()
+    has_labels = {
+        "syntax": any(gold.syntax for gold in golds),
+        "references": any(gold.mentions for gold in golds),
+    }
+    for layer in spec.abilities.layers:
+        if not has_labels[layer] and (layer not in kept or layer in recipe.train_only):
+            raise RaysrlError(f"train: {', '.join(recipe.train)} marks no {layer}; add gum:train")
+
+
 def _warm_start(
     recipe: Recipe, start: Bundle, training: Sequence[GoldSentence]
 ) -> tuple[Spec, nn.Module]:
@@ -53,13 +75,20 @@ def _warm_start(
         raise RaysrlError(f"start_from: a {recipe.architecture} model cannot go on from {other}")
     if recipe.frames:
         start = with_rolesets(start, load_lexicon(recipe.frames))
-    return ARCHITECTURES[other].builder.warm_start(recipe.model, start.spec, start.files, training)
+    builder = ARCHITECTURES[other].builder
+    if recipe.train_only:
+        return builder.with_layers(recipe.model, start.spec, start.files, recipe.train_only)
+    return builder.warm_start(recipe.model, start.spec, start.files, training)
 
 
 def _marks(dev: Sequence[GoldSentence], measure: str) -> bool:
     frames = [frame for gold in dev for frame in gold.sentence.frames]
     if measure == "proto_role_f1":
         return any(gold.rated_pairs for gold in dev)
+    if measure == "syntax_las":
+        return any(gold.syntax for gold in dev)
+    if measure == "reference_f1":
+        return any(gold.mentions for gold in dev)
     if measure == "sense_accuracy":
         return any(frame.sense for frame in frames)
     heads = [argument.head for frame in frames for argument in frame.arguments]

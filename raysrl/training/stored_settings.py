@@ -10,7 +10,7 @@ from raysrl.training.recipe import Recipe
 
 # Raise this whenever the same settings and data would train other weights: a change to a network,
 # a loss, a batch or the loop.
-COMPUTATION = 5
+COMPUTATION = 6
 _DIFFERENCES_SHOWN = 5
 
 

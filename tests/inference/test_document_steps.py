@@ -45,8 +45,8 @@ class Sentence(annotation.Sentence):
 class EchoStep:
     output, look_back = "echoes", 20
 
-    def features(self, vectors):
-        return vectors[:, :2].copy()
+    def features(self, encoded):
+        return encoded.vectors[:, :2].copy()
 
     def reader(self):
         return self.read

@@ -59,7 +59,7 @@ def test_a_released_output_migrates_whole_and_goes_on(folder):
     assert status_of(Output(out))["state"] == "finished"
     assert not label(inputs, out, BUNDLE).counts
     assert (rows(out), rejects(out), sentences(out)) == before
-    assert versions(out) == [b"2"] * 2
+    assert versions(out) == [b"3"] * 2
     assert len(set(pq.read_table(out)["doc_key"].to_pylist())) == 6
 
     put(f"{inputs}/new.jsonl", jsonl("new", 2))
@@ -88,7 +88,7 @@ def test_a_migration_that_is_killed_anywhere_never_shows_two_schemas(tmp_path, m
         assert len(set(versions(out))) <= 1
         assert len(versions(out)) <= 2
         assert not label(inputs, out, BUNDLE).counts
-        assert (rows(out), rejects(out), versions(out)) == (*before, [b"2"] * 2)
+        assert (rows(out), rejects(out), versions(out)) == (*before, [b"3"] * 2)
         shutil.rmtree(out)
         shutil.copytree("released", out)
     assert 40 < calls < 999
@@ -161,4 +161,4 @@ def test_after_an_upgrade_a_released_output_stops_untouched_and_says_how_to_go_o
         label(inputs, out, packaged)
     assert manifest.read_text() == before
     assert label(inputs, out, packaged, relabel=True).removed.total() == 12
-    assert versions(out) == [b"2"]
+    assert versions(out) == [b"3"]

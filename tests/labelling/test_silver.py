@@ -20,7 +20,7 @@ def test_a_row_is_a_sentence_with_its_origin(toy_model, tmp_path):
     label(tmp_path / "in", tmp_path / "out", toy_model)
     labeler = raysrl.load(toy_model)
     table = pq.read_table(tmp_path / "out")
-    assert table.schema.metadata[b"raysrl.format_version"] == b"2"
+    assert table.schema.metadata[b"raysrl.format_version"] == b"3"
     for index, (row, sentence) in enumerate(
         zip(table.to_pylist(), labeler([text])[0].sentences, strict=True)
     ):

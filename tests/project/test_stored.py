@@ -38,7 +38,7 @@ def test_a_bundle_keeps_its_fitted_confidence(name):
     written = json.loads((STORED / name / "model.json").read_text())
     spec = locate(str(STORED / name)).load().spec
     assert written["config"].items() <= spec.config.model_dump().items()
-    assert [list(each) for each in spec.confidence] == list(written["confidence"].values())
+    assert written["confidence"].items() <= spec.confidence._asdict().items()
     labeler = raysrl.load(STORED / name)
     (frame,) = labeler(["The child lifted the lamp."])[0].sentences[0].frames
     assert [each.text for each in frame.arguments] == ["The child", "the lamp"]

@@ -9,11 +9,12 @@ from raysrl.training.loop import Training
 from raysrl.training.recipe import load_recipe
 from raysrl.training.start import untrained_model
 from tests.support.environment import SCRATCH
+from tests.support.stories import read_gold
 
 
 def smoke_training(*overrides, recipe="smoke"):
     recipe = load_recipe(recipe, ["precision=fp32", *overrides])
-    data, lexicon = load_data(recipe)
+    data, lexicon = load_data(recipe, read_gold)
     spec, network = untrained_model(recipe, data, lexicon, SCRATCH / "cache")
     assistants = load_assistants(recipe, spec.abilities)
     training = Training(recipe, spec, network, data, torch.device("cpu"), lambda line: None)

@@ -27,8 +27,9 @@ def sentence_from_dict(row: Mapping[str, Any]) -> Sentence:
     }
     stored = row.get("syntax")
     syntax = Syntax(**{name: tuple(values) for name, values in stored.items()}) if stored else None
-    place = row["text"], row["start"], row["end"]
-    return Sentence(*place, tokens, frames, english, syntax, **outputs)
+    return Sentence(
+        row["text"], row["start"], row["end"], tokens, frames, english, syntax, **outputs
+    )
 
 
 def frame_from_dict(frame: Mapping[str, Any]) -> Frame:

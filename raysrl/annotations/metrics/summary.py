@@ -7,7 +7,9 @@ from raysrl.annotations.metrics.counts import Counts
 from raysrl.annotations.metrics.frames import frame_scores
 from raysrl.annotations.metrics.official import conll09_scores
 from raysrl.annotations.metrics.proto_roles import proto_role_scores
+from raysrl.annotations.metrics.references import reference_scores
 from raysrl.annotations.metrics.subsets import subset_scores
+from raysrl.annotations.metrics.syntax import syntax_scores
 from raysrl.annotations.metrics.tags import shares, tag_scores
 
 MEASURES = {
@@ -19,6 +21,8 @@ MEASURES = {
     "proto_role_f1": "Proto-role micro F1",
     "proto_role_pearson": "Proto-role mean Pearson",
     "factuality_pearson": "Factuality Pearson",
+    "syntax_las": "Parse LAS",
+    "reference_f1": "Reference F1",
 }
 
 
@@ -29,6 +33,8 @@ def scores_of(counts: Counts, rating_threshold: float) -> dict[str, Any]:
         **frame_scores(counts),
         "conll09": conll09_scores(counts) if counts["heads", "gold"] else None,
         "proto_roles": proto_role_scores(counts, rating_threshold),
+        "syntax": syntax_scores(counts),
+        "references": reference_scores(counts),
         "calibration": calibration_scores(counts),
         "tags": tag_scores(counts),
         "diagnostics": shares(counts),
@@ -37,10 +43,11 @@ def scores_of(counts: Counts, rating_threshold: float) -> dict[str, Any]:
 
 
 def headline(scores: dict[str, Any]) -> dict[str, float]:
-    flat = {
-        "predicate_f1": scores["predicates"]["f1"],
-        "sense_accuracy": scores["senses"]["accuracy"],
-    }
+    flat = {}
+    # A corpus of trees or of pronouns marks no predicates.
+    if scores["predicates"]["gold"] or not (scores.get("syntax") or scores.get("references")):
+        flat["predicate_f1"] = scores["predicates"]["f1"]
+        flat["sense_accuracy"] = scores["senses"]["accuracy"]
     if scores["spans"]:
         flat["span_f1"] = scores["spans"]["f1"]
     if scores.get("core_spans"):
@@ -53,6 +60,10 @@ def headline(scores: dict[str, Any]) -> dict[str, float]:
         flat["proto_role_pearson"] = scores["proto_roles"]["mean_pearson"]
     if scores.get("factuality"):
         flat["factuality_pearson"] = scores["factuality"]["pearson"]
+    if scores.get("syntax"):
+        flat["syntax_las"] = scores["syntax"]["las"]
+    if scores.get("references"):
+        flat["reference_f1"] = scores["references"]["all"]["f1"]
     return flat
 
 

@@ -17,16 +17,18 @@ from raysrl.core.lexicon import Lexicon
 from raysrl.engines.conversion import WEIGHTS
 from raysrl.engines.conversion.quantise import load_as_floats
 from raysrl.models.builder import Builder
-from raysrl.models.contract import Arrays, Learner
+from raysrl.models.contract import Arrays, Completer, Learner
 from raysrl.models.joint.config import FREE_SETTINGS, JointConfig
 from raysrl.models.joint.definition_vectors import encode_definitions, encode_more
 from raysrl.models.joint.export import export_files
 from raysrl.models.joint.labels import bare_senses, collect_labels
+from raysrl.models.joint.later_stages import FrozenBatcher, FrozenLoss
 from raysrl.models.joint.loss import JointLoss
 from raysrl.models.joint.network import JointNetwork, TableSizes
 from raysrl.models.joint.outputs import coverage
-from raysrl.models.joint.spec import DEFINITION_SPACE, Constants, JointSpec
-from raysrl.models.joint.syntax import SyntaxLabels
+from raysrl.models.joint.predict import JointPredictor
+from raysrl.models.joint.spec import DEFINITION_SPACE, Constants, JointSpec, stages_of
+from raysrl.models.joint.syntax.side_task import SyntaxLabels
 from raysrl.models.joint.tables import STORED_AS, definition_texts, point_at_definitions
 from raysrl.models.joint.targets import BatchMaker
 from raysrl.models.layers.encoder import (
@@ -41,6 +43,7 @@ from raysrl.models.layers.rounded import round_linears
 from raysrl.models.senses.build import build_inventory, extend_inventory, inventory_with_uses
 
 _FREQUENT_SENSE_COUNT = 5
+_LAYER_MEASURES = {"syntax": "syntax_las", "references": "reference_f1"}
 _PLAIN_SENTENCE = "The council said on Monday that it had closed the old bridge .".split()
 
 
@@ -149,7 +152,8 @@ class JointBuilder(Builder[JointConfig, JointSpec, JointNetwork]):
         # How it decodes is kept too, unless the recipe says otherwise.
         unset = set(config.decoding_settings) - config.model_fields_set - {"decoding"}
         changed = config.model_dump(include=FREE_SETTINGS - unset)
-        config = spec.config.model_copy(update=changed | {"reads_particles": True})
+        added = {"reads_particles": True, **dict.fromkeys(config.later_layers, True)}
+        config = spec.config.model_copy(update=changed | added)
         sentences = [gold.sentence.frames for gold in training]
         labels = replace(
             spec.labels,
@@ -180,6 +184,28 @@ class JointBuilder(Builder[JointConfig, JointSpec, JointNetwork]):
         return replace(
             spec, table_sizes=sizes, units=units, is_rounded=config.train_in_int8
         ), network
+
+    def with_layers(
+        self,
+        config: JointConfig,
+        spec: JointSpec,
+        files: Mapping[str, bytes],
+        layers: Sequence[str],
+    ) -> tuple[JointSpec, JointNetwork]:
+        """Keeping the int8 scales keeps every weight exactly, through export."""
+        if "syntax" not in (*layers, *spec.config.later_layers):
+            raise RaysrlError("train_only: references need a parser, so train syntax too")
+        changed = config.model_dump(include={"reference_floor"}) | dict.fromkeys(layers, True)
+        kept = spec.config.model_copy(update=changed | {"train_in_int8": True})
+        return self.warm_start(kept, replace(spec, config=kept), files, ())
+
+    def layer_learner(
+        self, spec: JointSpec, network: JointNetwork, start: Completer, layers: Sequence[str]
+    ) -> Learner:
+        assert isinstance(start, JointPredictor)
+        batcher = FrozenBatcher(spec, layers, start.word_vectors)
+        measures = [_LAYER_MEASURES[layer] for layer in layers]
+        return Learner(batcher, FrozenLoss(network, stages_of(layers)), None, measures)
 
     def export(
         self, spec: JointSpec, network: JointNetwork, typical: Sequence[Sentence]

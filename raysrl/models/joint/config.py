@@ -10,7 +10,7 @@ from raysrl.models.contract import ModelConfig
 class JointConfig(ModelConfig):
     """docs/model.md describes each field."""
 
-    decoding_settings = ("decoding", "span_threshold", "argument_floor")
+    decoding_settings = ("decoding", "span_threshold", "argument_floor", "reference_floor")
 
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     encoder_layers: int | None = Field(default=None, ge=1)
@@ -26,6 +26,8 @@ class JointConfig(ModelConfig):
     definition_width: int = Field(default=128, ge=1)
     definitions: bool = True
     reads_particles: bool = True
+    syntax: bool = False
+    references: bool = False
     rating_threshold: float = Field(default=4.0, gt=1, le=5)
     train_in_int8: bool = False
     particle_shift: float = Field(default=0, ge=0, le=1)
@@ -37,6 +39,12 @@ class JointConfig(ModelConfig):
     decoding: Literal["marginals", "viterbi"] = "marginals"
     span_threshold: float = Field(default=0.4, ge=0.05, lt=1)
     argument_floor: float = Field(default=0, ge=0, lt=1)
+    reference_floor: float = Field(default=0.5, ge=0, lt=1)
+
+    @property
+    def later_layers(self) -> tuple[str, ...]:
+        """What it gives a sentence besides frames. References need a parse."""
+        return ("syntax", "references") if self.references else ("syntax",) * self.syntax
 
 
 # The weights do not depend on these, so a model that goes on from a bundle may change them.

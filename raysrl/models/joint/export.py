@@ -16,7 +16,10 @@ from raysrl.models.builder import weights_file
 from raysrl.models.engine import length_sorted_batches
 from raysrl.models.joint.inputs import Query, query_for, role_inputs
 from raysrl.models.joint.network import JointNetwork
+from raysrl.models.joint.references.candidates import PAIR_FEATURES, SLOTS, STATE_WIDTH
+from raysrl.models.joint.references.mentions import TRAITS
 from raysrl.models.joint.spec import JointSpec
+from raysrl.models.joint.syntax.arcs import RELATION_WIDTH
 from raysrl.models.layers.prunable import drop_dead_units
 from raysrl.models.layers.rounded import quantise_rounded_linears
 from raysrl.models.senses.inventory import FEATURE_COUNT, NO_SENSE
@@ -40,6 +43,8 @@ def export_files(
     quantise_encoder(network.words.encoder, calibrate)
     if network.roles.marked:
         quantise_linears(network.roles.marked, lambda: _run_roles(spec, network, typical))
+    if spec.config.references:
+        network.mentions.embeddings = network.words.encoder.get_input_embeddings()
     drop_idle_masks(network.words.encoder)
     weights = weights_file(network)
     places, inputs = places_by_content(weights), _sample_inputs(spec, network)
@@ -85,6 +90,26 @@ def _sample_inputs(spec: JointSpec, network: JointNetwork) -> dict[str, Tensors]
             **_tensors(role_inputs(queries, spec.constants.max_offset)),
         },
         "proto_roles": {"predicates": vectors, "heads": vectors.clone(), "states": features},
+        "syntax": {"vectors": vectors, "capitals": torch.zeros(9, 1)},
+        "relations": {
+            "children": torch.zeros(3, RELATION_WIDTH),
+            "parents": torch.zeros(3, RELATION_WIDTH),
+            "distances": torch.arange(3),
+        },
+        "mentions": {
+            "vectors": vectors,
+            "rows": torch.arange(3),
+            "governors": torch.arange(3),
+            "pieces": ids[:, :3].t().clone(),
+            "traits": torch.zeros(3, TRAITS),
+        },
+        "antecedents": {
+            "states": torch.zeros(5, STATE_WIDTH),
+            "pronouns": torch.arange(3),
+            "candidates": torch.zeros(3, SLOTS, dtype=torch.int64),
+            "features": torch.zeros(3 * SLOTS, PAIR_FEATURES),
+            "empty": torch.zeros(3, SLOTS),
+        },
     }
 
 

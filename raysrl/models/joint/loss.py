@@ -5,9 +5,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from raysrl.models.decoding.viterbi import OUTSIDE
+from raysrl.models.joint.later_stages import later_loss
 from raysrl.models.joint.network import JointNetwork
 from raysrl.models.joint.outputs import OUTPUTS
-from raysrl.models.joint.syntax import SyntaxLabels, SyntaxLoss
+from raysrl.models.joint.syntax.side_task import SyntaxLabels, SyntaxLoss
 from raysrl.models.layers.crf import floored, log_partition
 from raysrl.models.layers.losses import head_loss
 
@@ -33,6 +34,7 @@ class JointLoss(nn.Module):
             loss = loss + OUTPUTS[name].loss_weight * ((values - batch[name]["values"]) ** 2).sum()
         if "syntax" in batch:
             loss = loss + _SYNTAX_WEIGHT * self.syntax(vectors, **batch["syntax"])
+        loss = loss + later_loss(self.network, vectors, batch)
         roles = dict(batch.get("roles", {}))
         if "senses" in batch:
             sense_loss, chosen = self._senses(vectors, batch["senses"], batch["sense_targets"])

@@ -5,6 +5,7 @@ Each stage is a module that maps tensors to tensors, so each exports to a graph 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -17,7 +18,9 @@ from raysrl.models.joint.config import JointConfig
 from raysrl.models.joint.inputs import MARKS
 from raysrl.models.joint.labels import Labels
 from raysrl.models.joint.outputs import OUTPUTS, Output
+from raysrl.models.joint.references.network import AntecedentStage, MentionStage
 from raysrl.models.joint.spec import Constants
+from raysrl.models.joint.syntax.network import RelationStage, SyntaxStage
 from raysrl.models.layers.encoder import switch_off_dropout
 from raysrl.models.layers.marked import MarkedLayers
 from raysrl.models.layers.recurrent import CELLS, both_ways, cell_precision
@@ -275,6 +278,12 @@ class JointNetwork(nn.Module):
         self.proto_roles = ProtoRoleStage(width, labels, config)
         for name in filter(labels.outputs.__contains__, OUTPUTS):
             self.add_module(name, OutputStage(width, OUTPUTS[name], config))
+        if config.later_layers:
+            self.syntax, self.relations = SyntaxStage(width), RelationStage()
+        if config.references:
+            embeddings = cast(nn.Embedding, encoder.get_input_embeddings())
+            self.mentions = MentionStage(embeddings, width, config.dropout > 0)
+            self.antecedents = AntecedentStage()
 
 
 def _perceptron(inputs: int, outputs: int, dropout: float) -> nn.Sequential:

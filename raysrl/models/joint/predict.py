@@ -8,18 +8,21 @@ from itertools import islice
 import numpy as np
 
 from raysrl.annotations.metrics.counts import Counts
-from raysrl.core.annotation import KINDS, GoldSentence, Sentence, with_frames
+from raysrl.core.annotation import KINDS, GoldSentence, Sentence
 from raysrl.core.columns import Frames, Words
 from raysrl.core.lexicon import Lexicon
 from raysrl.core.objects import sentences_of
+from raysrl.models.batching.pieces import Windows
 from raysrl.models.batching.threads import map_in_threads
 from raysrl.models.contract import Arrays, ProtoRoles
-from raysrl.models.document_step import DocumentStep
+from raysrl.models.document_step import DocumentStep, EncodedWords
 from raysrl.models.engine import Engine, length_sorted_batches
 from raysrl.models.joint.arguments import ArgumentFinder
 from raysrl.models.joint.frames import FrameMaker, distributions_of
 from raysrl.models.joint.predicates import Predicates, WordTable, find_predicates
+from raysrl.models.joint.references.resolving import ReferenceStep
 from raysrl.models.joint.spec import JointSpec
+from raysrl.models.joint.syntax.parsing import parse
 from raysrl.text.segmenting import tokens_of
 
 
@@ -27,16 +30,22 @@ class JointPredictor:
     def __init__(self, spec: JointSpec, engine: Engine, lexicon: Lexicon | None = None) -> None:
         self.spec, self.engine, self._cutter = spec, engine, spec.piece_cutter()
         self._finder, self._maker = ArgumentFinder(spec, engine), FrameMaker(spec, lexicon)
-        self.document_steps: Sequence[DocumentStep] = ()
+        self.document_steps: Sequence[DocumentStep] = (
+            [ReferenceStep(spec, engine)] if spec.config.references else []
+        )
 
     def label(
         self, words: Words, *, proto_roles: bool = True, distributions: bool = False
     ) -> Frames:
-        table = self._encode(words)
+        table = self._encode(words, windows := self._cutter.windows_of(words))
         found = find_predicates(self.spec, self.engine, words, table, None)
         frames = self._frames(words, table, found, proto_roles, distributions)
-        features = {step.output: step.features(table.vectors) for step in self.document_steps}
+        encoded = EncodedWords(words, windows, table.vectors, frames.trees)
+        features = {step.output: step.features(encoded) for step in self.document_steps}
         return replace(frames, word_features=features)
+
+    def word_vectors(self, words: Words) -> np.ndarray:
+        return self._encode(words).vectors
 
     def predict(
         self, sentences: Sequence[Sentence], predicates: Sequence[Sequence[int]] | None = None
@@ -85,7 +94,7 @@ class JointPredictor:
             found = find_predicates(self.spec, self.engine, words, table, given, senses)
             frames = self._frames(words, table, found, proto_roles=True, distributions=False)
             for index, new in zip(chunk, sentences_of(tokens, frames), strict=True):
-                labelled[index] = with_frames(sentences[index], new.frames)
+                labelled[index] = replace(sentences[index], frames=new.frames, syntax=new.syntax)
 
         list(map_in_threads(label, self._chunks(sentences), self.engine.threads))
         return labelled
@@ -97,8 +106,8 @@ class JointPredictor:
         for chunk in length_sorted_batches(sizes, self.engine.chunk_pieces):
             yield [indices[place] for place in chunk]
 
-    def _encode(self, words: Words) -> WordTable:
-        windows, count = self._cutter.windows_of(words), len(words.form_ids)
+    def _encode(self, words: Words, windows: Windows | None = None) -> WordTable:
+        windows, count = windows or self._cutter.windows_of(words), len(words.form_ids)
         widths = self.spec.encoder_width, self.spec.config.feature_width, 1 + len(KINDS)
         table = WordTable(*(np.empty((0, width), np.float32) for width in widths))
         lengths, engine = windows.lengths.tolist(), self.engine
@@ -125,7 +134,10 @@ class JointPredictor:
         stored = None
         if distributions:
             stored = distributions_of(self.spec, words, table, found, arguments.alternatives)
-        return self._maker.frames(words, found, arguments, self._outputs(table, found), stored)
+        frames = self._maker.frames(words, found, arguments, self._outputs(table, found), stored)
+        if self.spec.config.later_layers:
+            return replace(frames, trees=parse(self.engine, words, table.vectors))
+        return frames
 
     def _outputs(self, table: WordTable, found: Predicates) -> Arrays:
         outputs = {}

@@ -23,6 +23,12 @@ DEFINITION_SPACE = "definition_space.safetensors"
 _VERSION_1 = {"reads_particles": False, "decoding": "viterbi"}
 
 
+def stages_of(layers: Sequence[str]) -> list[str]:
+    """The stages that give a sentence those layers."""
+    stages = {"syntax": ("syntax", "relations"), "references": ("mentions", "antecedents")}
+    return [stage for layer in layers for stage in stages[layer]]
+
+
 class Constants(NamedTuple):
     """The numbers in the network that are not weights. A bundle stores them, for its kernels."""
 
@@ -60,7 +66,8 @@ class JointSpec:
 
     @property
     def stages(self) -> Sequence[str]:
-        return ("words", "senses", "roles", "proto_roles", *self.labels.outputs)
+        later = stages_of(self.config.later_layers)
+        return ("words", "senses", "roles", "proto_roles", *self.labels.outputs, *later)
 
     @property
     def encoder_width(self) -> int:
@@ -77,6 +84,7 @@ class JointSpec:
             rates=True,
             properties=self.labels.properties,
             outputs=tuple(self.labels.outputs),
+            layers=self.config.later_layers,
         )
 
     def piece_cutter(self) -> PieceCutter:

@@ -12,10 +12,13 @@ from raysrl.core.columns import Words
 from raysrl.models.contract import Arrays
 from raysrl.models.joint.augmentation import augmented
 from raysrl.models.joint.inputs import Query, particle_rows, query_for, role_inputs, sense_inputs
+from raysrl.models.joint.later_stages import Item, LaterTargets, sentences_in
 from raysrl.models.joint.outputs import OUTPUTS
+from raysrl.models.joint.references.targets import Excerpt
 from raysrl.models.joint.role_targets import Labelled, role_targets
 from raysrl.models.joint.spec import JointSpec
-from raysrl.models.joint.syntax import SyntaxLabels
+from raysrl.models.joint.syntax.arcs import capitals_of
+from raysrl.models.joint.syntax.side_task import SyntaxLabels
 from raysrl.models.senses.inventory import NO_SENSE, Candidate, held_out
 from raysrl.text.cleaning import cleaned
 
@@ -49,20 +52,24 @@ class BatchMaker:
     def __init__(self, spec: JointSpec, syntax: SyntaxLabels) -> None:
         self._spec, self._syntax, self._cutter = spec, syntax, spec.piece_cutter()
         self._roles = {role: number for number, role in enumerate(spec.labels.roles)}
+        self._later = LaterTargets(spec, spec.config.later_layers)
 
-    def items(self, golds: Sequence[GoldSentence]) -> Sequence[GoldSentence]:
-        return golds
+    def items(self, golds: Sequence[GoldSentence]) -> Sequence[Item]:
+        return self._later.items(golds)
 
-    def words_in(self, gold: GoldSentence) -> int:
-        return len(gold.sentence.tokens)
+    def words_in(self, item: Item) -> int:
+        return sum(len(gold.sentence.tokens) for gold in sentences_in([item]))
 
-    def pieces_in(self, gold: GoldSentence) -> int:
-        return 2 + sum(map(len, self._cutter.pieces_of(words_of(gold.sentence))))
+    def pieces_in(self, item: Item) -> int:
+        texts = [words_of(gold.sentence) for gold in sentences_in([item])]
+        return sum(2 + sum(map(len, self._cutter.pieces_of(words))) for words in texts)
 
-    def __call__(
-        self, golds: Sequence[GoldSentence], generator: random.Random
-    ) -> dict[str, Arrays]:
-        golds = augmented(golds, self._spec.config, generator)
+    def __call__(self, items: Sequence[Item], generator: random.Random) -> dict[str, Arrays]:
+        # An excerpt is shown as it is, since its mentions tie its sentences together.
+        single = [item for item in items if not isinstance(item, Excerpt)]
+        excerpts = [item for item in items if isinstance(item, Excerpt)]
+        items = [*(single and augmented(single, self._spec.config, generator)), *excerpts]
+        golds = sentences_in(items)
         texts = [list(map(cleaned, words_of(gold.sentence))) for gold in golds]
         words, parts = Words.of(texts), _Batch()
         spans = list(map(range, words.bounds, words.bounds[1:]))
@@ -75,6 +82,7 @@ class BatchMaker:
             "words": self._cutter.stack(windows, np.argsort(windows.firsts))[0],
             "kinds": {"chances": np.concatenate(list(map(_kinds, golds)))},
             **self._output_targets(placed),
+            **self._later(items, capitals_of(words)),
         }
         if trees := [(rows, gold.syntax) for rows, gold in placed if gold.syntax]:
             batch["syntax"] = self._syntax.targets(trees)

@@ -1,0 +1,1 @@
+"""The stages that parse each sentence, and parsing as a side task."""

@@ -1,0 +1,16 @@
+# Adds pronouns to a finished model that has a parser. Its frames stay exactly as they are.
+start_from: starter
+train_only: references
+train:
+  gum:train: 1
+  litbank:train: 0.5
+  gap:train: 1
+dev: gum:dev
+epochs: 10
+eval_steps: 1000000
+batch_words: 1000
+learning_rate: 2.0e-3
+weight_decay: 0.05
+warmup: 0.03
+precision: fp32
+workers: 1
