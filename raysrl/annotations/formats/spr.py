@@ -89,7 +89,7 @@ def _rows(stream: IO[bytes]) -> Iterator[tuple[int, list[str]]]:
     columns, width = list(map(names.index, wanted)), len(names)
     # The published tables have lone quotation marks in their phrases, and quote nothing.
     is_tabbed = header.dialect.separator == "\t"
-    dialect = header.dialect._replace(quoting="none" if is_tabbed else None)
+    dialect = header.dialect._replace(quotings=("none",)) if is_tabbed else header.dialect
     body = chain((line for line in head if line.position.offset >= header.end), lines)
     for position, raw, _, fault, *_ in Records(body, dialect):
         cells = [_unquoted(cell.strip()) for cell in raw]

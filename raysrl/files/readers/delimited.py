@@ -46,33 +46,22 @@ def read_delimited(
         raise UnreadableError(_IS_POSTGRES)
     header = find_header(head, options.text_column, usual_separator, options.header_line)
     body = [line for line in head if line.position.offset >= header.end]
-    dialect = header.dialect._replace(quoting=options.quoting)
-    dialect = dialect if options.quoting else _with_proved_quoting(body, dialect)
+    quotings = (options.quoting,) if options.quoting else _likeliest(body, header.dialect)
+    dialect = header.dialect._replace(quotings=quotings)
     if start != START:
         stream.seek(start.offset)
         body, lines = [], read_raw_lines(stream, start)
     yield from _rows(Records(chain(body, lines), dialect), header, fields)
 
 
-def _with_proved_quoting(lines: list[RawLine], dialect: Dialect) -> Dialect:
-    """The one way of quoting under which all these lines fit, or that some of them need."""
-
-    def are_whole(records: Records) -> bool:
-        return all(
-            not each.fault and len(each.cells) == dialect.width
-            for each in list(records)
-            if each.fault or "".join(each.cells).strip()
-        )
-
-    records = Records(lines, dialect)
-    if not are_whole(records):
-        ways: list[Quoting] = ["double", "backslash"]
-        ways += ["none"] if dialect.separator == "\t" else []
-        whole = {way for way in ways if are_whole(Records(lines, dialect._replace(quoting=way)))}
-        # The last of the lines may lie within a quoted cell, which only "none" would forgive.
-        if len(whole) == 1 and whole != {"none"}:
-            return dialect._replace(quoting=whole.pop())
-    return dialect._replace(quoting=records.proved.pop()) if len(records.proved) == 1 else dialect
+def _likeliest(lines: list[RawLine], dialect: Dialect) -> tuple[Quoting, ...]:
+    """The ways of quoting under which the fewest of these lines' records are broken."""
+    if not any('"' in line.text for line in lines):
+        return dialect.quotings
+    misfits = {
+        q: Records(lines, dialect._replace(quotings=(q,))).misfits() for q in dialect.quotings
+    }
+    return tuple(quoting for quoting in misfits if misfits[quoting] == min(misfits.values()))
 
 
 def _rows(records: Iterable[Record], header: Header, fields: Fields) -> Iterator[Row | Reject]:
@@ -144,8 +133,6 @@ def _joined(records: Iterable[Record], width: int) -> Iterator[Record]:
 
 
 def _continues(first: Record, second: Record, width: int) -> bool:
-    are_numbered = all(
-        len(each.cells) > 1 and each.cells[0].isdecimal() for each in (first, second)
-    )
+    are_numbered = all(len(row.cells) > 1 and row.cells[0].isdecimal() for row in (first, second))
     is_short = not second.fault and len(second.cells) < width
     return is_short and len(first.cells) + len(second.cells) - 1 <= width and not are_numbered

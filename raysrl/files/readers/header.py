@@ -9,9 +9,10 @@ from typing import NamedTuple
 from raysrl.files.readers.fields import same_name
 from raysrl.files.readers.lines import RawLine
 from raysrl.files.readers.records import Dialect, Record, Records
-from raysrl.files.readers.rows import NOT_UTF8, UnreadableError
+from raysrl.files.readers.rows import NOT_UTF8, Quoting, UnreadableError
 
 HEADER_WITHIN_ROWS = 50
+_QUOTINGS: tuple[Quoting, ...] = ("double", "backslash", "none")
 _SEPARATORS = ",;\t|"
 _COMPARED_ROWS, _TITLE_ROWS = 20, 5
 # Up to five words, that are no number, date or sentence.
@@ -43,7 +44,7 @@ class _Candidate(NamedTuple):
 def find_header(head: Sequence[RawLine], column: str, usual: str, line: int | None) -> Header:
     """The row that names `column`, among a file's first lines or at `line`."""
     if line:
-        head = [each for each in head if each.position.line >= line]
+        head = [raw for raw in head if raw.position.line >= line]
     candidates = [
         candidate
         for separator in dict.fromkeys(usual + _SEPARATORS)
@@ -52,14 +53,12 @@ def find_header(head: Sequence[RawLine], column: str, usual: str, line: int | No
     ]
     if not candidates:
         raise UnreadableError(_no_column(head, column, line))
-    best = max(
-        candidates, key=lambda each: (not each.follows_a_table, each.signs, -each.header.line)
-    )
+    best = max(candidates, key=lambda row: (not row.follows_a_table, row.signs, -row.header.line))
     if best.follows_a_table:
         doubt = f"line {best.header.line} has it, but reads as a row of the table above"
         hint = f"if it is the header, give --header-line {best.header.line}"
         raise UnreadableError(f"{_no_column(head, column, line)}; {doubt}: {hint}")
-    if rival := next((each for each in candidates if _is_rival(each, best)), None):
+    if rival := next((other for other in candidates if _is_rival(other, best)), None):
         lines = f"lines {best.header.line} and {rival.header.line} could each be the header"
         raise UnreadableError(f"{lines}; say which with --header-line")
     return best.header
@@ -68,9 +67,9 @@ def find_header(head: Sequence[RawLine], column: str, usual: str, line: int | No
 def _candidates(
     head: Sequence[RawLine], column: str, separator: str, is_usual: bool
 ) -> Iterator[_Candidate]:
-    spaced = {each.position.line: _is_spaced(each.text, separator) for each in head[:200]}
-    records = Records(head, Dialect(separator, is_spaced=True, quoting="double"))
-    filled = (each for each in records if "".join(each.cells).strip())
+    spaced = {line.position.line: _is_spaced(line.text, separator) for line in head[:200]}
+    records = Records(head, Dialect(separator, is_spaced=True))
+    filled = (row for row in records if "".join(row.cells).strip())
     rows = list(islice(filled, HEADER_WITHIN_ROWS + _COMPARED_ROWS))
     for index, (position, cells, size, fault, *_) in enumerate(rows[:HEADER_WITHIN_ROWS]):
         places = [place for place, cell in enumerate(cells) if same_name(cell, column)]
@@ -80,25 +79,26 @@ def _candidates(
             raise UnreadableError(fault)
         below = rows[index + 1 : index + 1 + _COMPARED_ROWS]
         is_spaced, width = spaced.get(position.line, False), len(cells)
-        widths = Counter(len(each.cells) for each in below)
+        widths = Counter(len(row.cells) for row in below)
         signs = (
             # Rows that are quoted in another way, or broken, may outnumber the others.
             not below or widths[width] >= (1 if index == 0 and width > 1 else max(widths.values())),
             _are_names(cells),
-            not is_spaced or all(spaced.get(each.position.line) for each in below[:1]),
+            not is_spaced or all(spaced.get(row.position.line) for row in below[:1]),
             _is_row(rows[index], width),
         )
         above = [
-            each
-            for each in rows[:index]
-            if _is_row(each, width) and (is_spaced or not spaced.get(each.position.line))
+            row
+            for row in rows[:index]
+            if _is_row(row, width) and (is_spaced or not spaced.get(row.position.line))
         ]
         follows_a_table = bool(above) and (
             not signs[1] or not (_is_set_apart(rows[index - 1 : index + 2]) or _is_title(above))
         )
         is_spaced = is_spaced or (separator != "\t" and _has_spaced_quotes(head, separator))
-        is_quoted = any(each.position == position and '"' in each.text for each in head)
-        dialect = Dialect(separator, is_spaced, width, has_quotes=is_quoted)
+        is_quoted = any(line.position == position and '"' in line.text for line in head)
+        may_be_unquoted = separator == "\t" and not is_quoted
+        dialect = Dialect(separator, is_spaced, width, _QUOTINGS[: 2 + may_be_unquoted])
         header = Header(cells, dialect, position.line, position.offset + size)
         yield _Candidate(header, places[0], below, follows_a_table, signs)
 
@@ -110,9 +110,9 @@ def _is_spaced(text: str, separator: str) -> bool:
 def _has_spaced_quotes(head: Sequence[RawLine], separator: str) -> bool:
     """As in `1, "Hello, you"`, typed by hand."""
     typed = re.compile(rf'[^"]*[{separator}] +"[^"]')
-    records = Records(head[:_COMPARED_ROWS], Dialect(separator, quoting="double"))
-    starts = {each.position for each in records if not each.fault}
-    return any(typed.match(each.text) for each in head[:_COMPARED_ROWS] if each.position in starts)
+    records = Records(head[:_COMPARED_ROWS], Dialect(separator))
+    starts = {row.position for row in records if not row.fault}
+    return any(typed.match(line.text) for line in head[:_COMPARED_ROWS] if line.position in starts)
 
 
 def _are_names(cells: Sequence[str]) -> bool:
@@ -152,7 +152,7 @@ def _is_rival(other: _Candidate, best: _Candidate) -> bool:
 
 
 def _no_column(head: Sequence[RawLine], column: str, line: int | None) -> str:
-    first = next((each for each in head if each.fault or each.text.strip()), None)
+    first = next((raw for raw in head if raw.fault or raw.text.strip()), None)
     if first and first.fault == NOT_UTF8:
         return NOT_UTF8
     shown = first.fault or first.text.strip()[:80] if first else "nothing"

@@ -11,6 +11,7 @@ from raysrl.files.readers.rows import MAX_DOCUMENT_BYTES, TOO_LONG, Position, Qu
 
 MAX_RECORD_LINES = 2**18
 _TOO_MANY_LINES = f"longer than the limit of {MAX_RECORD_LINES:,} lines in a row"
+_UNQUOTED = ("none", "postgres")
 _UNCLOSED = "a quote is never closed"
 # PostgreSQL's text format, which MySQL and Hive write too.
 NULL, _ESCAPE = "\\N", re.compile(r"\\(.)")
@@ -34,13 +35,12 @@ class Record(NamedTuple):
 
 
 class Dialect(NamedTuple):
-    """What the header shows. `is_spaced` says that a space follows each separator."""
+    """`is_spaced` says that a space follows each separator. The file has one of the `quotings`."""
 
     separator: str
     is_spaced: bool = False
     width: int | None = None
-    quoting: Quoting | None = None
-    has_quotes: bool = False
+    quotings: tuple[Quoting, ...] = ("double",)
 
 
 class _Attempt(NamedTuple):
@@ -51,27 +51,23 @@ class _Attempt(NamedTuple):
 
 
 class Records:
-    """With no `quoting`, a record is read in the one way that fits the header, or is a fault.
-
-    `proved` gathers the ways of quoting that some record could not be read without.
-    """
+    """Reads each record in the way of quoting that fits the header. If two do, it is a fault."""
 
     def __init__(self, lines: Iterable[RawLine], dialect: Dialect) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_DOCUMENT_BYTES))
         self._lines, self._dialect = iter(lines), dialect
         self._unread: deque[RawLine] = deque()
         self._searched_to: dict[Quoting, int] = {"double": -1, "backslash": -1}
-        self.proved: set[Quoting] = set()
 
     def __iter__(self) -> Iterator[Record]:
+        quotings = self._dialect.quotings
         while line := self._take():
-            quoting = self._dialect.quoting
-            is_escaped = quoting == "backslash" and "\\" in line.text
-            if quoting in ("none", "postgres") or ('"' not in line.text and not is_escaped):
+            is_escaped = quotings == ("backslash",) and "\\" in line.text
+            if quotings[0] in _UNQUOTED or ('"' not in line.text and not is_escaped):
                 yield Record(line.position, self._split(line), line.size, line.fault)
                 continue
             self._unread.appendleft(line)
-            attempt = self._parse(quoting) if quoting else self._parse_any_way()
+            attempt = self._parse_any_way()
             yield self._consume(attempt)
             if attempt.ends_file:
                 return
@@ -81,55 +77,58 @@ class Records:
 
     def _split(self, line: RawLine) -> list[str]:
         cells = line.text.removesuffix("\n").split(self._dialect.separator)
-        if self._dialect.quoting == "postgres":
+        if "postgres" in self._dialect.quotings:
             return ["" if cell == NULL else _ESCAPE.sub(_unescaped, cell) for cell in cells]
         return [cell.lstrip(" ") for cell in cells] if self._dialect.is_spaced else cells
 
     def _fits(self, cells: list[str]) -> bool:
         return len(cells) == self._dialect.width
 
-    def _parse_any_way(self) -> _Attempt:
-        double = self._parse("double")
-        raw = "".join(line.text for line in double.lines)
-        fits = self._fits(double.cells)
-        # A program that doubles quotes leaves none in an unquoted cell.
-        quoted = ('"' + cell.replace('"', '""') + '"' for cell in double.cells if '"' in cell)
-        is_regular = fits and all(each in raw for each in quoted)
-        if '\\"' in raw and (escaped := self._parse_escaped()):
-            if not fits:
-                self.proved.add("backslash")
-                return escaped
-            hint = "give --quoting backslash if it stands for a quote, or else --quoting double"
-            cause = f'ambiguous quotes: it holds \\"; {hint}'
-            return _Attempt(double.lines, [], cause, double.lines != escaped.lines)
-        if self._dialect.separator != "\t" or self._dialect.has_quotes:
-            if is_regular and any('"' in cell for cell in double.cells):
-                self.proved.add("double")
-            return double
-        # Many programs write TSV with no quoting at all.
-        plain = _Attempt(double.lines[:1], self._split(double.lines[0]))
-        if not is_regular and self._fits(plain.cells):
-            if double.error != _UNCLOSED:
-                self.proved.add("none")
-            return plain
-        if not all(self._fits(self._split(line)) for line in double.lines if line.text.strip()):
-            if is_regular:
-                self.proved.add("double")
-        elif len(double.lines) > 1:
-            hint = "give --quoting none if they are rows, or else --quoting double"
-            lines = f"{len(double.lines)} lines are a row each, or one quoted row"
-            return _Attempt(double.lines, [], f"ambiguous quotes: {lines}; {hint}")
-        return double
+    def misfits(self) -> int:
+        """How many records a program that quotes in the first way could not have written."""
+        quoting, count = self._dialect.quotings[0], 0
+        while line := self._take():
+            self._unread.appendleft(line)
+            attempt = self._parse(quoting)
+            count += bool(line.text.strip()) and not self._is_regular(attempt, quoting)
+            self._consume(attempt)
+        return count
 
-    def _parse_escaped(self) -> _Attempt | None:
-        """The next record, if it fits with a backslash before each quote in its cells."""
-        attempt = self._parse("backslash")
-        escapes = sum(_BACKSLASH.findall(line.text).count('"') for line in attempt.lines)
-        is_whole = escapes == sum(cell.count('"') for cell in attempt.cells)
-        return attempt if is_whole and self._fits(attempt.cells) else None
+    def _is_regular(self, attempt: _Attempt, quoting: Quoting) -> bool:
+        """Whether the cells fit the header, and every quote in them was written in that way."""
+        raw = "".join(line.text for line in attempt.lines)
+        quoted = [cell for cell in attempt.cells if '"' in cell]
+        if quoting == "backslash":
+            is_escaped = _BACKSLASH.findall(raw).count('"') == "".join(quoted).count('"')
+            return is_escaped and self._fits(attempt.cells)
+        # In CSV a lone quote within a cell is harmless. In TSV it shows that nothing is quoted.
+        is_strict = quoting == "double" and self._dialect.separator == "\t"
+        doubled = ('"' + cell.replace('"', '""') + '"' for cell in quoted if is_strict)
+        return self._fits(attempt.cells) and all(cell in raw for cell in doubled)
+
+    def _parse_any_way(self) -> _Attempt:
+        first, *others = self._dialect.quotings
+        usual = self._parse(first)
+        if not any('\\"' in line.text for line in usual.lines):
+            others = [quoting for quoting in others if quoting != "backslash"]
+        attempts = {first: usual} | {quoting: self._parse(quoting) for quoting in others}
+        fitting = {q: a for q, a in attempts.items() if others and self._is_regular(a, q)}
+        # A quoted row is also a row of unquoted TSV, and a rival only if each of its lines is.
+        if first in fitting and not (
+            len(usual.lines) > 1 and self._share_of_rows(usual.lines) == 1
+        ):
+            fitting.pop("none", None)
+        if len(fitting) < 2:
+            return next(iter(fitting.values()), usual)
+        one, other, *_ = fitting
+        cause = f"ambiguous quotes; give --quoting {other} or --quoting {one}"
+        ends_differ = "none" not in fitting and fitting[one].lines != fitting[other].lines
+        return _Attempt(fitting[one].lines, [], cause, ends_differ)
 
     def _parse(self, quoting: Quoting) -> _Attempt:
         """The next record, which stays unread."""
+        if quoting == "none":
+            return _Attempt([self._unread[0]], self._split(self._unread[0]))
         taken: list[RawLine] = []
         reader = csv.reader(
             self._feed(quoting, taken),
@@ -169,7 +168,7 @@ class Records:
 
     def _consume(self, attempt: _Attempt) -> Record:
         lines, cells, error, ends_file = attempt
-        is_too_long = error in (TOO_LONG, _TOO_MANY_LINES) and not self._are_rows(lines)
+        is_too_long = error in (TOO_LONG, _TOO_MANY_LINES) and self._share_of_rows(lines) <= 0.9
         if error and not is_too_long and not error.startswith("ambiguous"):
             # A stray quote costs its own line, and not those after it.
             cause = _UNCLOSED if len(lines) > 1 else error
@@ -185,6 +184,6 @@ class Records:
         fault = next((line.fault for line in lines if line.fault), error)
         return Record(lines[0].position, cells, size, fault, ends_file, len(lines))
 
-    def _are_rows(self, lines: list[RawLine]) -> bool:
+    def _share_of_rows(self, lines: list[RawLine]) -> float:
         filled = [line for line in lines if line.text.strip()]
-        return 10 * sum(self._fits(self._split(line)) for line in filled) > 9 * len(filled)
+        return sum(self._fits(self._split(line)) for line in filled) / max(1, len(filled))
