@@ -63,7 +63,7 @@ def label_shards(
                 cause = str(error).strip().splitlines()[-1]
             fruitless = fruitless + 1 if len(left) == len(remaining) else 0
             if fruitless == _FRUITLESS_ROUNDS:
-                files = some({piece.file.address for shard in left.values() for piece in shard})
+                files = some({extent.file.address for shard in left.values() for extent in shard})
                 failure = TryAgainError(f"the workers keep failing on {files}: {cause}")
                 yield [Outcome(failures=[failure])]
                 return

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 
 from raysrl.core.wording import counted, some
 from raysrl.files.readers.rows import START
@@ -14,11 +15,20 @@ from raysrl.silver.records import Extent, Record
 _FEW_ROWS, _MANY_ROWS, _SEVERAL_FILES = 10, 100, 3
 
 
-def is_large_loss(lost: int, rows: int, files: int) -> bool:
-    """Whether a net loss of `lost` out of `rows`, from that many shrinking `files`, must wait."""
-    if lost > rows / 2:
-        return lost > _FEW_ROWS or files > 1 or lost == rows
-    return lost > rows / 10 and (lost > _MANY_ROWS or files >= _SEVERAL_FILES)
+@dataclass
+class _Balance:
+    """The `rows` that some sources have, and how many are `lost` net of new ones."""
+
+    rows: int = 0
+    lost: int = 0
+    shrinking: dict[str, Reason] = field(default_factory=dict)
+
+    def is_large_loss(self) -> bool:
+        # The files behind a repointed link count as one, since they went by one act.
+        files = len({"" if why == Reason.RELINKED else old for old, why in self.shrinking.items()})
+        if self.lost > self.rows / 2:
+            return self.lost > _FEW_ROWS or files > 1 or self.lost == self.rows
+        return self.lost > self.rows / 10 and (self.lost > _MANY_ROWS or files >= _SEVERAL_FILES)
 
 
 class Check:
@@ -113,38 +123,42 @@ class Check:
             return True
         # The few rejects that a run forgives are not forgiven where they take the place of text.
         is_worse = rejected_share(now) > max(rejected_share(before), limit or 0.5)
-        return now["bytes_read"] < before["bytes_read"] and (is_bad or is_worse)
+        is_cut = limit is None and now["ends_mid_record"] > 0
+        return now["bytes_read"] < before["bytes_read"] and (is_bad or is_worse or is_cut)
 
     def _large_loss(self) -> set[str]:
-        """The shrinking sources, if their loss is large. Otherwise those that were emptied."""
+        """The shrinking sources whose loss is large: all together, in one input, or alone."""
         survey, changes = self._survey, self._changes
-        asked_for = {
-            o for o, c in changes.items() if c.reason in (Reason.DROPPED, Reason.DUPLICATE)
-        }
-        same_text = {
+        unchanged = {
             new: old
             for new, old in survey.origins.items()
             if survey.files[new].size == self._sources[old].file.size
         }
-        judged = changes.keys() - asked_for - self.waiting - set(same_text.values())
-        gained = sum(
-            counts["sentences"]
-            for address, counts in self._new.items()
-            if address not in self.blocked and address not in same_text
-        )
-        lost = sum(self._going[old] for old in judged) - gained
+        excused = (Reason.DROPPED, Reason.DUPLICATE)
+        asked_for = {old for old, change in changes.items() if change.reason in excused}
+        judged = changes.keys() - asked_for - self.waiting - set(unchanged.values())
         shrinking = {
             old
             for old in judged
             if not changes[old].keeps_text and self._going[old] > self._rows_written_over(old)
         }
-        counted_sources = self._sources.keys() - asked_for - survey.elsewhere
-        rows = sum(self._sources[old].rows for old in counted_sources)
-        # All the files behind a repointed link went by one act.
-        acts = {old if changes[old].reason != Reason.RELINKED else "" for old in shrinking}
-        if is_large_loss(lost, rows, len(acts)):
-            return shrinking
-        return {old for old in shrinking if self._was_emptied(old) or self._was_waiting(old)}
+        if not shrinking:
+            return set()
+
+        whole, by_input = _Balance(), defaultdict[str, _Balance](_Balance)
+        for old in self._sources.keys() - asked_for - survey.elsewhere:
+            for balance in whole, by_input[survey.listing.input_of(old)]:
+                balance.rows += self._sources[old].rows
+                balance.lost += self._going[old] if old in judged else 0
+                if old in shrinking:
+                    balance.shrinking[old] = changes[old].reason
+        for address in survey.files.keys() - self.blocked - unchanged.keys():
+            for balance in whole, by_input[survey.listing.input_of(address)]:
+                balance.lost -= self._new[address]["sentences"]
+        # A file that is named alone is judged as it would be in a folder.
+        balances = [whole, *(b for b in by_input.values() if len(b.shrinking) > 1)]
+        held = {old for balance in balances if balance.is_large_loss() for old in balance.shrinking}
+        return held | {old for old in shrinking if self._was_emptied(old) or self._was_waiting(old)}
 
     def _rows_written_over(self, old: str) -> int:
         return self._new[self._changes[old].successor]["sentences"]

@@ -6,7 +6,7 @@ cheaply which earlier files a longer one might have grown from.
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import IO
 
@@ -24,8 +24,13 @@ def head_hash_in(digest: str) -> str:
     return digest.partition("-")[0]
 
 
-def digests_of(stream: IO[bytes], sizes: Iterable[int]) -> list[str]:
-    """The digest of the stream's first bytes, for each of the ascending `sizes`, in one pass."""
+def digests_of(
+    stream: IO[bytes], sizes: Iterable[int], beat: Callable[[], None] = lambda: None
+) -> list[str]:
+    """The digest of the stream's first bytes, for each of the ascending `sizes`, in one pass.
+
+    `beat` is called for each block, so that a worker on a large file is not taken to have stalled.
+    """
     stream.seek(0)
     head, whole, digests = stream.read(HEAD_BYTES), hashlib.sha256(), []
     stream.seek(done := 0)
@@ -33,6 +38,7 @@ def digests_of(stream: IO[bytes], sizes: Iterable[int]) -> list[str]:
         while done < size and (block := stream.read(min(size - done, _BLOCK_BYTES))):
             whole.update(block)
             done += len(block)
+            beat()
         digests.append(f"{head_hash(head[:size])}-{whole.hexdigest()[:40]}")
     return digests
 

@@ -71,7 +71,7 @@ class Job:
             for line in named.shortfalls:
                 self.say(line)
         for line in plan.forecast.shortfalls().values():
-            self.say(line)
+            self.say(f"Likely, once the new text is counted: {line}")
 
     def run(self, execute: Executor, advance: Callable[[Report], None] = lambda _: None) -> Report:
         started = time.monotonic()

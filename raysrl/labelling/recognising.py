@@ -110,7 +110,7 @@ class Recogniser:
 
     def _supply_missing_digests(self) -> None:
         """Formats 1 and 2 recorded no digest, so a file of the recorded version supplies it."""
-        lacking = [s for s in self._sources.values() if s.file not in self._digests]
+        lacking = [s for s in self._sources.values() if not self._digests.get(s.file)]
         by_name = defaultdict(list)
         for file in self._files.values() if lacking else ():
             if file.address not in self._sources:
@@ -122,7 +122,9 @@ class Recogniser:
         def supply(source: Source) -> None:
             address, size, version = source.file
             with _unless_unreadable():
-                files = [self._files.get(address) or store_of(address).find(address)]
+                files = [self._files.get(address)]
+                if address not in self._files and source.file not in self._digests:
+                    files.append(store_of(address).find(address))
                 files += [self._files.get(self._places.get(address, ""))]
                 files += by_name.get((_name(address), size, version), [])[:1]
                 digest = ""

@@ -6,7 +6,7 @@ from typing import TypedDict
 import pyarrow.parquet as pq
 
 from raysrl.core.errors import RaysrlError
-from raysrl.files.storage.store import in_parallel
+from raysrl.files.storage.store import StoredFile, in_parallel
 from raysrl.labelling.digests import DigestCache
 from raysrl.labelling.inputs import list_inputs
 from raysrl.labelling.inventory import Inventory, take_inventory
@@ -85,9 +85,7 @@ def verify_parts(output: Output) -> list[str]:
     """Read every served part. Returns the damaged ones, which are noted for the next run."""
     served, files = existing_manifest(output.address).served, output.shard_files()
 
-    def is_intact(name: str, shard: StoredShard) -> bool:
-        if (part := files.part(name)) is None:
-            return False
+    def is_intact(part: StoredFile, shard: StoredShard) -> bool:
         if shard.sha256:
             return matches_checksum(part, shard)
         # Formats 1 and 2 have no checksums, so such a part can only be decoded.
@@ -101,7 +99,10 @@ def verify_parts(output: Output) -> list[str]:
 
     def verify(name: str, shard: StoredShard) -> str | None:
         note = output.damage_note(name)
-        if is_intact(name, shard):
+        if (part := files.part(name)) is None:
+            # A running job may have just moved it. If not, the next run sees that it is missing.
+            return output.part(name)
+        if is_intact(part, shard):
             if note in files.by_address:
                 output.store.delete(note)
             return None

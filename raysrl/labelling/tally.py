@@ -21,6 +21,9 @@ from raysrl.silver.schema import Origin
 _SMALL_FILE_BYTES = 2**18
 _QUOTED_REJECTS, _ROWS_PER_BEAT = 3, 1000
 
+_Beat = Callable[[], None]
+_Opened = tuple[Extent, IO[bytes]] | RaysrlError
+
 
 class Account:
     """The counts of one extent. `rejects` counts its rejects by their size and their records."""
@@ -49,8 +52,8 @@ class Tally:
         self.failures: list[RaysrlError] = []
         self.first_rejects: list[str] = []
 
-    def read(self, shard: Shard, beat: Callable[[], None]) -> Iterator[tuple[Account, Row]]:
-        for opened in _opened(shard, self._options):
+    def read(self, shard: Shard, beat: _Beat) -> Iterator[tuple[Account, Row]]:
+        for opened in _opened(shard, self._options, beat):
             beat()
             if isinstance(opened, RaysrlError):
                 self.failures.append(opened)
@@ -65,7 +68,7 @@ class Tally:
                     else:
                         yield account, row
                 if not isinstance(stream, io.BytesIO):
-                    _check_unchanged(extent, self._options)
+                    _check_unchanged(extent, self._options, beat)
 
     def document(self, account: Account, row: Row) -> Document:
         doc_id = row.id or f"{account.name}:{row.position.place}"
@@ -126,6 +129,7 @@ class Tally:
             if not is_whole and _has_changed(extent.file):
                 account.counts["unread"] = 1
                 return
+            account.counts["ends_mid_record"] = int(isinstance(last, Reject))
         if last:
             yield account, last
 
@@ -139,18 +143,18 @@ def _has_changed(file: StoredFile) -> bool:
     return not is_s3(file.address) and store_of(file.address).find(file.address) != file
 
 
-def _check_unchanged(extent: Extent, options: ReadOptions) -> None:
+def _check_unchanged(extent: Extent, options: ReadOptions, beat: _Beat) -> None:
     """Raise if a file has done more than grow. Only its last extent's worker reads all of it."""
     if extent.digest and _has_changed(extent.file):
         with open_extent(extent, options) as stream:
             is_same = head_hash(stream.read(HEAD_BYTES)) == head_hash_in(extent.digest)
             if is_same and extent.end is None:
-                is_same = digests_of(stream, [extent.file.size]) == [extent.digest]
+                is_same = digests_of(stream, [extent.file.size], beat) == [extent.digest]
         if not is_same:
             raise FileChangedError(extent.file.address)
 
 
-def _open(extent: Extent, options: ReadOptions) -> tuple[Extent, IO[bytes]] | RaysrlError:
+def _open(extent: Extent, options: ReadOptions, beat: _Beat) -> _Opened:
     """The extent with its digest, and a stream of its file."""
     try:
         stream: IO[bytes] = open_extent(extent, options)
@@ -159,7 +163,7 @@ def _open(extent: Extent, options: ReadOptions) -> tuple[Extent, IO[bytes]] | Ra
                 stream = io.BytesIO(whole.read(extent.file.size))
         elif extent.digest:
             return extent, stream
-        (digest,) = digests_of(stream, [extent.file.size])
+        (digest,) = digests_of(stream, [extent.file.size], beat)
         if extent.digest not in (None, digest):
             return FileChangedError(extent.file.address)
         return extent._replace(digest=digest), stream
@@ -167,13 +171,13 @@ def _open(extent: Extent, options: ReadOptions) -> tuple[Extent, IO[bytes]] | Ra
         return error
 
 
-def _opened(shard: Shard, options: ReadOptions) -> Iterator[tuple[Extent, IO[bytes]] | RaysrlError]:
+def _opened(shard: Shard, options: ReadOptions, beat: _Beat) -> Iterator[_Opened]:
     for start in range(0, len(shard), IO_THREADS):
         extents = shard[start : start + IO_THREADS]
         if is_s3(extents[0].file.address):
-            results = in_parallel(lambda extent: _open(extent, options), extents)
+            results = in_parallel(lambda extent: _open(extent, options, beat), extents)
         else:
-            results = [_open(extent, options) for extent in extents]
+            results = [_open(extent, options, beat) for extent in extents]
         outages = [result for result in results if type(result) is TryAgainError]
         # In an outage, waiting again for each group of files would take hours.
         if len(outages) == len(extents) > 1:

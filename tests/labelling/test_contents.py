@@ -88,6 +88,16 @@ def test_one_large_file_that_is_emptied_waits_and_a_small_one_does_not():
     assert night() == (3, 0, 430)
 
 
+def test_a_small_folder_that_is_emptied_waits_beside_a_large_one():
+    put("large/a.jsonl", lines(0, 100))
+    for number in range(4):
+        put(f"small/{number}.txt", f"Ice {number} came.")
+    night(["large", "small"])
+    for number in range(3):
+        Path(f"small/{number}.txt").unlink()
+    assert night(["large", "small"]) == (3, 0, 104)
+
+
 def half(content):
     return content[: len(content) // 2]
 
@@ -102,8 +112,9 @@ def half(content):
             half(gzip.compress(lines(0, 999).encode())),
         ),
         ("a.parquet", parquet({"text": ["Fog."] * 50}), half(parquet({"text": ["Ice."] * 60}))),
+        ("a.jsonl", lines(0, 50), lines(1, 50)[:-30]),
     ],
-    ids=["error page", "half a gzip", "half a parquet"],
+    ids=["error page", "half a gzip", "half a parquet", "most of a file"],
 )
 def test_a_file_that_reads_badly_never_replaces_one_that_read_well(folder, name, good, bad):
     inputs, out = f"{folder}/in", f"{folder}/out"
