@@ -7,7 +7,7 @@ import stat
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
@@ -74,15 +74,21 @@ class _Forward(BaseHTTPRequestHandler):
         pass
 
 
-@pytest.fixture
-def proxy(s3_server, monkeypatch):
-    with Proxy(s3_server) as server:
+@contextmanager
+def in_use(server, scheme, monkeypatch):
+    with server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("AWS_ENDPOINT_URL", f"{scheme}://127.0.0.1:{server.server_port}")
         addresses._s3.cache_clear()
         yield server
         addresses._s3.cache_clear()
         server.shutdown()
+
+
+@pytest.fixture
+def proxy(s3_server, monkeypatch):
+    with in_use(Proxy(s3_server), "http", monkeypatch) as server:
+        yield server
 
 
 @pytest.fixture
@@ -91,14 +97,10 @@ def tls_proxy(s3_server, monkeypatch, tmp_path):
     authority.issue_cert("127.0.0.1").configure_cert(context)
     authority.cert_pem.write_to_path(tmp_path / "authority.pem")
     monkeypatch.setenv("AWS_CA_BUNDLE", str(tmp_path / "authority.pem"))
-    with Proxy(s3_server) as server:
-        server.socket = context.wrap_socket(server.socket, server_side=True)
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        monkeypatch.setenv("AWS_ENDPOINT_URL", f"https://127.0.0.1:{server.server_port}")
-        addresses._s3.cache_clear()
+    server = Proxy(s3_server)
+    server.socket = context.wrap_socket(server.socket, server_side=True)
+    with in_use(server, "https", monkeypatch):
         yield server
-        addresses._s3.cache_clear()
-        server.shutdown()
 
 
 @pytest.mark.integration
