@@ -97,6 +97,7 @@ def silver_writer(path: Path | IO[bytes], schema: pa.Schema) -> pq.ParquetWriter
         use_dictionary=labels,
         write_statistics=[name for name, _ in leaves if name in schema.names and name != "text"],
         write_batch_size=2**14,
+        write_page_checksum=True,
     )
 
 

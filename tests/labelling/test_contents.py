@@ -13,6 +13,7 @@ from raysrl.core.errors import RaysrlError
 from raysrl.files.readers.rows import ReadOptions
 from raysrl.files.storage.addresses import store_of
 from raysrl.silver.output import Output
+from raysrl.silver.parts import list_parts, read_part
 from raysrl.silver.reading import Silver
 from tests.files.readers.files import parquet
 from tests.support.commands import cli
@@ -297,6 +298,20 @@ def test_a_damaged_part_fails_its_checksum_and_is_made_again(folder, damage):
     assert f"{part}: damaged" in cli("status", out, "--verify", code=3)
     assert (night(inputs, out), rows(out)) == ((0, 20, 40), before)
     assert "finished" in cli("status", out, "--verify")
+
+
+def test_training_does_not_read_a_page_that_fails_its_checksum():
+    put("in/a.jsonl", lines(0, 5))
+    night()
+    (path,) = Path("out").glob("part-*")
+    group, content = pq.read_metadata(path).row_group(0), bytearray(path.read_bytes())
+    text = next(
+        c for c in map(group.column, range(group.num_columns)) if c.path_in_schema == "text"
+    )
+    content[text.data_page_offset + text.total_compressed_size - 1] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(RaysrlError, match=r"damaged: .*checksum"):
+        read_part(list_parts(["out"])[0][0])
 
 
 def test_a_damaged_part_is_not_copied_into_one_with_a_good_checksum():
