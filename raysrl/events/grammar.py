@@ -64,6 +64,8 @@ def read_clauses(
                 _read_semi_modal(clause, clauses, words)
             if verbs and (clause.form == "infinitive" or words[clause.before] in _COORDINATORS):
                 _join_to_conjunct(clause, verbs, words)
+            elif verbs and clause.subject and words[clause.subject.start - 1] == "that":
+                _join_to_that_clause(clause, clause.subject.start - 1, verbs, words)
             verbs.append(clause)
     if has_negation:
         for clause in reversed(verbs):
@@ -196,6 +198,16 @@ def _join_to_conjunct(clause: Clause, earlier: list[Clause], words: list[str]) -
     clause.adverbs = clause.adverbs or first.adverbs
 
 
+def _join_to_that_clause(
+    clause: Clause, that: int, earlier: list[Clause], words: list[str]
+) -> None:
+    """Joins "it hid them" to "it paid bribes" in "said it paid bribes, and that it hid them"."""
+    if that > 0 and words[that - 1] in ("and", "but", "or", ";"):
+        embedded = [c for c in earlier[-20:] if c.holder and c.form not in NON_FINITE]
+        marked = [c for c in embedded if c.subject and words[c.subject.start - 1] == "that"]
+        clause.conjunct_of = next(iter(marked or embedded), None)
+
+
 def _has_a_last_item(words: list[str], start: int) -> bool:
     return any(pair in (("and", "to"), ("or", "to")) for pair in pairwise(words[start:]))
 
@@ -209,7 +221,7 @@ def _first_conjunct(clause: Clause, earlier: list[Clause], words: list[str]) -> 
         if subject and other.anchor < subject.start:
             break
         if has_auxiliary:
-            matches = other.form not in NON_FINITE
+            matches = other.form not in NON_FINITE and (other.described < 0 or not clause.modal)
         elif clause.form == "infinitive":
             matches = other.form == "infinitive"
         else:

@@ -3,10 +3,10 @@
 from raysrl.core.annotation import Sentence
 from raysrl.events.clauses import Clause
 from raysrl.events.status import descriptions
-from raysrl.events.status.regions import OPEN, SUPPOSED, text_of
+from raysrl.events.status.regions import INTENDED, OPEN, SUPPOSED, text_of
 from raysrl.events.status.stance import FACT, Effect, Stance, affirmed, background, embedded
 
-INTENDED, _FALSE = Effect("planned", weight=0.6), Effect("asserted", negated=True, weight=0.9)
+_FALSE = Effect("asserted", negated=True, weight=0.9)
 TIMES = frozenset("when whenever after before once until till while where wherever".split())
 
 

@@ -166,7 +166,9 @@ class _Composer:
         # No frame holds it, so the nearest verb does: an earlier one if possible.
         index = clause.index
         earlier = self.clauses[max(index - _NEAR, 0) : index]
-        for other in (*reversed(earlier), *self.clauses[index + 1 : index + _NEAR]):
+        later = self.clauses[index + 1 : index + _NEAR]
+        main = [other for other in later if not other.enclosing and other.form not in NON_FINITE]
+        for other in (*reversed(earlier), *main):
             if other.verb and other.described < 0 and self._is_composed(other):
                 return None, other
         return None, None
@@ -179,13 +181,9 @@ class _Composer:
 
     def _attributed(self, clause: Clause, outer: Stance) -> Stance:
         """Reported, if it lies in someone's words. A term in quotation marks is no report."""
-        start = clause.subject.start if clause.subject else clause.anchor
         for source in self.sources:
-            if (
-                source.start <= start
-                and clause.anchor < source.end
-                and (len(source.cue) > 2 or (clause.verb and source.end - source.start > 3))
-            ):
+            is_clause = not source.is_quotation or (clause.verb and source.end - source.start > 4)
+            if is_clause and source.start <= clause.anchor < source.end:
                 return modified(outer, _REPORTED, source.cue, source.speaker)
         return outer
 

@@ -6,7 +6,7 @@ from raysrl.core.annotation import Argument, Sentence
 from raysrl.events.clauses import HOLDING, Clause, describes, is_head_of
 from raysrl.events.grammar import NON_FINITE
 from raysrl.events.status import descriptions
-from raysrl.events.status.adjuncts import INTENDED, TIMES, of_adjunct
+from raysrl.events.status.adjuncts import TIMES, of_adjunct
 from raysrl.events.status.complements import (
     PREPOSITIONS,
     accepts_a_term,
@@ -14,7 +14,7 @@ from raysrl.events.status.complements import (
     find_signature,
     under_word,
 )
-from raysrl.events.status.regions import OPEN, SUPPOSED
+from raysrl.events.status.regions import INTENDED, OPEN, SUPPOSED
 from raysrl.events.status.signatures import signature_of
 from raysrl.events.status.stance import FACT, Effect, Stance, affirmed, background, embedded
 
@@ -82,7 +82,10 @@ def _is_imperative(words: list[str], clause: Clause) -> bool:
         return True
     if clause.subject and words[clause.before] not in (":", "."):
         return False
-    return clause.before < 0 or words[clause.before] in _BEFORE_AN_ORDER or not clause.subject
+    if clause.before < 2 or words[clause.before] in _BEFORE_AN_ORDER:
+        return True
+    # With other words before it, the frames have missed its subject, unless a modifier ends there.
+    return any(argument.end == clause.before + 1 for argument in clause.arguments)
 
 
 def is_a_promise(clause: Clause, words: list[str]) -> bool:
@@ -134,7 +137,7 @@ def _is_in_a_noun_phrase(
     words: list[str], clause: Clause, phrase: Argument, holder: Clause
 ) -> bool:
     """For a clause that is not the phrase's head. What is said may have any word as its head."""
-    if clause.form == "past" and not clause.subject:
+    if (clause.form == "past" and not clause.subject) or not clause.arguments:
         return True
     if phrase.role not in HOLDING or phrase.start in holder.clausal:
         return False
@@ -204,7 +207,7 @@ def _after_word(
     has_marker = marker > 0 and (words[marker] in PREPOSITIONS or words[marker] == "that")
     index = marker - has_marker
     index -= index > 0 and words[index] == "not"
-    if index < 0 or not has_marker:
+    if index < 0 or not has_marker or words[index] in ("and", "but", "or", ",", ";"):
         return None
     outer, is_holder = holder.stance or FACT, index == holder.frame.predicate
     frame = holder.frame if is_holder else None
@@ -215,8 +218,14 @@ def _after_word(
     if signature is None and clause.form in NON_FINITE:
         return None
     if not is_holder:
+        # "Denied responsibility for": the holder acts on the word, and the word on the clause.
+        is_object = any(a.role == "ARG1" and a.head == index for a in holder.arguments)
+        if is_object and (first := signature_of("noun", words[holder.anchor], holder.frame)):
+            outer = under_word(sentence, words, first, holder.anchor, outer, holder)
+            if outer.status == "reported":
+                return outer
         determiner = descriptions.determiner_of(words, index)
-        if determiner in descriptions.DEFINITE and words[index] != "right":
+        if determiner in descriptions.DEFINITE and words[index] not in descriptions.POWERS:
             outer = background(outer)
         elif determiner == "no" or words[index - 1] in ("little", "not"):
             outer = replace(outer, negated=True)

@@ -9,13 +9,18 @@ from dataclasses import replace
 from raysrl.core.annotation import Argument, Sentence
 from raysrl.events.clauses import HOLDING, Clause
 from raysrl.events.status.complements import PREPOSITIONS, find_signature, under_word
-from raysrl.events.status.regions import SUPPOSED
+from raysrl.events.status.regions import INTENDED, SUPPOSED
 from raysrl.events.status.signatures import SIGNATURES, signature_of
 from raysrl.events.status.stance import FACT, Stance, affirmed, background, embedded
 
 # These point at something that exists, even in a rule.
 _KNOWN = frozenset("this these our my".split())
-DEFINITE = _KNOWN | frozenset("the that those his her its their your 's ’s ' ’".split())
+_POSSESSIVES = frozenset("his her its their your".split())
+DEFINITE = _KNOWN | _POSSESSIVES | frozenset("the that those 's ’s ' ’".split())
+_PERFORMING = frozenset(
+    "begin carry complete conduct do finish give hold launch make perform start take undergo "
+    "undertake".split()
+)
 _ANY = frozenset("any anyone anybody anything whoever whatever whichever".split())
 _UNREAL = _ANY | {"without"}
 _ENDS_A_PHRASE = PREPOSITIONS | frozenset(
@@ -23,6 +28,9 @@ _ENDS_A_PHRASE = PREPOSITIONS | frozenset(
 )
 _OPENS_A_PHRASE = DEFINITE | _ANY | _ENDS_A_PHRASE
 _MODIFIERS = SIGNATURES["modifier"]
+# "Does not have the right to" denies the right, in spite of its "the".
+POWERS = frozenset("right option authority power permission obligation duty ability".split())
+_NAMING = frozenset({"called", "named", "known", "termed", "titled"})
 _RULES = ("required", "permitted")
 
 
@@ -31,7 +39,9 @@ def determiner_of(words: list[str], head: int, start: int = 0) -> str:
     for index in range(head, max(head - 6, start - 1), -1):
         word = words[index]
         if word in _OPENS_A_PHRASE:
-            return "" if word == "that" and index == start else word
+            # These may be a conjunction and a quotation mark instead.
+            is_quote = word in ("'", "’") and words[index - 1][-1:] != "s"
+            return "" if is_quote or (word == "that" and index == start) else word
     return ""
 
 
@@ -40,46 +50,49 @@ def of_noun(
 ) -> Stance:
     """For a noun or an adjective in the `phrase` of `holder`, or only near that clause."""
     outer, index = holder.stance or FACT, clause.anchor
-    if (
-        phrase
-        and phrase.role in HOLDING
-        and phrase.role != "ARG0"
-        and (phrase.head == index or words[index - 1] in ("and", "or"))
-    ):
+    role, is_head = (phrase.role, phrase.head == index) if phrase else ("", False)
+    is_object = is_head and role in HOLDING
+    may_be_complement = is_object or (role in HOLDING and words[index - 1] in ("and", "or"))
+    if phrase and may_be_complement and role != "ARG0":
         found = _as_complement(sentence, words, clause, phrase, holder, outer)
         if found is not None:
             return found
-    if (
-        outer is FACT
-        and clause.negation is None
-        and _UNREAL.isdisjoint(words[max(index - 5, 0) : index])
-    ):
+    if is_head and role == "ARGM-PRP" and determiner_of(words, index) not in DEFINITE:
+        return embedded(background(outer), INTENDED, "for" if "for" in words else None)
+    is_plain = outer is FACT and clause.negation is None
+    if is_plain and _UNREAL.isdisjoint(words[index - 5 if index > 5 else 0 : index]):
         return FACT
-    determiner = determiner_of(words, index, phrase.start if phrase else 0)
-    if (
-        phrase
-        and words[phrase.start] == "without"
-        and clause.negation is None
-        and phrase.head == index
-    ):
-        clause.negation = phrase.start
+    start = phrase.start if phrase else 0
+    determiner = determiner_of(words, index, start)
+    if is_head and words[start] == "without" and clause.negation is None:
+        clause.negation = start
     if clause.negation is not None:
         return unless_denied(outer, words[clause.negation])
     if outer.status == "asserted" and not outer.negated:
         if determiner in _ANY:
             return embedded(outer, SUPPOSED, determiner)
         return FACT if outer.condition is None or determiner in DEFINITE else outer
-    is_object = phrase is not None and phrase.head == index and phrase.role in HOLDING
     # The first noun of "export controls" names a kind of thing, and is no event of its own.
     is_compound = phrase is not None and phrase.head == index + 1 and clause.frame.kind == "noun"
-    if is_compound or determiner in _KNOWN:
+    if determiner in _KNOWN and outer.status != "reported":
+        return FACT
+    if is_compound:
         return background(outer)
+    if not is_object and (found := _after_a_noun(sentence, words, index, outer)):
+        return found
     if outer.status in _RULES:
         # What a rule only mentions is supposed, and is not itself required or allowed.
-        if is_object and phrase and phrase.role == "ARG1":
+        if is_object and role == "ARG1" and words[start] not in PREPOSITIONS:
             return outer
         return embedded(Stance(condition=outer.condition), SUPPOSED, outer.cue)
-    if determiner in DEFINITE:
+    # "Will conduct the review" and "can make their inquiries" are about the event itself.
+    is_done = (
+        is_object
+        and index > holder.anchor
+        and not outer.negated
+        and (holder.frame.lemma in _PERFORMING or determiner in _POSSESSIVES)
+    )
+    if determiner in DEFINITE and words[index] not in POWERS and not is_done:
         return background(outer)
     if outer.status != "asserted":
         return outer if is_object and outer.status != "reported" else affirmed(outer)
@@ -89,6 +102,14 @@ def of_noun(
     return (
         FACT if holder.negation is not None else replace(outer, status="uncertain", negated=False)
     )
+
+
+def _after_a_noun(sentence: Sentence, words: list[str], index: int, outer: Stance) -> Stance | None:
+    """For "no evidence of *fraud*", where "evidence" has no frame."""
+    for position in range(index - 1, max(index - 5, 0), -1):
+        if words[position] == "of" and (signature := signature_of("of", words[position - 1])):
+            return under_word(sentence, words, signature, position - 1, outer, None)
+    return None
 
 
 def unless_denied(outer: Stance, negation: str) -> Stance:
@@ -114,7 +135,9 @@ def _as_complement(
     if clause.frame.kind == "adjective":
         signature, index = find_signature(("bare", "that"), holder, words)
         return under_word(sentence, words, signature, index, outer, holder) if signature else outer
-    if opener in PREPOSITIONS and opener != "to":
+    if opener == "to":
+        types: tuple[str, ...] = ("to_noun",)
+    elif opener in PREPOSITIONS:
         types = (opener,) if holder.verb is holder.frame else (opener, "noun")
     elif phrase.role == "ARG1" and not holder.clausal:
         types = ("noun",)
@@ -151,6 +174,8 @@ def under_modifier(sentence: Sentence, words: list[str], clause: Clause, outer: 
 
 def of_description(words: list[str], clause: Clause, head: int, outer: Stance) -> Stance:
     """For a relative clause or a participle that describes the noun at `head`."""
+    if words[clause.anchor] in _NAMING and outer.status != "reported":
+        return FACT
     determiner = determiner_of(words, head)
     if determiner in _ANY:
         return embedded(background(outer), SUPPOSED, determiner)
@@ -160,7 +185,10 @@ def of_description(words: list[str], clause: Clause, head: int, outer: Stance) -
         return FACT
     is_aside = "," in words[head + 1 : clause.anchor][:3]
     is_finite_past = clause.form == "past" and any(a.role[0] == "R" for a in clause.arguments)
-    is_specific = determiner in DEFINITE and (outer.status not in _RULES or is_finite_past)
+    is_past_or_known = clause.form == "past" or outer.status in ("asserted", "planned")
+    is_specific = determiner in DEFINITE and (
+        is_finite_past or (is_past_or_known and outer.status not in _RULES)
+    )
     if is_aside or is_specific or (is_finite_past and outer.status != "asserted" and determiner):
         return FACT
     if (

@@ -11,9 +11,11 @@ from dataclasses import dataclass, field
 from raysrl.core.annotation import Sentence
 from raysrl.events.clauses import HOLDING, Clause
 from raysrl.events.grammar import NON_FINITE
+from raysrl.events.status.signatures import signature_of
 from raysrl.events.status.stance import Effect
 
 SUPPOSED, OPEN = Effect("conditional", weight=0.7), Effect("uncertain", weight=0.5)
+INTENDED = Effect("planned", weight=0.6)
 _COUNTERFACTUAL = Effect("asserted", negated=True, weight=0.9)
 _OPENER = re.compile(
     r"(?P<open>whether|as (?:if|though))\b"
@@ -25,7 +27,8 @@ _OPENER = re.compile(
     r"|(?P<inverted>should|had|were)\b"
     r"|(?P<time>when(?:ever)?|where|once|until|upon|as soon as)\b"
 )
-OPENING_WORDS = frozenset(
+_LIST_WORDS = frozenset({":", "b", "ii"})
+OPENING_WORDS = _LIST_WORDS | frozenset(
     "whether though if unless provided providing long case event condition extent assuming "
     "except supposing subject should had were when whenever where once until upon soon".split()
 )
@@ -70,7 +73,7 @@ def regions_of(
 ) -> list[Region]:
     """In order of their starts, so one that is nested comes after the one around it."""
     regions, reached = [], 0
-    candidates = OPENING_WORDS & signs
+    candidates = (OPENING_WORDS & signs) - _LIST_WORDS
     for index in [i for i, word in enumerate(words) if word in candidates]:
         needed = _WORDS_BEFORE.get(words[index])
         if needed and (words[index - 1] if index else ",") not in needed:
@@ -85,7 +88,17 @@ def regions_of(
                 if region := _region(sentence, words, clauses, kind, start, reached):
                     regions.append(region)
                 break
-    return regions
+    return regions if _LIST_WORDS.isdisjoint(signs) else _listed_cases(sentence, words) + regions
+
+
+def _listed_cases(sentence: Sentence, words: list[str]) -> list[Region]:
+    """The list in "any data that: (a) is public; or (b) becomes public"."""
+    for index in range(1, len(words) - 2):
+        if words[index] in ("that", "which", "who") and words[index + 1] in (":", "("):
+            is_list = words[index + 1] == ":" or words[index + 2] in ("a", "i", "1")
+            if is_list and not signature_of("that", words[index - 1]):
+                return [Region(index, len(words), SUPPOSED, sentence.tokens[index].text, "")]
+    return []
 
 
 def _region(
@@ -106,6 +119,8 @@ def _region(
         return None
     inner = next((c for c in clauses if c.verb and c.anchor >= body), None)
     end = max(a.end for a, _ in marked) if marked else _guessed_end(words, body, inner)
+    if ":" in words[body : body + 2]:
+        end = len(words)
     if start == 0 and kind == "condition" and "then" in words[end:]:
         then = words.index("then", end)
         # The frames may end a long condition at its first comma.
@@ -131,7 +146,7 @@ def _region(
         if not (inner and inner.subject and inner.subject.start in (body, body + 1)):
             return None
     elif (kind == "adjunct" and (not owners or previous in ("for", "by", "of", "in"))) or (
-        kind == "time" and not _is_supposed_time(words, inner, owners)
+        kind == "time" and not _is_supposed_time(words, start, inner, owners)
     ):
         return None
     cue, text = text_of(sentence, start, body), text_of(sentence, start, end).rstrip(" ,")
@@ -154,11 +169,15 @@ def _guessed_end(words: list[str], body: int, inner: Clause | None) -> int:
     return body
 
 
-def _is_supposed_time(words: list[str], inner: Clause | None, owners: list[Clause]) -> bool:
+def _is_supposed_time(
+    words: list[str], start: int, inner: Clause | None, owners: list[Clause]
+) -> bool:
     """ "When" is a condition in "when you leave, you must pay", but not in "when he left"."""
     if not owners or (inner and inner.form == "past" and words[inner.first_verb][:3] != "hav"):
         return False
     if inner and inner.subject and words[inner.subject.start] == "you":
+        return True
+    if inner and words[start] == "where" and start <= 1:
         return True
     return any(
         owner.frame.lemma in ("require", "entitle", "need", "agree")

@@ -20,6 +20,7 @@ class Source(NamedTuple):
     end: int
     cue: str
     speaker: str | None
+    is_quotation: bool = False
 
 
 def speaker_of(sentence: Sentence, clause: Clause) -> str | None:
@@ -102,12 +103,13 @@ def _quotations(sentence: Sentence, words: list[str]) -> list[Source]:
         if word not in _QUOTES:
             continue
         touches_last = index > 0 and tokens[index - 1].end == tokens[index].start
+        touches_last = touches_last and words[index - 1] not in ("(", "[", "—", "/")
         is_straight_opening = word == '"' and opened is None and index < len(words) - 1
         if word in ("“", "``") or (is_straight_opening and not touches_last):
             opened = index
         elif opened is not None or not sources:
-            sources.append(Source(opened or 0, index, tokens[index].text, None))
+            sources.append(Source(opened or 0, index, tokens[index].text, None, True))
             opened = None
     if opened is not None:
-        sources.append(Source(opened, len(words), tokens[opened].text, None))
+        sources.append(Source(opened, len(words), tokens[opened].text, None, True))
     return sources
