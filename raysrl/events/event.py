@@ -10,6 +10,7 @@ from raysrl.events.clauses import Clause, clauses_of
 from raysrl.events.grammar import read_clauses
 from raysrl.events.negation import NEGATIVE_WORDS, is_negative_adverb
 from raysrl.events.phrases import RELATIVE_IN_ANY_CASE, participant, referent
+from raysrl.events.status.complements import bearer_of_duty
 from raysrl.events.status.composition import STANCE_WORDS, set_stances
 from raysrl.events.status.stance import FACT, Status, factuality_of, status_of
 
@@ -159,6 +160,8 @@ def _events(
                     name = _modifier_names.get(role) or _role_name(lexicon, frame, first)
                     others[name] = f"{others[name]}; {text}" if name in others else text
         status = "asserted" if stance is FACT else status_of(stance)
+        if status == "required" and agent is None and (bearer := bearer_of_duty(clause)):
+            agent, agent_head = participant(sentence, (bearer,), True)
         rating = (clause.verb or frame).factuality
         event: Event = _UnfrozenEvent(
             index,

@@ -62,7 +62,7 @@ def read_clauses(
         if clause.verb:
             if clause.form == "infinitive":
                 _read_semi_modal(clause, clauses, words)
-            if verbs and (clause.form == "infinitive" or words[clause.before] in _COORDINATORS):
+            if verbs and (clause.form in NON_FINITE or words[clause.before] in _COORDINATORS):
                 _join_to_conjunct(clause, verbs, words)
             elif verbs and clause.subject and words[clause.subject.start - 1] == "that":
                 _join_to_that_clause(clause, clause.subject.start - 1, verbs, words)
@@ -125,8 +125,13 @@ def _list_opening(clause: Clause, words: list[str], index: int) -> int | None:
         return None
     for start in range(index, max(index - _LONGEST_LIST, 0), -1):
         is_first_item = words[start] == "(" and words[start + 1] in ("a", "i", "1")
-        if (words[start] == ":" or is_first_item) and words[start - 1] in _OPENS_A_LIST:
-            return start
+        if words[start] == ":" or is_first_item:
+            if words[start - 1] in _OPENS_A_LIST:
+                return start
+            # An aside may come between: "agrees not to, at any time: (a)".
+            for comma in range(start - 1, max(start - 20, 0), -1):
+                if words[comma] == "," and words[comma - 1] in _OPENS_A_LIST:
+                    return comma
     return None
 
 
@@ -172,7 +177,9 @@ def _read_semi_modal(clause: Clause, clauses: list[Clause], words: list[str]) ->
 
 def _join_to_conjunct(clause: Clause, earlier: list[Clause], words: list[str]) -> None:
     """Gives "sell" the form, modal and negation of "copy" in "shall not copy or sell"."""
-    index = clause.before - (clause.form == "infinitive")
+    # The second may repeat the "to" or the preposition of the first.
+    is_marked = clause.form == "infinitive" or words[clause.before] in ("for", "from", "of")
+    index = clause.before - is_marked
     if index < 0 or words[index] not in _COORDINATORS:
         return
     # After a comma, an infinitive is a purpose, unless the list of them goes on.
@@ -180,6 +187,8 @@ def _join_to_conjunct(clause: Clause, earlier: list[Clause], words: list[str]) -
         return
     first = None if clause.is_listed else _first_conjunct(clause, earlier, words)
     if first is None or any(holder is clause for _, holder in first.enclosing):
+        return
+    if is_marked and clause.form == "gerund" and words[first.before] != words[clause.before]:
         return
     coordinator = words[index]
     is_bare = clause.first_verb == clause.anchor or words[clause.first_verb] == "be"

@@ -7,6 +7,7 @@ from raysrl.events.status.regions import INTENDED, OPEN, SUPPOSED, text_of
 from raysrl.events.status.stance import FACT, Effect, Stance, affirmed, background, embedded
 
 _FALSE = Effect("asserted", negated=True, weight=0.9)
+_CASES = ("when", "whenever", "once", "until", "wherever")
 TIMES = frozenset("when whenever after before once until till while where wherever".split())
 
 
@@ -41,6 +42,7 @@ def of_adjunct(
         if outer.status in ("required", "permitted") or opener in TIMES:
             return embedded(background(outer), SUPPOSED, outer.cue)
         return affirmed(outer)
-    if opener in TIMES and clause.form != "past" and not is_real:
+    # "When" before a present tense supposes a case.
+    if opener in TIMES and clause.form != "past" and (not is_real or opener in _CASES):
         return embedded(background(outer), SUPPOSED, sentence.tokens[start].text)
     return background(holder.context)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from raysrl.core.annotation import Sentence
+from raysrl.core.annotation import Argument, Sentence
 from raysrl.events.clauses import NUMBERED, Clause
 from raysrl.events.status.regions import text_of
 from raysrl.events.status.signatures import SIGNATURES, UNKNOWN, Signature, signature_of
@@ -12,6 +12,7 @@ from raysrl.events.status.stance import Effect, Stance, embedded
 PREPOSITIONS = frozenset("about against as at for from in into of on over to with".split())
 _VERDICTS = SIGNATURES["verdict"]
 _WRITER = ("i", "we")
+_BINDING_THEMSELVES = ("responsible", "agree", "undertake", "promise", "commit", "covenant")
 # What a party to a contract does to one of its terms.
 _ACCEPTING = frozenset(
     "agree agrees acknowledge acknowledges understand understands covenant covenants".split()
@@ -110,6 +111,18 @@ def _is_a_future_duty(holder: Clause, outer: Stance) -> bool:
         return False
     is_passive = holder.subject is not None and holder.subject.role != "ARG0"
     return is_passive or holder.frame.lemma in ("need", "responsible", "be")
+
+
+def bearer_of_duty(clause: Clause) -> Argument | None:
+    """Who must act, where the verb's own frame lacks it: "*you* are responsible for paying"."""
+    holder = (clause.conjunct_of or clause).holder
+    if not holder or clause.subject or clause.first_verb != clause.anchor or not clause.verb:
+        return None
+    subject = holder.subject or (holder.copula and holder.copula.subject)
+    if not subject or clause.form not in ("infinitive", "gerund") or subject.text.lower() == "it":
+        return None
+    is_bound = holder.frame.lemma in _BINDING_THEMSELVES or subject.role != "ARG0"
+    return subject if is_bound else None
 
 
 def accepts_a_term(holder: Clause, words: list[str]) -> bool:

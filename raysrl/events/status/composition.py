@@ -7,11 +7,11 @@ from raysrl.core.annotation import Argument, Sentence
 from raysrl.events.clauses import Clause
 from raysrl.events.grammar import NON_FINITE
 from raysrl.events.status import contexts
-from raysrl.events.status.descriptions import of_noun, under_modifier
+from raysrl.events.status.descriptions import is_after_any, of_noun, under_modifier
 from raysrl.events.status.modals import reading_of
-from raysrl.events.status.regions import OPEN, OPENING_WORDS, Region, regions_of, text_of
+from raysrl.events.status.regions import OPEN, OPENING_WORDS, SUPPOSED, Region, regions_of, text_of
 from raysrl.events.status.signatures import SIGNATURES
-from raysrl.events.status.sources import SOURCE_WORDS, Source, sources_of
+from raysrl.events.status.sources import SOURCE_WORDS, Source, rest_of_report, sources_of
 from raysrl.events.status.stance import (
     FACT,
     Effect,
@@ -24,7 +24,7 @@ from raysrl.events.status.stance import (
 
 _MODALS, _ADVERBS = SIGNATURES["modal"], SIGNATURES["adverb"]
 _MODIFIERS = frozenset(SIGNATURES["modifier"])
-STANCE_WORDS = OPENING_WORDS | SOURCE_WORDS | _MODIFIERS | {"?"}
+STANCE_WORDS = OPENING_WORDS | SOURCE_WORDS | _MODIFIERS | {"?", "any"}
 _REPORTED = Effect("reported", weight=0.85)
 _UNSURE = Stance("uncertain", weight=0.4)
 # Clauses nested deeper than this are uncertain.
@@ -32,7 +32,7 @@ _MOST_DEPTH = 100
 # How many clauses away to look for a verb that governs one which no frame holds.
 _NEAR = 30
 # A rating under this overrules an assertion that no word accounts for.
-_DOUBTED = -0.5
+_DOUBTED = -0.15
 # "Nearly doubled" gives an amount, where "nearly fell" denies the fall.
 _AMOUNTS = frozenset("be double triple quadruple halve equal match finish complete".split())
 
@@ -42,15 +42,17 @@ def set_stances(
 ) -> None:
     """Call `grammar.read_clauses` first. `signs` has the sentence's `STANCE_WORDS`."""
     composer = _Composer(clauses, sentence, words, signs)
+    last = len(words) - 1
     is_plain = not (composer.regions or composer.sources or "?" in signs)
     for clause in clauses:
-        if clause.stance is not None:
-            continue
-        # The commonest case needs none of the rules.
-        if is_plain and not clause.enclosing and _is_a_plain_statement(clause):
-            clause.stance = FACT
-        else:
-            composer.compose(clause)
+        if clause.stance is None:
+            # The commonest case needs none of the rules.
+            if is_plain and not clause.enclosing and _is_a_plain_statement(clause):
+                clause.stance = FACT
+            else:
+                composer.compose(clause)
+        if clause.stance is FACT and clause.anchor < last and words[clause.anchor + 1] == "that":
+            composer.sources = [*composer.sources, *rest_of_report(sentence, words, clause)]
 
 
 def _is_a_plain_statement(clause: Clause) -> bool:
@@ -75,7 +77,16 @@ def _depending_on(region: Region, stance: Stance) -> Stance:
 class _Composer:
     """Composes one sentence's clauses, each after the one that governs it."""
 
-    __slots__ = ("clauses", "has_modifiers", "regions", "sentence", "sources", "waiting", "words")
+    __slots__ = (
+        "clauses",
+        "has_any",
+        "has_modifiers",
+        "regions",
+        "sentence",
+        "sources",
+        "waiting",
+        "words",
+    )
 
     def __init__(
         self, clauses: list[Clause], sentence: Sentence, words: list[str], signs: Set[str]
@@ -83,7 +94,7 @@ class _Composer:
         self.clauses, self.sentence, self.words = clauses, sentence, words
         self.regions: Sequence[Region] = ()
         self.sources: Sequence[Source] = ()
-        self.has_modifiers = False
+        self.has_modifiers, self.has_any = False, "any" in signs
         if signs:
             self.has_modifiers = not _MODIFIERS.isdisjoint(signs)
             if not OPENING_WORDS.isdisjoint(signs):
@@ -109,7 +120,7 @@ class _Composer:
             if self.regions or clause.adverbs or clause.modal or clause.negation is not None:
                 stance = self._with_own_words(clause, stance)
             rating = clause.frame.factuality
-            if stance is FACT and rating is not None and rating < _DOUBTED:
+            if stance is FACT and rating is not None and rating < _DOUBTED and not clause.clausal:
                 stance = embedded(FACT, OPEN, None)
         if self.has_modifiers and clause.frame.kind == "noun":
             stance = under_modifier(self.sentence, self.words, clause, stance)
@@ -143,7 +154,11 @@ class _Composer:
             return contexts.of_main_clause(self.sentence, self.words, clause, outer)
         context_of = contexts.of_inner_clause if clause.verb else of_noun
         context = context_of(self.sentence, self.words, clause, phrase, holder)
-        if self.sources and context.status == "asserted" and holder.context.status == "asserted":
+        if context.status != "asserted":
+            return context
+        if self.has_any and is_after_any(self.words, clause):
+            return embedded(background(context), SUPPOSED, "any")
+        if self.sources and holder.context.status == "asserted":
             return self._attributed(clause, context)
         return context
 
@@ -182,7 +197,10 @@ class _Composer:
     def _attributed(self, clause: Clause, outer: Stance) -> Stance:
         """Reported, if it lies in someone's words. A term in quotation marks is no report."""
         for source in self.sources:
-            is_clause = not source.is_quotation or (clause.verb and source.end - source.start > 4)
+            # A short quotation is a term or a title.
+            is_clause = not source.is_quotation or source.end - source.start > (
+                4 if clause.verb else 9
+            )
             if is_clause and source.start <= clause.anchor < source.end:
                 return modified(outer, _REPORTED, source.cue, source.speaker)
         return outer

@@ -114,7 +114,15 @@ def of_inner_clause(
         if describes(clause, phrase) and clause.form != "infinitive":
             return descriptions.of_description(words, clause, _described(clause, head), outer)
         is_joined = words[clause.before] in ("and", "or")
-        if clause.form in NON_FINITE and clause.before > phrase.start and not is_joined:
+        # In "need you to agree", the frames may take the subject for the head.
+        has_subject = clause.subject is not None and clause.subject.start == phrase.start
+        is_whole = has_subject and clause.form == "infinitive" and phrase.role == "ARG1"
+        is_whole = is_whole and find_signature(("to",), holder, words)[0] is not None
+        if (
+            clause.form in NON_FINITE
+            and clause.before > phrase.start
+            and not (is_joined or is_whole)
+        ):
             return of_adjunct(sentence, words, clause, clause.before, holder)
         if _is_in_a_noun_phrase(words, clause, phrase, holder):
             return descriptions.of_description(words, clause, min(head, clause.anchor), outer)
@@ -141,7 +149,7 @@ def _is_in_a_noun_phrase(
         return True
     if phrase.role not in HOLDING or phrase.start in holder.clausal:
         return False
-    if words[phrase.start] in ("that", "to") or clause.form in NON_FINITE:
+    if words[phrase.start] == "that" or clause.form in NON_FINITE:
         return False
     signature, _ = find_signature(("that",), holder, words)
     return signature is None or signature.affirmed.status not in ("reported", "uncertain")

@@ -45,6 +45,17 @@ def determiner_of(words: list[str], head: int, start: int = 0) -> str:
     return ""
 
 
+def is_after_any(words: list[str], clause: Clause) -> bool:
+    """Whether it lies in a phrase such as "any loss that arises from misuse"."""
+    if determiner_of(words, clause.anchor) in _KNOWN:
+        return False
+    return any(
+        phrase.start not in holder.clausal
+        and "any" in words[phrase.start : min(phrase.start + 3, clause.anchor)]
+        for phrase, holder in clause.enclosing
+    )
+
+
 def of_noun(
     sentence: Sentence, words: list[str], clause: Clause, phrase: Argument | None, holder: Clause
 ) -> Stance:
@@ -74,9 +85,9 @@ def of_noun(
         return FACT if outer.condition is None or determiner in DEFINITE else outer
     # The first noun of "export controls" names a kind of thing, and is no event of its own.
     is_compound = phrase is not None and phrase.head == index + 1 and clause.frame.kind == "noun"
-    if determiner in _KNOWN and outer.status != "reported":
+    if determiner in ("this", "these") and outer.status != "reported":
         return FACT
-    if is_compound:
+    if is_compound or determiner in _KNOWN:
         return background(outer)
     if not is_object and (found := _after_a_noun(sentence, words, index, outer)):
         return found

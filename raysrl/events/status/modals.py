@@ -44,7 +44,13 @@ def reading_of(clause: Clause, words: list[str], is_counterfactual: bool) -> str
     modal, lemma = clause.modal, (clause.verb or clause.frame).lemma
     if modal == "will":
         return modal
-    is_perfect = not _HAVE.isdisjoint(words[clause.modal_index + 1 : clause.anchor])
+    # In "should have paid and left", the second verb shares the "have" of the first.
+    group = (
+        clause.conjunct_of if clause.first_verb == clause.anchor and clause.conjunct_of else clause
+    )
+    is_perfect = not _HAVE.isdisjoint(
+        words[max(group.first_verb, 0) : group.anchor] if group.verb else ()
+    )
     if is_perfect and modal in ("would", "should", "ought", "must"):
         return "should_have" if modal == "ought" else f"{modal}_have"
     if is_perfect and modal in ("may", "might", "could", "can"):

@@ -115,11 +115,13 @@ def _region(
         if start - 1 <= argument.start < body < argument.end
         and (argument.start >= start or argument.role not in HOLDING or kind == "open")
     ]
+    if words[start] in ("assuming", "supposing") and start and "that" not in words[body : body + 1]:
+        return None
     if kind in ("time", "adjunct") and not marked:
         return None
     inner = next((c for c in clauses if c.verb and c.anchor >= body), None)
     end = max(a.end for a, _ in marked) if marked else _guessed_end(words, body, inner)
-    if ":" in words[body : body + 2]:
+    if ":" in words[body : body + 1]:
         end = len(words)
     if start == 0 and kind == "condition" and "then" in words[end:]:
         then = words.index("then", end)
@@ -163,7 +165,9 @@ def _region(
 def _guessed_end(words: list[str], body: int, inner: Clause | None) -> int:
     """The first punctuation mark after the opener, or after the arguments of its verb."""
     if inner and _STOPS.isdisjoint(words[body : body + 2]):
-        body = max([inner.anchor, *(argument.end for argument in inner.arguments)])
+        is_beyond = not {":", ";"}.isdisjoint(words[body : inner.anchor])
+        ends = [inner.anchor, *(argument.end for argument in inner.arguments)]
+        body = body if is_beyond else max(ends)
     while body < len(words) and words[body] not in _STOPS:
         body += 1
     return body
@@ -180,7 +184,7 @@ def _is_supposed_time(
     if inner and words[start] == "where" and start <= 1:
         return True
     return any(
-        owner.frame.lemma in ("require", "entitle", "need", "agree")
+        owner.frame.lemma in ("require", "entitle", "need", "agree", "prohibit", "obligate")
         or owner.modal
         or owner.form == "infinitive"
         or (owner.form == "base" and not owner.subject)
@@ -195,7 +199,17 @@ def _dependents(
     verbs = [clause for clause in clauses if clause.verb]
     earlier = [clause for clause in verbs if clause.anchor < start]
     if earlier and (owners or words[start - 1] not in (";", "and", "but", "that")):
-        return owners or [next((c for c in reversed(earlier) if c.described < 0), earlier[-1])]
+        found = owners or [next((c for c in reversed(earlier) if c.described < 0), earlier[-1])]
+        # It reaches back through verbs that share one modal: "must copy and send it if asked".
+        last = found[-1]
+        while (
+            last.conjunct_of
+            and last.modal_index == last.conjunct_of.modal_index
+            and (last.modal or last.form in NON_FINITE)
+        ):
+            last = last.conjunct_of
+            found = [*found, last]
+        return found
     later = [c for c in verbs if c.anchor >= end and not c.enclosing and c.form not in NON_FINITE]
     stop = next((i for i in range(end, len(words)) if words[i] in (";", "but")), len(words))
     return owners + [clause for clause in later if clause.anchor < stop or clause is later[0]]

@@ -6,6 +6,7 @@ from raysrl.core.annotation import Sentence, argument_over
 from raysrl.events.clauses import Clause
 from raysrl.events.phrases import participant
 from raysrl.events.status.regions import text_of
+from raysrl.events.status.signatures import signature_of
 
 _QUOTES = frozenset({'"', "“", "”", "``", "''"})
 _SAYING = frozenset("said says say added adds told wrote explained reported".split())
@@ -46,6 +47,33 @@ def sources_of(sentence: Sentence, words: list[str], clauses: list[Clause]) -> l
             cue = sentence.tokens[clause.anchor].text
             sources.append(Source(0, start, cue, speaker_of(sentence, clause)))
     return sources if _QUOTES.isdisjoint(words) else sources + _quotations(sentence, words)
+
+
+def rest_of_report(sentence: Sentence, words: list[str], clause: Clause) -> list[Source]:
+    """What follows "said that" and is still reported, though the frames end the clause sooner.
+
+    The writer takes over again at a break that no "that" follows.
+    """
+    signature = signature_of("that", words[clause.anchor], clause.frame)
+    if not (clause.verb and signature and signature.affirmed.subject_speaks):
+        return []
+    that = clause.anchor + 1
+    start = next((a.end for a in clause.arguments if a.start == that), that)
+    end = start
+    while end < len(words) and not _is_a_break(words, end, that):
+        end += 1
+    if end <= start + 1 or signature.affirmed.negated:
+        return []
+    return [Source(start, end, sentence.tokens[clause.anchor].text, speaker_of(sentence, clause))]
+
+
+def _is_a_break(words: list[str], index: int, that: int) -> bool:
+    following = words[index + 1 : index + 3]
+    if words[index] == "," and index > that + 1:
+        is_break = not {"and", "but", "while", "although", "which"}.isdisjoint(following[:1])
+    else:
+        is_break = words[index] in (";", ":", "but")
+    return is_break and "that" not in following
 
 
 def _according_to(
