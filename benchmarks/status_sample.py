@@ -17,7 +17,7 @@ import raysrl
 from raysrl import Document, Event, Sentence
 
 GENRES = ("news", "law", "contracts", "health")
-EVENTS_PER_GENRE, DUTIES, TEXTS_PER_GENRE = 50, 60, 300
+EVENTS_PER_GENRE, DUTIES, TEXTS_PER_GENRE = 50, 80, 300
 # Wording that often states a duty. The reader passes over the sentences in which it does not.
 DUTY = re.compile(
     r"\b(shall|must|agrees? (not )?to|required to|obligated to|responsible for|prohibited from"
@@ -67,7 +67,8 @@ def print_duties(pool: Path, generator: random.Random) -> None:
         for event in found[text]:
             if event.status == "required":
                 duty = "must not" if event.negated else "must"
-                parts = (event.agent_head, duty, event.predicate, event.patient_head)
+                what = event.patient_head or next(iter(event.others.values()), "")[:40]
+                parts = (event.agent_head, duty, event.predicate, what)
                 print("   ", *(part or "-" for part in parts), "|", event.condition or "")
 
 

@@ -1,6 +1,7 @@
 """From a sentence's frames to its events."""
 
 import math
+import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, make_dataclass
 
@@ -19,8 +20,6 @@ _GRAMMATICAL_ROLES = frozenset({"ARGM-NEG", "ARGM-MOD", "ARGM-LVB"})
 _SIGNS = NEGATIVE_WORDS | STANCE_WORDS
 # A model that leaves this many verbs unrated rates none.
 _UNRATED_VERBS = 20
-# A modifier has the same name in every frame, so each is looked up once.
-_modifier_names: dict[str, str] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +50,20 @@ class Event:
 
 # The same slots without the freezing, which would take a quarter of the time of `events_in`.
 _UnfrozenEvent = make_dataclass("_UnfrozenEvent", [f.name for f in fields(Event)], slots=True)
+
+
+class _RoleNames(threading.local):
+    """The names of the roles met so far, under the lexicon that this thread used last."""
+
+    lexicon: Lexicon | None = None
+
+    def of(self, lexicon: Lexicon) -> dict[object, str]:
+        if lexicon is not self.lexicon:
+            self.lexicon, self.names = lexicon, dict[object, str]()
+        return self.names
+
+
+_role_names = _RoleNames()
 
 
 def has_ratings(sentences: Iterable[Sentence]) -> bool:
@@ -133,7 +146,7 @@ def _events(
     is_rated: bool,
     events_before: int,
 ) -> list[Event]:
-    events = []
+    events, names = [], _role_names.of(lexicon)
     for clause in clauses:
         frame, holder, stance = clause.frame, clause.holder, clause.stance or FACT
         agent = agent_head = patient = patient_head = time = place = None
@@ -157,7 +170,14 @@ def _events(
                 elif role == "ARGM-LOC":
                     place = f"{place}; {text}" if place else text
                 else:
-                    name = _modifier_names.get(role) or _role_name(lexicon, frame, first)
+                    key = (
+                        role
+                        if role[3:4] == "M"
+                        else (role, frame.sense, frame.kind, first.definition)
+                    )
+                    if (name := names.get(key)) is None:
+                        roleset = find_roleset(lexicon, frame.sense, frame.kind)
+                        name = names[key] = role_name(roleset, first)
                     others[name] = f"{others[name]}; {text}" if name in others else text
         status = "asserted" if stance is FACT else status_of(stance)
         if status == "required" and agent is None and (bearer := bearer_of_duty(clause)):
@@ -188,13 +208,6 @@ def _events(
         event.__class__ = Event
         events.append(event)
     return events
-
-
-def _role_name(lexicon: Lexicon, frame: Frame, span: Argument) -> str:
-    name = role_name(find_roleset(lexicon, frame.sense, frame.kind), span)
-    if span.role.startswith("ARGM-"):
-        _modifier_names[span.role] = name
-    return name
 
 
 def _spans_by_role(clause: Clause, min_score: float) -> Iterable[Sequence[Argument]]:

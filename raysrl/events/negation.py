@@ -81,7 +81,10 @@ def _is_negative_participant(clause: Clause, argument: Argument) -> bool:
     # Neither "said no one came" nor "nobody who signed" denies its verb.
     if argument.start in clause.clausal or argument.start <= clause.described < argument.end:
         return False
+    # In "nobody, she said, came", the phrase belongs to the clause that it is continued by.
+    may_be_split = argument.start < clause.anchor
     return not any(
-        other.role == f"R-{role}" or (other.role == f"C-{role}" and other.start in clause.clausal)
+        other.role == f"R-{role}"
+        or (may_be_split and other.role == f"C-{role}" and other.start in clause.clausal)
         for other in clause.arguments
     )

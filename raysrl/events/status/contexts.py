@@ -136,7 +136,11 @@ def _unattached(sentence: Sentence, words: list[str], clause: Clause, holder: Cl
     """For an infinitive or a gerund that no argument holds. `holder` is the nearest verb."""
     if clause.form == "infinitive" and not holder.clausal and holder.anchor < clause.anchor:
         signature, index = find_signature(("to",), holder, words)
-        if signature and holder.frame.lemma != "be" and "," not in words[index : clause.anchor]:
+        if (
+            signature
+            and holder.frame.lemma not in ("be", "have")
+            and "," not in words[index : clause.anchor]
+        ):
             return under_word(sentence, words, signature, index, holder.stance or FACT, holder)
     return of_adjunct(sentence, words, clause, max(clause.before, 0), holder)
 

@@ -47,13 +47,11 @@ def determiner_of(words: list[str], head: int, start: int = 0) -> str:
 
 def is_after_any(words: list[str], clause: Clause) -> bool:
     """Whether it lies in a phrase such as "any loss that arises from misuse"."""
-    if determiner_of(words, clause.anchor) in _KNOWN:
-        return False
-    return any(
-        phrase.start not in holder.clausal
-        and "any" in words[phrase.start : min(phrase.start + 3, clause.anchor)]
-        for phrase, holder in clause.enclosing
-    )
+    for phrase, holder in clause.enclosing:
+        start = phrase.start
+        if "any" in words[start : min(start + 3, clause.anchor)] and start not in holder.clausal:
+            return determiner_of(words, clause.anchor) not in _KNOWN
+    return False
 
 
 def of_noun(

@@ -56,6 +56,8 @@ def reading_of(clause: Clause, words: list[str], is_counterfactual: bool) -> str
     if is_perfect and modal in ("may", "might", "could", "can"):
         # "If he had run, he could not have won" denies the win, as "could not" always does.
         return "would_have" if is_counterfactual and clause.negation is None else modal
+    if words[max(clause.modal_index - 2, 0) : clause.modal_index] == ["may", "or"]:
+        return modal
     if modal in ("may", "can") and _is_about_permission(clause, lemma, words):
         return f"{modal}_permit"
     if modal == "would" and lemma in _WANTING and _subject_word(clause, words) in ("i", "we"):
@@ -74,7 +76,8 @@ def _is_about_permission(clause: Clause, lemma: str, words: list[str]) -> bool:
     is_party = subject in _PARTIES or subject.removesuffix("s") in _PARTIES
     is_rule = not _LEGAL_WORDS.isdisjoint(words)
     if lemma in _UNCHOSEN:
-        return is_party and is_rule and lemma in ("have", "change", "apply", "take", "require")
+        is_chosen = is_party or words[clause.anchor - 1] == "be"
+        return is_chosen and is_rule and lemma in ("have", "change", "apply", "take", "require")
     if clause.modal == "can":
         return is_party and (clause.negation is None or is_rule or lemma in _PERMITTED_ACTS)
     if is_party or is_rule or lemma in _PERMITTED_ACTS or "only" in words:

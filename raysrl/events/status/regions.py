@@ -22,7 +22,7 @@ _OPENER = re.compile(
     r"|(?P<concession>even (?:if|when|where))\b"
     r"|(?P<condition>(?:only )?if(?! any\b ?[,)])|unless|provid(?:ed|ing)(?: , however ,)? that"
     r"|(?:as|so) long as|in case|in the (?:unlikely )?event|on (?:the )?condition that"
-    r"|to the extent(?: that)?|except (?:where|when|as))\b"
+    r"|to the extent(?: that)?|except (?:where|when|as)|until such time)\b"
     r"|(?P<adjunct>provided|assuming|supposing|subject to)\b"
     r"|(?P<inverted>should|had|were)\b"
     r"|(?P<time>when(?:ever)?|where|once|until|upon|as soon as)\b"
@@ -115,41 +115,30 @@ def _region(
         if start - 1 <= argument.start < body < argument.end
         and (argument.start >= start or argument.role not in HOLDING or kind == "open")
     ]
-    if words[start] in ("assuming", "supposing") and start and "that" not in words[body : body + 1]:
-        return None
-    if kind in ("time", "adjunct") and not marked:
+    if kind in ("time", "adjunct") and not marked and (start or words[0] != "where"):
         return None
     inner = next((c for c in clauses if c.verb and c.anchor >= body), None)
-    end = max(a.end for a, _ in marked) if marked else _guessed_end(words, body, inner)
+    end = max(a.end for a, _ in marked) if marked else _guessed_end(words, clauses, start, body)
     if ":" in words[body : body + 1]:
         end = len(words)
-    if start == 0 and kind == "condition" and "then" in words[end:]:
+    elif start == 0 and kind == "condition" and "then" in words[end:]:
         then = words.index("then", end)
         # The frames may end a long condition at its first comma.
         if words[then - 1] == "," and not any(c.modal and end <= c.anchor < then for c in clauses):
             end = then - 1
-    if inner and not marked:
-        # A verb whose subject starts before the opener is outside.
-        outside = (c for c in clauses if c.verb and c.subject and c.subject.start < start - 1)
-        end = min(
-            [
-                end,
-                *(
-                    c.first_verb
-                    for c in outside
-                    if c.first_verb > inner.anchor and not c.conjunct_of
-                ),
-            ]
-        )
     inner = inner if inner and inner.anchor < end else None
     is_complement = any(argument.role in HOLDING for argument, _ in marked)
     owners = [clause for argument, clause in marked if argument.role not in HOLDING]
+    opens_a_clause = bool(inner and inner.subject and inner.subject.start in (body, body + 1))
     if kind == "inverted":
-        if not (inner and inner.subject and inner.subject.start in (body, body + 1)):
-            return None
-    elif (kind == "adjunct" and (not owners or previous in ("for", "by", "of", "in"))) or (
-        kind == "time" and not _is_supposed_time(words, start, inner, owners)
-    ):
+        is_region = opens_a_clause
+    elif kind == "adjunct":
+        # "Assuming all its debts" and "for supposing that" are no conditions.
+        is_verb = start > 0 and words[start] in ("assuming", "supposing") and not opens_a_clause
+        is_region = bool(owners) and not is_verb and previous not in ("for", "by", "of", "in")
+    else:
+        is_region = kind != "time" or _is_supposed_time(words, start, inner, owners)
+    if not is_region:
         return None
     cue, text = text_of(sentence, start, body), text_of(sentence, start, end).rstrip(" ,")
     is_object = start > 0 and is_complement and marked[0][1].frame.lemma != "be"
@@ -162,22 +151,31 @@ def _region(
     return Region(start, end, effect, cue, text, [] if kind == "concession" else dependents)
 
 
-def _guessed_end(words: list[str], body: int, inner: Clause | None) -> int:
-    """The first punctuation mark after the opener, or after the arguments of its verb."""
-    if inner and _STOPS.isdisjoint(words[body : body + 2]):
-        is_beyond = not {":", ";"}.isdisjoint(words[body : inner.anchor])
-        ends = [inner.anchor, *(argument.end for argument in inner.arguments)]
-        body = body if is_beyond else max(ends)
-    while body < len(words) and words[body] not in _STOPS:
-        body += 1
-    return body
+def _guessed_end(words: list[str], clauses: list[Clause], start: int, body: int) -> int:
+    """The first punctuation mark after its verb's arguments, or the start of an outer clause."""
+    verbs = [clause for clause in clauses if clause.verb and clause.anchor >= body]
+    end = body
+    has_clause = verbs and _STOPS.isdisjoint(words[body : body + 2])
+    if has_clause and {":", ";"}.isdisjoint(words[body : verbs[0].anchor]):
+        end = max([verbs[0].anchor, *(argument.end for argument in verbs[0].arguments)])
+    while end < len(words) and words[end] not in _STOPS:
+        end += 1
+    for clause in verbs[1:]:
+        subject = clause.subject
+        if subject and not clause.conjunct_of:
+            if subject.start < start - 1:
+                return max(min(end, clause.first_verb), body)
+            # "If it rains we will stay" has no comma.
+            if start == 0 and clause.modal and not clause.enclosing:
+                return max(min(end, subject.start), body)
+    return end
 
 
 def _is_supposed_time(
     words: list[str], start: int, inner: Clause | None, owners: list[Clause]
 ) -> bool:
     """ "When" is a condition in "when you leave, you must pay", but not in "when he left"."""
-    if not owners or (inner and inner.form == "past" and words[inner.first_verb][:3] != "hav"):
+    if inner and inner.form == "past" and words[inner.first_verb][:3] != "hav":
         return False
     if inner and inner.subject and words[inner.subject.start] == "you":
         return True
@@ -198,6 +196,16 @@ def _dependents(
     """A condition that opens a sentence reaches every main clause after it, up to a break."""
     verbs = [clause for clause in clauses if clause.verb]
     earlier = [clause for clause in verbs if clause.anchor < start]
+    main = [c for c in earlier if not c.enclosing and c.form not in NON_FINITE and c.described < 0]
+    is_last = all(clause.anchor < end for clause in verbs)
+    # After a break, it is a condition of the main clause, and not of the nearest verb.
+    if (
+        main
+        and is_last
+        and words[start - 1] in (",", ";", ")")
+        and not any(c.modal for c in owners)
+    ):
+        owners = [*owners, main[-1]]
     if earlier and (owners or words[start - 1] not in (";", "and", "but", "that")):
         found = owners or [next((c for c in reversed(earlier) if c.described < 0), earlier[-1])]
         # It reaches back through verbs that share one modal: "must copy and send it if asked".
