@@ -8,7 +8,8 @@ from torch.nn.parallel import DistributedDataParallel
 
 from raysrl.inference.torch_engine import prepare_device
 from raysrl.models.contract import Learner
-from raysrl.models.layers.encoder import freeze_below, keep_attention_in_float32, layers_of
+from raysrl.models.layers.attention import quicken_attention
+from raysrl.models.layers.encoder import freeze_below, layers_of
 from raysrl.models.layers.precision import has_bf16
 from raysrl.training.cpu import keep_freed_memory, quicken_dropout
 from raysrl.training.feeding import Step
@@ -91,7 +92,7 @@ class Stepper:
         recipe, encoder, on_cpu = self._recipe, self._encoder, self._device.type == "cpu"
         assert encoder
         if self._bf16 and on_cpu:
-            keep_attention_in_float32(encoder)
+            quicken_attention(encoder)
         if not on_cpu:
             trust_padding_masks(encoder)
         if recipe.freeze_layers:

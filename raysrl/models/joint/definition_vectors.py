@@ -12,7 +12,8 @@ from safetensors.numpy import load_file, save_file
 
 from raysrl.models.batching.pieces import PieceCutter, stack_windows
 from raysrl.models.joint.spec import Constants
-from raysrl.models.layers.encoder import Encoder, keep_attention_in_float32
+from raysrl.models.layers.attention import quicken_attention
+from raysrl.models.layers.encoder import Encoder
 from raysrl.models.layers.precision import has_bf16
 
 _WINDOW, _BATCH = 48, 128
@@ -60,7 +61,7 @@ def _pool(texts: Sequence[str], encoder: Encoder, quickly: bool = False) -> np.n
     in_bf16 = quickly and device.type == "cpu" and has_bf16(device)
     module = encoder.module.eval().to(device)
     if in_bf16:
-        keep_attention_in_float32(module)
+        quicken_attention(module)
     for start in range(0, len(order), _BATCH):
         rows = order[start : start + _BATCH]
         arrays = stack_windows([windows[row] for row in rows])

@@ -8,13 +8,10 @@ from typing import Any
 import torch
 import transformers
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
-from transformers.integrations.sdpa_attention import sdpa_attention_forward
-from transformers.masking_utils import sdpa_mask
 
 from raysrl.core.errors import RaysrlError, first_line
 
 TINY_ENCODER = "tiny-random"
-_FLOAT_ATTENTION = "raysrl_float_attention"
 
 
 @dataclass(frozen=True)
@@ -90,23 +87,6 @@ def switch_off_dropout(module: Any) -> None:
     for part in module.modules():
         if isinstance(part, torch.nn.Dropout):
             part.p = 0
-
-
-def keep_attention_in_float32(module: Any) -> None:
-    """On CPUs, attention in bfloat16 is slower than all the rest of a training step."""
-    if module.config._attn_implementation == "sdpa":
-        transformers.AttentionInterface.register(_FLOAT_ATTENTION, _float_attention)
-        transformers.AttentionMaskInterface.register(_FLOAT_ATTENTION, sdpa_mask)
-        module.set_attn_implementation(_FLOAT_ATTENTION)
-
-
-def _float_attention(
-    module: Any, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, *args: Any, **kw: Any
-) -> Any:
-    with torch.autocast("cpu", enabled=False):
-        return sdpa_attention_forward(
-            module, query.float(), key.float(), value.float(), *args, **kw
-        )
 
 
 def _trim(module: Any) -> Any:

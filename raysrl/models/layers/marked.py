@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from raysrl.core.errors import RaysrlError
+from raysrl.models.layers.attention import attend
 
 # Each part of a layer, and its name in the layers of BERT and RoBERTa.
 _PRETRAINED_NAMES = {
@@ -70,12 +71,10 @@ class _Layer(nn.Module):
     def forward(self, hidden: Tensor, padding: Tensor) -> Tensor:
         queries, words, width = hidden.shape
         query, key, value = (
-            project(hidden).float().view(queries, words, self.heads, -1).transpose(1, 2)
+            project(hidden).view(queries, words, self.heads, -1).transpose(1, 2)
             for project in (self.query, self.key, self.value)
         )
-        # On CPUs, attention in bfloat16 is slower than all the rest of a training step.
-        with torch.autocast("cpu", enabled=False):
-            mixed = functional.scaled_dot_product_attention(query, key, value, padding)
+        mixed = attend(query, key, value, padding)
         mixed = self.mix(mixed.transpose(1, 2).reshape(queries, words, width))
         hidden = self.attention_norm(hidden + self.dropout(mixed))
         change = self.narrow(functional.gelu(self.widen(hidden)))

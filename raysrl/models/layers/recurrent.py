@@ -6,13 +6,13 @@ import torch
 from torch import Tensor, nn
 
 from raysrl.models.layers.precision import has_bf16
+from raysrl.models.layers.quick_lstm import lstm_outputs
 
 CELLS = {"lstm": nn.LSTM, "gru": nn.GRU}
 
 
 def cell_precision(device: torch.device) -> AbstractContextManager[object]:
-    """In bf16, oneDNN's cells are three times as quick on CPUs that have it, and fail on some that
-    do not. cuDNN's are no quicker."""
+    """Switches autocast off, but on CPUs that have bf16. On a GPU, cells are no quicker in it."""
     if device.type == "cpu" and has_bf16(device):
         return nullcontext()
     return torch.autocast(device.type, enabled=False)
@@ -20,8 +20,17 @@ def cell_precision(device: torch.device) -> AbstractContextManager[object]:
 
 def both_ways(rightward: nn.Module, leftward: nn.Module, inputs: Tensor, mirror: Tensor) -> Tensor:
     """Over [words, rows, width]. Packed sequences would do the same, but are slow on CPUs."""
-    from_the_right = _mirrored(leftward(_mirrored(inputs, mirror))[0], mirror)
-    return torch.cat([rightward(inputs)[0], from_the_right], -1)
+    if inputs.device.type == "cpu" and torch.is_autocast_enabled("cpu"):
+        inputs = inputs.bfloat16()
+    from_the_right = _mirrored(_outputs(leftward, _mirrored(inputs, mirror)), mirror)
+    return torch.cat([_outputs(rightward, inputs), from_the_right], -1)
+
+
+def _outputs(cell: nn.Module, inputs: Tensor) -> Tensor:
+    if inputs.device.type == "cpu" and inputs.dtype == torch.bfloat16 and isinstance(cell, nn.LSTM):
+        return lstm_outputs(cell, inputs)
+    outputs: Tensor = cell(inputs)[0]
+    return outputs
 
 
 def _mirrored(sequences: Tensor, mirror: Tensor) -> Tensor:
