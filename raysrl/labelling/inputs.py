@@ -74,9 +74,16 @@ class _Found(NamedTuple):
 
 
 def list_inputs(
-    locations: Sequence[str], output: str, options: ReadOptions, known: Mapping[str, Input]
+    locations: Sequence[str],
+    output: str,
+    options: ReadOptions,
+    known: Mapping[str, Input],
+    expects_deletions: bool = False,
 ) -> Listing:
-    """List the files to label. `known` are the inputs of earlier runs."""
+    """List the files to label. `known` are the inputs of earlier runs.
+
+    Unless it `expects_deletions`, a linked folder that has become empty counts as not mounted.
+    """
     usable: dict[str, StoredFile] = {}
     listing, skipped, exports = Listing(), {}, Output(output).exports()
     for name in dict.fromkeys(map(absolute, locations)):
@@ -86,7 +93,7 @@ def list_inputs(
         texts = _texts(scope, foreign)
         readable = {file.address: file for file in texts if layout_of(file.address, options)}
         links = _links(root_of(scope), texts)
-        unmounted = _emptied_links(before) if before else {}
+        unmounted = _emptied_links(before) if before and not expects_deletions else {}
         broken += unmounted
         if not readable and not broken and (foreign or not found):
             raise RaysrlError(f"{scope.address}: {_why_nothing_is_read(texts)}")
@@ -229,11 +236,12 @@ def _links(root: str, files: list[StoredFile]) -> dict[str, str]:
 
 
 def _emptied_links(before: Input) -> dict[str, str]:
-    """The known links whose folder is now empty, as a mount point is without its disk."""
-    emptied = {}
+    """The known links out of an input whose folder is now empty, as a mount point would be."""
+    emptied, root = {}, root_of(before.scope)
     for link, target in before.links.items():
         with suppress(OSError):
-            if _real(link) == target and not any(Path(link).iterdir()):
+            is_outside = not f"{target}/".startswith(f"{root}/")
+            if is_outside and _real(link) == target and not any(Path(link).iterdir()):
                 emptied[link] = target
     return emptied
 

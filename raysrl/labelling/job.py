@@ -122,7 +122,8 @@ class Job:
         if output.store.find(output.address):
             raise RaysrlError(f"{output.address}: the output must be a folder, and this is a file")
         manifest, tag = read_manifest(output.address) or (Manifest(output_id="0" * 8), None)
-        listing = list_inputs(self.inputs, output.address, self.options, manifest.inputs)
+        deletes = self.drop_missing or self.keep_removed
+        listing = list_inputs(self.inputs, output.address, self.options, manifest.inputs, deletes)
         # Earlier shards could be neither trusted nor replaced. A rival may have just begun, though.
         if not tag and output.shard_files().by_address and not read_manifest(output.address):
             raise RaysrlError(

@@ -260,6 +260,15 @@ def test_links_to_a_disk_that_is_not_mounted_keep_their_rows(link):
     assert night(inputs) == (0, 0, 31)
 
 
+def test_a_linked_folder_may_be_emptied_on_purpose():
+    put("inbox/a.txt", "Ice came.")
+    put("in/b.txt", "Fog came.")
+    Path("in/inbox").symlink_to("../inbox")
+    night()
+    Path("inbox/a.txt").unlink()
+    assert [night(), night(drop_missing=True), night()] == [(3, 0, 2), (0, 0, 1), (0, 0, 1)]
+
+
 def test_text_files_that_are_passed_over_are_named():
     for name in "a.txt", "_OBlgSz8sSM.txt", "_SUCCESS", ".git/b.txt":
         put(f"in/{name}", "Fog.")

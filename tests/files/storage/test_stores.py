@@ -97,6 +97,8 @@ def tls_proxy(s3_server, monkeypatch, tmp_path):
     authority.issue_cert("127.0.0.1").configure_cert(context)
     authority.cert_pem.write_to_path(tmp_path / "authority.pem")
     monkeypatch.setenv("AWS_CA_BUNDLE", str(tmp_path / "authority.pem"))
+    # Over TLS, botocore would send its checksum in a trailer, which the proxy cannot pass on.
+    monkeypatch.setenv("AWS_REQUEST_CHECKSUM_CALCULATION", "when_required")
     server = Proxy(s3_server)
     server.socket = context.wrap_socket(server.socket, server_side=True)
     with in_use(server, "https", monkeypatch):
@@ -108,8 +110,7 @@ def test_a_tls_error_within_a_body_is_no_fault_of_the_file(tls_proxy, s3, tmp_pa
     def garbles(request):
         return "Range" in request.headers and faults and faults.pop()
 
-    bucket, _, root = s3.removeprefix("s3://").partition("/")
-    tls_proxy.client.put_object(Bucket=bucket, Key=f"{root}/a.jsonl", Body=jsonl("a", 20))
+    put(f"{s3}/a.jsonl", jsonl("a", 20))
     tls_proxy.garbles, faults, out = garbles, [True] * 2, tmp_path / "out"
     with monkeypatch.context() as patch:
         patch.setenv("RAYSRL_S3_PATIENCE_SECONDS", "0")
