@@ -20,6 +20,9 @@ from raysrl.core.annotation import (
     with_frames,
     words_of,
 )
+from raysrl.inference.bundle import STARTER
+from raysrl.inference.locating import locate_bundle
+from raysrl.models.architectures import blank_network, learner_for
 from raysrl.models.joint.augmentation import as_transcript, with_particle_shifted
 from raysrl.models.joint.clauses import as_passive, derived_clauses
 from raysrl.models.joint.displaced import displaced_clauses
@@ -247,3 +250,16 @@ def test_a_passive_keeps_its_sense_and_gives_by_to_its_agent(active, passive):
 )
 def test_a_clause_stays_active_if_its_passive_would_be_wrong_or_lose_labels(gold):
     assert as_passive(gold) is gold
+
+
+def test_a_rating_is_moved_to_agree_with_its_status_before_it_is_learned():
+    sentence = sentence_from_words("Nobody sold a loaf .".split())
+    roles = (argument_over(sentence, "ARG0", 0, 1, 0), argument_over(sentence, "ARG1", 2, 4, 3))
+    frame = Frame(
+        predicate=1, lemma="sell", sense="sell.01", kind="verb", arguments=roles, factuality=1
+    )
+    gold = GoldSentence(document="d", sentence=with_frames(sentence, [frame]))
+    spec = locate_bundle(str(STARTER)).load().spec
+    batcher = learner_for(spec, blank_network(spec), [gold]).batcher
+    (target,) = batcher([gold], random.Random(1))["factuality"]["values"]
+    assert target < 0

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from raysrl.core.annotation import Frame
 
 _LEAST_COVERED_SHARE, _MIN_SENSE_COUNT, _MOST_EXCEPTIONS = 0.1, 20, 0.05
-_MOST_IF_NEGATED = -0.2
 
 
 class Output(NamedTuple):
@@ -19,15 +18,7 @@ class Output(NamedTuple):
     loss_weight: float = 1
 
 
-def _factuality(frame: Frame) -> float | None:
-    """Half of the raters took "did not sign" for a fact that holds, and so rated it as done."""
-    is_negated = any(each.role == "ARGM-NEG" for each in frame.arguments)
-    if frame.factuality is None or not is_negated:
-        return frame.factuality
-    return min(frame.factuality, _MOST_IF_NEGATED)
-
-
-OUTPUTS = {"factuality": Output(_factuality, -1, 1, loss_weight=2)}
+OUTPUTS = {"factuality": Output(lambda frame: frame.factuality, -1, 1, loss_weight=2)}
 
 
 def coverage(sentences: Sequence[Sequence[Frame]]) -> dict[str, dict[str, list[str]]]:

@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 
 from raysrl.annotations.metrics.counts import Counts
-from raysrl.core.annotation import KINDS, GoldSentence, Sentence
+from raysrl.core.annotation import KINDS, Distributions, GoldSentence, Sentence
 from raysrl.core.columns import Frames, Words
 from raysrl.core.lexicon import Lexicon
 from raysrl.core.objects import sentences_of
@@ -72,6 +72,18 @@ class JointPredictor:
             )
             rated |= {i: list(islice(answers, len(p))) for i, p in zip(chunk, pairs, strict=True)}
         return [rated.get(index, []) for index in range(len(golds))]
+
+    def distributions(self, sentences: Sequence[Sentence]) -> list[Distributions]:
+        """The likely senses and spans of each sentence's predicates, which are given."""
+        by_index = dict[int, Distributions]()
+        for chunk in self._chunks(sentences):
+            tokens = tokens_of(batch := [sentences[index] for index in chunk])
+            words = Words(tokens.forms, tokens.form_ids, tokens.bounds)
+            table, given = self._encode(words), [[f.predicate for f in s.frames] for s in batch]
+            found = find_predicates(self.spec, self.engine, words, table, given)
+            frames = self._frames(words, table, found, proto_roles=False, distributions=True)
+            by_index.update(zip(chunk, frames.distributions or (), strict=True))
+        return [by_index.get(index, Distributions()) for index in range(len(sentences))]
 
     def diagnose(self, golds: Sequence[GoldSentence]) -> Counts:
         return Counter()

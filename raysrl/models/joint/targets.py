@@ -2,13 +2,14 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from raysrl.core.annotation import KINDS, Frame, GoldSentence, RatedPair, words_of
+from raysrl.core.annotation import KINDS, Frame, GoldSentence, RatedPair, with_frames, words_of
 from raysrl.core.columns import Words
+from raysrl.events.ratings import frames_rated_by_status
 from raysrl.models.contract import Arrays
 from raysrl.models.joint.augmentation import augmented
 from raysrl.models.joint.inputs import Query, particle_rows, query_for, role_inputs, sense_inputs
@@ -66,7 +67,7 @@ class BatchMaker:
 
     def __call__(self, items: Sequence[Item], generator: random.Random) -> dict[str, Arrays]:
         # An excerpt is shown as it is, since its mentions tie its sentences together.
-        single = [item for item in items if not isinstance(item, Excerpt)]
+        single = [_rated_by_status(item) for item in items if not isinstance(item, Excerpt)]
         excerpts = [item for item in items if isinstance(item, Excerpt)]
         items = [*(single and augmented(single, self._spec.config, generator)), *excerpts]
         golds = sentences_in(items)
@@ -196,6 +197,13 @@ class BatchMaker:
             "chances": chances,
             "weights": weights.astype(np.float32),
         }
+
+
+def _rated_by_status(gold: GoldSentence) -> GoldSentence:
+    """Makes each rating agree with its event's status, where all frames are there to tell it."""
+    if not gold.marks_every_predicate:
+        return gold
+    return replace(gold, sentence=with_frames(gold.sentence, frames_rated_by_status(gold.sentence)))
 
 
 def _trusted(gold: GoldSentence) -> list[Frame]:
