@@ -46,7 +46,7 @@ def in_one_process(texts: list[str], model: str | None) -> float:
     started = time.perf_counter()
     for start in range(0, len(texts), TEXTS_PER_CALL):
         documents = labeler(texts[start : start + TEXTS_PER_CALL])
-        words += sum(len(each.tokens) for document in documents for each in document.sentences)
+        words += sum(len(s.tokens) for document in documents for s in document.sentences)
     return words / (time.perf_counter() - started)
 
 
@@ -65,8 +65,8 @@ def label(prefix: str, files: list[str], model: str | None, *options: str) -> Me
         while job.poll() is None:
             with suppress(psutil.Error):
                 driver = max(driver, job.memory_info().rss)
-                workers = [each for each in job.children(True) if each.name().startswith("ray::")]
-                worker = max([worker, *(each.memory_info().rss for each in workers)])
+                workers = [p for p in job.children(True) if p.name().startswith("ray::")]
+                worker = max([worker, *(process.memory_info().rss for process in workers)])
             time.sleep(0.5)
         seconds = time.perf_counter() - started
     report = store.read(f"{folder}/out/_runs/000001.json")

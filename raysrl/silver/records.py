@@ -70,9 +70,10 @@ def key_prefix(address: str, attempt: int = 0) -> str:
 
 
 def record_to_json(record: Record) -> bytes:
-    entries = [extent._asdict() | {"counts": counts} for extent, counts in record.items()]
-    flat = [entry.pop("file")._asdict() | entry for entry in entries]
-    return json.dumps(flat, separators=(",", ":")).encode()
+    entries = [e.file._asdict() | e._asdict() | {"counts": counts} for e, counts in record.items()]
+    for entry in entries:
+        del entry["file"]
+    return json.dumps(entries, separators=(",", ":")).encode()
 
 
 def record_from_json(content: bytes) -> Record:
