@@ -1,10 +1,14 @@
-"""How many hard cases of events hold from raw text: python benchmarks/events.py [MODEL]
+"""How many hard cases of events hold, and the time of `events()`.
+
+python benchmarks/events.py [MODEL]
 
 The expected events are model-labelled. Role names need `raysrl data fetch --frames-only`.
 """
 
 import sys
+import time
 from collections.abc import Callable
+from pathlib import Path
 
 import raysrl
 from raysrl import Event
@@ -37,9 +41,22 @@ CASES: dict[str, Callable[[Events], bool]] = {
 }
 
 
+def microseconds_per_event(labeler: raysrl.Labeler) -> float:
+    """The best of seven passes over the sample speeches."""
+    paths = sorted(Path(__file__).parent.parent.glob("examples/speeches/*.txt"))
+    documents = labeler([path.read_text("utf-8") for path in paths] * 50, proto_roles=False)
+    times = []
+    for _ in range(7):
+        start = time.process_time()
+        count = sum(len(document.events()) for document in documents)
+        times.append((time.process_time() - start) / count)
+    return min(times) * 1e6
+
+
 def main() -> None:
     held = 0
-    for document in raysrl.load(*sys.argv[1:2])(list(CASES)):
+    labeler = raysrl.load(*sys.argv[1:2])
+    for document in labeler(list(CASES)):
         try:
             holds = CASES[document.text]({event.predicate: event for event in document.events()})
         except KeyError:
@@ -47,6 +64,7 @@ def main() -> None:
         held += holds
         print("holds" if holds else "FAILS", document.text)
     print(f"{held} of {len(CASES)} hold")
+    print(f"{microseconds_per_event(labeler):.1f} microseconds of CPU time for each event")
 
 
 if __name__ == "__main__":

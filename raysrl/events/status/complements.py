@@ -69,7 +69,7 @@ def under_word(
     if holder is not None:
         subject = holder.subject or (holder.copula and holder.copula.subject)
         person = words[subject.start] if subject and subject.end - subject.start == 1 else ""
-        if effect.status == "required" and _is_a_future_duty(holder, outer):
+        if effect.status in ("required", "permitted") and _is_the_rule(holder, outer, effect):
             outer = replace(outer, status="asserted")
         if effect.subject_speaks or effect.survives:
             effect = _adjusted(effect, outer, holder, person)
@@ -105,9 +105,13 @@ def _adjusted(effect: Effect, outer: Stance, holder: Clause, person: str) -> Eff
     return effect
 
 
-def _is_a_future_duty(holder: Clause, outer: Stance) -> bool:
-    """True for "will need to" and "will be required to", which state a duty and no plan."""
-    if holder.modal != "will" or outer.status != "planned" or holder.context.status != "asserted":
+def _is_the_rule(holder: Clause, outer: Stance, effect: Effect) -> bool:
+    """True for "will need to" and "shall be entitled to", where the modal adds nothing."""
+    if holder.context.status != "asserted":
+        return False
+    if holder.modal == "shall":
+        return holder.frame.lemma in ("entitle", "right", "free", "option")
+    if holder.modal != "will" or outer.status != "planned" or effect.status != "required":
         return False
     is_passive = holder.subject is not None and holder.subject.role != "ARG0"
     return is_passive or holder.frame.lemma in ("need", "responsible", "be")

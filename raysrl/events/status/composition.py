@@ -138,7 +138,7 @@ class _Composer:
     def _context(self, clause: Clause) -> Stance:
         first = clause.conjunct_of
         region = self._region(clause) if self.regions else None
-        is_joined = first and (not self.regions or self._region(first) is region)
+        is_joined = first and (not self.regions or self._is_in_step(clause, first, region))
         if first and is_joined and self._is_composed(first):
             context = first.context
             if context.condition is None and first.stance and first.stance.condition:
@@ -193,6 +193,13 @@ class _Composer:
             if region.start <= clause.anchor < region.end:
                 return region
         return None
+
+    def _is_in_step(self, clause: Clause, first: Clause, region: Region | None) -> bool:
+        """Whether two conjuncts lie in one region, or at least share a subject that does."""
+        earlier = self._region(first)
+        if earlier and not region and clause.subject:
+            return earlier.start <= clause.subject.start < earlier.end
+        return earlier is region
 
     def _attributed(self, clause: Clause, outer: Stance) -> Stance:
         """Reported, if it lies in someone's words. A term in quotation marks is no report."""

@@ -19,6 +19,8 @@ from raysrl.events.status.signatures import signature_of
 from raysrl.events.status.stance import FACT, Effect, Stance, affirmed, background, embedded
 
 _ORDERED = Effect("required", weight=0.6)
+# In a sentence longer than this, a bare word with no arguments is seldom an order.
+_SHORT = 30
 _WH_WORDS = frozenset("who whom whose what which why when where how".split())
 _BEFORE_AN_ORDER = frozenset({*',;:.)(-–—•*"“', "so", "and", "but", "or"})
 _ADVERBIAL = TIMES | {"by", "through", "because", "since", "although", "though", "without"}
@@ -43,7 +45,7 @@ def can_stand_alone(clause: Clause, words: list[str]) -> bool:
     subject = clause.subject
     if subject is None:
         return clause.form != "past" or clause.first_verb < clause.anchor or clause.anchor < 2
-    if subject.start and words[subject.start - 1] == "that":
+    if subject.start and words[subject.start - 1] in ("that", "where"):
         return False
     return clause.before < 0 or words[clause.before] not in ("that", "which", "who")
 
@@ -83,7 +85,7 @@ def _is_imperative(words: list[str], clause: Clause) -> bool:
     if clause.subject and words[clause.before] not in (":", "."):
         return False
     if clause.before < 2 or words[clause.before] in _BEFORE_AN_ORDER:
-        return True
+        return clause.before < 2 or bool(clause.arguments) or len(words) < _SHORT
     # With other words before it, the frames have missed its subject, unless a modifier ends there.
     return any(argument.end == clause.before + 1 for argument in clause.arguments)
 
@@ -102,6 +104,11 @@ def of_inner_clause(
     """`holder` has its stance. `phrase` is its argument that holds the clause, if any does."""
     outer = holder.stance or FACT
     head = -1 if phrase is None else phrase.start if phrase.head is None else phrase.head
+    if clause.form == "gerund" and clause.before == holder.anchor and holder.frame.lemma != "be":
+        # Straight after its verb, a gerund is a complement, whatever role the frames give it.
+        signature, index = find_signature(("ing",), holder, words)
+        if signature:
+            return under_word(sentence, words, signature, index, outer, holder)
     is_head = phrase is not None and is_head_of(clause, phrase)
     if not is_head and (found := _after_word(sentence, words, clause, holder)):
         return found

@@ -133,14 +133,15 @@ def _region(
     if kind == "inverted":
         is_region = opens_a_clause
     elif kind == "adjunct":
-        # "Assuming all its debts" and "for supposing that" are no conditions.
-        is_verb = start > 0 and words[start] in ("assuming", "supposing") and not opens_a_clause
+        # "Assuming all its debts" and "provided in the terms" are no conditions.
+        is_verb = start > 0 and words[start] != "subject" and not opens_a_clause
         is_region = bool(owners) and not is_verb and previous not in ("for", "by", "of", "in")
     else:
         is_region = kind != "time" or _is_supposed_time(words, start, inner, owners)
     if not is_region:
         return None
-    cue, text = text_of(sentence, start, body), text_of(sentence, start, end).rstrip(" ,")
+    cue, text = text_of(sentence, start, body), text_of(sentence, start, end).rstrip(" ,.")
+    text = text.removesuffix(")") if "(" not in text else text
     is_object = start > 0 and is_complement and marked[0][1].frame.lemma != "be"
     is_asked = previous in _ASKING or (not owners and (is_object or previous in _TELLING))
     if kind == "open" or (words[start] == "if" and is_asked):
@@ -212,6 +213,7 @@ def _dependents(
         last = found[-1]
         while (
             last.conjunct_of
+            and last.anchor < start
             and last.modal_index == last.conjunct_of.modal_index
             and (last.modal or last.form in NON_FINITE)
         ):
@@ -220,7 +222,10 @@ def _dependents(
         return found
     later = [c for c in verbs if c.anchor >= end and not c.enclosing and c.form not in NON_FINITE]
     stop = next((i for i in range(end, len(words)) if words[i] in (";", "but")), len(words))
-    return owners + [clause for clause in later if clause.anchor < stop or clause is later[0]]
+    found = owners + [clause for clause in later if clause.anchor < stop or clause is later[0]]
+    # The items of a list share the modal before it.
+    modals = {clause.modal_index for clause in found if clause.modal}
+    return found + [c for c in verbs if c.is_listed and c.modal_index in modals]
 
 
 def _is_counterfactual(

@@ -43,9 +43,14 @@ def sources_of(sentence: Sentence, words: list[str], clauses: list[Clause]) -> l
     if words[0] == "in" and "," in words[3:7]:
         sources += _in_the_view_of(sentence, words, words.index(","))
     for clause in clauses:
-        if words[clause.anchor] in _SAYING and (start := _start_of_tag(clause, words)):
-            cue = sentence.tokens[clause.anchor].text
+        if words[clause.anchor] not in _SAYING or not clause.verb:
+            continue
+        cue = sentence.tokens[clause.anchor].text
+        if start := _start_of_tag(clause, words):
             sources.append(Source(0, start, cue, speaker_of(sentence, clause)))
+        elif clause.subject and all(a.role not in ("ARG1", "ARG2") for a in clause.arguments):
+            # The frames have missed what was said.
+            sources.append(Source(clause.anchor + 1, len(words), cue, speaker_of(sentence, clause)))
     return sources if _QUOTES.isdisjoint(words) else sources + _quotations(sentence, words)
 
 
