@@ -150,8 +150,11 @@ def _find_enclosing(clauses: list[Clause], length: int) -> bool:
         by_token[clause.frame.predicate] = clause
     for holder in clauses:
         for argument in holder.arguments:
-            for inner in by_token[argument.start : argument.end]:
-                if inner is not None and inner is not holder:
+            start, end = argument.start, argument.end
+            if end - start == 1 and by_token[start] is None:
+                continue
+            for inner in filter(None, by_token[start:end]):
+                if inner is not holder:
                     inner.enclosing.append((argument, holder))
                     has_light_verb = has_light_verb or argument.role in _LIGHT_VERB_LINKS
     return has_light_verb

@@ -56,7 +56,9 @@ def read_clauses(
             clause.before = clause.anchor - 1
         if clause.arguments:
             _read_arguments(clause, words)
-        if has_negation:
+        if has_negation and (
+            clause.arguments or clause.verb or words[clause.before] in NEGATIVE_WORDS
+        ):
             found = find_negation(clause, sentence, words)
             clause.negation = clause.negation if found is None else found
         if clause.verb:

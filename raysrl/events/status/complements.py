@@ -69,7 +69,9 @@ def under_word(
     if holder is not None:
         subject = holder.subject or (holder.copula and holder.copula.subject)
         person = words[subject.start] if subject and subject.end - subject.start == 1 else ""
-        if effect.status in ("required", "permitted") and _is_the_rule(holder, outer, effect):
+        if effect.status in ("required", "permitted") and _is_the_rule(
+            holder, words[index], outer, effect
+        ):
             outer = replace(outer, status="asserted")
         if effect.subject_speaks or effect.survives:
             effect = _adjusted(effect, outer, holder, person)
@@ -105,12 +107,15 @@ def _adjusted(effect: Effect, outer: Stance, holder: Clause, person: str) -> Eff
     return effect
 
 
-def _is_the_rule(holder: Clause, outer: Stance, effect: Effect) -> bool:
+def _is_the_rule(holder: Clause, word: str, outer: Stance, effect: Effect) -> bool:
     """True for "will need to" and "shall be entitled to", where the modal adds nothing."""
-    if holder.context.status != "asserted":
+    # The frames may make "be" an event, with the same modal as its participle.
+    above = holder.holder
+    shares_modal = above is not None and above.modal_index == holder.modal_index
+    if (above if above and shares_modal else holder).context.status != "asserted":
         return False
     if holder.modal == "shall":
-        return holder.frame.lemma in ("entitle", "right", "free", "option")
+        return word in ("entitled", "right", "free", "option")
     if holder.modal != "will" or outer.status != "planned" or effect.status != "required":
         return False
     is_passive = holder.subject is not None and holder.subject.role != "ARG0"

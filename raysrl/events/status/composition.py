@@ -1,6 +1,6 @@
 """Gives each clause its stance: first its context, from the clause around it, then its words."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Container, Sequence, Set
 from dataclasses import replace
 
 from raysrl.core.annotation import Argument, Sentence
@@ -79,6 +79,7 @@ class _Composer:
 
     __slots__ = (
         "clauses",
+        "dependents",
         "has_any",
         "has_modifiers",
         "regions",
@@ -93,12 +94,14 @@ class _Composer:
     ) -> None:
         self.clauses, self.sentence, self.words = clauses, sentence, words
         self.regions: Sequence[Region] = ()
+        self.dependents: Container[Clause] = ()
         self.sources: Sequence[Source] = ()
         self.has_modifiers, self.has_any = False, "any" in signs
         if signs:
             self.has_modifiers = not _MODIFIERS.isdisjoint(signs)
             if not OPENING_WORDS.isdisjoint(signs):
                 self.regions = regions_of(sentence, words, clauses, signs)
+                self.dependents = {c for region in self.regions for c in region.dependents}
             if not SOURCE_WORDS.isdisjoint(signs):
                 self.sources = sources_of(sentence, words, clauses)
         # The clauses that wait for an outer one. Frames may hold each other in a circle.
@@ -117,7 +120,12 @@ class _Composer:
                 stance = self._negated(stance, clause.negation)
         else:
             stance = clause.context = self._context(clause)
-            if self.regions or clause.adverbs or clause.modal or clause.negation is not None:
+            if (
+                clause in self.dependents
+                or clause.adverbs
+                or clause.modal
+                or clause.negation is not None
+            ):
                 stance = self._with_own_words(clause, stance)
             rating = clause.frame.factuality
             if stance is FACT and rating is not None and rating < _DOUBTED and not clause.clausal:

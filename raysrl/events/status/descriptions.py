@@ -36,7 +36,7 @@ _RULES = ("required", "permitted")
 
 def determiner_of(words: list[str], head: int, start: int = 0) -> str:
     """The word that opens the noun phrase, if it is among the five before its head."""
-    for index in range(head, max(head - 6, start - 1), -1):
+    for index in range(head, head - 6 if head - 5 > start else start - 1, -1):
         word = words[index]
         if word in _OPENS_A_PHRASE:
             # These may be a conjunction and a quotation mark instead.
@@ -115,7 +115,8 @@ def of_noun(
 
 def _after_a_noun(sentence: Sentence, words: list[str], index: int, outer: Stance) -> Stance | None:
     """For "no evidence of *fraud*", where "evidence" has no frame."""
-    for position in range(index - 1, max(index - 5, 0), -1):
+    start = index - 4 if index > 4 else 1
+    for position in range(index - 1, start - 1, -1) if "of" in words[start:index] else ():
         if words[position] == "of" and (signature := signature_of("of", words[position - 1])):
             return under_word(sentence, words, signature, position - 1, outer, None)
     return None

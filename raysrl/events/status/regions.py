@@ -7,6 +7,7 @@ argument does not lose them.
 import re
 from collections.abc import Set
 from dataclasses import dataclass, field
+from itertools import compress, count
 
 from raysrl.core.annotation import Sentence
 from raysrl.events.clauses import HOLDING, Clause
@@ -74,7 +75,7 @@ def regions_of(
     """In order of their starts, so one that is nested comes after the one around it."""
     regions, reached = [], 0
     candidates = (OPENING_WORDS & signs) - _LIST_WORDS
-    for index in [i for i, word in enumerate(words) if word in candidates]:
+    for index in compress(count(), map(candidates.__contains__, words)):
         needed = _WORDS_BEFORE.get(words[index])
         if needed and (words[index - 1] if index else ",") not in needed:
             continue
