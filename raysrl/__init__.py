@@ -7,7 +7,7 @@ from raysrl.api import load
 from raysrl.core.annotation import Argument, Frame, Reference, Sentence, Syntax, Token
 from raysrl.core.errors import RaysrlError
 from raysrl.document import Document
-from raysrl.events import Event
+from raysrl.events import Event, Participant, Triple
 from raysrl.inference.labeler import Labeler
 
 __all__ = [
@@ -16,10 +16,12 @@ __all__ = [
     "Event",
     "Frame",
     "Labeler",
+    "Participant",
     "RaysrlError",
     "Reference",
     "Sentence",
     "Syntax",
     "Token",
+    "Triple",
     "load",
 ]

@@ -1,6 +1,7 @@
 """The Document, and what it can be turned into."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Literal
@@ -10,17 +11,20 @@ from raysrl.annotations.formats.dictionaries import as_plain, sentence_from_dict
 from raysrl.core.annotation import Sentence
 from raysrl.core.gc_pause import gc_paused
 from raysrl.core.lexicon import Lexicon
-from raysrl.events import Event, events_by_sentence, has_ratings
+from raysrl.events import Event, Triple, events_by_sentence, has_ratings, triples_by_sentence
 from raysrl.events.event import events_by_predicate
 from raysrl.events.pages.events import sentence_list
 from raysrl.events.pages.markup import faint, fragment
+from raysrl.events.status.stance import STATUSES
 from raysrl.events.tables import (
     EVENT_COLUMNS,
+    TRIPLE_COLUMNS,
     Row,
     argument_columns,
     argument_rows,
     event_rows,
     properties_in,
+    triple_rows,
 )
 
 if TYPE_CHECKING:
@@ -47,13 +51,24 @@ class Document(_WithLexicon):
 
     def events(self) -> list[Event]:
         """Who did what to whom: an Event for each frame that says something, in order."""
-        if len(self.sentences) < _MANY_SENTENCES:
-            return list(chain.from_iterable(self._events_by_sentence()))
-        with gc_paused():
+        with gc_paused() if len(self.sentences) >= _MANY_SENTENCES else nullcontext():
             return list(chain.from_iterable(self._events_by_sentence()))
 
     def _events_by_sentence(self) -> Iterator[list[Event]]:
         return events_by_sentence(self.sentences, lexicon_of(self), has_ratings(self.sentences))
+
+    def triples(self, status: str | Iterable[str] = "asserted") -> list[Triple]:
+        """A subject, relation and object for each fact. `status` is one, several, or "all"."""
+        with gc_paused() if len(self.sentences) >= _MANY_SENTENCES else nullcontext():
+            return list(chain.from_iterable(self._triples_by_sentence(status)))
+
+    def _triples_by_sentence(self, status: str | Iterable[str]) -> Iterator[list[Triple]]:
+        wanted = {status} if isinstance(status, str) else set(status)
+        if unknown := wanted - {"all", *STATUSES}:
+            known = ", ".join(STATUSES)
+            raise ValueError(f"status must be 'all' or among {known}, not {unknown.pop()!r}")
+        found = triples_by_sentence(self.sentences, lexicon_of(self), has_ratings(self.sentences))
+        return ([t for t in group if t.status in wanted or "all" in wanted] for group in found)
 
     def to_dict(self) -> dict[str, Any]:
         """Dictionaries and lists under the same names, ready for JSON."""
@@ -72,26 +87,37 @@ class Document(_WithLexicon):
             raise ValueError(f"not a Document: {error}") from None
 
     def to_dataframe(
-        self, rows: Literal["arguments", "events"] = "arguments"
+        self,
+        rows: Literal["arguments", "events", "triples"] = "arguments",
+        status: str | Iterable[str] | None = None,
     ) -> "pandas.DataFrame":
-        """A pandas DataFrame with a row for each argument, or for each event."""
+        """A pandas DataFrame with a row for each argument, event or triple.
+
+        `status` chooses among triples, as in `triples`.
+        """
         import pandas
 
-        if rows not in ("arguments", "events"):
-            raise ValueError(f"rows must be 'arguments' or 'events', not {rows!r}")
-        properties = properties_in(self.sentences)
-        if rows == "events":
-            columns, by_sentence = EVENT_COLUMNS, self._event_rows()
-        else:
+        if status is not None and rows != "triples":
+            raise ValueError("status needs rows='triples'; other tables have a column to filter by")
+        by_sentence: Iterable[Iterable[Row]]
+        # These types have room for a missing value.
+        nullable: dict[str, type | str]
+        if rows == "arguments":
+            properties = properties_in(self.sentences)
             columns, by_sentence = argument_columns(properties), self._argument_rows(properties)
+            nullable = {"negated": "boolean"}
+        elif rows == "events":
+            columns, by_sentence = EVENT_COLUMNS, self._event_rows()
+            nullable = {"negated": bool, "parent": "Int64"}
+        elif rows == "triples":
+            triples = self._triples_by_sentence("asserted" if status is None else status)
+            columns, by_sentence = TRIPLE_COLUMNS, map(triple_rows, self.sentences, triples)
+            nullable = {"negated": bool, "predicate_index": "Int64"}
+        else:
+            raise ValueError(f"rows must be 'arguments' or 'events' or 'triples', not {rows!r}")
         listed = [[self.id, i, *row] for i, group in enumerate(by_sentence) for row in group]
         table = pandas.DataFrame(listed, columns=["doc_id", "sentence_index", *columns])
-        types: dict[str, type | str] = {n: kind for n, kind in columns.items() if kind is float}
-        # These types have room for a missing value.
-        types |= (
-            {"negated": bool, "parent": "Int64"} if rows == "events" else {"negated": "boolean"}
-        )
-        return table.astype(types)
+        return table.astype({n: kind for n, kind in columns.items() if kind is float} | nullable)
 
     def _event_rows(self) -> Iterator[Iterator[Row]]:
         count = 0

@@ -42,9 +42,13 @@ MinFactuality = Annotated[
     float | None,
     Option(help="Keep only this factuality or more, from -1 to 1. 0.5 keeps what is asserted."),
 ]
+_STATUS_HELP = (
+    f"Keep only {', '.join(STATUSES)}. Repeatable. Triples are only the asserted ones, "
+    "unless this names others or is `all`."
+)
 Statuses = Annotated[
     list[str] | None,
-    Option("--status", metavar="S", help=f"Keep only {', '.join(STATUSES)}. Repeatable."),
+    Option("--status", metavar="S", help=_STATUS_HELP),
 ]
 
 
@@ -56,13 +60,14 @@ def selection_of(
     min_factuality: float | None = None,
     statuses: list[str] | None = None,
 ) -> Selection:
+    chosen = {status.lower() for status in statuses or ()}
     selection = Selection(
         {kind.lower() for kind in kinds or ()},
         {sense.lower() for sense in senses or ()},
         set(map(long_role, roles or ())),
         min_score,
         min_factuality,
-        {status.lower() for status in statuses or ()},
+        chosen - {"all"} | set(STATUSES) if "all" in chosen else chosen,
     )
     if not set(selection.statuses) <= set(STATUSES):
         raise BadParameter(f"choose from {', '.join(STATUSES)}", param_hint="--status")

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Annotated, Literal
 
 import typer
@@ -14,11 +15,11 @@ from raysrl.annotations.corpus.store import lexicon_if_fetched
 from raysrl.annotations.formats.catalogue import FormatName, written
 from raysrl.api import locate
 from raysrl.cli import options
-from raysrl.cli.tables import NOT_LABELLED, event_table, frame_table
+from raysrl.cli.tables import NOT_LABELLED, event_table, frame_table, triple_table
 from raysrl.cli.terminal import result_stream, say, show
 from raysrl.core.annotation import GoldSentence, Sentence
 from raysrl.core.errors import RaysrlError
-from raysrl.events import events_by_sentence, has_ratings
+from raysrl.events import events_by_sentence, has_ratings, triples_by_sentence
 from raysrl.events.pages.events import EVENTS_LEGEND, sentence_list
 from raysrl.events.pages.markup import page
 from raysrl.files.readers.lines import read_whole_text
@@ -33,7 +34,7 @@ def parse(
     model: options.Model = None,
     frames: options.Frames = None,
     format: Annotated[
-        Literal["table", "events", "json", "html", FormatName], typer.Option()
+        Literal["table", "events", "triples", "json", "html", FormatName], typer.Option()
     ] = "table",
     split: options.Splitting = "auto",
     device: options.Device = "cpu",
@@ -49,11 +50,16 @@ def parse(
     bundle, fetched = locate(model, frames).load(), lexicon_if_fetched()
     lexicon = {**(fetched or {}), **bundle.lexicon}
     labeler = Labeler(make_predictor(bundle, fetched, device), bundle.digest, lexicon)
-    (document,) = labeler([_read_text(text)], split=split, proto_roles=format != "events")
+    needs_proto_roles = format not in ("events", "triples")
+    (document,) = labeler([_read_text(text)], split=split, proto_roles=needs_proto_roles)
     is_rated = has_ratings(document.sentences)
     selection.check_rated(is_rated)
     if format != "table":
         _report_unlabelled(document.sentences)
+    if format == "triples":
+        triples = triples_by_sentence(document.sentences, lexicon, is_rated, min_score)
+        show(triple_table(filter(selection.keeps_triple, chain.from_iterable(triples))))
+        return
     if format == "events" or format == "html":
         found = events_by_sentence(document.sentences, lexicon, is_rated, min_score)
         events = [list(filter(selection.keeps, in_sentence)) for in_sentence in found]

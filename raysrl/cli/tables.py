@@ -1,20 +1,27 @@
-"""Frames and events as text in columns, for `raysrl parse`."""
+"""Frames, events and triples as text in columns, for `raysrl parse`."""
 
 from collections.abc import Iterable
 
 from raysrl.cli.terminal import aligned, inert
 from raysrl.core.annotation import Argument, Frame, Sentence
-from raysrl.events import Event
+from raysrl.events import Event, Triple
 
 NOT_LABELLED = "not labelled: taken for code or a language other than English"
-_ALWAYS_SHOWN = ("sentence", "agent", "predicate", "patient")
+_ALWAYS_SHOWN = ("sentence", "agent", "predicate", "patient", "subject", "relation", "object")
 
 
 def event_table(events: Iterable[Event]) -> str:
     """The events in aligned columns, without the columns that would be empty."""
-    rows = list(map(_event_cells, events))
+    return _table(list(map(_event_cells, events))) or "(no events)"
+
+
+def triple_table(triples: Iterable[Triple]) -> str:
+    return _table(list(map(_triple_cells, triples))) or "(no triples)"
+
+
+def _table(rows: list[dict[str, str | None]]) -> str:
     if not rows:
-        return "(no events)"
+        return ""
     names = [name for name in rows[0] if name in _ALWAYS_SHOWN or any(row[name] for row in rows)]
     cells = [[_one_line(row[name] or "-") for name in names] for row in rows]
     return "\n".join(aligned([names, *cells]))
@@ -36,6 +43,21 @@ def _event_cells(event: Event) -> dict[str, str | None]:
         "time": event.time,
         "place": event.place,
         "others": "; ".join(f"{name}: {text}" for name, text in event.others.items()),
+    }
+
+
+def _triple_cells(triple: Triple) -> dict[str, str | None]:
+    return {
+        "sentence": str(triple.sentence_index),
+        "subject": triple.subject,
+        "relation": triple.relation,
+        "object": triple.object,
+        "modifiers": "; ".join(triple.modifiers),
+        "subject_name": triple.subject_name,
+        "object_name": triple.object_name,
+        "status": triple.status,
+        "negated": "yes" if triple.negated else None,
+        "score": f"{triple.score:.2f}",
     }
 
 

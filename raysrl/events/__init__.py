@@ -1,5 +1,15 @@
-"""Who did what to whom, and whether it happened: a pure function of frames and the lexicon."""
+"""Who did what to whom, and whether it happened: a pure function of sentences and the lexicon."""
 
-from raysrl.events.event import Event, events_by_sentence, events_in, has_ratings
+from raysrl.events.event import Event, Participant, events_by_sentence, events_in, has_ratings
+from raysrl.events.triples.triple import Triple, triples_by_sentence, triples_in
 
-__all__ = ["Event", "events_by_sentence", "events_in", "has_ratings"]
+__all__ = [
+    "Event",
+    "Participant",
+    "Triple",
+    "events_by_sentence",
+    "events_in",
+    "has_ratings",
+    "triples_by_sentence",
+    "triples_in",
+]

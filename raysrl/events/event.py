@@ -7,11 +7,14 @@ from dataclasses import dataclass, fields, make_dataclass
 
 from raysrl.core.annotation import Argument, Frame, Sentence, base_role
 from raysrl.core.lexicon import Lexicon, find_roleset, role_name
-from raysrl.events.clauses import Clause, clauses_of
+from raysrl.events.clauses import NUMBERED, Clause, clauses_of
 from raysrl.events.grammar import read_clauses
 from raysrl.events.negation import NEGATIVE_WORDS, is_negative_adverb
-from raysrl.events.phrases import RELATIVE_IN_ANY_CASE, participant, referent
-from raysrl.events.status.complements import bearer_of_duty
+from raysrl.events.participants.completing import complete_arguments
+from raysrl.events.participants.conjuncts import Phrase
+from raysrl.events.participants.spans import phrases_of
+from raysrl.events.participants.tree import Tree
+from raysrl.events.phrases import RELATIVE_IN_ANY_CASE, participant_text, referent
 from raysrl.events.status.composition import STANCE_WORDS, set_stances
 from raysrl.events.status.stance import FACT, Status, factuality_of, status_of
 
@@ -20,6 +23,18 @@ _GRAMMATICAL_ROLES = frozenset({"ARGM-NEG", "ARGM-MOD", "ARGM-LVB"})
 _SIGNS = NEGATIVE_WORDS | STANCE_WORDS
 # A model that leaves this many verbs unrated rates none.
 _UNRATED_VERBS = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Participant:
+    """A numbered role, or one conjunct of it. `name` is a node for a graph; a clause has none."""
+
+    role: str
+    text: str
+    char_start: int
+    char_end: int
+    name: str | None
+    score: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,10 +61,14 @@ class Event:
     cue: str | None
     condition: str | None
     parent: int | None
+    participants: tuple[Participant, ...]
 
 
 # The same slots without the freezing, which would take a quarter of the time of `events_in`.
 _UnfrozenEvent = make_dataclass("_UnfrozenEvent", [f.name for f in fields(Event)], slots=True)
+_UnfrozenParticipant = make_dataclass(
+    "_UnfrozenParticipant", [f.name for f in fields(Participant)], slots=True
+)
 
 
 class _RoleNames(threading.local):
@@ -85,8 +104,7 @@ def events_by_sentence(
     """The events of each sentence of one document, with `parent` counted across them all."""
     count = 0
     for index, sentence in enumerate(sentences):
-        clauses = analysed_clauses(sentence) if sentence.frames else []
-        events = _events(sentence, clauses, index, lexicon, min_score, is_rated, count)
+        events = events_in(sentence, index, lexicon, min_score, is_rated, count)
         count += len(events)
         yield events
 
@@ -105,10 +123,12 @@ def events_in(
     doubtful "not" would turn the event into its opposite. `is_rated` is what `has_ratings` says of
     the whole document or corpus.
     """
-    clauses = analysed_clauses(sentence)
+    if not (clauses := analysed_clauses(sentence)):
+        return []
     if is_rated is None:
         is_rated = has_ratings([sentence])
-    return _events(sentence, clauses, index, lexicon or {}, min_score, is_rated, events_before)
+    tree = Tree(sentence)
+    return events_of(tree, clauses, index, lexicon or {}, min_score, is_rated, events_before)
 
 
 def events_by_predicate(sentence: Sentence, is_rated: bool) -> dict[int, Event]:
@@ -117,7 +137,7 @@ def events_by_predicate(sentence: Sentence, is_rated: bool) -> dict[int, Event]:
     A light verb has its noun's.
     """
     clauses = analysed_clauses(sentence)
-    events = _events(sentence, clauses, 0, {}, math.inf, is_rated, 0)
+    events = events_of(Tree(sentence), clauses, 0, {}, math.inf, is_rated, 0)
     return {
         word: event
         for clause, event in zip(clauses, events, strict=True)
@@ -137,8 +157,8 @@ def analysed_clauses(sentence: Sentence) -> list[Clause]:
     return clauses
 
 
-def _events(
-    sentence: Sentence,
+def events_of(
+    tree: Tree,
     clauses: list[Clause],
     index: int,
     lexicon: Lexicon,
@@ -146,42 +166,55 @@ def _events(
     is_rated: bool,
     events_before: int,
 ) -> list[Event]:
+    """An event for each clause. The clauses gain the arguments that their frames lack."""
+    complete_arguments(tree, clauses)
+    sentence, tokens = tree.sentence, tree.tokens
     events, names = [], _role_names.of(lexicon)
     for clause in clauses:
         frame, holder, stance = clause.frame, clause.holder, clause.stance or FACT
         agent = agent_head = patient = patient_head = time = place = None
         others: dict[str, str] = {}
-        is_verb = clause.verb is frame
+        participants: list[Participant] = []
         # `zip` puts each span in a group of its own, which is all that most clauses need.
         is_simple = not (min_score or clause.has_split_role or clause.negation is not None)
-        for spans in zip(clause.arguments) if is_simple else _spans_by_role(clause, min_score):
+        for spans in zip(clause.arguments) if is_simple else spans_by_role(clause, min_score):
             first = spans[0]
             role = first.role if is_simple else base_role(first.role)
-            if role == "ARG0" and agent is None:
-                agent, agent_head = participant(sentence, spans, is_verb)
             # A light verb whose noun has no frame keeps that noun as its patient.
+            if role in NUMBERED or role == "ARGM-PRR":
+                phrases = phrases_of(tree, spans)
+            elif role in _GRAMMATICAL_ROLES:
+                continue
+            else:
+                phrases = []
+            if role == "ARG0" and agent is None:
+                name, agent_head = "agent", phrases[0].name
+                agent = _participant_text(tree, clause, spans, phrases)
             elif (role == "ARG1" or role == "ARGM-PRR") and patient is None:
-                patient, patient_head = participant(sentence, spans, is_verb)
-            elif role not in _GRAMMATICAL_ROLES:
+                name, patient_head = "patient", phrases[0].name
+                patient = _participant_text(tree, clause, spans, phrases)
+            else:
                 is_plain = is_simple and first.text not in RELATIVE_IN_ANY_CASE
                 text = first.text if is_plain else _text(sentence, spans)
                 if role == "ARGM-TMP":
                     time = f"{time}; {text}" if time else text
-                elif role == "ARGM-LOC":
+                    continue
+                if role == "ARGM-LOC":
                     place = f"{place}; {text}" if place else text
-                else:
-                    key = (
-                        role
-                        if role[3:4] == "M"
-                        else (role, frame.sense, frame.kind, first.definition)
-                    )
-                    if (name := names.get(key)) is None:
-                        roleset = find_roleset(lexicon, frame.sense, frame.kind)
-                        name = names[key] = role_name(roleset, first)
-                    others[name] = f"{others[name]}; {text}" if name in others else text
+                    continue
+                key = (role, frame.sense, frame.kind, first.definition) if phrases else role
+                if not (name := names.get(key, "")):
+                    roleset = find_roleset(lexicon, frame.sense, frame.kind)
+                    name = names[key] = role_name(roleset, first)
+                others[name] = f"{others[name]}; {text}" if name in others else text
+            for phrase in phrases:
+                start, end = tokens[phrase.start].start, tokens[phrase.end - 1].end
+                text = sentence.text[start - sentence.start : end - sentence.start]
+                score = first.score * phrase.chance
+                participant = _UnfrozenParticipant(name, text, start, end, phrase.name, score)
+                participant.__class__ = Participant
+                participants.append(participant)
         status = "asserted" if stance is FACT else status_of(stance)
-        if status == "required" and agent is None and (bearer := bearer_of_duty(clause)):
-            agent, agent_head = participant(sentence, (bearer,), True)
         rating = (clause.verb or frame).factuality
         event: Event = _UnfrozenEvent(
             index,
@@ -204,13 +237,14 @@ def _events(
             None if status == "asserted" else stance.cue,
             stance.condition,
             events_before + holder.index if holder else None,
+            tuple(participants),
         )
         event.__class__ = Event
         events.append(event)
     return events
 
 
-def _spans_by_role(clause: Clause, min_score: float) -> Iterable[Sequence[Argument]]:
+def spans_by_role(clause: Clause, min_score: float) -> Iterable[Sequence[Argument]]:
     """The spans of each role, with its `C-` and `R-` spans."""
     roles: dict[str, list[Argument]] = {}
     for argument in clause.arguments:
@@ -226,6 +260,14 @@ def _spans_by_role(clause: Clause, min_score: float) -> Iterable[Sequence[Argume
         else:
             roles[role] = [argument]
     return roles.values()
+
+
+def _participant_text(
+    tree: Tree, clause: Clause, spans: Sequence[Argument], phrases: list[Phrase]
+) -> str:
+    text = participant_text(tree.sentence, spans, clause.verb is clause.frame)
+    # The parse may know what "who" stands for where the frames do not.
+    return tree.text(phrases[0].start, phrases[-1].end) if text in RELATIVE_IN_ANY_CASE else text
 
 
 def _text(sentence: Sentence, spans: Sequence[Argument]) -> str:

@@ -14,6 +14,7 @@ from raysrl.core.annotation import (
 )
 from raysrl.core.errors import RaysrlError
 from raysrl.events.event import Event, events_by_predicate
+from raysrl.events.triples.triple import Triple
 
 
 class Marks(TypedDict, total=False):
@@ -83,6 +84,18 @@ class Selection:
             and self._keeps_frame(frame)
             and bool(not self.roles or has_agent or self._kept_arguments(frame))
         )
+
+    def keeps_triple(self, triple: Triple) -> bool:
+        """Unless a status is asked for, only what is asserted passes, as in `Document.triples`."""
+        if triple.status not in (self.statuses or ("asserted",)) and (
+            self.statuses or self.min_factuality is None
+        ):
+            return False
+        if triple.score < self.min_score:
+            return False
+        if triple.event is None:
+            return not (self.kinds or self.senses or self.roles)
+        return self.keeps(triple.event)
 
     def _keeps_status(self, event: Event | None) -> bool:
         if event is None or (self.statuses and event.status not in self.statuses):

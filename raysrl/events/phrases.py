@@ -51,7 +51,7 @@ def referent(sentence: Sentence, spans: Sequence[Argument]) -> tuple[str, Argume
     named = [span for span in spans if not is_relative(span)]
     if not named:
         pronoun = relative or first
-        named = [_antecedent(sentence, pronoun) or pronoun]
+        named = [antecedent(sentence, pronoun) or pronoun]
         if named[0] is pronoun:
             return pronoun.text, pronoun
     text = named[0].text
@@ -96,7 +96,20 @@ def participant(sentence: Sentence, spans: Sequence[Argument], is_verb: bool) ->
     return text.strip(", ") or text, head
 
 
-def _antecedent(sentence: Sentence, pronoun: Argument) -> Argument | None:
+def participant_text(sentence: Sentence, spans: Sequence[Argument], is_verb: bool) -> str:
+    """The text of an agent or a patient, without the "by", "of" or "'s" that marks it."""
+    first = spans[0]
+    text = first.text
+    if len(spans) > 1 or text in RELATIVE_IN_ANY_CASE or first.role[0] == "R":
+        text = referent(sentence, spans)[0]
+    if text[:2] in (_BY if is_verb else _BY_OR_OF) and text[2:3].isspace() and len(text) > 3:
+        text = text[3:].lstrip()
+    if not is_verb and ("'" in text or "’" in text):
+        text = _POSSESSIVE.sub("", text) or text
+    return text.strip(", ") or text
+
+
+def antecedent(sentence: Sentence, pronoun: Argument) -> Argument | None:
     """The phrase that a relative pronoun stands for: as another frame marks it, or just before."""
     for frame in sentence.frames:
         for other in frame.arguments:

@@ -1,4 +1,4 @@
-"""Frames as a flat table, with a row for each argument or for each event."""
+"""Frames as a flat table, with a row for each argument, event or triple."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
@@ -6,6 +6,7 @@ from operator import attrgetter
 from raysrl.core.annotation import Sentence, corrected_kind
 from raysrl.core.lexicon import Lexicon, find_roleset, role_name, role_of
 from raysrl.events.event import Event
+from raysrl.events.triples.triple import Triple
 
 Row = tuple[object, ...]
 
@@ -49,6 +50,24 @@ EVENT_COLUMNS: dict[str, type] = {
     **_LAST_EVENT_FIELDS,
     **dict.fromkeys(["event_index", "char_start", "char_end"], int),
 }
+_TRIPLE_FIELDS: dict[str, type] = {
+    **dict.fromkeys(["subject", "relation", "object"], str),
+    "modifiers": tuple,
+    **dict.fromkeys(["subject_name", "object_name", "status"], str),
+    "negated": bool,
+    "score": float,
+}
+# The fields of its event that a triple's row has. An apposition has none.
+_TRIPLE_EVENT_FIELDS = dict.fromkeys(["predicate", "sense", "attributed_to"], str)
+TRIPLE_COLUMNS: dict[str, type] = {
+    "sentence": str,
+    **_TRIPLE_FIELDS,
+    **_TRIPLE_EVENT_FIELDS,
+    "predicate_index": int,
+}
+_triple_fields = attrgetter(*_TRIPLE_FIELDS)
+_triple_event_fields = attrgetter(*_TRIPLE_EVENT_FIELDS, "frame.predicate")
+_NO_EVENT = (None,) * (len(_TRIPLE_EVENT_FIELDS) + 1)
 _status_fields, _NO_STATUS = attrgetter(*_STATUS_FIELDS), (None,) * len(_STATUS_FIELDS)
 _first_fields, _last_fields = attrgetter(*_FIRST_EVENT_FIELDS), attrgetter(*_LAST_EVENT_FIELDS)
 
@@ -103,3 +122,9 @@ def event_rows(sentence: Sentence, events: Iterable[tuple[int, Event]]) -> Itera
             *(corrected_kind(frame.kind, frame.sense), frame.predicate, frame.score),
             *(*_last_fields(event), index, word.start, word.end),
         )
+
+
+def triple_rows(sentence: Sentence, triples: Iterable[Triple]) -> Iterator[Row]:
+    for triple in triples:
+        of_event = _triple_event_fields(triple.event) if triple.event else _NO_EVENT
+        yield (sentence.text, *_triple_fields(triple), *of_event)

@@ -309,7 +309,10 @@ def test_any_frames_give_an_event_for_each_that_is_no_auxiliary():
         saying = [f for f in given.frames if corrected_kind(f.kind, f.sense) != "auxiliary"]
         found = events_in(given)
         assert [event.frame for event in found] == saying
-        assert all((e.agent is None) == (e.agent_head is None) and e.agent != "" for e in found)
+        for event in found:
+            names = [p.name for p in event.participants if p.role == "agent"]
+            assert (event.agent is not None) == bool(names) and event.agent != ""
+            assert event.agent_head == next(iter(names), None)
 
 
 def test_no_marked_relative_pronoun_is_a_participant_in_the_gold_frames(corpus):

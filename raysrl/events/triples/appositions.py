@@ -1,0 +1,39 @@
+"""Appositions, which say that one thing is another."""
+
+from collections.abc import Iterator
+
+from raysrl.events.participants.conjuncts import Phrase, conjuncts_of, phrase_at
+from raysrl.events.participants.spans import noun_range
+from raysrl.events.participants.tree import COMMON, PROPER, Tree
+
+_DETERMINERS = frozenset({"det", "nmod:poss"})
+
+
+def appositions_in(tree: Tree) -> Iterator[tuple[Phrase, Phrase]]:
+    """Each thing with what it is said to be. A name comes before its description."""
+    tags, relations = tree.tags, tree.relations
+    for second in range(len(tags)) if "appos" in relations else ():
+        first = tree.parents[second]
+        if relations[second] != "appos" or not 0 <= first < second:
+            continue
+        start = tree.first_under(second, first + 1)
+        if "-LRB-" in tags[first : start + 1] or ":" in tags[first : start + 1]:
+            continue
+        left = phrase_at(tree, first, *noun_range(tree, first, start))
+        for right in conjuncts_of(tree, start, tree.end_under(second), second):
+            if left.name is None or right.name is None or right.marker < right.start:
+                continue
+            if tags[first] in PROPER | COMMON and _is_a_description(tree, right):
+                yield left, right
+            elif tags[right.head] in PROPER and _is_a_description(tree, left):
+                yield right, left
+
+
+def _is_a_description(tree: Tree, phrase: Phrase) -> bool:
+    """True for "a baker" and "the Mayor of Leeds", but not for the "Texas" of "Paris, Texas"."""
+    if tree.tags[phrase.head] in PROPER:
+        relations = {
+            tree.relations[i] for i in tree.children(phrase.head, phrase.start, phrase.end)
+        }
+        return "flat" not in relations and bool(relations & {*_DETERMINERS, "nmod"})
+    return tree.tags[phrase.head] in COMMON

@@ -1,0 +1,141 @@
+"""From a sentence to its triples."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from raysrl.core.annotation import Sentence
+from raysrl.core.lexicon import Lexicon
+from raysrl.events.clauses import NUMBERED
+from raysrl.events.event import Event, analysed_clauses, events_of, has_ratings
+from raysrl.events.participants.conjuncts import Phrase
+from raysrl.events.participants.tree import Tree
+from raysrl.events.phrases import referent
+from raysrl.events.status.stance import Status
+from raysrl.events.triples.appositions import appositions_in
+from raysrl.events.triples.folding import Fact, facts_of
+from raysrl.events.triples.parts import Part, object_of
+from raysrl.events.triples.wording import joined, phrase_text
+
+# Past this many pairs of conjuncts, an event's object stays whole.
+MOST_PAIRS = 400
+# Factors of a triple's score, chosen on CaRB's dev set.
+_APPOSITION, _NO_OBJECT, _NO_VERB = 0.75, 0.6, 0.6
+
+
+@dataclass(frozen=True, slots=True)
+class Triple:
+    """One fact, in the words of the text. docs/triples.md describes each field."""
+
+    subject: str
+    relation: str
+    object: str | None
+    modifiers: tuple[str, ...]
+    subject_name: str | None
+    object_name: str | None
+    status: Status
+    negated: bool
+    score: float
+    event: Event | None
+    sentence_index: int
+
+
+def triples_by_sentence(
+    sentences: Iterable[Sentence], lexicon: Lexicon, is_rated: bool, min_score: float = 0
+) -> Iterator[list[Triple]]:
+    """The triples of each sentence of one document, of every status."""
+    count = 0
+    for index, sentence in enumerate(sentences):
+        events, triples = events_and_triples(sentence, index, lexicon, min_score, is_rated, count)
+        count += len(events)
+        yield triples
+
+
+def triples_in(sentence: Sentence, index: int = 0, lexicon: Lexicon | None = None) -> list[Triple]:
+    """The triples of one sentence, of every status."""
+    return events_and_triples(sentence, index, lexicon or {}, 0, has_ratings([sentence]), 0)[1]
+
+
+def events_and_triples(
+    sentence: Sentence,
+    index: int,
+    lexicon: Lexicon,
+    min_score: float,
+    is_rated: bool,
+    events_before: int,
+) -> tuple[list[Event], list[Triple]]:
+    """Both views of a sentence. The arguments are those of `events_in`."""
+    if not (sentence.frames or sentence.syntax):
+        return [], []
+    tree, clauses = Tree(sentence), analysed_clauses(sentence)
+    events = events_of(tree, clauses, index, lexicon, min_score, is_rated, events_before)
+    triples = [
+        triple
+        for fact in facts_of(tree, clauses, min_score)
+        for triple in _triples_of(tree, fact, events[fact.clause.index])
+    ]
+    for thing, description in appositions_in(tree):
+        words = phrase_text(tree, thing), "is", phrase_text(tree, description)
+        names = thing.name, description.name
+        triples.append(Triple(*words, (), *names, "asserted", False, _APPOSITION, None, index))
+    return events, triples
+
+
+def _triples_of(tree: Tree, fact: Fact, event: Event) -> Iterator[Triple]:
+    subject, relation = fact.subject, joined(tree, fact.relation)
+    assert subject
+    target = object_of(fact.clause, fact.parts)
+    others = (part for part in fact.parts if part is not target and _is_a_modifier(part))
+    modifiers = tuple(_modifier(tree, part) for part in sorted(others, key=lambda p: p.start))
+    score = event.frame.score * subject.score * (target.score if target else _NO_OBJECT)
+    score *= 1 if fact.clause.verb or len(fact.relation) > 1 else _NO_VERB
+    subjects = _conjuncts(subject, MOST_PAIRS)
+    objects: list[tuple[str, str | None, str | None]] = [(relation, None, None)]
+    if target:
+        objects = [
+            (_with_preposition(tree, relation, target, p), _text(tree, target, p), p.name)
+            for p in _conjuncts(target, MOST_PAIRS // len(subjects))
+        ]
+    for phrase in subjects:
+        text = _text(tree, subject, phrase)
+        for words, object_text, object_name in objects:
+            yield Triple(
+                *(text, words, object_text, modifiers, phrase.name, object_name),
+                *(event.status, event.negated, score, event, event.sentence_index),
+            )
+
+
+def _conjuncts(part: Part, most: int) -> list[Phrase]:
+    """Its phrases, or one for them all where they mean nothing apart, as after "between"."""
+    phrases = part.phrases
+    is_whole = part.is_clause or part.preposition.lower() in ("between", "among")
+    if len(phrases) > 1 and (is_whole or len(phrases) > most):
+        return [replace(phrases[0], end=max(phrase.end for phrase in phrases))]
+    return phrases
+
+
+def _with_preposition(tree: Tree, relation: str, part: Part, phrase: Phrase) -> str:
+    has_its_own = phrase.marker < phrase.start and not part.is_relative
+    preposition = tree.text(phrase.marker, phrase.start) if has_its_own else part.preposition
+    return f"{relation} {preposition.lower()}" if preposition else relation
+
+
+def _text(tree: Tree, part: Part, phrase: Phrase) -> str:
+    is_owned = part.is_relative and tree.word(phrase.start - 1) == "whose"
+    if is_owned or (part.is_clause and len(part.spans) > 1):
+        return referent(tree.sentence, part.spans)[0]
+    return phrase_text(tree, phrase)
+
+
+def _is_a_modifier(part: Part) -> bool:
+    """False for a clause that only accompanies the event, since it has triples of its own."""
+    if part.role in NUMBERED:
+        return True
+    return not (part.is_relative and not part.preposition) and not (
+        part.is_clause and part.role in ("ARGM-ADV", "ARGM-PRD")
+    )
+
+
+def _modifier(tree: Tree, part: Part) -> str:
+    (whole,) = _conjuncts(part, 1)
+    text = _text(tree, part, whole) if len(part.phrases) == 1 else tree.text(whole.start, whole.end)
+    return f"{part.preposition} {text}" if part.preposition else text
