@@ -1,6 +1,6 @@
 """Runs a network with torch: on GPUs, between epochs of training, and where it has no graphs."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -18,7 +18,7 @@ Index = int | slice | list[int] | np.ndarray | tuple["Index", ...]
 
 
 class DeviceArray:
-    """An output that stays on the GPU, for later stages to read.
+    """An output that stays on the GPU, for later stages or a decoder to read.
 
     It stands in for a NumPy array in indexing, in assignment by index, and in `np.empty_like`.
     """
@@ -34,8 +34,19 @@ class DeviceArray:
         return DeviceArray(self.tensor[self._index(index)])
 
     @torch.inference_mode()
-    def __setitem__(self, index: Index, values: "DeviceArray") -> None:
-        self.tensor[self._index(index)] = values.tensor
+    def __setitem__(self, index: Index, values: "DeviceArray | float") -> None:
+        self.tensor[self._index(index)] = getattr(values, "tensor", values)
+
+    def __array__(self, dtype: np.dtype | None = None, copy: bool | None = None) -> np.ndarray:
+        return np.asarray(self.tensor.contiguous().cpu().numpy(), dtype)
+
+    @torch.inference_mode()
+    def compute(
+        self, function: Callable[..., Sequence[Tensor]], *arrays: np.ndarray
+    ) -> list[np.ndarray]:
+        """See `OnDevice`."""
+        sent = (torch.from_numpy(array).to(self.tensor.device) for array in arrays)
+        return [result.cpu().numpy() for result in function(torch, self.tensor, *sent)]
 
     @torch.inference_mode()
     def __array_function__(
@@ -56,7 +67,7 @@ class DeviceArray:
 class TorchEngine:
     """Runs the stages as torch modules. On a GPU, one thread decodes while another's batch runs.
 
-    A stage's `kept_on_device` says which of its outputs, by position, only other stages read.
+    A stage's `kept_on_device` says which of its outputs, by position, need not be fetched.
     """
 
     name = "torch"

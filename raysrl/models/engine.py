@@ -1,6 +1,6 @@
 """What a model asks of whatever runs its network."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -25,6 +25,15 @@ class Engine(Protocol):
     threads: int
 
     def run(self, stage: str, **inputs: np.ndarray) -> Sequence[np.ndarray]: ...
+
+
+class OnDevice(Protocol):
+    """An output that an engine has left on a GPU, in place of an array. `np.asarray` fetches it."""
+
+    def compute(
+        self, function: Callable[..., Sequence[np.ndarray]], *arrays: np.ndarray
+    ) -> Sequence[np.ndarray]:
+        """Calls `function(torch, this output, *arrays)` there, and fetches only its results."""
 
 
 def length_sorted_batches(

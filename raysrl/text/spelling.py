@@ -49,6 +49,7 @@ _STEMS = {
     "syphon": "siphon",
 }
 _PATTERNS = [(re.compile(british), american) for british, american in _RULES.items()]
+_ANY_RULE = re.compile("|".join([*_RULES, *_STEMS]))
 
 
 def spelling_key(words: str) -> str:
@@ -56,6 +57,8 @@ def spelling_key(words: str) -> str:
 
     A word with two spellings has the American one as its key, but for "fulfil" and its like.
     """
+    if not _ANY_RULE.search(words):
+        return words
     for pattern, american in _PATTERNS:
         words = pattern.sub(american, words)
     for british, american in _STEMS.items():

@@ -78,3 +78,11 @@ class Queries(Struct):
         (c_int64, "count longest"),
         (c_void_p, "vectors features order lengths predicates senses rows positions"),
     )
+
+
+class SpanSearch(Struct):
+    _fields_ = _fields(
+        (c_int64, "rows words roles room count"),
+        (c_void_p, "scores closed floors places chances"),
+        (c_float, "lowest_score"),
+    )

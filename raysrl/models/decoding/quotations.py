@@ -5,20 +5,23 @@ shares its probability among half a dozen spans, of which none may be likely eno
 """
 
 from collections.abc import Sequence
+from itertools import repeat
 
 import numpy as np
 
 from raysrl.models.decoding.marginals import span_marginals
 from raysrl.models.decoding.spans import Spans
 
-_QUOTES = frozenset(['"', "“", "”", "``", "''", "'", "‘", "’", "«", "»"])
-_STOPS = frozenset([",", ".", "?", "!", "...", "…"])
 _LEAST_SHARE = 0.02
 WORD, STOP, QUOTE = range(3)
+_MARKS = {
+    **dict.fromkeys(['"', "“", "”", "``", "''", "'", "‘", "’", "«", "»"], QUOTE),
+    **dict.fromkeys([",", ".", "?", "!", "...", "…"], STOP),
+}
 
 
 def punctuation_of(forms: Sequence[str]) -> np.ndarray:
-    return np.array([QUOTE if f in _QUOTES else STOP if f in _STOPS else WORD for f in forms], int)
+    return np.fromiter(map(_MARKS.get, forms, repeat(WORD)), np.int8, len(forms))
 
 
 def likely_spans(
@@ -41,9 +44,13 @@ def likely_spans(
 def _pooled(spans: Spans, punctuation: np.ndarray) -> Spans:
     """Merges spans with the same role and words into the likeliest, and sums their scores."""
     spans = spans.take(np.argsort(-spans.scores, kind="stable"))
-    words_before = np.pad((punctuation == WORD).cumsum(1), ((0, 0), (1, 0)))
+    words_before = np.zeros((len(punctuation), punctuation.shape[1] + 1), int)
+    np.cumsum(punctuation == WORD, 1, out=words_before[:, 1:])
     edges = words_before[spans.rows, spans.starts], words_before[spans.rows, spans.ends]
-    keys = np.stack([spans.rows, spans.roles, *edges], 1)
-    _, firsts, groups = np.unique(keys, axis=0, return_index=True, return_inverse=True)
-    totals = np.bincount(groups.ravel(), spans.scores, len(firsts))
+    keys = np.ravel_multi_index(
+        (spans.rows, spans.roles, *edges),
+        (len(punctuation), spans.roles.max(initial=0) + 1, *[words_before.shape[1]] * 2),
+    )
+    _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+    totals = np.bincount(groups, spans.scores, len(firsts))
     return spans.take(firsts)._replace(scores=np.minimum(totals, 1))

@@ -35,8 +35,8 @@ class Spans(NamedTuple):
         nothing = (*[np.zeros(0, int)] * 5, np.zeros(0))
         return cls(*map(np.concatenate, zip(nothing, *parts, strict=True)))
 
-    def take(self, chosen: np.ndarray) -> "Spans":
-        return Spans(*(column[chosen] for column in self))
+    def take(self, chosen: np.ndarray | slice) -> "Spans":
+        return Spans._make([column[chosen] for column in self])
 
     def order(self) -> np.ndarray:
         return np.lexsort((self.starts, self.rows))

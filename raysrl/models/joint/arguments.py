@@ -114,7 +114,7 @@ class ArgumentFinder:
     ) -> Spans:
         config = self._spec.config
         if config.decoding == "viterbi":
-            return decode_best_path(tags, heads, closed, self.rules)
+            return decode_best_path(np.asarray(tags), heads, closed, self.rules)
         likely = likely_spans(tags, heads, closed, punctuation, config.span_threshold)
         return well_formed_spans(likely, self.rules)
 

@@ -63,6 +63,7 @@ class SenseInventory:
         self.senses, self.entries, self.spellings = senses, entries, spellings
         self.namesakes = namesakes or {}
         self._of_word = lru_cache(maxsize=20_000)(self._look_up)
+        self._entries_of = lru_cache(maxsize=20_000)(self._find_entries)
         self.compound = lru_cache(maxsize=20_000)(self._find_compound)
         self.lemmas = lru_cache(maxsize=20_000)(self._find_lemmas)
         self.lemma_of = lru_cache(maxsize=20_000)(self._find_lemma)
@@ -161,7 +162,7 @@ class SenseInventory:
                 by_key.setdefault(key, []).append(lemma)
         return by_key
 
-    def _entries_of(self, base: str) -> Iterable[tuple[str, Entry]]:
+    def _find_entries(self, base: str) -> Iterable[tuple[str, Entry]]:
         """The entries of a base form in any spelling, each with the lemma that lists it.
 
         Where two spellings list a sense, the one that training saw more often speaks for both.
@@ -172,6 +173,8 @@ class SenseInventory:
             for lemma in (key, *self._lemmas_by_key.get(key, ()))
             for entry in self.entries.get(lemma, ())
         ]
+        if len(listed) < 2:
+            return listed
         by_sense: dict[tuple[int, tuple[str, ...]], tuple[str, Entry]] = {}
         for lemma, entry in listed:
             sense = entry.sense, tuple(entry.rest)

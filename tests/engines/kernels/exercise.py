@@ -7,6 +7,7 @@ import numpy as np
 from raysrl.engines.kernels.library import Library
 from raysrl.inference.bundle import StoredBundle
 from raysrl.inference.cpu_engine import CpuEngine
+from raysrl.models.decoding.marginals import spans_by_kernel
 from tests.engines.kernels.inputs import role_inputs, word_inputs
 
 
@@ -26,6 +27,9 @@ if __name__ == "__main__":
     library = Library("sanitised", sys.argv[1])
     for rows in range(8):
         library.multiply(np.ones((rows, 5)), np.ones((5, 80)))
+    for roles in (0, 1, 3, 4, 7, 8, 15, 16, 43):
+        scores = np.zeros((3, 9, 1 + 2 * roles))
+        spans_by_kernel(library, scores, np.tri(3, 9, dtype=bool), np.zeros(3))
     for address in sys.argv[2:]:
         exercise(library, address)
     print("exercised", flush=True)

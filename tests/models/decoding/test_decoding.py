@@ -5,8 +5,15 @@ import numpy as np
 import pytest
 import torch
 
+from raysrl.engines.kernels.builds import INSTRUCTION_SETS
+from raysrl.engines.kernels.library import load_library
 from raysrl.models.decoding.best_path import decode_best_path
-from raysrl.models.decoding.marginals import span_marginals, well_formed_spans
+from raysrl.models.decoding.marginals import (
+    span_marginals,
+    spans_by_arrays,
+    spans_by_kernel,
+    well_formed_spans,
+)
 from raysrl.models.decoding.spans import RoleRules, closed_words
 from raysrl.models.decoding.viterbi import best_paths
 from raysrl.models.layers.crf import log_partition
@@ -58,6 +65,29 @@ def test_marginals_and_the_partition_agree_with_exhaustive_sums(words):
         likely = {span: chance for span, chance in expected.items() if chance >= 0.01}
         assert {span[:3]: span.score for span in spans} == pytest.approx(likely, rel=1e-4)
         assert float(total) == pytest.approx(np.log(sum(paths.values())), abs=1e-4)
+
+
+@pytest.mark.parametrize("way", [*INSTRUCTION_SETS, "torch"])
+@pytest.mark.parametrize("roles", [1, 3, 4, 7, 8, 15, 16, 43])
+def test_the_kernels_and_torch_find_the_spans_that_numpy_does(way, roles):
+    generator = np.random.default_rng(roles)
+    rows, words = 30, 90
+    scores = np.log(generator.dirichlet([0.03] * (1 + 2 * roles), (rows, words)) + 1e-20)
+    scores[:10, :, 2] = 0  # Long spans.
+    scores[10, :, 2::2] = -np.inf
+    lengths = np.append(generator.integers(1, words + 1, rows - 2), [1, words])
+    closed = closed_words(words, lengths, generator.integers(0, lengths))
+    inputs = scores.astype(np.float32), closed, generator.choice([0.002, 0.02, 0.4], rows)
+    if way == "torch":
+        places, chances = spans_by_arrays(torch, *map(torch.from_numpy, inputs))
+    else:
+        places, chances = spans_by_kernel(
+            load_library(way) or pytest.skip("no such build"), *inputs
+        )
+    expected = spans_by_arrays(np, *inputs)
+    assert len(places) > 100
+    assert places.tolist() == expected[0].tolist()
+    assert chances.tolist() == pytest.approx(expected[1].tolist(), rel=1e-4)
 
 
 def by_marginals(tags, heads, closed, rules):
