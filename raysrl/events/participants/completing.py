@@ -23,7 +23,7 @@ _SUPPORT_VERBS = {
 _HAVE = frozenset({"have", "has", "had", "having", "'ve", "’ve", "'d", "’d"})
 _NOMINAL = PROPER | COMMON | {"PRP"}
 # How often a role that only the parse gives is right, roughly.
-_FROM_THE_PARSE = 0.6
+FROM_THE_PARSE = 0.6
 
 
 def complete_arguments(tree: Tree, clauses: list[Clause]) -> None:
@@ -99,7 +99,7 @@ def _from_parse(tree: Tree, clause: Clause) -> Argument | None:
     if noun is None or noun < 0 or tree.tags[noun] not in _NOMINAL or _has(clause, noun):
         return None
     start, end = noun_range(tree, noun, verb)
-    return argument_over(tree.sentence, role, start, end, noun, score=_FROM_THE_PARSE)
+    return argument_over(tree.sentence, role, start, end, noun, score=FROM_THE_PARSE)
 
 
 def _has(clause: Clause, word: int) -> bool:

@@ -48,7 +48,11 @@ def conjuncts_of(tree: Tree, start: int, end: int, marked_head: int | None) -> l
         first = noun
     if len(later) == 1 and _is_one_thing(tree, first, later[0], end):
         phrase = phrase_at(tree, head, start, end)
-        if phrase.name:
+        # "His friend and colleague Jon Lovitz" has that name.
+        last = phrase_at(tree, later[0], tree.first_under(later[0], first + 1), end)
+        if tree.tags[first] in COMMON and tree.tags[last.noun] in PROPER and first > start:
+            phrase.name = last.name
+        elif phrase.name:
             rest = tree.text(name_end(tree, first, later[0]), name_end(tree, later[0], end))
             phrase.name = f"{name_at(tree, first, start, later[0])} {plain_text(rest)}"
         return [phrase]
@@ -95,12 +99,19 @@ def is_clause(tree: Tree, head: int, start: int, end: int) -> bool:
 
 def naming_apposition(tree: Tree, head: int, end: int) -> int | None:
     """The proper name that follows a description: "Edison" in "its founder, Edison"."""
-    if tree.tags[head] in COMMON and "appos" in tree.relations[head:end]:
-        name = tree.child(head, "appos", head, end)
-        # Brackets hold an abbreviation or an aside.
-        if name and tree.tags[name] in PROPER and "-LRB-" not in tree.tags[head:name]:
-            return name
-    return None
+    tags, relations = tree.tags, tree.relations
+    if tags[head] not in COMMON or head + 1 >= end:
+        return None
+    if (
+        tags[head + 1] in PROPER
+        and tree.parents[head + 1] == head
+        and relations[head + 1] == "flat"
+    ):
+        # "Vitamin C" is one name.
+        return head + 1 if len(tree.tokens[head + 1].text) > 2 else None
+    name = tree.child(head, "appos", head, end) if "appos" in relations[head:end] else None
+    # Brackets hold an abbreviation or an aside.
+    return name if name and tags[name] in PROPER and "-LRB-" not in tags[head:name] else None
 
 
 def _is_a_marker(tree: Tree, index: int, first: int) -> bool:

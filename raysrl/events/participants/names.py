@@ -13,7 +13,8 @@ _QUANTIFIER_TAGS = frozenset({"CD", "DT", "PDT", "JJ", "JJR", "JJS", "RBR", "RBS
 _QUANTITY_NOUNS = frozenset(
     "% percent cent half third quarter fifth tenth dozen score ten hundred thousand million "
     "billion trillion lot plenty load ton tonne bit couple pair handful bunch host multitude "
-    "majority minority rest remainder bulk none series variety group crowd kind sort".split()
+    "majority minority rest remainder bulk none series variety group crowd swarm horde "
+    "kind sort".split()
 )
 # "A number of farmers" are farmers, but "the number of farmers" is a number.
 _QUANTITIES_IF_INDEFINITE = frozenset(
@@ -23,8 +24,9 @@ _QUANTITIES_IF_INDEFINITE = frozenset(
 # Adjectives that are made from nouns name a kind of thing: "civil war", "nuclear power".
 _CLASSIFYING = re.compile(r"(?:al|ic|ar|ary|ory|an|il|ile|ign|ctive|ative)$")
 _ONLY_DESCRIBING = frozenset(
-    "actual additional attractive basic brutal clean clear crucial dear dramatic effective equal "
-    "essential eventual evil extraordinary familiar fantastic final fragile gradual historic "
+    "actual additional annual attractive basic brutal clean clear crucial dear dramatic "
+    "effective equal essential eventual evil extraordinary familiar fantastic final fragile "
+    "gradual historic "
     "hostile ideal initial local loyal mean necessary negative normal occasional ordinary "
     "original particular peculiar popular potential real regular several similar specific "
     "substantial temporary total tragic typical unusual usual vital".split()
@@ -87,7 +89,7 @@ def _name_start(tree: Tree, head: int, start: int) -> int:
     for index in range(head - 1, start - 1, -1):
         if index >= first:
             continue
-        if tags[index] == "HYPH" and index > start:
+        if tags[index] == "HYPH" and start < index == first - 1:
             first = index - 1
             continue
         if parents[index] != head and not (first <= parents[index] < head):
@@ -132,11 +134,15 @@ def _is_in_a_name(tree: Tree, adjective: int, head: int) -> bool:
 def name_end(tree: Tree, head: int, end: int) -> int:
     tags, relations = tree.tags, tree.relations
     last, is_person = head + 1, False
-    for child in tree.children(head, head + 1, end):
+    # A name that hangs from a description has its later words beside it.
+    while relations[head] == "flat" and last < end and relations[last] == "flat":
+        last, is_person = last + 1, True
+    for child in tree.children(head, last, end):
         relation = relations[child]
-        if relation in ("flat", "goeswith", "compound", "nummod") or (
-            relation == "nmod:unmarked" and tags[child] == "CD"
-        ):
+        # With no comma, a name beside a name is more of it: "the River Humber".
+        is_beside = relation == "appos" and child == last and tags[head] in PROPER
+        is_date = tags[child] == "CD" and (relation == "nmod:unmarked" or child == last)
+        if relation in ("flat", "goeswith", "compound", "nummod") or is_beside or is_date:
             last, is_person = name_end(tree, child, end), is_person or relation == "flat"
         elif relation == "nmod" and not is_person and _continues_a_name(tree, head, last, child):
             # "Department of Health and Human Services" has all of its conjuncts.

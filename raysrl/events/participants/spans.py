@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from raysrl.core.annotation import Argument
 from raysrl.events.participants.conjuncts import Phrase, conjuncts_of, is_clause, phrase_at
-from raysrl.events.participants.tree import Tree
+from raysrl.events.participants.tree import COMMON, PROPER, Tree
 from raysrl.events.phrases import antecedent, is_relative
 
 _AFTER_A_NOUN = frozenset({"flat", "nmod", "nummod", "compound", "goeswith"})
@@ -32,6 +32,8 @@ def phrases_of(tree: Tree, spans: Sequence[Argument]) -> list[Phrase]:
         # In "the referee, she said, left", the role is a clause.
         if is_rest and is_clause(tree, head, span.start, span.end):
             return [phrase_at(tree, head, span.start, span.end)]
+    if len(named) < len(spans) and (name := _identified(tree, named[0])) is not None:
+        return conjuncts_of(tree, *noun_range(tree, name, named[0].start), name)
     whole = [span for span in named if span.role[0] != "C"] or named[:1]
     return [phrase for s in whole for phrase in conjuncts_of(tree, s.start, s.end, s.head)]
 
@@ -53,6 +55,21 @@ def noun_range(tree: Tree, noun: int, limit: int) -> tuple[int, int]:
             break
         end = tree.end_under(child, limit)
     return start, end
+
+
+def _identified(tree: Tree, description: Argument) -> int | None:
+    """The name that a relative clause is about: "Ann, a baker who..." or "Ann is a baker who"."""
+    noun = tree.head_of(description.start, description.end, description.head)
+    if tree.tags[noun] not in COMMON:
+        return None
+    if tree.relations[noun] == "appos":
+        name: int | None = tree.parents[noun]
+    else:
+        copula = tree.child(noun, "cop", 0, noun)
+        is_plain = copula is not None and copula + 1 == description.start
+        name = tree.child(noun, "nsubj", 0, noun) if is_plain else None
+    is_named = name is not None and name < description.start and tree.tags[name] in PROPER
+    return name if is_named else None
 
 
 def _described_noun(tree: Tree, word: int) -> int | None:

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from raysrl.events.participants.conjuncts import Phrase, conjuncts_of, phrase_at
+from raysrl.events.participants.names import name_end
 from raysrl.events.participants.spans import noun_range
 from raysrl.events.participants.tree import COMMON, PROPER, Tree
 
+_BEFORE_A_TITLE = frozenset({"case", "cc", "punct", "advmod", "mark"})
 _DETERMINERS = frozenset({"det", "nmod:poss"})
 
 
@@ -19,6 +21,8 @@ def appositions_in(tree: Tree) -> Iterator[tuple[Phrase, Phrase]]:
         start = tree.first_under(second, first + 1)
         if "-LRB-" in tags[first : start + 1] or ":" in tags[first : start + 1]:
             continue
+        if tags[first] in PROPER and tags[second] in PROPER and "," not in tags[first : start + 1]:
+            continue
         left = phrase_at(tree, first, *noun_range(tree, first, start))
         for right in conjuncts_of(tree, start, tree.end_under(second), second):
             if left.name is None or right.name is None or right.marker < right.start:
@@ -27,6 +31,23 @@ def appositions_in(tree: Tree) -> Iterator[tuple[Phrase, Phrase]]:
                 yield left, right
             elif tags[right.head] in PROPER and _is_a_description(tree, left):
                 yield right, left
+    for name in range(1, len(tags) - 1) if "flat" in relations else ():
+        if (
+            relations[name + 1] == "flat"
+            and tags[name] in PROPER
+            and _is_a_title(tree, name - 1, name)
+        ):
+            start = tree.first_under(name)
+            while relations[start] in _BEFORE_A_TITLE and start < name - 1:
+                start += 1
+            person = phrase_at(tree, name, name, name_end(tree, name, len(tags)))
+            yield person, phrase_at(tree, name - 1, start, name)
+
+
+def _is_a_title(tree: Tree, word: int, name: int) -> bool:
+    """True for the "historian" of "the historian Frank Barlow"."""
+    is_attached = tree.parents[word] == name and tree.relations[word] == "compound"
+    return is_attached and tree.tags[word] == "NN" and tree.child(name, "cop", 0, name) is None
 
 
 def _is_a_description(tree: Tree, phrase: Phrase) -> bool:

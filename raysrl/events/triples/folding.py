@@ -2,16 +2,24 @@
 
 from dataclasses import dataclass
 
-from raysrl.core.annotation import argument_over, base_role
+from raysrl.core.annotation import argument_over
 from raysrl.events.clauses import NUMBERED, Clause
-from raysrl.events.participants.completing import support_of
+from raysrl.events.participants.completing import FROM_THE_PARSE, support_of
 from raysrl.events.participants.tree import Tree
-from raysrl.events.triples.parts import Part, part_of, parts_of, subject_of
+from raysrl.events.status.stance import FACT
+from raysrl.events.triples.parts import (
+    Part,
+    part_of,
+    parts_from_parse,
+    parts_of,
+    stranded_preposition,
+    subject_of,
+)
 from raysrl.events.triples.wording import verb_group
 
 # A wrapper ends within this many words of its verb: "was not yet quite able to".
 _LONGEST_GAP = 4
-_IN_A_GAP = ("TO", "RB", "IN", "VB", "RP")
+_IN_A_GAP = ("TO", "RB", "IN", "VB", "RP", "JJ")
 
 
 @dataclass(slots=True, eq=False)
@@ -33,48 +41,61 @@ def facts_of(tree: Tree, clauses: list[Clause], min_score: float) -> list[Fact]:
     if len(facts) > 1:
         # Earlier facts come first, so a chain of wrappers folds from the outside in.
         for fact in facts.values():
-            for wrapper, gap in _wrappers(tree, fact, facts):
-                _fold(wrapper, fact, gap)
-                break
-    return [
-        fact for fact in facts.values() if fact.subject and not fact.is_folded and _stands(fact)
-    ]
+            if fact.clause.verb:
+                _fold_wrapper(tree, fact, facts)
+            elif support := facts.get(support_of(fact.clause) or fact.clause):
+                _fold_support_verb(support, fact)
+    kept = [fact for fact in facts.values() if fact.subject and not fact.is_folded]
+    for fact in kept:
+        _fold_adjective(tree, fact)
+    return kept
 
 
 def _fact(tree: Tree, clause: Clause, min_score: float) -> Fact | None:
-    if not clause.arguments or tree.relations[clause.anchor] in ("amod", "compound", "case"):
+    anchor = clause.anchor
+    # "The stolen van" and "including taxes" state nothing of their own.
+    if not clause.arguments or tree.relations[anchor] in ("amod", "compound", "case", "mark"):
         return None
-    if clause.verb and tree.tags[clause.anchor] == "JJ" and tree.sentence.syntax is None:
+    if clause.verb and tree.tags[anchor] == "JJ" and tree.sentence.syntax is None:
         return None
-    if clause.verb is None and not (clause.copula or support_of(clause) or _is_a_deed(clause)):
+    if clause.verb is None and not (
+        _has_an_object(tree, clause) and (support_of(clause) or _is_a_deed(clause))
+    ):
         return None
     parts = parts_of(tree, clause, min_score)
     subject = subject_of(tree, clause, parts)
-    relation, predicate = verb_group(tree, clause), clause.frame.predicate
-    parts = [part for part in parts if part is not subject]
-    if clause.verb and clause.verb is not clause.frame:
-        # A light verb's noun is its object, unless the noun has one: "paid a visit to Rome".
+    relation = verb_group(tree, clause)
+    if clause.has_split_role and (preposition := stranded_preposition(tree, clause)):
+        relation.add(preposition)
+    parts = [part for part in parts if part is not subject and part.start not in relation]
+    if clause.verb is None:
+        parts = [part for part in parts if part.start > anchor]
+    elif clause.verb is not clause.frame:
         parts = _with_light_noun(tree, clause, parts, relation)
-    elif clause.verb is None:
-        parts = [part for part in parts if part.start > predicate]
-    return Fact(clause, subject, relation, [part for part in parts if part.start not in relation])
+    elif min_score <= FROM_THE_PARSE:
+        parts += parts_from_parse(tree, clause)
+    return Fact(clause, subject, relation, parts)
+
+
+def _has_an_object(tree: Tree, noun: Clause) -> bool:
+    after = noun.anchor + 1
+    return any(a.role in NUMBERED and a.start == after for a in noun.arguments) and (
+        tree.tags[after] in ("IN", "TO")
+    )
 
 
 def _is_a_deed(clause: Clause) -> bool:
-    """True for a noun that names both sides, as "the agency's inspection of the dam" does."""
-    anchor, arguments = clause.anchor, clause.arguments
-    return (
-        clause.frame.kind == "noun"
-        and any(
-            a.role == "ARG0" and a.end <= anchor and a.text[-2:] in ("'s", "’s") for a in arguments
-        )
-        and any(a.role == "ARG1" and a.start == anchor + 1 for a in arguments)
+    """True for a noun that names its agent, as "the agency's inspection of the dam" does."""
+    return clause.frame.kind == "noun" and any(
+        a.role == "ARG0" and a.end <= clause.anchor and a.text[-2:] in ("'s", "’s")
+        for a in clause.arguments
     )
 
 
 def _with_light_noun(
     tree: Tree, clause: Clause, parts: list[Part], relation: set[int]
 ) -> list[Part]:
+    """A light verb's noun is its object, unless that has one itself: "paid a visit to Rome"."""
     noun, verb = clause.frame.predicate, clause.anchor
     start = max(tree.first_under(noun), verb + 1) if noun > verb else tree.first_under(noun)
     parts = [part for part in parts if not start <= part.start <= noun]
@@ -87,41 +108,31 @@ def _with_light_noun(
     return [part_of(tree, "ARG1", (span,)), *parts]
 
 
-def _stands(fact: Fact) -> bool:
-    """A noun or an adjective gives a triple only with an object of its own."""
-    return fact.clause.verb is not None or _has_a_complement(fact)
+def _fold_support_verb(verb: Fact, noun: Fact) -> None:
+    """Makes "launched an attack on" one relation, or else leaves the verb to speak for both."""
+    anchor = noun.clause.anchor
+    if verb is noun:
+        return
+    part = next((p for p in verb.parts if p.start <= anchor < p.phrases[-1].end), None)
+    if (
+        part
+        and len(part.phrases) == 1
+        and verb.clause.anchor < anchor
+        and _shares_subject(verb, noun)
+    ):
+        _fold(verb, noun, range(part.phrases[0].marker, anchor))
+    else:
+        noun.is_folded = True
 
 
-def _has_a_complement(fact: Fact) -> bool:
-    return any(
-        part.role in NUMBERED and (part.preposition or part.is_clause) for part in fact.parts
-    )
-
-
-def _wrappers(tree: Tree, fact: Fact, facts: dict[Clause, Fact]) -> list[tuple[Fact, range]]:
-    """The facts that may wrap this one, each with the tokens that join their relations."""
-    clause = fact.clause
-    if clause.verb is None:
-        outer = facts.get(clause.copula or support_of(clause) or clause)
-        if outer is None or outer is fact or outer.clause.anchor > clause.anchor:
-            return []
-        if not _has_a_complement(fact) or not _shares_subject(outer, fact):
-            fact.is_folded = True
-            return []
-        phrase = next(
-            (p for p in outer.parts if p.start <= clause.anchor < p.phrases[-1].end), None
-        )
-        if phrase is None or len(phrase.phrases) > 1:
-            fact.is_folded = True
-            return []
-        return [(outer, range(phrase.phrases[0].marker, clause.anchor))]
-    leader = clause
+def _fold_wrapper(tree: Tree, fact: Fact, facts: dict[Clause, Fact]) -> None:
+    """Makes "was able to leave" and "began building" one relation each."""
+    leader = fact.clause
     while leader.conjunct_of:
         leader = leader.conjunct_of
-    first = leader.first_verb
-    if leader.form not in ("infinitive", "gerund"):
-        return []
-    found = []
+    if leader.form not in ("infinitive", "gerund") and tree.relations[leader.anchor] != "xcomp":
+        return
+    first = min(verb_group(tree, leader))
     for outer in reversed(facts.values()):
         gap = range(max(outer.relation) + 1, first)
         if (
@@ -130,16 +141,34 @@ def _wrappers(tree: Tree, fact: Fact, facts: dict[Clause, Fact]) -> list[tuple[F
             and _holds(outer, leader)
             and _shares_subject(outer, fact)
         ):
-            found.append((outer, gap))
-    return found
+            _fold(outer, fact, gap)
+            # That he "denied stealing it" is one fact, and what he denied is another.
+            inner_stance, outer_stance = fact.clause.stance or FACT, outer.clause.stance or FACT
+            outer.is_folded = inner_stance.speaker == outer_stance.speaker
+            return
+
+
+def _fold_adjective(tree: Tree, fact: Fact) -> None:
+    """Makes "is proud of" one relation, whose object is that of the adjective."""
+    for index, part in enumerate(fact.parts):
+        phrase = part.phrases[0]
+        head, end = phrase.head, phrase.end
+        is_next = part.start - 1 in fact.relation and len(part.phrases) == 1 and head + 2 < end
+        if is_next and tree.tags[head][:2] == "JJ" and tree.tags[head + 1] in ("IN", "TO"):
+            inner = tree.parents[head + 1]
+            if phrase.noun == head and head < inner < end and tree.relations[head + 1] == "case":
+                span = argument_over(tree.sentence, "ARG1", head + 1, end, inner, score=part.score)
+                fact.relation.update(range(part.start, head + 1))
+                fact.parts[index] = part_of(tree, "ARG1", (span,))
+            return
 
 
 def _holds(outer: Fact, inner: Clause) -> bool:
-    """Whether the clause is the other's complement, rather than its purpose or its time."""
-    wrapper = outer.clause
+    """Whether the clause is the other's complement, rather than its subject or its purpose."""
     return any(
-        base_role(span.role) in NUMBERED and span.start <= inner.anchor < span.end
-        for span in wrapper.arguments
+        part.role in NUMBERED and span.start <= inner.anchor < span.end
+        for part in outer.parts
+        for span in part.spans
     )
 
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
-from raysrl.core.annotation import Argument, base_role
+from raysrl.core.annotation import Argument, argument_over, base_role
 from raysrl.events.clauses import NUMBERED, Clause
 from raysrl.events.event import spans_by_role
-from raysrl.events.participants.completing import is_passive
+from raysrl.events.participants.completing import FROM_THE_PARSE, is_passive
 from raysrl.events.participants.conjuncts import Phrase
 from raysrl.events.participants.spans import phrases_of
 from raysrl.events.participants.tree import Tree
@@ -14,12 +15,14 @@ from raysrl.events.phrases import is_relative
 
 # The relation says what these do, or they only link sentences.
 _NO_PART = frozenset({"ARGM-NEG", "ARGM-MOD", "ARGM-LVB", "ARGM-DIS", "ARGM-CXN", "ARGM-REC"})
-# With no object, the first of these roles that has a noun takes its part.
+_ROLES_OF_RELATIONS = {"obj": "ARG1", "ccomp": "ARG1", "xcomp": "ARG2", "obl": "ARGM-ADV"}
+_SUBJECTS = frozenset({"nsubj", "nsubj:pass", "csubj"})
+# With no object, the first of these roles takes its part.
 _STAND_INS = {
     role: rank
     for rank, role in enumerate(
         "ARGM-DIR ARGM-GOL ARGM-COM ARGM-LOC ARGM-PRD ARGM-MNR ARGM-CAU ARGM-PRP ARGM-EXT "
-        "ARGM-TMP".split()
+        "ARGM-TMP ARGM-ADV".split()
     )
 }
 
@@ -45,17 +48,65 @@ def parts_of(tree: Tree, clause: Clause, min_score: float) -> list[Part]:
         role = base_role(group[0].role)
         if role in _NO_PART:
             continue
-        # A role that occurs twice gives two parts.
-        is_repeated = len(group) > 1 and all(span.role == role for span in group)
-        for spans in zip(group) if is_repeated else (group,):
-            parts.append(part_of(tree, role, spans))
-    return sorted(parts, key=lambda part: part.start) if len(parts) > 1 else parts
+        if len(group) > 1 and group[-1].start == stranded_preposition(tree, clause):
+            parts.append(part_of(tree, role, group[:-1]))
+        elif len(group) > 1 and _are_apart(tree, clause, group):
+            parts += [part_of(tree, role, (span,)) for span in group]
+        elif role in NUMBERED or len(group) > 1 or tree.tags[group[0].end - 1] != "WRB":
+            parts.append(part_of(tree, role, group))
+    parts.sort(key=lambda part: part.start)
+    # The frames may give a noun one role, and its "in which" another.
+    for noun, relative in pairwise(tuple(parts)):
+        if relative.is_relative != noun.is_relative and _overlap(noun, relative):
+            noun.preposition = noun.preposition or relative.preposition
+            parts.remove(relative)
+    return parts
+
+
+def stranded_preposition(tree: Tree, clause: Clause) -> int | None:
+    """The "to" of "the law was referred to", which belongs to the relation."""
+    after = clause.anchor + 1
+    for argument in clause.arguments:
+        is_alone = argument.start == after == argument.end - 1 and argument.role[0] == "C"
+        if is_alone and tree.tags[after] in ("IN", "TO", "RP") and is_passive(tree, clause):
+            return after
+    return None
+
+
+def _are_apart(tree: Tree, clause: Clause, spans: Sequence[Argument]) -> bool:
+    """True for a role that occurs twice, and for "it" and "to rain" in "it began to rain"."""
+    first, last = spans[0], spans[-1]
+    if first.role == last.role:
+        return not any(map(is_relative, spans))
+    is_around = last.role[0] == "C" and first.end <= clause.anchor < last.start
+    is_preposition = last.end - last.start == 1 and tree.tags[last.start] in ("IN", "TO", "RP")
+    has_agent = first.role != "ARG0" and any(a.role == "ARG0" for a in clause.arguments)
+    return is_around and not is_preposition and (not has_agent or is_passive(tree, clause))
+
+
+def _overlap(first: Part, second: Part) -> bool:
+    return second.start < first.phrases[-1].end
+
+
+def parts_from_parse(tree: Tree, clause: Clause) -> list[Part]:
+    """The verb's objects and prepositional phrases that no argument touches."""
+    parts = []
+    for child in tree.children(clause.anchor, clause.anchor + 1):
+        if role := _ROLES_OF_RELATIONS.get(tree.relations[child]):
+            start, end = tree.first_under(child, clause.anchor + 1), tree.end_under(child)
+            if all(a.end <= start or end <= a.start for a in clause.arguments):
+                span = argument_over(tree.sentence, role, start, end, child, score=FROM_THE_PARSE)
+                parts.append(part_of(tree, role, (span,)))
+    return parts
 
 
 def part_of(tree: Tree, role: str, spans: Sequence[Argument]) -> Part:
     phrases = phrases_of(tree, spans)
     relative = next((span for span in spans if is_relative(span)), None)
     marker, start = phrases[0].marker, phrases[0].start
+    # A gerund keeps its preposition as a participant, but gives it to a triple's relation.
+    if phrases[0].name is None and tree.tags[start : start + 2] == ("IN", "VBG"):
+        start = phrases[0].start = start + 1
     preposition = tree.text(marker, start) if marker < start else ""
     if relative or len(spans) > 1:
         preposition = _moved_preposition(tree, spans, relative) or preposition
@@ -77,49 +128,55 @@ def subject_of(tree: Tree, clause: Clause, parts: list[Part]) -> Part | None:
     anchor = clause.anchor
     bare = [part for part in parts if part.role in NUMBERED and not part.preposition]
     before = [part for part in bare if part.start < anchor]
-    nouns = [part for part in before if not part.is_clause]
-    if nouns:
-        # In "the book that she wrote", it is the nearer of two.
-        return nouns[-1]
+    passive = is_passive(tree, clause)
     agent = next((part for part in bare if part.role == "ARG0"), None)
-    if is_passive(tree, clause):
-        return before[-1] if before else next((p for p in bare if p.role == "ARG1"), None)
-    if agent or before:
-        return agent or before[-1]
-    # "There are three schools", and "arriving late, she left". An order has no subject.
-    verb = anchor if tree.relations[anchor] != "cop" else tree.parents[anchor]
+    if (
+        agent
+        and not passive
+        and (agent.start < anchor or _is_inverted(tree, anchor, agent, before))
+    ):
+        return agent
+    if before:
+        # In "the price that it cost", it is the nearer of two.
+        return next((part for part in reversed(before) if not part.is_clause), before[-1])
+    # "Built in 1900, the bridge...", and "there are three schools". An order has no subject.
     for part in bare:
-        head = part.phrases[0].head
-        if tree.relations[head] in ("nsubj", "csubj") and tree.parents[head] in (verb, -1):
+        is_subject = tree.relations[part.phrases[0].head] in _SUBJECTS
+        if is_subject or (part.role == "ARG1" and (passive or clause.frame.lemma == "be")):
             return part
-        if part.role == "ARG1" and (clause.frame.lemma == "be" or clause.form == "gerund"):
-            return part if clause.frame.lemma == "be" or part.start > anchor + 2 else None
     return None
 
 
-def object_of(clause: Clause, parts: list[Part]) -> Part | None:
+def _is_inverted(tree: Tree, anchor: int, agent: Part, before: list[Part]) -> bool:
+    """True for "..., said Ann", and false for "Ann interests him", whose agent is the object."""
+    return not before or before[-1].is_clause or tree.tags[anchor - 1] in (",", "''", ".", "``")
+
+
+def object_of(tree: Tree, clause: Clause, parts: list[Part]) -> Part | None:
     """The direct object, or else the first of another role, a place or a time."""
-    numbered = [part for part in parts if part.role in NUMBERED or part.role == "ARGM-PRR"]
-    if numbered:
+    if numbered := [part for part in parts if part.role in NUMBERED or part.role == "ARGM-PRR"]:
         return min(
             numbered,
             key=lambda part: (
-                part.is_clause,
-                bool(part.preposition),
+                part.is_clause and (part.role != "ARG1" or not part.preposition),
+                bool(part.preposition) or tree.tags[part.phrases[0].noun] == "RB",
                 part.role != ("ARG0" if part.preposition else "ARG1"),
                 part.start < clause.anchor,
             ),
         )
-    stand_ins = [
-        part
-        for part in parts
-        if part.role in _STAND_INS
-        and not part.is_clause
-        and (part.preposition or (part.role in ("ARGM-LOC", "ARGM-TMP") and not part.is_relative))
-        and not clause.first_verb <= part.start < clause.anchor
-    ]
     return min(
-        stand_ins,
-        key=lambda p: (not p.preposition, p.start < clause.anchor, _STAND_INS[p.role]),
+        (part for part in parts if _can_stand_in(tree, clause, part)),
+        key=lambda p: (not p.preposition, p.start < clause.anchor, p.is_clause, _STAND_INS[p.role]),
         default=None,
     )
+
+
+def _can_stand_in(tree: Tree, clause: Clause, part: Part) -> bool:
+    if part.role not in _STAND_INS:
+        return False
+    if part.preposition:
+        return part.start > clause.anchor or part.role in ("ARGM-LOC", "ARGM-TMP")
+    if part.is_clause:
+        return part.role == "ARGM-PRP" and tree.tags[part.start] == "TO"
+    is_adverb = tree.tags[part.phrases[0].noun] == "RB" and part.phrases[0].end - part.start == 1
+    return part.role != "ARGM-ADV" and not is_adverb

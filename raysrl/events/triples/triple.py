@@ -83,8 +83,10 @@ def events_and_triples(
 def _triples_of(tree: Tree, fact: Fact, event: Event) -> Iterator[Triple]:
     subject, relation = fact.subject, joined(tree, fact.relation)
     assert subject
-    target = object_of(fact.clause, fact.parts)
-    others = (part for part in fact.parts if part is not target and _is_a_modifier(part))
+    target = object_of(tree, fact.clause, fact.parts)
+    if target is None and _is_only_a_description(tree, fact):
+        return
+    others = (part for part in fact.parts if part is not target and _is_a_modifier(part, event))
     modifiers = tuple(_modifier(tree, part) for part in sorted(others, key=lambda p: p.start))
     score = event.frame.score * subject.score * (target.score if target else _NO_OBJECT)
     score *= 1 if fact.clause.verb or len(fact.relation) > 1 else _NO_VERB
@@ -126,9 +128,20 @@ def _text(tree: Tree, part: Part, phrase: Phrase) -> str:
     return phrase_text(tree, phrase)
 
 
-def _is_a_modifier(part: Part) -> bool:
+def _is_only_a_description(tree: Tree, fact: Fact) -> bool:
+    """True for "the land provided" and an inserted "you know", which need an object to be facts."""
+    clause = fact.clause
+    relation = tree.relations[clause.anchor]
+    is_participle = clause.first_verb == clause.anchor and tree.tags[clause.anchor] in (
+        "VBG",
+        "VBN",
+    )
+    return (is_participle and relation == "acl") or (relation == "parataxis" and not fact.parts)
+
+
+def _is_a_modifier(part: Part, event: Event) -> bool:
     """False for a clause that only accompanies the event, since it has triples of its own."""
-    if part.role in NUMBERED:
+    if part.role in NUMBERED or part.spans[0].text == event.condition:
         return True
     return not (part.is_relative and not part.preposition) and not (
         part.is_clause and part.role in ("ARGM-ADV", "ARGM-PRD")

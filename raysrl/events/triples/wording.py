@@ -14,6 +14,16 @@ def verb_group(tree: Tree, clause: Clause) -> set[int]:
     anchor, verb = clause.anchor, clause.verb or clause.frame
     first = clause.first_verb if clause.verb and not clause.is_listed else anchor
     words = {*range(first, anchor + 1), *verb.particles}
+    if "aux" in tree.relations[:first] or "aux:pass" in tree.relations[:first]:
+        words.update(i for i in tree.children(anchor, 0, first) if tree.relations[i][:3] == "aux")
+    # "Re-establish" may be three tokens.
+    while (
+        first > 1
+        and tree.tags[first - 1] == "HYPH"
+        and tree.tokens[first - 1].end == tree.tokens[first].start
+    ):
+        first -= 2
+        words.update((first, first + 1))
     if clause.conjunct_of and first == anchor:
         leader = clause.conjunct_of
         while leader.conjunct_of and leader.first_verb == leader.anchor:
