@@ -157,6 +157,7 @@ class Mention(NamedTuple):
     start: int
     end: int
     head: int | None = None
+    is_person: bool | None = None
 
 
 # Which mentions a document marks. With "some", an unmarked pronoun is unknown. With "choice", they

@@ -35,8 +35,8 @@ GAP = Source(
     "b1113d9c1e780cf60ea18b8f941f8ae109cedf2d26964f023743211e0daf2888",
 )
 _GAP_FILES = {"gap:train": "development", "gap:dev": "validation", "gap:test": "test"}
-# "(3" opens a mention of entity 3, and "3)" closes one. GUM puts more fields after the number.
-_BRACKET = re.compile(r"(\()?(\d+)[^()|]*(\))?")
+# "(3" opens a mention of entity 3, and "3)" closes one. GUM adds its type, and more fields.
+_BRACKET = re.compile(r"(\()?(\d+)(?:-(\w+))?[^()|]*(\))?")
 _ENTITIES = re.compile(r"(?:^|\|)Entity=([^|]*)")
 
 
@@ -118,13 +118,14 @@ def _spaces(words: Sequence[str], text: str) -> Iterator[bool]:
 
 def _mentions(brackets: Iterable[str]) -> Iterator[Mention]:
     """The mentions in a sentence, from each word's brackets. One left open is dropped."""
-    starts: dict[str, list[int]] = {}
+    opened: dict[str, list[tuple[int, bool | None]]] = {}
     for word, cell in enumerate(brackets):
-        for opens, entity, closes in _BRACKET.findall(cell):
+        for opens, entity, kind, closes in _BRACKET.findall(cell):
             if opens:
-                starts.setdefault(entity, []).append(word)
-            if closes and starts.get(entity):
-                yield Mention(int(entity), starts[entity].pop(), word + 1)
+                opened.setdefault(entity, []).append((word, kind == "person" if kind else None))
+            if closes and opened.get(entity):
+                start, is_person = opened[entity].pop()
+                yield Mention(int(entity), start, word + 1, is_person=is_person)
 
 
 def _gap_sentence(row: Mapping[str, str], sentence: Sentence) -> GoldSentence:

@@ -17,7 +17,7 @@ from raysrl.models.engine import length_sorted_batches
 from raysrl.models.joint.inputs import Query, query_for, role_inputs
 from raysrl.models.joint.network import JointNetwork
 from raysrl.models.joint.references.candidates import PAIR_FEATURES, SLOTS, STATE_WIDTH
-from raysrl.models.joint.references.mentions import TRAITS
+from raysrl.models.joint.references.mentions import PIECES, TRAITS
 from raysrl.models.joint.spec import JointSpec
 from raysrl.models.joint.syntax.arcs import RELATION_WIDTH
 from raysrl.models.layers.prunable import drop_dead_units
@@ -100,15 +100,18 @@ def _sample_inputs(spec: JointSpec, network: JointNetwork) -> dict[str, Tensors]
             "vectors": vectors,
             "rows": torch.arange(3),
             "governors": torch.arange(3),
-            "pieces": ids[:, :3].t().clone(),
+            "pieces": torch.zeros(3, PIECES, dtype=torch.int64),
             "traits": torch.zeros(3, TRAITS),
         },
         "antecedents": {
             "states": torch.zeros(5, STATE_WIDTH),
             "pronouns": torch.arange(3),
             "candidates": torch.zeros(3, SLOTS, dtype=torch.int64),
+            "agreements": torch.zeros(3, SLOTS, dtype=torch.int64),
+            "namesakes": torch.zeros(3, SLOTS, dtype=torch.int64),
             "features": torch.zeros(3 * SLOTS, PAIR_FEATURES),
-            "empty": torch.zeros(3, SLOTS),
+            "filled": torch.ones(3, SLOTS),
+            "subjects": torch.ones(3, SLOTS),
         },
     }
 

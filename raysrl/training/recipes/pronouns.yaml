@@ -3,14 +3,14 @@ start_from: starter
 train_only: references
 train:
   gum:train: 1
-  litbank:train: 0.5
+  litbank:train: 0.6
   gap:train: 1
 dev: gum:dev
-epochs: 10
+epochs: 14
 eval_steps: 1000000
 batch_words: 1000
-learning_rate: 2.0e-3
-weight_decay: 0.05
+learning_rate: 3.0e-3
+weight_decay: 0.2
 warmup: 0.03
 precision: fp32
 workers: 1

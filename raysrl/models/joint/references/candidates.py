@@ -10,9 +10,9 @@ from raysrl.models.joint.references.mentions import Sort
 LOOK_BACK = 300
 # A pronoun's slots, each kind from the nearest on: nouns before it, names before those, nouns
 # later in its sentence, and earlier pronouns of its own sort.
-_NOUNS, _NAMES, _LATER, PRONOUN_SLOTS = 22, 7, 3, 4
+_NOUNS, _NAMES, _LATER, PRONOUN_SLOTS = 20, 7, 5, 4
 SLOTS = _NOUNS + _NAMES + _LATER + PRONOUN_SLOTS
-STATE_WIDTH, PAIR_FEATURES = 64, 24
+STATE_WIDTH, PAIR_FEATURES, SORTS = 64, 26, 4
 _ANCESTORS = 4
 
 
@@ -59,8 +59,34 @@ def same_name(
     return np.asarray((firsts & lasts) | (is_short & (firsts | lasts)))
 
 
-def pair_features(table: np.ndarray, sentences: np.ndarray, found: Candidates) -> np.ndarray:
-    """[pronouns * SLOTS, PAIR_FEATURES], with zeros for an empty slot."""
+def antecedent_inputs(
+    table: np.ndarray, sentences: np.ndarray, found: Candidates, places: np.ndarray
+) -> dict[str, np.ndarray]:
+    """What the antecedent stage reads, besides the states. `places` has each word's among those."""
+    mentions = table[found.rows]
+    first, last = mentions["first_word"], mentions["last_word"]
+    same = same_name(first[:, :, None], last[:, :, None], first[:, None], last[:, None])
+    # "Curie" does not show a gender, so it borrows that of "Marie Curie" in another slot.
+    fuller = (same & ((first != last) & found.is_filled)[:, None]).argmax(2)
+    pronouns = np.arange(len(fuller))[:, None]
+    has_fuller = same[pronouns, np.arange(SLOTS), fuller] & (first != last)[pronouns, fuller]
+    namesakes = np.where(has_fuller & (first == last), found.rows[pronouns, fuller], found.rows)
+    sorts = table["sort"][found.pronouns, None] - Sort.HE
+    return {
+        "pronouns": places[found.pronouns],
+        "candidates": places[found.rows],
+        "agreements": places[found.rows] * SORTS + sorts,
+        "namesakes": places[namesakes] * SORTS + sorts,
+        "features": _pair_features(table, sentences, found, same.astype(np.float32)),
+        "filled": found.is_filled.astype(np.float32),
+        "subjects": (mentions["is_subject"] & found.is_filled).astype(np.float32),
+    }
+
+
+def _pair_features(
+    table: np.ndarray, sentences: np.ndarray, found: Candidates, same: np.ndarray
+) -> np.ndarray:
+    """[pronouns * SLOTS, PAIR_FEATURES]. `same` says which pairs of slots have the same name."""
     rows, here = found.rows, found.pronouns[:, None]
     mentions, pronouns = table[rows], table[here]
     apart = sentences[here] - sentences[rows]
@@ -70,17 +96,15 @@ def pair_features(table: np.ndarray, sentences: np.ndarray, found: Candidates) -
         return np.abs(counts[here] - counts[rows] - is_counted[here] * (rows < here))
 
     # Where the candidate hangs among the pronoun's ancestors says whether it commands the pronoun.
-    parents, ancestor, shares_parent, is_ancestor = rows + mentions["parent"], here, [], False
-    for _ in range(_ANCESTORS):
-        ancestor = ancestor + table["parent"][ancestor]
-        shares_parent.append(parents == ancestor)
-        is_ancestor = is_ancestor | (rows == ancestor)
+    parents, ancestors = rows + mentions["parent"], [here + pronouns["parent"]]
+    while len(ancestors) < _ANCESTORS:
+        ancestors.append(ancestors[-1] + table["parent"][ancestors[-1]])
+    above = np.array(ancestors)
+    grandparents = parents + table["parent"][np.where(apart == 0, parents, here)]
+    shares_parent, is_ancestor = parents == above, (rows == above).any(0)
 
-    first, last = mentions["first_word"], mentions["last_word"]
-    same = same_name(first[:, :, None], last[:, :, None], first[:, None], last[:, None])
     is_noun = found.is_filled & (mentions["sort"] < Sort.HE)
     weights = np.stack([is_noun, is_noun & mentions["is_subject"], is_noun & (apart == 0)], 2)
-    same = same.astype(np.float32)
     uses, subject_uses, uses_here = np.moveaxis(same @ weights.astype(np.float32), 2, 0)
     nearer_uses = np.einsum("psk,sk->ps", same, np.tri(SLOTS, k=-1, dtype=np.float32))
 
@@ -98,6 +122,9 @@ def pair_features(table: np.ndarray, sentences: np.ndarray, found: Candidates) -
         rows < here,
         np.abs(here - rows) <= 3,
         of_its_sort == 0,
+        mentions["is_subject"] & np.any(shares_parent, 0),
+        # A possessor, or a conjunct, hangs one step lower.
+        (grandparents == above).any(0) & (apart == 0),
     ]
     features = np.array([*counts, *flags], np.float32)
     np.log1p(features[: len(counts)], out=features[: len(counts)])

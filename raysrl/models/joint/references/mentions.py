@@ -32,7 +32,7 @@ MENTION = np.dtype(
         ("shown", np.int16),  # The noun whose words a reference to it shows: a name beside it.
         ("start", np.int16),
         ("end", np.int16),
-        ("thing_end", np.int16),  # With "of England" in "Bank of England".
+        ("thing_end", np.int16),  # With the rest of "Bank of England", or "dozens of farmers".
         ("group_end", np.int16),  # With its conjuncts.
         ("first_word", np.int32),  # These two stand for the words' spelling.
         ("last_word", np.int32),
@@ -40,19 +40,26 @@ MENTION = np.dtype(
     align=True,
 )
 _LONGEST_PART, _LONGEST_REFERENCE, _DEEPEST = 4, 12, 6
-_PRONOUN_CODES = {
+_AMOUNTS = "dozens hundreds thousands millions percent % number lot majority half many most some"
+_AMOUNT, _OF = -1, -2
+# Each pronoun has a code of its own, from 1.
+_WORD_KINDS = {
     spelling: code
-    for code, pronoun in enumerate(PRONOUNS, 1)
-    for spelling in (pronoun, pronoun.title(), pronoun.upper())
+    for code, word in [
+        *enumerate(PRONOUNS, 1),
+        (_OF, "of"),
+        *zip(repeat(_AMOUNT), _AMOUNTS.split()),
+    ]
+    for spelling in (word, word.title(), word.upper())
 }
 _PRONOUN_SORTS = np.array([Sort.OTHER, *(Sort[name.upper()] for name in PRONOUNS.values())])
 _MARKERS = ("conj", "appos", "cop", "det", "case", "nmod:poss", "acl:relcl", "nummod")
 # How many values each of a mention's traits can take.
 _TRAIT_SIZES = (
     *(len(TAGS), len(RELATIONS), len(TAGS), len(RELATIONS), len(RELATIONS)),
-    *(1 + len(PRONOUNS), 1 + _DEEPEST, 4, 8, 2, *[2] * len(_MARKERS)),
+    *(1 + len(PRONOUNS), 1 + _DEEPEST, 4, 8, 2, 3, *[2] * len(_MARKERS)),
 )
-TRAITS = sum(_TRAIT_SIZES)
+TRAITS, PIECES = sum(_TRAIT_SIZES), 3
 
 
 def _among(codes: dict[str, int], names: Iterable[str]) -> np.ndarray:
@@ -77,9 +84,10 @@ class ParsedWords:
         self._words, self._windows, self._has_capital = words, windows, capitals_of(words)[:, 0] > 0
         self._tags, self._relations = trees.tags.codes, trees.relations.codes
         self._parents, self._rows = parent_rows(trees, words.bounds), np.arange(len(self._tags))
-        codes = np.fromiter(map(_PRONOUN_CODES.get, words.forms, repeat(0)), int, len(words.forms))
+        kinds = np.fromiter(map(_WORD_KINDS.get, words.forms, repeat(0)), int, len(words.forms))
+        self._kinds = kinds[words.form_ids]
         # "IT" may be a noun.
-        self._pronouns = codes[words.form_ids] * ~_IS_NOUN_TAG[self._tags]
+        self._pronouns = np.maximum(self._kinds, 0) * ~_IS_NOUN_TAG[self._tags]
         self._markers = np.zeros(len(self._rows), np.int64)
         marked = np.flatnonzero(bits := _MARKER_BITS[self._relations])
         np.bitwise_or.at(self._markers, self._parents[marked], bits[marked])
@@ -95,6 +103,9 @@ class ParsedWords:
         for _ in range(_DEEPEST):
             depths += (higher := self._parents[above]) != above
             above = higher
+        main_subjects = self._rows.copy()
+        subjects = np.flatnonzero(self.table["is_subject"])
+        main_subjects[self._parents[subjects]] = subjects
         bounds = self._words.bounds
         places = rows - bounds[owners_of(bounds)[rows]]
         values = [
@@ -103,16 +114,19 @@ class ParsedWords:
             np.minimum(table["end"] - table["start"] - 1, 3),
             np.searchsorted([1, 2, 4, 7, 11, 17, 26], places, "right"),
             self._has_capital[rows],
+            1 + np.sign(rows - main_subjects[above]),
             *(self._markers[rows] >> bit & 1 for bit in range(len(_MARKERS))),
         ]
         traits = np.zeros((len(rows), TRAITS), np.float32)
         columns = np.stack(values, 1) + np.cumsum([0, *_TRAIT_SIZES[:-1]])
         traits[np.arange(len(rows))[:, None], columns] = 1
         pieces, starts = self._windows.pieces, self._windows.starts
+        firsts = rows + table["start"]
+        chosen = [starts[rows + table["shown"]], starts[firsts], starts[firsts + 1] - 1]
         return {
             "rows": rows,
             "governors": governors,
-            "pieces": np.stack([pieces[starts[rows]], pieces[starts[rows + table["start"]]]], 1),
+            "pieces": pieces[np.stack(chosen, 1)],
             "traits": traits,
         }
 
@@ -125,7 +139,8 @@ class ParsedWords:
         is_part &= (self._pronouns == 0) & (np.abs(parents - rows) <= _LONGEST_PART)
         heads = np.where(is_part, parents, rows)
         heads = heads[heads]
-        is_noun = _IS_NOUN_TAG[tags] | ((tags == TAG_CODES["CD"]) & _IS_CORE[relations])
+        is_amount = (tags == TAG_CODES["CD"]) | (self._kinds == _AMOUNT)
+        is_noun = _IS_NOUN_TAG[tags] | (is_amount & _IS_CORE[relations])
         is_noun &= heads == rows
         starts, ends = rows.copy(), rows + 1
         parts = np.flatnonzero(is_part)
@@ -138,12 +153,9 @@ class ParsedWords:
             np.maximum.at(longer, parents[added], ends[added])
             return longer
 
-        forms = self._words.forms
-        follows_of = self._words.form_ids[starts - 1] == (
-            forms.index("of") if "of" in forms else -1
-        )
-        completes = is_name & is_name[parents] & (relations == _NMOD) & follows_of
-        thing_ends = extended(ends, completes & (starts - ends[parents] <= 1))
+        precedes_of = self._kinds.take(ends, mode="clip") == _OF
+        completes = (is_name & is_name[parents]) | is_amount[parents]
+        thing_ends = extended(ends, completes & (relations == _NMOD) & precedes_of[parents])
         shown, is_name = self._names_beside(is_noun, is_name & is_noun), is_name & is_noun
         spellings = self._spellings()
 

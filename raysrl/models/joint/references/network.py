@@ -8,12 +8,14 @@ from raysrl.models.joint.references.candidates import (
     PAIR_FEATURES,
     PRONOUN_SLOTS,
     SLOTS,
+    SORTS,
     STATE_WIDTH,
 )
-from raysrl.models.joint.references.mentions import TRAITS
+from raysrl.models.joint.references.mentions import PIECES, TRAITS
 
-_HIDDEN, _PAIR_HIDDEN, _LEXICAL = 128, 64, 32
-_DROPOUT = 0.3
+_HIDDEN, _PAIR_HIDDEN, _LEXICAL = 128, 64, 16
+_AGREEMENTS = 6
+_DROPOUT, _SORT_WEIGHT = 0.4, 0.3
 _CHAIN_STEPS = 3
 
 
@@ -23,52 +25,78 @@ class MentionStage(nn.Module):
     def __init__(self, embeddings: nn.Embedding, word_width: int, drops: bool) -> None:
         super().__init__()
         self.embeddings: nn.Module = embeddings
+        self.register_buffer("piece_gain", 1 / embeddings.weight.detach().std().reshape(1))
         self.dropout = nn.Dropout(_DROPOUT * drops)
         self.word = nn.Linear(word_width, _HIDDEN)
-        self.governor = nn.Linear(word_width, _LEXICAL)
+        self.governor = nn.Linear(word_width, 2 * _LEXICAL)
         self.piece = nn.Linear(embeddings.embedding_dim, _LEXICAL)
-        self.piece_gain = nn.Buffer(1 / embeddings.weight.detach().std().reshape(1))
-        self.rest = nn.Linear(3 * _LEXICAL + TRAITS, _HIDDEN)
-        self.state = nn.Linear(_HIDDEN, STATE_WIDTH)
+        self.rest = nn.Linear((2 + PIECES) * _LEXICAL + TRAITS, _HIDDEN)
+        self.state = nn.Linear(_HIDDEN, STATE_WIDTH - 2 * SORTS)
+        self.sorts_by_spelling = nn.Linear(PIECES * _LEXICAL, SORTS)
+        self.sorts_in_context = nn.Linear(_HIDDEN, SORTS)
 
     def forward(
         self, vectors: Tensor, rows: Tensor, governors: Tensor, pieces: Tensor, traits: Tensor
     ) -> tuple[Tensor]:
-        """A state for each noun or pronoun at `rows`. `pieces` is [mentions, 2]."""
-        embedded = self.embeddings(pieces.flatten()) * self.piece_gain
-        lexical = self.piece(self.dropout(embedded)).reshape(-1, 2 * _LEXICAL)
+        """A state for each noun or pronoun at `rows`. `pieces` is [mentions, PIECES].
+
+        A state ends with log p(he, she, it, they) twice: from spelling alone, and in context.
+        """
+        embedded = self.dropout(self.embeddings(pieces.flatten()))
+        lexical = (self.piece(embedded) * self.piece_gain).reshape(-1, PIECES * _LEXICAL)
         governor = self.governor(self.dropout(vectors.index_select(0, governors)))
         hidden = self.word(self.dropout(vectors.index_select(0, rows)))
         hidden = hidden + self.rest(torch.cat([lexical, governor, traits], 1))
-        return (self.state(self.dropout(hidden.relu())),)
+        hidden = self.dropout(hidden.relu())
+        by_spelling = self.sorts_by_spelling(lexical).float()
+        in_context = by_spelling + self.sorts_in_context(hidden)
+        parts = self.state(hidden).float(), by_spelling.log_softmax(1), in_context.log_softmax(1)
+        return (torch.cat(parts, 1),)
 
 
 class AntecedentStage(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.pronoun = nn.Linear(STATE_WIDTH, STATE_WIDTH)
-        self.pronoun_bias = nn.Linear(STATE_WIDTH, _PAIR_HIDDEN)
+        width = STATE_WIDTH - 2 * SORTS
+        self.pronoun = nn.Linear(width, width)
+        self.pronoun_bias = nn.Linear(width, _PAIR_HIDDEN)
+        self.candidate = nn.Linear(width, _PAIR_HIDDEN)
         self.slots = nn.Parameter(torch.zeros(SLOTS, _PAIR_HIDDEN))
-        self.pair = nn.Linear(STATE_WIDTH, _PAIR_HIDDEN)
-        self.candidate = nn.Linear(STATE_WIDTH, _PAIR_HIDDEN)
-        self.features = nn.Linear(PAIR_FEATURES, _PAIR_HIDDEN)
+        self.pair = nn.Linear(width, _PAIR_HIDDEN)
+        self.features = nn.Linear(PAIR_FEATURES + _AGREEMENTS, _PAIR_HIDDEN)
         self.score = nn.Linear(_PAIR_HIDDEN, 1)
-        self.nothing = nn.Linear(STATE_WIDTH, 1)
+        self.nothing = nn.Linear(width, 1)
+        self.register_buffer("nearer", torch.ones(SLOTS, SLOTS).triu(1))
 
     def forward(
-        self, states: Tensor, pronouns: Tensor, candidates: Tensor, features: Tensor, empty: Tensor
+        self,
+        states: Tensor,
+        pronouns: Tensor,
+        candidates: Tensor,
+        agreements: Tensor,
+        namesakes: Tensor,
+        features: Tensor,
+        filled: Tensor,
+        subjects: Tensor,
     ) -> tuple[Tensor]:
-        """[pronouns, SLOTS + 1]: log p of each candidate, and last, of none.
+        """[pronouns, SLOTS + 1]: log p of each candidate, and last, of none."""
+        sorts = states[:, -2 * SORTS :].detach().reshape(-1, 2, SORTS).transpose(1, 2).flatten(0, 1)
+        agreement, borrowed = (functional.embedding(i, sorts) for i in (agreements, namesakes))
+        agrees = borrowed[..., 1].exp()
+        rivals = [((agrees * mask) @ self.nearer).tanh()[..., None] for mask in (filled, subjects)]
+        agreeing = torch.cat(
+            [agreement.exp(), borrowed[..., :1].exp(), borrowed[..., 1:] / 2, *rivals], 2
+        )
 
-        `pronouns` and `candidates` index `states`. `empty` is 1 for a slot with no candidate.
-        """
+        states = states[:, : -2 * SORTS]
         pronoun = states.index_select(0, pronouns)
         products = functional.embedding(candidates, states) * self.pronoun(pronoun)[:, None]
-        hidden = self.pair(products.flatten(0, 1)) + self.features(features)
-        hidden = hidden.reshape(-1, SLOTS, _PAIR_HIDDEN) + self.slots
-        hidden = hidden + functional.embedding(candidates, self.candidate(states))
+        hidden = self.features(torch.cat([features, agreeing.flatten(0, 1)], 1))
+        hidden = (hidden + self.pair(products.flatten(0, 1))).reshape(-1, SLOTS, _PAIR_HIDDEN)
+        hidden = hidden + functional.embedding(candidates, self.candidate(states)) + self.slots
         hidden = (hidden + self.pronoun_bias(pronoun)[:, None]).relu()
-        scores = self.score(hidden.flatten(0, 1)).reshape(-1, SLOTS).float() - 1e4 * empty
+        scores = self.score(hidden.flatten(0, 1)).reshape(-1, SLOTS).float()
+        scores = scores + borrowed[..., 1] * 0.5 + 1e4 * (filled - 1)
         return (torch.cat([scores, self.nothing(pronoun).float()], 1).log_softmax(-1),)
 
 
@@ -80,7 +108,8 @@ def reference_loss(
 ) -> Tensor:
     """The summed -log p that each marked pronoun links to a right candidate.
 
-    A link to a pronoun that is not marked is as right as that pronoun's own links are.
+    A link to a pronoun that is not marked is as right as that pronoun's own links are. Each
+    mention also learns which pronouns could stand for it.
     """
     targets = batch["antecedent_targets"]
     (states,) = mentions(vectors, **batch["mentions"])
@@ -89,4 +118,6 @@ def reference_loss(
     onward = chances[:, -1 - PRONOUN_SLOTS : -1] * targets["is_unmarked"]
     for _ in range(_CHAIN_STEPS):
         right = direct + (onward * right[targets["links"]]).sum(1)
-    return -((right + 1e-8).log() * targets["weights"]).sum()
+    sorts = states[:, -2 * SORTS :].reshape(-1, 2, SORTS)
+    possible = sorts.masked_fill(~targets["sorts"][:, None], -torch.inf).logsumexp(2)
+    return -((right + 1e-8).log() * targets["weights"]).sum() - _SORT_WEIGHT * possible.sum()

@@ -14,7 +14,7 @@ from raysrl.models.joint.references.candidates import (
     STATE_WIDTH,
     Candidates,
     candidates_of,
-    pair_features,
+    antecedent_inputs,
 )
 from raysrl.models.joint.references.mentions import MENTION, ParsedWords, Sort
 from raysrl.models.joint.spec import JointSpec
@@ -110,14 +110,8 @@ class ReferenceStep:
         is_used = np.zeros(len(table), bool)
         is_used[found.rows] = is_used[found.pronouns] = True
         places = np.cumsum(is_used) - 1
-        (scores,) = self._engine.run(
-            "antecedents",
-            states=states[is_used],
-            pronouns=places[found.pronouns],
-            candidates=places[found.rows],
-            features=pair_features(table, sentences, found),
-            empty=(~found.is_filled).astype(np.float32),
-        )
+        inputs = antecedent_inputs(table, sentences, found, places)
+        (scores,) = self._engine.run("antecedents", states=states[is_used], **inputs)
         return np.asarray(np.exp(scores)[:, :SLOTS])
 
     def _items(self, found: list[tuple[int, float, _Noun]]) -> WordItems:

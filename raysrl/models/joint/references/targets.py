@@ -14,7 +14,8 @@ from raysrl.models.joint.references.candidates import (
     LOOK_BACK,
     PRONOUN_SLOTS,
     candidates_of,
-    pair_features,
+    SORTS,
+    antecedent_inputs,
     same_name,
 )
 from raysrl.models.joint.references.mentions import ParsedWords, Sort
@@ -23,16 +24,19 @@ from raysrl.text.cleaning import cleaned
 
 _LONGEST_EXCERPT = 1200
 _NO_ENTITY = -1
+_OF_PEOPLE, _OF_THINGS = (True, True, False, True), (False, False, True, True)
 
 
 class Excerpt(NamedTuple):
     """Consecutive sentences of a document, which training shows together.
 
     `entities` is [words, 2]: those of the shortest and the longest mention that each word heads.
+    `sorts` is [words, SORTS]: whether he, she, it and they could each stand for the word.
     """
 
     golds: Sequence[GoldSentence]
     entities: np.ndarray
+    sorts: np.ndarray
 
 
 def excerpts_of(golds: Sequence[GoldSentence], cutter: PieceCutter) -> Iterator[Excerpt]:
@@ -43,7 +47,9 @@ def excerpts_of(golds: Sequence[GoldSentence], cutter: PieceCutter) -> Iterator[
         size = starts[-1] / -(-starts[-1] // _LONGEST_EXCERPT)
         for _, placed in groupby(zip(starts // size, document, strict=False), lambda at: at[0]):
             part = [gold for _, gold in placed]
-            yield Excerpt(part, _entities(part, _parsed(part, cutter).table))
+            table = _parsed(part, cutter).table
+            entities = _entities(part, table)
+            yield Excerpt(part, entities, _possible_sorts(part, table, entities[:, 0]))
 
 
 def reference_targets(
@@ -82,13 +88,9 @@ def reference_targets(
     inputs = parsed.stage_inputs(mentions)
     return {
         "mentions": inputs | {name: inputs[name] + first_row for name in ("rows", "governors")},
-        "antecedents": {
-            "pronouns": np.searchsorted(mentions, pronouns),
-            "candidates": np.searchsorted(mentions, found.rows),
-            "features": pair_features(table, sentences, found),
-            "empty": (~found.is_filled).astype(np.float32),
-        },
+        "antecedents": antecedent_inputs(table, sentences, found, np.cumsum(table["sort"] > 0) - 1),
         "antecedent_targets": {
+            "sorts": np.concatenate([excerpt.sorts for excerpt in excerpts])[mentions],
             "is_right": np.column_stack([is_right, has_none]),
             "is_unmarked": is_unmarked,
             "links": np.searchsorted(pronouns, found.rows[:, -PRONOUN_SLOTS:]),
@@ -142,6 +144,25 @@ def _entities(golds: Sequence[GoldSentence], table: np.ndarray) -> np.ndarray:
             if len(set(agreeing.tolist())) == 1:
                 entities[row] = agreeing[0]
     return entities
+
+
+def _possible_sorts(
+    golds: Sequence[GoldSentence], table: np.ndarray, entities: np.ndarray
+) -> np.ndarray:
+    """An entity takes the pronouns that are seen to stand for it, or else those of its type."""
+    pronouns = np.flatnonzero((table["sort"] >= Sort.HE) & (entities != _NO_ENTITY))
+    mentions = [mention for gold in golds for mention in gold.mentions]
+    # The last row is for words with no entity.
+    seen = np.zeros((max((m.entity for m in mentions), default=0) + 2, SORTS), bool)
+    seen[entities[pronouns], table["sort"][pronouns] - Sort.HE] = True
+    if golds[0].marks_mentions == "choice":
+        # Both names have the pronoun's gender.
+        seen[:-1] = seen[0]
+    by_type = np.ones_like(seen)
+    for mention in mentions:
+        if mention.is_person is not None:
+            by_type[mention.entity] = _OF_PEOPLE if mention.is_person else _OF_THINGS
+    return np.asarray(np.where(seen.any(1, keepdims=True), seen, by_type)[entities])
 
 
 def _head_of(mention: Mention, parse: Syntax) -> int:
