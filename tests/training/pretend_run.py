@@ -28,6 +28,9 @@ from raysrl.training.loop import Training
 from raysrl.training.recipe import load_recipe
 from raysrl.training.start import untrained_model
 from raysrl.training.stepping import Stepper
+from tests.support.stories import read_gold, story, text_of
+
+TEXT = " ".join(text_of(story(f"unseen/{number}")) for number in range(8))
 
 
 @contextmanager
@@ -113,7 +116,33 @@ def report(settings, steps):
     return found | {"cudnn_attention": torch.backends.cuda.cudnn_sdp_enabled()}
 
 
+def pronouns():
+    """Trains a parser, then pronouns with the encoder, and counts references that a CPU shares."""
+    start = Path(__file__).parents[1] / "stored/2/bundle"
+    for settings in (
+        ["train_only=syntax", "train=trees-10", "dev=trees-1", "epochs=8"],
+        ["model.references=true", "train=[toy:train,stories-30]", "train.toy:train=0.05"],
+    ):
+        recipe = load_recipe("smoke", [*settings, f"start_from={start}", "eval_steps=999"])
+        data, lexicon = load_data(recipe, read_gold)
+        spec, network = untrained_model(recipe, data, lexicon, Path())
+        *_, last = Training(recipe, spec, network, data, torch.device("cuda"), print).epochs()
+        bundle = finished_bundle(recipe, spec, data, last.snapshot(), {})
+        bundle.save(start := str(Path(settings[0]).absolute()))
+    on_gpu, on_cpu = (
+        {
+            (sentence.start, reference.token, reference.char_start)
+            for labelled in label_texts(make_predictor(bundle, device=device), [TEXT])
+            for sentence in sentences_of(*labelled)
+            for reference in sentence.references
+        }
+        for device in ("cuda", "cpu")
+    )
+    return {"shared": len(on_gpu & on_cpu), "either": len(on_gpu | on_cpu)}
+
+
 if __name__ == "__main__":
     pretend_gpu.install()
+    Path("pronouns.json").write_text(json.dumps(pronouns()))
     counts = watch_steps()
     Path("report.json").write_text(json.dumps([report(each, counts) for each in sys.argv[1:]]))

@@ -22,13 +22,23 @@ RUNS = {
 
 
 @pytest.fixture(scope="module")
-def reports(tmp_path_factory):
+def results(tmp_path_factory):
     need(shutil.which("g++"), "needs a C++ compiler, for the pretend GPU")
     folder = tmp_path_factory.mktemp("pretend")
     run("sh", Path(__file__).with_name("pretend_gpu_source") / "build", sys.executable, folder)
     script, path = Path(__file__).with_name("pretend_run.py"), f"{folder}{os.pathsep}{ROOT}"
     run(sys.executable, script, *RUNS.values(), cwd=folder, PYTHONPATH=path, OMP_NUM_THREADS=1)
-    return dict(zip(RUNS, json.loads((folder / "report.json").read_text()), strict=True))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def reports(results):
+    return dict(zip(RUNS, json.loads((results / "report.json").read_text()), strict=True))
+
+
+def test_it_learns_and_resolves_pronouns_as_a_cpu_would(results):
+    references = json.loads((results / "pronouns.json").read_text())
+    assert references["shared"] > max(15, 0.85 * references["either"])
 
 
 @pytest.mark.parametrize("name", RUNS)

@@ -1,6 +1,7 @@
 """Runs a graph in NumPy. It starts at once and copies few weights, but suits light work only."""
 
 import inspect
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from typing import NamedTuple
@@ -33,6 +34,11 @@ class Interpreter:
         def supports(name: str, inputs: int, *attributes: str) -> bool:
             return name in known and _takes(known[name], inputs, attributes)
 
+        # A new array that one node reads, and nothing else, can take that node's result.
+        reads = Counter([*graph.outputs, *(name for node in graph.nodes for name in node[1])])
+        made = (outputs[0] for name, _, outputs, _ in graph.nodes if name in _ALLOCATING)
+        disposable = {name for name in made if reads[name] == 1}
+
         self._steps, needed = [], set(graph.outputs)
         for name, inputs, (output, *more), attributes in reversed(graph.nodes):
             if (
@@ -49,7 +55,9 @@ class Interpreter:
                 weights, inputs = graph.constants[inputs[1]], [*inputs]
                 inputs[1] = f"{output}/weights"
                 self._constants[inputs[1]] = np.ascontiguousarray(weights.T).T
-            operator = partial(known[name], **attributes)
+            operator: Operator = partial(known[name], **attributes)
+            if name in _IN_PLACE and inputs[0] in disposable:
+                operator = _IN_PLACE[name]
             self._steps.append(_Step(operator, inputs, output, list(set(inputs) - needed)))
             needed.update(inputs)
         self._steps.reverse()
@@ -60,7 +68,20 @@ class Interpreter:
             values[output] = np.asarray(operator(*[values[name] for name in names]))
             for name in freed:
                 del values[name]
-        return [np.array(values[name], order="C") for name in self._outputs]
+        return [np.require(values[name], requirements="CW") for name in self._outputs]
+
+
+def _in_place(function: np.ufunc, x: np.ndarray, y: np.ndarray | int = 0) -> np.ndarray:
+    fits = x.ndim and x.shape == np.broadcast_shapes(x.shape, np.shape(y))
+    result: np.ndarray = function(x, y, out=x if fits else None)
+    return result
+
+
+_IN_PLACE = {
+    name: partial(_in_place, function)
+    for name, function in {"Add": np.add, "Mul": np.multiply, "Relu": np.maximum}.items()
+}
+_ALLOCATING = {"Concat", "Gather", "Gemm", *_IN_PLACE}
 
 
 def _is_special(name: str, inputs: list[str], attributes: Mapping[str, object]) -> bool:

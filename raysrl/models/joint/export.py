@@ -100,7 +100,8 @@ def _sample_inputs(spec: JointSpec, network: JointNetwork) -> dict[str, Tensors]
             "vectors": vectors,
             "rows": torch.arange(3),
             "governors": torch.arange(3),
-            "pieces": torch.zeros(3, PIECES, dtype=torch.int64),
+            "pieces": torch.arange(2),
+            "spellings": torch.zeros(3, PIECES, dtype=torch.int64),
             "traits": torch.zeros(3, TRAITS),
         },
         "antecedents": {

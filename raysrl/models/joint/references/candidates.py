@@ -63,8 +63,7 @@ def antecedent_inputs(
     table: np.ndarray, sentences: np.ndarray, found: Candidates, places: np.ndarray
 ) -> dict[str, np.ndarray]:
     """What the antecedent stage reads, besides the states. `places` has each word's among those."""
-    mentions = table[found.rows]
-    first, last = mentions["first_word"], mentions["last_word"]
+    first, last = table["first_word"][found.rows], table["last_word"][found.rows]
     same = same_name(first[:, :, None], last[:, :, None], first[:, None], last[:, None])
     # "Curie" does not show a gender, so it borrows that of "Marie Curie" in another slot.
     fuller = (same & ((first != last) & found.is_filled)[:, None]).argmax(2)
@@ -79,7 +78,7 @@ def antecedent_inputs(
         "namesakes": places[namesakes] * SORTS + sorts,
         "features": _pair_features(table, sentences, found, same.astype(np.float32)),
         "filled": found.is_filled.astype(np.float32),
-        "subjects": (mentions["is_subject"] & found.is_filled).astype(np.float32),
+        "subjects": (table["is_subject"][found.rows] & found.is_filled).astype(np.float32),
     }
 
 
@@ -88,7 +87,7 @@ def _pair_features(
 ) -> np.ndarray:
     """[pronouns * SLOTS, PAIR_FEATURES]. `same` says which pairs of slots have the same name."""
     rows, here = found.rows, found.pronouns[:, None]
-    mentions, pronouns = table[rows], table[here]
+    mentions, pronouns = table.take(rows), table.take(here)
     apart = sentences[here] - sentences[rows]
 
     def between(is_counted: np.ndarray) -> np.ndarray:

@@ -95,7 +95,7 @@ class ParsedWords:
 
     def stage_inputs(self, rows: np.ndarray) -> dict[str, np.ndarray]:
         """What the mention stage reads of those mentions, besides the batch's vectors."""
-        table, parents = self.table[rows], self._parents[rows]
+        table, parents = self.table.take(rows), self._parents[rows]
         # A later conjunct, or an apposition, plays the part of the noun that it follows.
         follows = np.isin(self._relations[rows], (_CONJ, _APPOS))
         leaders = np.where(follows, parents, rows)
@@ -123,10 +123,12 @@ class ParsedWords:
         pieces, starts = self._windows.pieces, self._windows.starts
         firsts = rows + table["start"]
         chosen = [starts[rows + table["shown"]], starts[firsts], starts[firsts + 1] - 1]
+        distinct, spellings = np.unique(pieces[np.stack(chosen, 1)], return_inverse=True)
         return {
             "rows": rows,
             "governors": governors,
-            "pieces": pieces[np.stack(chosen, 1)],
+            "pieces": distinct,
+            "spellings": spellings.reshape(-1, PIECES),
             "traits": traits,
         }
 

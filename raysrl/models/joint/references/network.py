@@ -13,9 +13,9 @@ from raysrl.models.joint.references.candidates import (
 )
 from raysrl.models.joint.references.mentions import PIECES, TRAITS
 
-_HIDDEN, _PAIR_HIDDEN, _LEXICAL = 128, 64, 16
+_HIDDEN, _PAIR_HIDDEN, _LEXICAL = 96, 64, 16
 _AGREEMENTS = 6
-_DROPOUT, _SORT_WEIGHT = 0.4, 0.3
+_DROPOUT, _SORT_WEIGHT = 0.35, 0.3
 _CHAIN_STEPS = 3
 
 
@@ -36,14 +36,20 @@ class MentionStage(nn.Module):
         self.sorts_in_context = nn.Linear(_HIDDEN, SORTS)
 
     def forward(
-        self, vectors: Tensor, rows: Tensor, governors: Tensor, pieces: Tensor, traits: Tensor
+        self,
+        vectors: Tensor,
+        rows: Tensor,
+        governors: Tensor,
+        pieces: Tensor,
+        spellings: Tensor,
+        traits: Tensor,
     ) -> tuple[Tensor]:
-        """A state for each noun or pronoun at `rows`. `pieces` is [mentions, PIECES].
+        """A state for each noun or pronoun at `rows`. Its `spellings` index `pieces`.
 
         A state ends with log p(he, she, it, they) twice: from spelling alone, and in context.
         """
-        embedded = self.dropout(self.embeddings(pieces.flatten()))
-        lexical = (self.piece(embedded) * self.piece_gain).reshape(-1, PIECES * _LEXICAL)
+        by_piece = self.piece(self.dropout(self.embeddings(pieces))) * self.piece_gain
+        lexical = functional.embedding(spellings, by_piece).flatten(1)
         governor = self.governor(self.dropout(vectors.index_select(0, governors)))
         hidden = self.word(self.dropout(vectors.index_select(0, rows)))
         hidden = hidden + self.rest(torch.cat([lexical, governor, traits], 1))

@@ -13,8 +13,8 @@ from raysrl.models.joint.references.candidates import (
     SLOTS,
     STATE_WIDTH,
     Candidates,
-    candidates_of,
     antecedent_inputs,
+    candidates_of,
 )
 from raysrl.models.joint.references.mentions import MENTION, ParsedWords, Sort
 from raysrl.models.joint.spec import JointSpec
@@ -139,7 +139,7 @@ def _nouns_at(
     words: WordRun, table: np.ndarray, rows: np.ndarray, pronouns: np.ndarray
 ) -> list[_Noun | int]:
     """The noun at each row, as a reference from that pronoun shows it. A pronoun stays a row."""
-    mentions, sorts = table[rows], table["sort"][pronouns]
+    mentions, sorts = table.take(rows), table["sort"][pronouns]
     starts, group_ends = rows + mentions["start"], rows + mentions["group_end"]
     ends = rows + np.where(sorts >= Sort.IT, mentions["thing_end"], mentions["end"])
     # In "the boys and their mother", the pronoun does not stand for the whole.

@@ -13,9 +13,9 @@ from raysrl.models.contract import Arrays
 from raysrl.models.joint.references.candidates import (
     LOOK_BACK,
     PRONOUN_SLOTS,
-    candidates_of,
     SORTS,
     antecedent_inputs,
+    candidates_of,
     same_name,
 )
 from raysrl.models.joint.references.mentions import ParsedWords, Sort
