@@ -35,7 +35,7 @@ def fetch(
         return
     report = fetch_corpus(mirror, say)
     counts = report["counts"]
-    rows = [[split, *(f"{n:,}" for n in each.values())] for split, each in counts.items()]
+    rows = [[split, *(f"{n:,}" for n in sizes.values())] for split, sizes in counts.items()]
     show("\n".join(aligned([["split", *counts["ewt:train"]], *rows], numbers=True)))
     show(f"\nNot joined: {len(report['unjoined_sentences'])} sentences")
     show(f"Predicates with no roleset in the frames: {report['predicates_without_roleset']:,}")

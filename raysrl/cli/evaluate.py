@@ -177,7 +177,7 @@ def _tag_lines(scores: dict[str, Any]) -> list[str]:
         tables.append((f"{name.replace('_', ' ').capitalize()}, by word", "F1", rows))
     tables.append(("Diagnostics", "%", scores["diagnostics"]))
     properties = scores["proto_roles"]["properties"] if scores["proto_roles"] else {}
-    tables.append(("Property", "F1", {name: each["f1"] for name, each in properties.items()}))
+    tables.append(("Property", "F1", {name: row["f1"] for name, row in properties.items()}))
     return [
         line
         for *heading, rows in tables

@@ -44,7 +44,7 @@ class SilverData:
 
 @dataclass(frozen=True)
 class TrainingData:
-    """`shares` says how much of each of `train` an epoch shows. `general` is from `compare_on`."""
+    """A run's data. An epoch shows the `shares` of `train`. `general` is from `compare_on`."""
 
     train: Splits
     dev: list[GoldSentence]
@@ -59,7 +59,7 @@ class TrainingData:
         return list(chain(*self.train.values()))
 
     def calibration(self) -> list[GoldSentence]:
-        """A user's dev alone may be too small to fit the scores on."""
+        """The gold that scores are calibrated on: dev, and general text, as dev may be small."""
         return list(chain(self.dev, *self.general.values()))
 
 
@@ -110,7 +110,7 @@ def load_data(
 
 
 def dev_given(data: TrainingData, abilities: Abilities) -> Given:
-    """What dev scores may be told. A sample has no words known not to be predicates."""
+    """How much gold the model is shown on dev. One trained on a sample is given predicates."""
     if not abilities.finds_predicates:
         return "senses"
     return "words" if any(g.marks_every_predicate for g in data.all_training()) else "predicates"
@@ -148,7 +148,7 @@ def _text_of(golds: Sequence[GoldSentence]) -> HeldOutText:
 
 
 def _sampled(train: Splits, count: int, seed: int) -> Splits:
-    """Each split gives its share of the predicates."""
+    """A sample of `count` predicates, drawn from each split in proportion to its size."""
     sampled, left = {}, sum(map(_predicates_in, train.values()))
     for name, golds in train.items():
         share = round(count * _predicates_in(golds) / max(1, left))

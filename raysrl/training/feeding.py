@@ -58,7 +58,7 @@ class Packed:
 
 
 class Step(NamedTuple):
-    """`words` are those of the global batch, and `passes` this rank's share of it."""
+    """One step's data. `words` counts the global batch, and `passes` are this rank's share."""
 
     number: int
     words: int
@@ -68,7 +68,7 @@ class Step(NamedTuple):
 
 
 class Feed(Dataset[Step]):
-    """A step depends on its number, and on nothing that came before it."""
+    """Builds each step's data from its number alone, so a resumed run gets the same."""
 
     def __init__(
         self,

@@ -52,9 +52,9 @@ class FrozenCache:
                 states[row, :length] = self._states[start : start + length]
         if missing:
             computed = self._compute(ids[missing], None if mask is None else mask[missing])
-            for row, own in zip(missing, computed, strict=True):
-                states[row, : lengths[row]] = own[: lengths[row]]
-                self._admit(keys[row], own[: lengths[row]])
+            for row, window in zip(missing, computed, strict=True):
+                states[row, : lengths[row]] = window[: lengths[row]]
+                self._admit(keys[row], window[: lengths[row]])
         return states.float()
 
     def _admit(self, key: bytes, states: Tensor) -> None:
@@ -79,7 +79,7 @@ class FrozenCache:
 
 @contextmanager
 def _answering(layers: list[nn.Module], output: object) -> Iterator[None]:
-    """They stay in place, since some encoders tell a layer's kind from its position."""
+    """Makes the layers return `output`. Some encoders would break if they were removed."""
     for layer in layers:
         layer.forward = lambda *_, **__: output
     try:

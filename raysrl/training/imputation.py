@@ -28,7 +28,7 @@ def imputed(train: Mapping[str, list[GoldSentence]]) -> dict[str, list[GoldSente
         for argument in frame.arguments
         if argument.end - argument.start > 1
     ]
-    needs_heads = bool(long_spans) and all(each.head is None for each in long_spans)
+    needs_heads = bool(long_spans) and all(span.head is None for span in long_spans)
     filled = dict(train)
     for name, golds in train.items():
         if is_split(name) or not (frames := list(_frames_in(golds))):
@@ -94,14 +94,14 @@ def _with_starters_answers(
 
 
 def _headed(argument: Argument, answer: Frame) -> Argument:
-    """The head stays unknown unless exactly one of the starter's lies in the span."""
+    """The argument with the starter's head, if exactly one of those lies in its span."""
     span = range(argument.start, argument.end)
     heads = span if len(span) == 1 else [a.head for a in answer.arguments if a.head in span]
     return replace(argument, head=heads[0]) if len(heads) == 1 else argument
 
 
 def _with_lemmas(gold: GoldSentence) -> GoldSentence:
-    """The sense inventory is keyed by lemma. A guess affects only which words may have a sense."""
+    """Guesses any missing lemmas, by which the sense inventory finds a word's candidates."""
     if all(frame.lemma for frame in gold.sentence.frames):
         return gold
     frames = [

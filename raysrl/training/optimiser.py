@@ -17,8 +17,8 @@ def make_optimiser(learner: Learner, recipe: Recipe) -> torch.optim.Optimizer:
             groups.setdefault((rate, decay), []).append(parameter)
     return torch.optim.AdamW(
         [
-            {"params": each, "peak": rate, "weight_decay": decay}
-            for (rate, decay), each in groups.items()
+            {"params": parameters, "peak": rate, "weight_decay": decay}
+            for (rate, decay), parameters in groups.items()
         ],
         betas=(0.9, recipe.adam_beta2),
         fused=True,

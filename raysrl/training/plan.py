@@ -42,7 +42,7 @@ def plan_rounds(recipe: Recipe, data: TrainingData, batcher: Batcher) -> list[Ro
 
 
 def _plan_epochs(recipe: Recipe, data: TrainingData, batcher: Batcher) -> list[list[Batch]]:
-    """They depend on the seed, and not on the number of workers."""
+    """Each epoch's batches. They depend on the seed, and not on the number of workers."""
     generator = random.Random(recipe.seed)
     shuffled = {
         split: [(batcher.pieces_in(item), item) for item in generator.sample(items, len(items))]
@@ -70,8 +70,8 @@ def shuffled_batches(
     words_in: Callable[[Any], int],
     generator: random.Random,
 ) -> list[Batch]:
-    """From items, each after its number of pieces."""
-    # Like sizes waste little on padding; the noise changes an item's company each epoch.
+    """Batches of items of like size, in random order. `sized` has (word pieces, item) pairs."""
+    # Like sizes waste little on padding; jitter varies the batches from epoch to epoch.
     items = [item for _, item in sorted(sized, key=lambda e: e[0] * generator.uniform(1, 1.05))]
     if recipe.batch_examples:
         batches = _batches(items, recipe.batch_examples, lambda _: 1)
@@ -82,7 +82,7 @@ def shuffled_batches(
 
 
 def _with_silver(epochs: list[list[Batch]], recipe: Recipe) -> list[list[Batch]]:
-    """Either schedule has the same batches, and epochs of the same lengths."""
+    """The epochs with silver batches added. The schedule changes only their order."""
     silver: list[list[Batch]] = [[[]] * math.ceil(recipe.silver.weight * len(e)) for e in epochs]
     joined = [first + second for first, second in zip(silver, epochs, strict=True)]
     if recipe.silver.schedule == "mixed":

@@ -153,13 +153,13 @@ class Recipe(BaseModel):
     @field_validator("dev", "start_from", "output", mode="before")
     @classmethod
     def _read_null(cls, value: Any) -> Any:
-        """An override of these stays text, since a file's name may look like a number."""
+        """Reads "null" as None. These overrides stay text, as a path may look like a number."""
         return None if value == "null" else value
 
     @field_validator("silver")
     @classmethod
     def _check_student(cls, use: SilverUse, info: ValidationInfo) -> SilverUse:
-        students = [name for name, each in ARCHITECTURES.items() if each.learns_from_silver]
+        students = [name for name, kind in ARCHITECTURES.items() if kind.learns_from_silver]
         if use.data and info.data.get("architecture", DEFAULT_ARCHITECTURE) not in students:
             raise ValueError(f"only a {' or '.join(students)} model learns from silver data")
         return use
@@ -187,21 +187,21 @@ class Recipe(BaseModel):
         return self.model_dump(mode="json", exclude=_PLACEMENT)
 
     def training_settings(self, *, exclude_defaults: bool = False) -> dict[str, Any]:
-        """Those that decide the weights. Decoding is settled when they are exported."""
+        """The settings that decide the weights, and so not those of decoding."""
         left_out: dict[str, Any] = dict.fromkeys(_PLACEMENT, True)
         left_out["model"] = set(self.model.decoding_settings)
         settings = self.model_dump(mode="json", exclude=left_out, exclude_defaults=exclude_defaults)
         return {key: value for key, value in settings.items() if value != {} or key != "model"}
 
     def identity(self) -> dict[str, Any]:
-        """What names a run. A changed default keeps the name, and is caught as a mismatch."""
+        """The training settings that differ from their defaults, from which a run is named."""
         return self.training_settings(exclude_defaults=True)
 
     def decoding(self) -> dict[str, Any]:
         return self.model.model_dump(mode="json", include=set(self.model.decoding_settings))
 
     def lexicon_sources(self) -> tuple[str, ...]:
-        """The user's frames come first, and then those that the splits were annotated against."""
+        """Where senses are looked up: the user's frames first, and then those of the splits."""
         return (*self.frames, *filter(is_split, sorted({*self.train, *self.rehearse})))
 
     def sources(self) -> list[str]:
@@ -230,12 +230,12 @@ def site_overrides() -> list[str]:
 
 def site_placement() -> dict[str, Any]:
     """The site's overrides that hold for the trials of sweeps and experiments too."""
-    overrides = dict(split_override(each, _TEXT_KEYS) for each in site_overrides())
+    overrides = dict(split_override(text, _TEXT_KEYS) for text in site_overrides())
     return {key: overrides[key] for key in ("storage", "gpus_per_worker") if key in overrides}
 
 
 def results_folder(recipe: Recipe, name: str) -> str:
-    """Under the recipe's storage, if it names one, and otherwise in the working folder."""
+    """Where results go: under the recipe's storage if it names one, or the working folder."""
     is_default = recipe.storage == Recipe.model_fields["storage"].default
     return name if is_default else f"{recipe.storage.rstrip('/')}/{name}"
 
@@ -246,7 +246,7 @@ def load_recipe(name_or_path: str, overrides: Sequence[str] = ()) -> Recipe:
 
 
 def recipe_with(name_or_path: str, *changes: Mapping[str, Any]) -> Recipe:
-    """Each of `changes` maps dotted keys to values, and the later ones win."""
+    """A recipe with `changes`, which map dotted keys to values. Later ones win."""
     with _local_copy(name_or_path) as path:
         settings = {"name": name_from(path), **_with_ancestors(path, _MOST_ANCESTORS)}
     return _validated(name_or_path, settings, changes)
@@ -254,7 +254,7 @@ def recipe_with(name_or_path: str, *changes: Mapping[str, Any]) -> Recipe:
 
 @contextmanager
 def _local_copy(name_or_path: str) -> Iterator[Path]:
-    """A sweep on S3 leaves its best recipe there."""
+    """The recipe's file on this machine, downloaded first if it is on S3."""
     if not is_s3(name_or_path):
         yield find_settings(name_or_path, BUILT_IN, "recipe")
         return
@@ -283,7 +283,7 @@ def _validated(name: str, settings: dict[str, Any], changes: Sequence[Mapping[st
 
 
 def _unset_depth(inherited: dict[str, Any], given: Container[str], prefix: str = "") -> None:
-    """A depth suits one encoder, so naming an encoder does not inherit it."""
+    """Drops the inherited `encoder_layers` if another encoder is named."""
     if f"{prefix}encoder" in given and isinstance(inherited.get("model"), dict):
         inherited["model"].pop("encoder_layers", None)
 
@@ -301,6 +301,6 @@ def _with_ancestors(path: Path, room: int) -> dict[str, Any]:
     if isinstance(settings.get("model"), dict):
         _unset_depth(inherited, settings["model"])
     for section in ("model", "silver"):
-        if all(isinstance(each.get(section), dict) for each in (inherited, settings)):
+        if all(isinstance(level.get(section), dict) for level in (inherited, settings)):
             settings[section] = inherited[section] | settings[section]
     return inherited | settings

@@ -34,9 +34,9 @@ class SilverLabels:
         same_threshold: bool,
         distributions: Distributions | None = None,
     ) -> GoldSentence:
-        """Probabilities are of use only if they are about the student's own rating threshold."""
+        """The sentence as gold. Proto-role probabilities are kept only at the `same_threshold`."""
         gold = self._gold_frames.get(tuple(words_of(sentence)), {}) if marks_spans else {}
-        frames = [each for each in sentence.frames if each.predicate not in gold]
+        frames = [frame for frame in sentence.frames if frame.predicate not in gold]
         # A distribution says by itself how far each of its labels is to be believed.
         frames = frames if distributions else list(map(self._weighed, frames))
         pairs = [
@@ -61,7 +61,7 @@ class SilverLabels:
         )
 
     def _weighed(self, frame: Frame) -> Frame:
-        arguments = tuple(replace(each, score=self._weight(each.score)) for each in frame.arguments)
+        arguments = tuple(replace(a, score=self._weight(a.score)) for a in frame.arguments)
         return replace(frame, score=self._weight(frame.score), arguments=arguments)
 
     def _weight(self, score: float) -> float:
@@ -71,14 +71,14 @@ class SilverLabels:
 def _overruled(teacher: Distributions, gold: Mapping[int, Frame]) -> Distributions:
     if not gold:
         return teacher
-    kinds = [each for each in teacher.kinds if each[0] not in gold]
+    kinds = [label for label in teacher.kinds if label[0] not in gold]
     for word, frame in gold.items():
-        theirs = max(((p, k) for w, k, p in teacher.kinds if w == word), default=(0, "verb"))
-        kinds.append((word, frame.kind or theirs[1], 1.0))
+        likeliest = max(((p, k) for w, k, p in teacher.kinds if w == word), default=(0, "verb"))
+        kinds.append((word, frame.kind or likeliest[1], 1.0))
     spans = [(w, a.role, a.start, a.end, 1.0) for w, f in gold.items() for a in f.arguments]
     spans += [(w, PARTICLE, p, p + 1, 1.0) for w, f in gold.items() for p in f.particles]
     return Distributions(
         kinds,
-        [each for each in teacher.senses if each[0] not in gold],
-        [*(each for each in teacher.spans if each[0] not in gold), *spans],
+        [label for label in teacher.senses if label[0] not in gold],
+        [*(label for label in teacher.spans if label[0] not in gold), *spans],
     )

@@ -25,7 +25,7 @@ FORMS = "forms"
 
 
 class Pool(NamedTuple):
-    """`number` counts on through every pass over the data."""
+    """Parts that are shuffled together. `number` keeps rising from one pass to the next."""
 
     number: int
     parts: list[Part]
@@ -41,7 +41,7 @@ class Reading(NamedTuple):
 
 
 class Rows(NamedTuple):
-    """`table` has a further column, of each row's `FORMS`."""
+    """Rows of one part. `table` has the added column `FORMS`."""
 
     table: pa.Table
     marks_spans: bool
@@ -81,7 +81,7 @@ def read_here(pools: Sequence[Pool], reading: Reading) -> Iterator[PoolShare]:
 
 
 def read_pool(pool: Pool, reading: Reading) -> PoolShare:
-    """Batches are planned from columns alone, and are the same at any number of ranks."""
+    """This rank's share of a pool's batches, which are the same at any number of ranks."""
     tables = list(map(read_part, pool.parts))
     words = [pc.list_value_length(table["tokens"]).to_pylist() for table in tables]
     sized = [
@@ -99,15 +99,15 @@ def read_pool(pool: Pool, reading: Reading) -> PoolShare:
 
     parts: list[Rows] = []
     kept, dropped = {}, set()
-    own = sorted(at for share in shares for at in share)
-    for part, places in groupby(own, key=lambda at: at[0]):
+    assigned = sorted(at for share in shares for at in share)
+    for part, places in groupby(assigned, key=lambda at: at[0]):
         rows = [row for _, row in places]
         table = tables[part].take(rows)
         forms = forms_in(table)
-        for place, (row, its_forms) in enumerate(zip(rows, forms, strict=True)):
-            if any(its_forms) and reading.held_out.overlaps(bare_sentence(its_forms)):
+        for place, (row, row_forms) in enumerate(zip(rows, forms, strict=True)):
+            if any(row_forms) and reading.held_out.overlaps(bare_sentence(row_forms)):
                 dropped.add((part, row))
-            elif any(its_forms):
+            elif any(row_forms):
                 kept[part, row] = len(parts), place
         table = table.append_column(FORMS, pa.array(forms, pa.list_(pa.string())))
         parts.append(Rows(table, marks_spans(tables[part]), pool.parts[part].rating_threshold))

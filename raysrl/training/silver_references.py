@@ -34,9 +34,9 @@ def silver_documents(location: str, held_out: HeldOutText) -> list[GoldSentence]
 
 
 def _marked(document: str, sentences: Sequence[Sentence]) -> Iterator[GoldSentence]:
-    """Each distinct text of a reference is an entity. An "it" with no reference stands for none.
+    """The sentences with their references as mentions. Each distinct text is an entity.
 
-    Any other pronoun with no reference is left unknown.
+    An "it" with no reference stands for nothing. Any other pronoun with none is left unknown.
     """
     mentions: list[set[Mention]] = [set() for _ in sentences]
     entities: dict[object, int] = {}

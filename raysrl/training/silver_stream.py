@@ -35,7 +35,7 @@ class SilverBatch(NamedTuple):
 
 
 class SilverStream:
-    """Goes on from the position in `last`."""
+    """Gives a rank's silver batches, starting from the position in `last`."""
 
     def __init__(
         self,
@@ -88,7 +88,7 @@ class SilverStream:
 
 
 def silver_state(metrics: Mapping[str, float]) -> dict[str, float]:
-    """It goes into a run's history, says where to resume, and counts the first pass."""
+    """The stream's position, and its counts of the first pass, from a round's metrics."""
     return {name: metrics.get(name, 0) for name in _STATE}
 
 
@@ -112,4 +112,4 @@ def silver_seen(recipe: Recipe, data: TrainingData, history: History) -> Iterato
     for pool in pools_of(data.silver.parts, recipe.seed, 0)[: int(history[-1][_POOLS]) + 1]:
         for part in pool.parts:
             sentences = map(bare_sentence, filter(any, forms_in(read_part(part))))
-            yield from (each for each in sentences if not data.silver.held_out.overlaps(each))
+            yield from (s for s in sentences if not data.silver.held_out.overlaps(s))

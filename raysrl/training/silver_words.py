@@ -25,7 +25,7 @@ Forms = list[str | None]
 
 
 def forms_in(table: pa.Table) -> list[Forms]:
-    """The table does not say which tokens were markup, so each row's text is tokenised again."""
+    """Each row's forms. Its text is tokenised again, as the table does not mark its markup."""
     texts, lists = table["text"].to_pylist(), table["tokens"].combine_chunks()
     stored, bounds = fields_of(lists), bounds_of(lists.value_lengths().to_numpy())
     offsets = bounds_of(map(len, texts))
@@ -61,7 +61,7 @@ def bare_sentence(forms: Sequence[str | None]) -> Sentence:
 def as_read(
     sentence: Sentence, distributions: Distributions | None, forms: Forms
 ) -> tuple[Sentence, Distributions | None]:
-    """Labels are renumbered, and those that lie wholly on hidden tokens are left out."""
+    """The sentence without its hidden tokens, or the labels that lie wholly on them."""
     if forms == words_of(sentence):
         return sentence, distributions
     shown = [form is not None for form in forms]
@@ -84,7 +84,7 @@ def as_read(
         replace(
             frame,
             predicate=new[frame.predicate],
-            particles=tuple(new[each] for each in frame.particles if shown[each]),
+            particles=tuple(new[word] for word in frame.particles if shown[word]),
             arguments=tuple(moved(a) for a in frame.arguments if new[a.start] < new[a.end]),
         )
         for frame in sentence.frames

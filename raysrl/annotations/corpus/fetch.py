@@ -59,9 +59,9 @@ def fetch_corpus(mirror: str | None, progress: Callable[[str], None]) -> dict[st
     lexicon: dict[str, Roleset] = {}
     examples: list[GoldSentence | None] = []
     for _, content in sorted(files[sources.FRAMES].items()):
-        for roleset, its_examples in read_frame_file(content):
+        for roleset, roleset_examples in read_frame_file(content):
             lexicon.setdefault(roleset.id, roleset)
-            examples += its_examples
+            examples += roleset_examples
     consistent = [example for example in examples if example is not None]
     held_out_text = HeldOutText(gold.sentence for split in held_out.values() for gold in split)
     usable = [example for example in consistent if not held_out_text.overlaps(example.sentence)]

@@ -28,7 +28,7 @@ def check_trainable(name: str) -> None:
     if split in HELD_OUT:
         raise ValueError(f"{split} is held out: nothing trains or tunes on it")
     if is_split(name) and split not in SPLITS:
-        usable = ", ".join(each for each in SPLITS if each not in HELD_OUT)
+        usable = ", ".join(known for known in SPLITS if known not in HELD_OUT)
         raise ValueError(f"no split is called {split}; choose from {usable}")
 
 

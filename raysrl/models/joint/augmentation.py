@@ -25,7 +25,7 @@ _LONGEST_OBJECT, _MOST_JOINED, _LONGEST_JOINED = 4, 4, 60
 def augmented(
     golds: Sequence[GoldSentence], config: JointConfig, generator: random.Random
 ) -> list[GoldSentence]:
-    """A whole batch takes one form, so that its sentences stay of like length."""
+    """The batch, perhaps rewritten. All of it takes one form, to keep its lengths alike."""
     golds = [with_particle_shifted(gold, config.particle_shift, generator) for gold in golds]
     if config.passives:
         golds = [as_passive(g) if generator.random() < config.passives else g for g in golds]
@@ -33,13 +33,13 @@ def augmented(
         return golds
     draw = generator.random()
     if (draw := draw - config.clauses) < 0:
-        return [each for gold in golds for each in derived_clauses(gold, generator)] or golds
+        return [clause for gold in golds for clause in derived_clauses(gold, generator)] or golds
     if (draw := draw - config.displaced) < 0:
         return [new for gold in golds for new in displaced_clauses(gold, generator)] or golds
     if (draw := draw - config.transcripts) < 0:
         return list(_run_together(list(map(as_transcript, golds)), generator))
     if draw < config.run_ons:
-        stopless = [_without_stop(each) if generator.random() < 0.7 else each for each in golds]
+        stopless = [_without_stop(gold) if generator.random() < 0.7 else gold for gold in golds]
         return list(_run_together(stopless, generator))
     return golds
 
@@ -83,18 +83,16 @@ def _end_of_object(frame: Frame, gold: GoldSentence) -> int | None:
     particle, tokens = frame.predicate + 1, gold.sentence.tokens
     if frame.particles != (particle,) or tokens[particle].text not in _MOVABLE:
         return None
-    end = next(
-        (each.end for each in frame.arguments if (each.role, each.start) == ("ARG1", particle + 1)),
-        None,
-    )
+    ends = (a.end for a in frame.arguments if (a.role, a.start) == ("ARG1", particle + 1))
+    end = next(ends, None)
     if not end or tokens[particle + 1].text in _NOT_NOUN_PHRASES:
         return None
     stay_whole = all(
-        each.end <= particle
-        or each.start >= end
-        or (each.start <= particle and end <= each.end)
-        or (particle < each.start and each.end <= end)
+        argument.end <= particle
+        or argument.start >= end
+        or (argument.start <= particle and end <= argument.end)
+        or (particle < argument.start and argument.end <= end)
         for other in gold.sentence.frames
-        for each in other.arguments
+        for argument in other.arguments
     )
     return end if stay_whole and end - particle - 1 <= _LONGEST_OBJECT else None

@@ -98,7 +98,7 @@ class JointBuilder(Builder[JointConfig, JointSpec, JointNetwork]):
     def with_rolesets(
         self, spec: JointSpec, added: Lexicon, tensors: Arrays
     ) -> tuple[JointSpec, Arrays]:
-        """New definitions go through the encoder as it was before fine-tuning, like the old."""
+        """Adds senses, whose definitions the pretrained encoder reads, as it read the rest."""
         config, texts = spec.config, definition_texts(added)
         if not config.definitions:
             vectors = np.zeros((len(texts), config.definition_width), np.int8)
@@ -148,7 +148,7 @@ class JointBuilder(Builder[JointConfig, JointSpec, JointNetwork]):
         files: Mapping[str, bytes],
         training: Sequence[GoldSentence],
     ) -> tuple[JointSpec, JointNetwork]:
-        """It keeps its shape, roles and properties, and gains what the data has that it lacks."""
+        """The bundle's model, with any senses, outputs and stages that the recipe adds."""
         # How it decodes is kept too, unless the recipe says otherwise.
         unset = set(config.decoding_settings) - config.model_fields_set - {"decoding"}
         changed = config.model_dump(include=FREE_SETTINGS - unset)
@@ -192,7 +192,7 @@ class JointBuilder(Builder[JointConfig, JointSpec, JointNetwork]):
         files: Mapping[str, bytes],
         layers: Sequence[str],
     ) -> tuple[JointSpec, JointNetwork]:
-        """Keeping the int8 scales keeps every weight exactly, through export."""
+        """Adds the stages. Keeping the int8 scales keeps every other weight exactly."""
         if "syntax" not in (*layers, *spec.config.later_layers):
             raise RaysrlError("train_only: references need a parser, so train syntax too")
         changed = config.model_dump(include={"reference_floor"}) | dict.fromkeys(layers, True)

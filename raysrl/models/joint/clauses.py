@@ -53,10 +53,10 @@ _LONGEST_SUBJECT, _LONGEST_CLAUSE = 5, 14
 
 
 def derived_clauses(gold: GoldSentence, generator: random.Random) -> Iterator[GoldSentence]:
-    """One for each active verb that has its agent before it, and now and then a fragment."""
+    """A short clause for each active verb that follows its agent, and sometimes a fragment."""
     words = words_of(gold.sentence)
     for frame in gold.sentence.frames if gold.marks_spans else ():
-        subject = next((each for each in frame.arguments if each.role == "ARG0"), None)
+        subject = next((argument for argument in frame.arguments if argument.role == "ARG0"), None)
         if not subject or not frame.score or not is_plain(frame, subject, words):
             continue
         (form,), factuality = generator.choices(list(_FORMS), list(_FORMS.values())), None
@@ -77,7 +77,7 @@ def derived_clauses(gold: GoldSentence, generator: random.Random) -> Iterator[Go
 
 
 def as_passive(gold: GoldSentence) -> GoldSentence:
-    """Its one frame, if a regular past tense lies between agent and object. Otherwise unchanged."""
+    """The sentence in the passive, if its one frame is agent, regular past tense and object."""
     if gold.marks_every_predicate or not gold.marks_spans or len(gold.sentence.frames) != 1:
         return gold
     (frame,), words = gold.sentence.frames, words_of(gold.sentence)
@@ -89,7 +89,7 @@ def as_passive(gold: GoldSentence) -> GoldSentence:
     if (
         not words[frame.predicate].endswith("ed")
         or any(particle not in verb for particle in frame.particles)
-        or any(each.role in ("ARGM-NEG", "ARGM-MOD") for each in frame.arguments)
+        or any(argument.role in ("ARGM-NEG", "ARGM-MOD") for argument in frame.arguments)
     ):
         return gold
     by_phrase = [(word, words[word]) for word in range(agent.start, agent.end)]
@@ -129,7 +129,7 @@ def _with_by_in_agent(gold: GoldSentence) -> GoldSentence:
         else a
         for a in frame.arguments
     ]
-    frame = replace(frame, arguments=tuple(sorted(arguments, key=lambda each: each.start)))
+    frame = replace(frame, arguments=tuple(sorted(arguments, key=lambda a: a.start)))
     return replace(gold, sentence=with_frames(gold.sentence, [frame]))
 
 
@@ -144,14 +144,14 @@ def is_plain(frame: Frame, subject: Argument, words: list[str]) -> bool:
     is_verb = frame.kind == "verb" or (
         frame.kind is None and word.endswith("ed") and word.startswith(_base(frame)[:-1])
     )
-    numbered = [each for each in frame.arguments if each.role in NUMBERED_ROLES]
+    numbered = [argument for argument in frame.arguments if argument.role in NUMBERED_ROLES]
     return (
         is_verb
         and _base(frame).isalpha()
         and subject.end <= frame.predicate
         and subject.end - subject.start <= _LONGEST_SUBJECT
-        and all(each is subject or each.start > frame.predicate for each in numbered)
-        and not any(each.role.startswith("C-") for each in frame.arguments)
+        and all(argument is subject or argument.start > frame.predicate for argument in numbered)
+        and not any(argument.role.startswith("C-") for argument in frame.arguments)
     )
 
 
@@ -169,15 +169,18 @@ def _headline(
 ) -> Rewriting:
     (style,) = generator.choices(list(_HEADLINE_STYLES), list(_HEADLINE_STYLES.values()))
     is_terse, kept = generator.random() < _TERSE, set(frame.particles)
-    for each in frame.arguments:
-        span = range(each.start, each.end)
-        if each is not subject and (each.start < frame.predicate or each.role == "ARGM-NEG"):
+    for argument in frame.arguments:
+        span = range(argument.start, argument.end)
+        if argument is not subject and (
+            argument.start < frame.predicate or argument.role == "ARGM-NEG"
+        ):
             continue
         if not is_terse:
             kept.update(span)
-        elif each.role in NUMBERED_ROLES:
+        elif argument.role in NUMBERED_ROLES:
             is_phrase = len(span) <= 4 and _LINKS.isdisjoint(words[w].lower() for w in span)
-            kept.update([span[-1] if each.head is None else each.head] if is_phrase else span)
+            head = span[-1] if argument.head is None else argument.head
+            kept.update([head] if is_phrase else span)
     is_bare = is_plural(subject, words) or style == "future"
     verb = _base(frame) if is_bare else third_person(_base(frame))
     kept = {word for word in kept if words[word].lower() not in _ARTICLES}
@@ -230,9 +233,9 @@ def _controlled(
 def _fragment(gold: GoldSentence, frame: Frame, generator: random.Random) -> Iterator[GoldSentence]:
     """A noun phrase alone. Without these, headlines and orders teach that short text has a verb."""
     words = words_of(gold.sentence)
-    argument = generator.choice([each for each in frame.arguments if each.role in NUMBERED_ROLES])
+    argument = generator.choice([a for a in frame.arguments if a.role in NUMBERED_ROLES])
     span = range(argument.start, argument.end)
-    kinds = {each.kind for each in gold.sentence.frames if each.predicate in span}
+    kinds = {other.kind for other in gold.sentence.frames if other.predicate in span}
     is_phrase = (_LINKS | _PRONOUNS - _ARTICLES).isdisjoint(words[w].lower() for w in span)
     if is_phrase and len(span) <= _LONGEST_SUBJECT and kinds <= {"noun"}:
         is_terse = generator.random() < _TERSE
@@ -256,14 +259,14 @@ def third_person(verb: str) -> str:
 def recast(
     gold: GoldSentence, frame: Frame, new: Rewriting, factuality: float | None
 ) -> GoldSentence:
-    """Only that frame is carried over, and the other predicates become unknown."""
-    own = replace(frame, kind="verb", factuality=factuality)
-    others = {each.predicate for each in gold.sentence.frames} - {frame.predicate}
+    """The sentence in new words, with only that frame. Its other predicates become unknown."""
+    as_verb = replace(frame, kind="verb", factuality=factuality)
+    others = {other.predicate for other in gold.sentence.frames} - {frame.predicate}
     # Added words, such as "not" and "failed", have labels that nobody gave.
     is_whole = all(place is not None or word.lower() in (".", "to") for place, word in new)
     bare = replace(
         gold,
-        sentence=with_frames(gold.sentence, [own]),
+        sentence=with_frames(gold.sentence, [as_verb]),
         marks_every_predicate=is_whole and others.isdisjoint(place for place, _ in new),
         marks_every_argument=gold.marks_every_argument and (None, "not") not in new,
         rated_pairs=(),

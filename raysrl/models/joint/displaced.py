@@ -102,12 +102,12 @@ def _added(text: str) -> Rewriting:
 def _shared_object(clause: _Clause, generator: random.Random) -> Rewriting:
     """As in: The baker makes, sells and stores a loaf."""
     has_modal = generator.random() < 0.4
-    own = clause.base if has_modal else clause.finite
+    form = clause.base if has_modal else clause.finite
     others = generator.sample(_TRANSITIVE_VERBS, generator.choice([1, 1, 2, 3]))
-    if own != clause.base:
-        others = [_past(verb) if own.endswith("ed") else third_person(verb) for verb in others]
+    if form != clause.base:
+        others = [_past(verb) if form.endswith("ed") else third_person(verb) for verb in others]
     verbs: list[tuple[int | None, str]] = [(None, verb) for verb in others]
-    verbs.insert(generator.randrange(len(verbs) + 1), (clause.verb, own))
+    verbs.insert(generator.randrange(len(verbs) + 1), (clause.verb, form))
     listed = [word for verb in verbs[:-1] for word in (verb, (None, ","))][:-1]
     link = generator.choice(["and", "and", "or"])
     if verbs[-1][0] is None and generator.random() < 0.2:

@@ -29,7 +29,7 @@ class Query(NamedTuple):
 
 
 class Queries(NamedTuple):
-    """The same for many. `particles` is [queries, most particles], padded with the predicate."""
+    """Many queries, as columns. `particles` is [queries, most], padded with the predicate."""
 
     predicates: np.ndarray
     starts: np.ndarray
@@ -46,7 +46,7 @@ class Queries(NamedTuple):
         particles: Sequence[Sequence[int]],
         reach: int,
     ) -> "Queries":
-        """`sentences` has the first row of each one's sentence, and the row after its last."""
+        """Queries within `reach` of each predicate. `sentences` has their start and end rows."""
         starts = np.maximum(sentences[0], predicates - reach)
         ends = np.minimum(sentences[1], predicates + reach + 1)
         table = np.repeat(predicates[:, None], max(map(len, particles), default=0), 1)
@@ -60,13 +60,13 @@ class Queries(NamedTuple):
         return Queries(*(column[chosen] for column in self))
 
     def inputs(self, max_offset: int) -> Arrays:
-        """`predicates` and `senses` are [queries]; the rest are [queries, words], end-padded."""
-        lengths, each = self.ends - self.starts, np.arange(len(self.starts))
+        """The role stage's inputs. Those for each word are [queries, words], padded at the end."""
+        lengths, queries = self.ends - self.starts, np.arange(len(self.starts))
         rows = np.minimum(self.starts[:, None] + np.arange(lengths.max()), self.ends[:, None] - 1)
         offsets = rows - self.predicates[:, None]
         marks = np.zeros(rows.shape, np.int64)
-        marks[each[:, None], self.particles - self.starts[:, None]] = _PARTICLE_MARK
-        marks[each, self.predicates - self.starts] = _PREDICATE_MARK
+        marks[queries[:, None], self.particles - self.starts[:, None]] = _PARTICLE_MARK
+        marks[queries, self.predicates - self.starts] = _PREDICATE_MARK
         return {
             "predicates": self.predicates,
             "senses": self.senses,
@@ -79,10 +79,10 @@ class Queries(NamedTuple):
 def query_for(
     sentence: range, predicate: int, sense: int, particles: Sequence[int], reach: int
 ) -> Query:
-    """`sentence` is its rows in the word table; `predicate` and `particles` count within it."""
+    """The query for a predicate. It and its `particles` count within the `sentence`'s rows."""
     row = sentence.start + predicate
     start, end = max(sentence.start, row - reach), min(sentence.stop, row + reach + 1)
-    return Query(row, start, end, sense, [sentence.start + each for each in particles])
+    return Query(row, start, end, sense, [sentence.start + word for word in particles])
 
 
 def role_inputs(queries: Sequence[Query], max_offset: int = _MAX_OFFSET) -> Arrays:
@@ -96,13 +96,13 @@ def sense_inputs(
     kinds: Sequence[Kind | None],
     inventory: SenseInventory,
 ) -> Arrays:
-    """For each candidate of some predicates: which one it `owns`, its sense and its features."""
+    """What the sense stage reads of each candidate: its predicate, sense and features."""
     flat = list(chain.from_iterable(options))
     owners = owners_of(bounds_of(map(len, options)))
     senses = [candidate.sense for candidate in flat]
     if inventory.namesakes:
         senses = [inventory.as_kind(s, kinds[o]) for s, o in zip(senses, owners, strict=True)]
-    features = np.frombuffer(bytearray().join([each.features for each in flat]), np.float32)
+    features = np.frombuffer(bytearray().join([c.features for c in flat]), np.float32)
     return {
         "owners": owners,
         "senses": np.array(senses),
@@ -118,8 +118,8 @@ def particle_rows(
     A candidate with none points at row 0, which the sense stage then ignores.
     """
     rows = [
-        each.particles[0] + shift if each.particles else 0
+        candidate.particles[0] + shift if candidate.particles else 0
         for candidates, shift in zip(options, shifts, strict=True)
-        for each in candidates
+        for candidate in candidates
     ]
     return np.unique(rows, return_inverse=True)

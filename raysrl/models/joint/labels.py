@@ -16,7 +16,7 @@ _MIN_BARE_COUNT, _MOST_EXCEPTIONS = 100, 0.02
 
 @dataclass(frozen=True)
 class Labels:
-    """`also_rated` lists the (kind, role) pairs, besides verbs' numbered roles, with ratings.
+    """A model's labels. `also_rated` has rated (kind, role) pairs besides verbs' numbered roles.
 
     `usual_properties` held for most training pairs, and so are the majority baseline's answer.
     `bare_senses`, such as auxiliary "be", take no arguments, so the role stage skips them.
@@ -73,7 +73,7 @@ def collect_labels(training: Sequence[GoldSentence], rating_threshold: float) ->
 
 
 def bare_senses(frames: Sequence[Frame], known: Sequence[str] = ()) -> list[str]:
-    """Those `known` to be bare stay so, unless these frames give them arguments."""
+    """The senses that take no arguments. The `known` stay, unless these frames give them some."""
     uses = Counter(frame.sense for frame in frames)
     filled = Counter(frame.sense for frame in frames if frame.arguments or frame.particles)
     common = {sense for sense, count in uses.items() if sense and count >= _MIN_BARE_COUNT}

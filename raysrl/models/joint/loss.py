@@ -53,7 +53,7 @@ class JointLoss(nn.Module):
         return loss
 
     def _senses(self, vectors: Tensor, inputs: Tensors, targets: Tensors) -> tuple[Tensor, Tensor]:
-        """Their loss, and the best sense of each predicate."""
+        """The loss of the senses, and the best sense of each predicate."""
         particles, places = vectors[targets["particles"]], targets["places"]
         (scores,) = self.network.senses(vectors[targets["rows"]], **inputs, particles=particles)
         table = scores.float()[places].masked_fill(~targets["is_candidate"], -1e4)

@@ -59,8 +59,8 @@ class Definitions(nn.Module):
         nn.init.zeros_(self.learned.weight)
 
     def start_learning(self, senses: Sequence[int]) -> int:
-        """Give a learned part, of zeros, to each that has none, and count all that have one."""
-        new, old = [each for each in senses if not self.learned_row[each]], self.learned.weight.data
+        """Gives those senses a learned vector if they lack one. Returns how many now have one."""
+        new, old = [s for s in senses if not self.learned_row[s]], self.learned.weight.data
         self.learned_row[new] = torch.arange(len(old), len(old) + len(new), dtype=torch.int32)
         self.learned.weight.data = functional.pad(old, (0, 0, 0, len(new)))
         self.learned.num_embeddings += len(new)

@@ -28,26 +28,27 @@ def coverage(sentences: Sequence[Sequence[Frame]]) -> dict[str, dict[str, list[s
         # Only sentences that mark it at all say which predicates it is for.
         frames = [
             f
-            for own in sentences
-            if any(output.target(f) is not None for f in own)
-            for f in own
+            for sentence in sentences
+            if any(output.target(f) is not None for f in sentence)
+            for f in sentence
             if f.kind
         ]
         marked = [frame for frame in frames if output.target(frame) is not None]
         kinds, senses = Counter(f.kind for f in frames), Counter(f.sense for f in frames)
-        its_kinds, its_senses = Counter(f.kind for f in marked), Counter(f.sense for f in marked)
+        marked_kinds = Counter(f.kind for f in marked)
+        marked_senses = Counter(f.sense for f in marked)
         if marked:
             covered[name] = {
                 "kinds": sorted(
                     kind
-                    for kind, count in its_kinds.items()
+                    for kind, count in marked_kinds.items()
                     if kind and count >= _LEAST_COVERED_SHARE * kinds[kind]
                 ),
                 "unmarked_senses": sorted(
                     sense
                     for sense, count in senses.items()
                     if sense and count >= _MIN_SENSE_COUNT
-                    if its_senses[sense] <= _MOST_EXCEPTIONS * count
+                    if marked_senses[sense] <= _MOST_EXCEPTIONS * count
                 ),
             }
     return covered

@@ -21,14 +21,14 @@ Rewriting = Sequence[tuple[int | None, str]]
 
 
 def rewritten(gold: GoldSentence, new: Rewriting) -> GoldSentence:
-    """The labels of words that are left out go too. What is left of a span must stay together."""
+    """The sentence in those words, with their labels. A span's kept words must stay together."""
     sentence = sentence_from_words([word for _, word in new])
     places = {old: place for place, (old, _) in enumerate(new) if old is not None}
     return _Carrier(sentence, places).carry(gold)
 
 
 def joined(golds: Sequence[GoldSentence]) -> GoldSentence:
-    """As one sentence. They must mark the same layers."""
+    """The sentences run together as one. They must mark the same layers."""
     sentence = sentence_from_words([word for gold in golds for word in words_of(gold.sentence)])
     starts = [0, *accumulate(len(gold.sentence.tokens) for gold in golds)]
     parts = [
@@ -88,14 +88,14 @@ class _Carrier:
         arguments = tuple(
             argument_over(
                 self._sentence,
-                each.role,
+                argument.role,
                 kept[0],
                 kept[-1] + 1,
-                None if each.head is None else self._places.get(each.head),
-                score=each.score,
+                None if argument.head is None else self._places.get(argument.head),
+                score=argument.score,
             )
-            for each in frame.arguments
-            if (kept := self._kept(range(each.start, each.end)))
+            for argument in frame.arguments
+            if (kept := self._kept(range(argument.start, argument.end)))
         )
         predicate, particles = self._places[frame.predicate], tuple(self._kept(frame.particles))
         return replace(frame, predicate=predicate, particles=particles, arguments=arguments)

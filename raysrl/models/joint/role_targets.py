@@ -27,7 +27,7 @@ def role_targets(
     roles: Mapping[str, int],
     heads_only: bool,
 ) -> Arrays:
-    """A row is `exact` if its tags' probabilities are known: O's, and those of some `cells`.
+    """The CRF's targets. In an `exact` row, the chances of O and of the `cells` are known.
 
     A row in `partial` only has tags that each word is `allowed`. Any other teaches nothing.
     """
@@ -39,16 +39,16 @@ def role_targets(
     for row, labelled in enumerate(frames):
         if labelled is None:
             continue
-        (gold, frame, shift), own = labelled, tags[row, : lengths[row]]
-        own[:] = OUTSIDE if gold.marks_every_argument else UNKNOWN
+        (gold, frame, shift), known = labelled, tags[row, : lengths[row]]
+        known[:] = OUTSIDE if gold.marks_every_argument else UNKNOWN
         is_known = gold.marks_every_argument
         for role, start, end, head, chance in _spans(gold, frame):
             start, end, number = start + shift, end + shift, roles.get(role)
-            fits = start >= 0 and end <= len(own) and not closed[row, start:end].any()
-            if number is None or not chance or not fits or (own[start:end] > OUTSIDE).any():
-                own[max(start, 0) : max(end, 0)], is_known = UNKNOWN, False
+            fits = start >= 0 and end <= len(known) and not closed[row, start:end].any()
+            if number is None or not chance or not fits or (known[start:end] > OUTSIDE).any():
+                known[max(start, 0) : max(end, 0)], is_known = UNKNOWN, False
                 continue
-            own[start], own[start + 1 : end] = begin_tag(number), inside_tag(number)
+            known[start], known[start + 1 : end] = begin_tag(number), inside_tag(number)
             if head is not None and end - start > 1:
                 headed.append((row, start, end, head + shift))
             if not gold.distributions:
@@ -59,7 +59,11 @@ def role_targets(
             exact[row] = 1
             for predicate, role, start, end, chance in gold.distributions.spans:
                 start, end = start + shift, end + shift
-                if predicate == frame.predicate and role in roles and 0 <= start < end <= len(own):
+                if (
+                    predicate == frame.predicate
+                    and role in roles
+                    and 0 <= start < end <= len(known)
+                ):
                     _add(chances[row], roles[role], start, end, chance)
         elif is_known:
             exact[row] = 1
@@ -85,10 +89,10 @@ def role_targets(
 
 
 def _spans(gold: GoldSentence, frame: Frame) -> list[tuple[str, int, int, int | None, float]]:
-    """Each with its head and its probability, which is 0 for one that is masked."""
+    """A frame's spans, each with its head and its probability, which is 0 if it is masked."""
     arguments = [
-        (each.role, each.start, each.end, each.head, each.score if gold.is_silver else 1.0)
-        for each in frame.arguments
+        (a.role, a.start, a.end, a.head, a.score if gold.is_silver else 1.0)
+        for a in frame.arguments
     ]
     return [*arguments, *((PARTICLE, word, word + 1, None, 1.0) for word in frame.particles)]
 
@@ -99,7 +103,7 @@ def _add(chances: np.ndarray, role: int, start: int, end: int, chance: float) ->
 
 
 def _allowed(tags: np.ndarray, tag_count: int) -> np.ndarray:
-    """An unknown word may have any tag, but one that would lengthen the known span before it."""
+    """The tags that each word may have. An unknown word may not continue a known span."""
     allowed: np.ndarray = (tags[..., None] == np.arange(tag_count)) | (tags == UNKNOWN)[..., None]
     rows, words = np.nonzero((tags[:, :-1] > OUTSIDE) & (tags[:, 1:] == UNKNOWN))
     allowed[rows, words + 1, (tags[rows, words] + 1) // 2 * 2] = False

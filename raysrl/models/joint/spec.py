@@ -45,7 +45,7 @@ class Constants(NamedTuple):
 
 @dataclass(frozen=True)
 class JointSpec:
-    """`definition_space` maps the encoder's vector of a new definition to the model's."""
+    """A model's settings and tables. `definition_space` projects new definitions' vectors."""
 
     architecture: ClassVar[str] = "joint"
 

@@ -28,7 +28,7 @@ _FUNCTION_WORDS = {
 
 
 def definition_texts(lexicon: Lexicon) -> list[str]:
-    rolesets = [each for roleset in lexicon.values() for _, each in _with_namesakes(roleset)]
+    rolesets = [variant for roleset in lexicon.values() for _, variant in _with_namesakes(roleset)]
     return sorted(
         {_sense_text(roleset) for roleset in rolesets}
         | {_role_text(role) for roleset in rolesets for role in roleset.roles.values()}

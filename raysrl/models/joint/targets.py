@@ -30,7 +30,7 @@ _LONE_PREDICATE_WEIGHT = 0.3
 
 
 class _Choice(NamedTuple):
-    """`query` is the one that is to be shown the sense that the model chooses, or -1."""
+    """A predicate's candidate senses. The model's choice is shown to `query`, unless it is -1."""
 
     first_row: int
     frame: Frame
@@ -75,8 +75,8 @@ class BatchMaker:
         words, parts = Words.of(texts), _Batch()
         spans = list(map(range, words.bounds, words.bounds[1:]))
         placed = list(zip(spans, golds, strict=True))
-        for own, (rows, gold) in zip(texts, placed, strict=True):
-            self._add_predicates(parts, gold, own, rows, generator)
+        for text, (rows, gold) in zip(texts, placed, strict=True):
+            self._add_predicates(parts, gold, text, rows, generator)
 
         windows = self._cutter.windows_of(words)
         batch = {
@@ -112,7 +112,7 @@ class BatchMaker:
         for predicate, frame in by_predicate.items():
             sense = inventory.numbers.get(frame.sense, NO_SENSE) if frame else NO_SENSE
             candidates = inventory.candidates(words, predicate)
-            match = next((each for each in candidates if each.sense == sense), None)
+            match = next((option for option in candidates if option.sense == sense), None)
             is_bare = frame is not None and frame.sense in spec.labels.bare_senses
             # Hiding a sense now and then prepares the role stage for words outside the lexicon.
             is_hidden = not is_bare and generator.random() < spec.config.dropout / 2
@@ -176,8 +176,8 @@ class BatchMaker:
                 if (value := OUTPUTS[name].target(frame)) is not None
             ]
             if marked:
-                own, values = zip(*marked, strict=True)
-                groups[name] = {"rows": np.array(own), "values": np.array(values, np.float32)}
+                words, values = zip(*marked, strict=True)
+                groups[name] = {"rows": np.array(words), "values": np.array(values, np.float32)}
         return groups
 
     def _proto_role_targets(self, pairs: list[tuple[int, int, RatedPair, bool]]) -> Arrays:
@@ -228,6 +228,6 @@ def _kinds(gold: GoldSentence) -> np.ndarray:
 
 
 def _is_a_choice(match: Candidate, frame: Frame, gold: GoldSentence) -> bool:
-    """A candidate that would not exist without this sentence teaches nothing."""
+    """Whether the sense is worth learning here: not if only this sentence made it a candidate."""
     is_only_here = bool(frame.kind) and not match.entry.classes and sum(match.entry.counts) <= 1
     return gold.is_silver or not is_only_here
