@@ -6,6 +6,7 @@ import os
 import tarfile
 from pathlib import Path
 
+from raysrl.annotations.corpus.pronouns import CORPORA
 from raysrl.annotations.corpus.sources import SOURCES, download
 
 
@@ -14,7 +15,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
     folder.mkdir(parents=True, exist_ok=True)
-    for source in SOURCES:
+    for source in [*SOURCES, *(source for source, _ in CORPORA.values())]:
         if (path := folder / source.archive_name).exists():
             continue
         files = download(source, os.environ.get("RAYSRL_CORPUS_MIRROR") or None)

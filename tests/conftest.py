@@ -77,7 +77,9 @@ def fetched(public_data):
 
 
 @pytest.fixture
-def corpus(fetched, monkeypatch):
+def corpus(fetched, public_data, monkeypatch):
+    # A job that needs a corpus of pronouns fetches it from here.
+    monkeypatch.setenv("RAYSRL_CORPUS_MIRROR", str(public_data / "upstream"))
     monkeypatch.setenv("RAYSRL_HOME", str(fetched[0]))
 
 

@@ -20,7 +20,8 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train a model on Ray Train, and register it in MLflow. The same command resumes."""
-    from raysrl.training.recipe import load_recipe, site_overrides
+    from raysrl.training.recipe import load_recipe
+    from raysrl.training.site import site_overrides
 
     arguments = list(arguments or ())
     is_named = arguments and ("=" not in arguments[0] or arguments[0].endswith((".yaml", ".yml")))

@@ -1,8 +1,6 @@
 """Recipes: everything that decides a training run, typed, from YAML and overrides."""
 
 import copy
-import os
-import shlex
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -37,8 +35,7 @@ from raysrl.training.settings import (
 
 BUILT_IN = Path(__file__).parent / "recipes"
 _MOST_ANCESTORS = 20
-_SITE_OVERRIDES = "RAYSRL_TRAIN_OVERRIDES"
-_TEXT_KEYS = (
+TEXT_KEYS = (
     "start_from",
     "name",
     "dev",
@@ -221,28 +218,9 @@ class Recipe(BaseModel):
         return [*self.train, *self.rehearse, *_listed(self.dev), *self.frames]
 
 
-def site_overrides() -> list[str]:
-    try:
-        return shlex.split(os.environ.get(_SITE_OVERRIDES, ""))
-    except ValueError as error:
-        raise RaysrlError(f"{_SITE_OVERRIDES}: {error}") from None
-
-
-def site_placement() -> dict[str, Any]:
-    """The site's overrides that hold for the trials of sweeps and experiments too."""
-    overrides = dict(split_override(text, _TEXT_KEYS) for text in site_overrides())
-    return {key: overrides[key] for key in ("storage", "gpus_per_worker") if key in overrides}
-
-
-def results_folder(recipe: Recipe, name: str) -> str:
-    """Where results go: under the recipe's storage if it names one, or the working folder."""
-    is_default = recipe.storage == Recipe.model_fields["storage"].default
-    return name if is_default else f"{recipe.storage.rstrip('/')}/{name}"
-
-
 def load_recipe(name_or_path: str, overrides: Sequence[str] = ()) -> Recipe:
     """A built-in recipe or a YAML file, with overrides such as `model.width=64`."""
-    return recipe_with(name_or_path, *(dict([split_override(o, _TEXT_KEYS)]) for o in overrides))
+    return recipe_with(name_or_path, *(dict([split_override(o, TEXT_KEYS)]) for o in overrides))
 
 
 def recipe_with(name_or_path: str, *changes: Mapping[str, Any]) -> Recipe:

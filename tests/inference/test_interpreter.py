@@ -132,7 +132,7 @@ def test_the_starters_graphs_give_what_onnx_runtime_gives(monkeypatch):
         return run(engine, stage, **inputs)
 
     monkeypatch.setattr(CpuEngine, "run", recorded)
-    raysrl.load(device="cpu").label_tokens([TEXT])
+    raysrl.load(device="cpu")([f"{' '.join(TEXT)} The pilot said that she liked it."])
     assert set(calls) == set(starter.spec.stages)
     for stage, inputs in calls.items():
         files = starter.files[f"{stage}.onnx"], starter.files[WEIGHTS]

@@ -39,7 +39,7 @@ class JointConfig(ModelConfig):
     decoding: Literal["marginals", "viterbi"] = "marginals"
     span_threshold: float = Field(default=0.4, ge=0.05, lt=1)
     argument_floor: float = Field(default=0, ge=0, lt=1)
-    reference_floor: float = Field(default=0.5, ge=0, lt=1)
+    reference_floor: float = Field(default=0.6, ge=0, lt=1)
 
     @property
     def later_layers(self) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from raysrl.core.errors import RaysrlError
-from raysrl.training.recipe import Recipe, recipe_with, results_folder, site_placement
+from raysrl.training.recipe import Recipe, recipe_with
 from raysrl.training.settings import (
     describe_faults,
     find_settings,
@@ -16,6 +16,7 @@ from raysrl.training.settings import (
     read_settings,
     split_override,
 )
+from raysrl.training.site import results_folder, site_placement
 
 ALL = "all"
 _BUILT_IN = Path(__file__).parent / "grids"

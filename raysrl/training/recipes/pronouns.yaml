@@ -5,6 +5,7 @@ train:
   gum:train: 1
   litbank:train: 0.6
   gap:train: 1
+  gap:dev: 1
 dev: gum:dev
 epochs: 14
 eval_steps: 1000000

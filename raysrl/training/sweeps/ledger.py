@@ -8,7 +8,7 @@ from raysrl.core.errors import RaysrlError
 from raysrl.files.storage.addresses import address_of, store_of
 from raysrl.training.checkpoint import History
 from raysrl.training.experiments.results import read_record, trial_key, write_record
-from raysrl.training.recipe import results_folder
+from raysrl.training.site import results_folder
 from raysrl.training.stored_settings import check_settings, store_settings
 from raysrl.training.sweeps.report import BEST_RECIPE, PLOT, REPORT, report_files
 from raysrl.training.sweeps.search import Curve, Point, Progress, progress_of

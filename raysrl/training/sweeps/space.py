@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from raysrl.annotations.metrics.summary import MEASURES
 from raysrl.core.errors import RaysrlError
 from raysrl.training.checkpoint import CHOSEN_BY
-from raysrl.training.recipe import Recipe, recipe_with, site_placement
+from raysrl.training.recipe import Recipe, recipe_with
 from raysrl.training.settings import (
     describe_faults,
     find_settings,
@@ -20,6 +20,7 @@ from raysrl.training.settings import (
     read_settings,
     split_override,
 )
+from raysrl.training.site import site_placement
 
 _PACKAGE = Path(__file__).parents[2]
 # A wheel has them inside the package, and a checkout beside it.
