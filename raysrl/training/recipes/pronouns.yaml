@@ -7,11 +7,11 @@ train:
   gap:train: 1
   gap:dev: 1
 dev: gum:dev
-epochs: 14
+epochs: 18
 eval_steps: 1000000
 batch_words: 1000
 learning_rate: 3.0e-3
-weight_decay: 0.2
+weight_decay: 0.25
 warmup: 0.03
 precision: fp32
 workers: 1

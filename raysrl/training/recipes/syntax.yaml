@@ -4,7 +4,7 @@ train_only: syntax
 train:
   ewt:train: 1
   gum:train: 1
-epochs: 12
+epochs: 6
 eval_steps: 1000000
 batch_words: 1000
 learning_rate: 4.0e-3

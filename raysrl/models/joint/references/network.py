@@ -15,7 +15,7 @@ from raysrl.models.joint.references.mentions import PIECES, TRAITS
 
 _HIDDEN, _PAIR_HIDDEN, _LEXICAL = 96, 64, 16
 _AGREEMENTS = 6
-_DROPOUT, _SORT_WEIGHT = 0.35, 0.3
+_DROPOUT, _SORT_WEIGHT = 0.4, 0.3
 _CHAIN_STEPS = 3
 
 
