@@ -1,6 +1,7 @@
 """`raysrl export` and `raysrl report`."""
 
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, BadParameter, Option
@@ -10,6 +11,7 @@ from raysrl.annotations.formats.catalogue import FormatName
 from raysrl.cli.options import Kinds, MinFactuality, MinScore, Roles, Senses, Statuses, selection_of
 from raysrl.cli.terminal import result_stream, say
 from raysrl.core.errors import RaysrlError, RefusedError
+from raysrl.core.wording import counted
 from raysrl.events import has_ratings
 from raysrl.files.storage.addresses import address_of, store_of
 
@@ -29,7 +31,10 @@ def export(
     rows: Annotated[
         Literal["arguments", "events"], Option(help="What a flat table has a row for.")
     ] = "arguments",
-    output: _Target = None,
+    output: Annotated[
+        str | None,
+        Option(metavar="PATH", help="A file, or FOLDER/ for a file a part. Default: print it."),
+    ] = None,
     kind: Kinds = None,
     sense: Senses = None,
     role: Roles = None,
@@ -41,15 +46,18 @@ def export(
     ] = False,
 ) -> None:
     """Write labelled sentences, or their events, in another format."""
-    from raysrl.silver.export import export_annotations
-    from raysrl.silver.flat_tables import export_table
+    from raysrl.cluster.executor import PartExecutor
+    from raysrl.silver.annotation_export import AnnotationExport
+    from raysrl.silver.export import Export, export_to_folder, export_to_stream
+    from raysrl.silver.flat_tables import FlatExport
 
     selection = selection_of(kind, sense, role, min_score, min_factuality, status)
     if format == "parquet" and not output:
         raise BadParameter("parquet needs a file", param_hint="--output")
     if rows == "events" and format not in ("csv", "parquet"):
         raise BadParameter("events need --format csv or parquet", param_hint="--rows")
-    silver = _opened(source, output)
+    is_folder = output is not None and (output.endswith("/") or Path(output).is_dir())
+    silver = _opened(source, None if is_folder else output)
     if missing := silver.contents.missing:
         unfinished = f"{source} is not whole: {'; '.join(missing)}"
         if not partial:
@@ -60,11 +68,19 @@ def export(
         selection.check_rated(has_ratings(row.sentence for row in silver.rows(proto_roles=False)))
     # The other formats show no role names, and should not ask for them to be fetched.
     lexicon = (format in ("csv", "parquet", "frames") and lexicon_if_fetched()) or {}
-    with result_stream(output) as stream:
-        if format == "csv" or format == "parquet":
-            export_table(silver, format, rows, selection, lexicon, stream)
-        else:
-            export_annotations(silver, format, selection, lexicon, stream)
+    exported: Export
+    if format == "csv" or format == "parquet":
+        exported = FlatExport(silver, format, rows, selection, lexicon)
+    else:
+        exported = AnnotationExport(silver, format, selection, lexicon)
+    if output and is_folder:
+        _check_folder(silver.contents, folder := address_of(output), exported.ending)
+        with PartExecutor([silver.output.address, folder], say) as execute:
+            files = export_to_folder(silver, exported, folder, execute)
+        say(f"Wrote {counted(len(files), 'file')} to {output}")
+    else:
+        with PartExecutor([silver.output.address], say) as execute, result_stream(output) as stream:
+            export_to_stream(silver, exported, stream, execute)
 
 
 def report(source: _Source, output: _Target = None) -> None:
@@ -84,6 +100,23 @@ def _opened(source: str, output: str | None) -> "Silver":
     if output:
         check_target(silver.contents, output)
     return silver
+
+
+def _check_folder(contents: "Contents", folder: str, ending: str) -> None:
+    """Refuse a folder whose files would be read as silver data, or labelled as inputs."""
+    from raysrl.labelling.scopes import covers
+    from raysrl.silver.manifest import MANIFEST
+
+    store = store_of(folder)
+    if f"{folder}/".startswith(f"{contents.address}/") or store.find(f"{folder}/{MANIFEST}"):
+        raise RaysrlError(f"--output: in {folder}, the files would be read as silver data")
+    if store.find(folder):
+        raise RaysrlError(f"--output: {folder} is a file; name a folder")
+    if any(
+        covers(i.scope, f"{folder}/export-0{ending}") for i in contents.manifest.inputs.values()
+    ):
+        cause = "the next `raysrl label` would take the files for inputs; choose another folder"
+        raise RaysrlError(f"--output: {cause}")
 
 
 def check_target(contents: "Contents", output: str) -> None:

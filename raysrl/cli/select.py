@@ -42,6 +42,7 @@ def select(
     """Choose the sentences most worth correcting, or giving to a teacher."""
     from raysrl.annotations.corpus.splits import load_gold, load_lexicon
     from raysrl.annotations.corpus.store import lexicon_if_fetched
+    from raysrl.cluster.executor import PartExecutor
     from raysrl.files.storage.addresses import address_of
     from raysrl.files.storage.opening import is_file
     from raysrl.silver.output import Output
@@ -65,20 +66,21 @@ def select(
     excluded = [gold.sentence for name in exclude or () for gold in load_gold(name)]
     wanted = Wanted(words or count or _COUNT, "words" if words else "sentences", excluded, random)
 
-    chosen = choose(silver.tables(proto_roles=False), wanted)
-    if not len(chosen):
-        raise RaysrlError(
-            f"{source}: holds no English sentence{' but those excluded' * bool(exclude)}"
-        )
-    golds = chosen_sentences(silver, chosen["row"])
-    if format == "text":
-        parts = (" ".join(gold.sentence.text.split()) + "\n" for gold in golds)
-    else:
-        parts = (part for part in written(golds, format, lexicon))
-    if output:
-        check_target(silver.contents, output)
-    with result_stream(output) as stream:
-        stream.writelines(part.encode() for part in parts)
+    with PartExecutor([silver.output.address], say) as execute:
+        chosen = choose(silver, wanted, execute)
+        if not len(chosen):
+            raise RaysrlError(
+                f"{source}: holds no English sentence{' but those excluded' * bool(exclude)}"
+            )
+        golds = chosen_sentences(silver, chosen["row"], execute)
+        if format == "text":
+            texts = (" ".join(gold.sentence.text.split()) + "\n" for gold in golds)
+        else:
+            texts = (text for text in written(golds, format, lexicon))
+        if output:
+            check_target(silver.contents, output)
+        with result_stream(output) as stream:
+            stream.writelines(text.encode() for text in texts)
     got = {"sentences": len(chosen), "words": int(chosen["words"].sum())}
     shortfall = ": all that it has, without near repeats" * (got[wanted.unit] < wanted.amount)
     say(

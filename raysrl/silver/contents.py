@@ -2,22 +2,39 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from raysrl.core.errors import RaysrlError
 from raysrl.core.wording import counted, some
 from raysrl.files.storage.addresses import store_of
 from raysrl.files.storage.store import StoredFile, in_parallel
-from raysrl.silver.manifest import existing_manifest
-from raysrl.silver.output import Output, matches_checksum
+from raysrl.silver.manifest import StoredShard, existing_manifest
+from raysrl.silver.output import Output
 
 HOW_TO_REPAIR = "run `raysrl status --verify` on its folder, and then `raysrl label` again"
+_LISTINGS = 3
+
+
+class WholeShard(NamedTuple):
+    """A served shard whose part is there, with the right size."""
+
+    name: str
+    stored: StoredShard
+    file: StoredFile
 
 
 class Contents:
     """The served shards. `missing` says, a line for each cause, why they are not the whole."""
 
     def __init__(self, address: str) -> None:
-        self.address, self.manifest = address, existing_manifest(address)
+        self.address = address
+        # A run may move or replace a part between the reading of the manifest and the listing.
+        for _ in range(_LISTINGS):
+            self._read()
+            if not self._damaged:
+                break
+
+    def _read(self) -> None:
+        self.manifest = existing_manifest(self.address)
         served = self.manifest.served
         self.model = served.settings.model if served else None
         self.model_address = served.model_address if served else None
@@ -29,10 +46,13 @@ class Contents:
         self.inputs, self.totals = list(self.manifest.inputs), self.manifest.totals
 
         self._shards = dict(sorted(served.shards.items())) if served else {}
-        self._files = files = Output(address).shard_files()
+        self._files = files = Output(self.address).shard_files()
         parts = in_parallel(lambda item: files.whole_part(*item), self._shards.items())
         self.parts = list(filter(None, parts))
-        self._shard_of = dict(zip(parts, self._shards.values(), strict=True))
+        listed = zip(self._shards.items(), parts, strict=True)
+        self.whole_shards = [
+            WholeShard(name, shard, part) for (name, shard), part in listed if part
+        ]
         self.rejects = list(filter(None, map(files.rejects, self._shards)))
         self._damaged = [name for name, part in zip(self._shards, parts, strict=True) if not part]
         self.missing = list(dict.fromkeys(self._missing()))
@@ -44,11 +64,6 @@ class Contents:
         if not self.inputs or not all(named.finished for named in self.manifest.inputs.values()):
             return "interrupted"
         return "incomplete" if self.missing else "finished"
-
-    def verify(self, part: StoredFile) -> None:
-        """Raise unless one of `parts` has the bytes that were written."""
-        if not matches_checksum(part, self._shard_of[part]):
-            raise RaysrlError(f"{part.address}: damaged: it fails its checksum; {HOW_TO_REPAIR}")
 
     def has_source(self, address: str) -> bool:
         """Whether that file was labelled into this output, under any name."""

@@ -1,62 +1,60 @@
-"""Streams silver data out in the annotation formats."""
+"""Writes an export to one stream, or to a folder with a file for each part."""
 
-import json
-import zlib
-from collections.abc import Iterator
-from itertools import groupby
-from typing import IO
+import re
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import IO, Protocol
 
-from raysrl.annotations.formats.catalogue import FormatName, written
-from raysrl.annotations.formats.columns import one_cell
-from raysrl.annotations.formats.dictionaries import as_plain
-from raysrl.core.annotation import GoldSentence
-from raysrl.core.lexicon import Lexicon
-from raysrl.events.filters import Marks, Selection
-from raysrl.silver.reading import Silver, SilverRow
+import pyarrow as pa
 
-_ID_BITS = 2**27
+from raysrl.files.storage.addresses import store_of
+from raysrl.files.storage.store import in_parallel
+from raysrl.silver.executing import Executor
+from raysrl.silver.manifest import SHARD_NAME
+from raysrl.silver.reading import PartReader, Silver
 
-
-def export_annotations(
-    silver: Silver, name: FormatName, selection: Selection, lexicon: Lexicon, stream: IO[bytes]
-) -> None:
-    """Writes the selected frames in that format, without the sentences that are left with none."""
-    rows, has_spans = silver.rows(proto_roles=name == "jsonl"), _has_spans(silver)
-    if selection:
-        selected = (SilverRow(origin, selection.apply(sentence)) for origin, sentence in rows)
-        rows = (row for row in selected if row.sentence.frames)
-    if name == "jsonl":
-        marks = selection.missing_marks(has_spans)
-        for origin, sentence in rows:
-            stream.write(json.dumps(origin | as_plain(sentence) | marks).encode() + b"\n")
-    else:
-        golds = _golds(rows, selection.missing_marks(has_spans))
-        stream.writelines(part.encode() for part in written(golds, name, lexicon))
+Chunk = bytes | pa.Table
 
 
-def _golds(rows: Iterator[SilverRow], marks: Marks) -> Iterator[GoldSentence]:
-    """The rows as gold sentences. A document's name is its id, or `ID@KEY` if the id is taken.
+class Export(Protocol):
+    """A format and its filters. It is pickled for the workers."""
 
-    A Bloom filter of the ids keeps memory flat. A false positive only adds a needless key.
+    ending: str
+
+    def notes(self, parts: Sequence[PartReader], execute: Executor) -> list[bytes]:
+        """For each part, what `chunks` needs to know of the parts before it."""
+
+    def chunks(self, part: PartReader, note: bytes) -> Iterator[Chunk]:
+        """The part's rows in this format, a few megabytes at a time."""
+
+    def write(self, chunks: Iterable[Chunk], stream: IO[bytes]) -> None:
+        """Writes a whole file that holds these chunks."""
+
+
+def export_to_stream(silver: Silver, export: Export, stream: IO[bytes], execute: Executor) -> None:
+    notes = export.notes(silver.parts, execute)
+    export.write(execute(export.chunks, silver.parts, notes), stream)
+
+
+def export_to_folder(silver: Silver, export: Export, folder: str, execute: Executor) -> list[str]:
+    """Writes a file for each part, and returns their addresses.
+
+    It first deletes this output's earlier files of that format, whose rows would count twice.
     """
-    seen = bytearray(_ID_BITS // 8)
-    by_document = groupby(rows, lambda row: (str(row.origin["doc_id"]), row.origin["doc_key"]))
-    for (name, key), document_rows in by_document:
-        # Some formats have no room for a space or a leading "#", so ids can merge there.
-        byte, bit = divmod(zlib.crc32(one_cell(name.lstrip("#")).encode()) % _ID_BITS, 8)
-        document = f"{name}@{key}" if seen[byte] >> bit & 1 else name
-        seen[byte] |= 1 << bit
-        for row in document_rows:
-            yield GoldSentence(document=document, sentence=row.sentence, **marks)
+    notes, store = export.notes(silver.parts, execute), store_of(folder)
+    exported = re.compile(re.escape(f"{folder}/export-") + SHARD_NAME + re.escape(export.ending))
+    matches = (exported.fullmatch(file.address) for file in store.walk(folder, lambda _: False))
+    output_id = silver.contents.manifest.output_id
+    in_parallel(store.delete, [match[0] for match in matches if match and match[1] == output_id])
+    return list(execute(partial(_export_part, export, folder), silver.parts, notes))
 
 
-def _has_spans(silver: Silver) -> bool:
-    """Whether arguments are whole spans. A model of heads leaves even "the" out of them."""
-    has_bare_head = False
-    for _, sentence in silver.rows(proto_roles=False):
-        for span in (argument for frame in sentence.frames for argument in frame.arguments):
-            if span.end - span.start > 1:
-                return True
-            before = sentence.tokens[span.start - 1].text.lower() if span.start else ""
-            has_bare_head = has_bare_head or (before == "the" and span.role in ("ARG0", "ARG1"))
-    return not has_bare_head
+def _export_part(export: Export, folder: str, part: PartReader, note: bytes) -> Iterator[str]:
+    address = f"{folder}/export-{part.shard.name}{export.ending}"
+    with tempfile.TemporaryDirectory() as scratch:
+        with (path := Path(scratch, "export")).open("wb") as stream:
+            export.write(export.chunks(part, note), stream)
+        store_of(address).upload(path, address)
+    yield address

@@ -1,7 +1,8 @@
-"""Streams silver data out as a table with a row for each argument, or for each event."""
+"""Exports silver data as a table with a row for each argument, or for each event."""
 
 import codecs
-from collections.abc import Iterable, Mapping
+import io
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from json.encoder import encode_basestring
 from typing import IO, Literal
@@ -17,7 +18,8 @@ from raysrl.core.lexicon import Lexicon
 from raysrl.events.event import Event, events_by_predicate, events_in, has_ratings
 from raysrl.events.filters import Selection
 from raysrl.events.tables import EVENT_COLUMNS, Row, argument_columns, argument_rows, event_rows
-from raysrl.silver.reading import Silver
+from raysrl.silver.executing import Executor
+from raysrl.silver.reading import PartReader, Silver, decoded_slices
 from raysrl.silver.sentences import sentences_in
 
 Rows = Literal["arguments", "events"]
@@ -33,57 +35,88 @@ _ARROW_TYPES = {
 _FORMULA_START = r"^([\t\r\n]|[\pZ\x00-\x1f\x85]*[-=+@＝＋－＠])"
 
 
-def export_table(
-    silver: Silver,
-    format_name: Literal["csv", "parquet"],
-    rows: Rows,
-    selection: Selection,
-    lexicon: Lexicon,
-    stream: IO[bytes],
-) -> None:
-    properties = silver.properties if rows == "arguments" else []
-    columns = EVENT_COLUMNS if rows == "events" else argument_columns(properties)
-    origin: dict[str, type] = {}
-    for name, kind in silver.origin_columns.items():
-        # A user's column may be called `score` or `status` too.
-        while name.casefold() in columns or name.casefold() in map(str.casefold, origin):
-            name = f"input_{name}"
-        origin[name] = kind
-    schema = pa.schema({name: _ARROW_TYPES[kind] for name, kind in (origin | columns).items()})
-    is_rated = has_ratings(row.sentence for row in silver.rows(proto_roles=False))
-    events_before = 0
+class FlatExport:
+    """An export as CSV or Parquet."""
 
-    def rows_of(sentence: Sentence, index: int) -> list[Row]:
-        nonlocal events_before
-        if rows == "arguments":
-            kept = selection.apply(sentence) if selection else sentence
-            by_predicate = events_by_predicate(sentence, is_rated) if kept.frames else {}
-            return list(argument_rows(kept, by_predicate, properties, lexicon))
-        # A document's sentences are stored together, and in order.
-        first = events_before if index else 0
-        events = events_in(sentence, index, lexicon, selection.min_score, is_rated, first)
-        events_before = first + len(events)
-        numbered: Iterable[tuple[int, Event]] = enumerate(events, first)
-        if selection:
-            numbered = (pair for pair in numbered if selection.keeps(pair[1]))
-        return list(event_rows(sentence, numbered))
+    def __init__(
+        self,
+        silver: Silver,
+        format_name: Literal["csv", "parquet"],
+        rows: Rows,
+        selection: Selection,
+        lexicon: Lexicon,
+    ) -> None:
+        self.ending, self._is_csv = f".{format_name}", format_name == "csv"
+        self._rows, self._selection, self._lexicon = rows, selection, lexicon
+        self._properties = silver.properties if rows == "arguments" else []
+        self._columns = EVENT_COLUMNS if rows == "events" else argument_columns(self._properties)
+        self._origin_columns = list(silver.origin_columns)
+        names = [*names_apart(self._origin_columns, self._columns), *self._columns]
+        kinds = [*silver.origin_columns.values(), *self._columns.values()]
+        self._schema = pa.schema(zip(names, map(_ARROW_TYPES.get, kinds), strict=True))
+        self._is_rated = has_ratings(row.sentence for row in silver.rows(proto_roles=False))
 
-    @gc_paused()
-    def flattened(table: pa.Table) -> pa.Table:
-        by_sentence = list(map(rows_of, sentences_in(table), table["sentence_index"].to_pylist()))
+    def notes(self, parts: Sequence[PartReader], execute: Executor) -> list[bytes]:
+        return [b""] * len(parts)
+
+    def chunks(self, part: PartReader, note: bytes) -> Iterator[bytes] | Iterator[pa.Table]:
+        return map(csv_rows, self._tables(part)) if self._is_csv else self._tables(part)
+
+    def write(self, chunks: Iterable[bytes | pa.Table], stream: IO[bytes]) -> None:
+        if self._is_csv:
+            stream.writelines(chain([csv_header(self._schema.names)], chunks))
+        else:
+            write_parquet(self._schema, chunks, stream)
+
+    def _tables(self, part: PartReader) -> Iterator[pa.Table]:
+        selection, events_before = self._selection, 0
+
+        def rows_of(sentence: Sentence, index: int) -> list[Row]:
+            nonlocal events_before
+            if self._rows == "arguments":
+                kept = selection.apply(sentence) if selection else sentence
+                by_predicate = events_by_predicate(sentence, self._is_rated) if kept.frames else {}
+                return list(argument_rows(kept, by_predicate, self._properties, self._lexicon))
+            # A document's sentences are stored together, and in order.
+            first = events_before if index else 0
+            events = events_in(
+                sentence, index, self._lexicon, selection.min_score, self._is_rated, first
+            )
+            events_before = first + len(events)
+            numbered: Iterable[tuple[int, Event]] = enumerate(events, first)
+            if selection:
+                numbered = (pair for pair in numbered if selection.keeps(pair[1]))
+            return list(event_rows(sentence, numbered))
+
+        for table in part.tables(proto_roles=self._rows == "arguments"):
+            with gc_paused():
+                indices = table["sentence_index"].to_pylist()
+                flat = self._flattened(table, list(map(rows_of, sentences_in(table), indices)))
+            yield from decoded_slices(flat)
+
+    def _flattened(self, table: pa.Table, by_sentence: list[list[Row]]) -> pa.Table:
+        """The rows of each sentence of `table`, after the columns that say where it came from."""
         sources = [index for index, group in enumerate(by_sentence) for _ in group]
         if not sources:
-            return schema.empty_table()
+            return self._schema.empty_table()
         transposed = zip(*chain.from_iterable(by_sentence), strict=True)
         arrays = [
             pa.array(list(map(_as_json, values)) if kind is dict else values, _ARROW_TYPES[kind])
-            for kind, values in zip(columns.values(), transposed, strict=True)
+            for kind, values in zip(self._columns.values(), transposed, strict=True)
         ]
-        origins = table.select(list(silver.origin_columns)).take(sources).columns
-        return pa.Table.from_arrays([*origins, *arrays], schema=schema)
+        origins = table.select(self._origin_columns).take(sources).columns
+        return pa.Table.from_arrays([*origins, *arrays], names=self._schema.names)
 
-    tables = map(flattened, silver.tables(proto_roles=rows == "arguments"))
-    (_write_csv if format_name == "csv" else _write_parquet)(schema, filter(len, tables), stream)
+
+def names_apart(names: Iterable[str], taken: Iterable[str]) -> list[str]:
+    """The names, with `input_` before any that is taken: a user's column may be called `score`."""
+    used, result = set(map(str.casefold, taken)), []
+    for name in names:
+        while name.casefold() in used:
+            name = f"input_{name}"
+        used.add(name.casefold())
+        result.append(name)
+    return result
 
 
 def _as_json(texts: Mapping[str, str]) -> str:
@@ -94,15 +127,17 @@ def _as_json(texts: Mapping[str, str]) -> str:
     return f"{{{', '.join(pairs)}}}"
 
 
-def _write_csv(schema: pa.Schema, tables: Iterable[pa.Table], stream: IO[bytes]) -> None:
-    """Writes CSV with the byte order mark that Excel needs, and with text in quotes."""
-    names = _spreadsheet_cells(pa.array(schema.names)).to_pylist()
-    schema = pa.schema(zip(names, schema.types, strict=True))
-    stream.write(codecs.BOM_UTF8)
-    options = pyarrow.csv.WriteOptions(eol="\r\n")
-    with pyarrow.csv.CSVWriter(stream, schema, write_options=options) as writer:
-        for table in tables:
-            writer.write(pa.table(list(map(_spreadsheet_cells, table.columns)), schema=schema))
+def csv_header(names: Sequence[str]) -> bytes:
+    """The start of a CSV file, with the byte order mark that Excel needs."""
+    return codecs.BOM_UTF8 + csv_rows(pa.table([[name] for name in names], names=list(names)))
+
+
+def csv_rows(table: pa.Table) -> bytes:
+    """The rows as CSV, with text in quotes."""
+    cells = pa.table(list(map(_spreadsheet_cells, table.columns)), names=table.column_names)
+    sink = io.BytesIO()
+    pyarrow.csv.write_csv(cells, sink, pyarrow.csv.WriteOptions(include_header=False, eol="\r\n"))
+    return sink.getvalue()
 
 
 def _spreadsheet_cells(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
@@ -113,7 +148,7 @@ def _spreadsheet_cells(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.Chun
     return column
 
 
-def _write_parquet(schema: pa.Schema, tables: Iterable[pa.Table], stream: IO[bytes]) -> None:
+def write_parquet(schema: pa.Schema, tables: Iterable[pa.Table], stream: IO[bytes]) -> None:
     with pq.ParquetWriter(stream, schema, compression="zstd") as writer:
         for table in tables:
             writer.write_table(table)

@@ -26,7 +26,7 @@ def upgraded(
     fields = list(schema)[: len(schema) - kept.num_columns]
     stored = {name: table[name].combine_chunks() for name in table.column_names}
     columns = [_filled(stored.get(field.name), field.type, len(table)) for field in fields]
-    return pa.Table.from_arrays(columns + kept.columns, schema=schema)
+    return pa.table(columns + kept.columns, names=schema.names, metadata=schema.metadata)
 
 
 def standard_columns(schema: pa.Schema) -> list[str]:
@@ -51,7 +51,7 @@ def _filled(values: pa.Array | None, kind: pa.DataType, length: int) -> pa.Array
     """
     if values is None or values.null_count == length or kind == pa.null():
         return pa.nulls(length, kind)
-    if values.type == kind:
+    if values.type == kind or pa.types.is_dictionary(values.type):
         return values
     is_null = values.is_null() if values.null_count else None
     if pa.types.is_list(kind):

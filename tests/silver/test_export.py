@@ -1,22 +1,29 @@
 """Silver data and Documents in other shapes."""
 
 import csv
+import io
 import json
 import os
 import shutil
 import stat
 from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 import raysrl
 from raysrl.annotations.corpus.own_files import read_sentences
 from raysrl.annotations.formats.catalogue import FORMATS
+from raysrl.events.filters import Selection
 from raysrl.files.readers.rows import ReadOptions
+from raysrl.files.storage.addresses import store_of
+from raysrl.silver.flat_tables import FlatExport
+from raysrl.silver.output import Output
+from raysrl.silver.reading import Silver
 from tests.support.commands import cli
 from tests.support.environment import ROOT
-from tests.support.silver import in_this_process, job, jsonl, label, put, rows
+from tests.support.silver import in_this_process, job, jsonl, label, names_in, put, rows
 
 TEXT = "The pilot turned the gate over at dawn. The wind and the lamp. The nurse lifted the cart."
 FORMULA = "=HYPERLINK(1);@x"
@@ -237,3 +244,51 @@ def test_a_document_survives_json(toy_model):
     assert "role" in document.to_dataframe().columns
     with pytest.raises(ValueError, match="'sentences' is missing"):
         raysrl.Document.from_dict({"id": "a", "text": ""})
+
+
+@pytest.mark.parametrize(
+    ("folder", "name"),
+    [("local", "csv"), ("local", "conll2012"), ("s3", "parquet")],
+    indirect=["folder"],
+)
+def test_a_folder_gets_a_file_for_each_part_and_loses_those_of_older_parts(folder, toy_model, name):
+    def exported():
+        cli("export", f"{folder}/out", "--format", name, "--output", f"{folder}/flat/")
+        return [file for file in names_in(f"{folder}/flat") if file != "notes.txt"]
+
+    for batch in "ab":
+        put(f"{folder}/in/{batch}.jsonl", jsonl("same", 3))
+        label(f"{folder}/in", f"{folder}/out", toy_model)
+    put(f"{folder}/flat/notes.txt", "mine")
+    assert len(exported()) == 2
+    put(f"{folder}/in/b.jsonl", jsonl("other", 1) + jsonl("same", 3))
+    label(f"{folder}/in", f"{folder}/out", toy_model)
+    files = exported()
+    assert len(files) + 1 == len(names_in(f"{folder}/flat")) == 3
+    cli("export", f"{folder}/out", "--format", name, "--output=whole")
+    contents = [store_of(folder).read(f"{folder}/flat/{file}")[0] for file in files]
+    if name == "parquet":
+        tables = [pq.read_table(io.BytesIO(content)) for content in contents]
+        assert pa.concat_tables(tables) == pq.read_table("whole")
+    else:
+        second = contents[1].partition(b"\n")[2] if name == "csv" else contents[1]
+        assert contents[0] + second == Path("whole").read_bytes()
+    if name == "conll2012":
+        assert len({read.gold.document for read in read_sentences("whole", name)}) == 7
+    for target, cause in (("in/new/", "for inputs"), ("out/flat/", "as silver data")):
+        options = "--format", name, "--output", f"{folder}/{target}"
+        assert cause in cli("export", f"{folder}/out", *options, code=1)
+
+
+def test_a_wide_kept_column_is_never_copied_for_all_its_rows_at_once(tmp_path, toy_model):
+    document = {"text": "The nurse lifted the cart. " * 300, "notes": "n" * 500_000}
+    put(tmp_path / "in/a.jsonl", json.dumps(document))
+    label(
+        tmp_path / "in", tmp_path / "out", toy_model, options=ReadOptions(keep_columns=("notes",))
+    )
+    silver = Silver(Output(str(tmp_path / "out")))
+    assert sum(table.nbytes for table in silver.parts[0].tables()) < 10**7
+    export = FlatExport(silver, "parquet", "arguments", Selection(), {})
+    chunks = [(len(chunk), chunk.nbytes) for chunk in export.chunks(silver.parts[0], b"")]
+    lengths, sizes = zip(*chunks, strict=True)
+    assert (sum(lengths), max(sizes) < 10**7) == (600, True)

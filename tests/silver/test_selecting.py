@@ -14,7 +14,7 @@ import pytest
 from raysrl.annotations.corpus.splits import load_gold, load_split
 from raysrl.core.annotation import sentence_from_words
 from raysrl.silver.selection import minhash, selecting
-from raysrl.silver.selection.selecting import Wanted, choose
+from raysrl.silver.selection.selecting import Wanted, best_of, valued_candidates
 from tests.support.commands import cli
 from tests.support.silver import label
 
@@ -32,6 +32,10 @@ def row(seed, score=0.9, sense=None, source="a", words=None, english=True):
         "tokens": [{"text": word} for word in words or some_words(seed)],
         "frames": [frame | {"arguments": [{"score": score}]}],
     }
+
+
+def choose(tables, wanted):
+    return best_of(valued_candidates(tables, wanted), wanted)
 
 
 def chosen(rows, *wanted, at_a_time=50, **options):
@@ -81,7 +85,7 @@ def test_excluded_and_foreign_sentences_are_never_chosen_and_fragments_last():
 
 
 def test_memory_does_not_grow_with_the_corpus(monkeypatch):
-    monkeypatch.setattr(selecting, "_SMALLEST_POOL", 200)
+    monkeypatch.setattr(selecting, "_SMALLEST_POOL", 100)
     tables = [pa.Table.from_pylist([row(f"{i}/{j}") for j in range(100)]) for i in range(40)]
 
     def peak(count):

@@ -18,6 +18,11 @@ CANDIDATE = np.dtype(
         ("signature", np.uint16, HASHES),
     ]
 )
+# The columns and nested fields that a candidate is made from.
+CANDIDATE_FIELDS = (
+    *("doc_key", "source", "english", "tokens.text"),
+    *("frames.sense", "frames.lemma", "frames.score", "frames.arguments.score"),
+)
 # A word outside the lexicon is likely to be one of the domain's own verbs.
 _DOUBT_WITHOUT_SENSE = 0.5
 # Phrasal senses are rare in gold data, and are missed more often than their scores say.
