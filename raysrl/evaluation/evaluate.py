@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, Literal
 
 from raysrl.annotations.metrics.calibration import count_confidence
@@ -16,20 +17,26 @@ from raysrl.annotations.metrics.summary import scores_of
 from raysrl.annotations.metrics.syntax import count_syntax
 from raysrl.annotations.metrics.tags import count_role_tags
 from raysrl.core.annotation import GoldSentence, Sentence, with_frames
+from raysrl.core.gc_pause import gc_paused
 from raysrl.evaluation.references import resolved_documents
 from raysrl.events.pages.mistakes import Compared
 from raysrl.events.ratings import frames_rated_by_status
 from raysrl.models.assisted import without_arguments
+from raysrl.models.batching.threads import map_in_threads
 from raysrl.models.contract import Completer, Predictor
 
 # How much of the gold the model is shown. Senses come with their predicates.
 Given = Literal["words", "predicates", "senses"]
 
-_SENTENCES_AT_A_TIME = 5000
+# Low, so that a part of the sentences keeps every thread busy.
+_PIECES_PER_SENTENCE = 10
 
 
+@gc_paused()
 def evaluate(predictor: Predictor, golds: Sequence[GoldSentence], given: Given) -> dict[str, Any]:
-    counts = summed(count_each(predictor, golds, given))
+    counts = summed(_reference_counts(predictor, golds).values())
+    for part, predictions in _predicted_parts(predictor, golds, given):
+        _add_counts([counts] * len(part), predictor, part, predictions)
     return scores_of(counts, predictor.spec.abilities.rating_threshold)
 
 
@@ -50,12 +57,21 @@ def count_each(
 ) -> Iterator[Counts]:
     """Each sentence's counts, in order."""
     references = _reference_counts(predictor, golds)
-    for start in range(0, len(golds), _SENTENCES_AT_A_TIME):
-        part = golds[start : start + _SENTENCES_AT_A_TIME]
-        counted = count_predictions(predictor, part, predictions_for(predictor, part, given))
-        for gold, counts in zip(part, counted, strict=True):
+    for part, predictions in _predicted_parts(predictor, golds, given):
+        for gold, counts in zip(part, count_predictions(predictor, part, predictions), strict=True):
             counts.update(references.get(id(gold), ()))
             yield counts
+
+
+def _predicted_parts(
+    predictor: Predictor, golds: Sequence[GoldSentence], given: Given
+) -> Iterator[tuple[Sequence[GoldSentence], list[Sentence]]]:
+    """Given threads, the model works on the next parts while the caller counts this one."""
+    engine = predictor.engine
+    size = max(1, engine.threads * engine.chunk_pieces // _PIECES_PER_SENTENCE)
+    parts = [golds[start : start + size] for start in range(0, len(golds), size)]
+    predict = partial(predictions_for, predictor, given=given)
+    return zip(parts, map_in_threads(predict, parts, min(2, engine.threads)), strict=True)
 
 
 def predictions_for(
@@ -73,9 +89,21 @@ def predictions_for(
 def count_predictions(
     model: Completer, golds: Sequence[GoldSentence], predictions: Sequence[Sentence]
 ) -> list[Counts]:
+    counts: list[Counts] = [Counter() for _ in golds]
+    _add_counts(counts, model, golds, predictions)
+    return counts
+
+
+def _add_counts(
+    counts: Sequence[Counts],
+    model: Completer,
+    golds: Sequence[GoldSentence],
+    predictions: Sequence[Sentence],
+) -> None:
+    """Adds each sentence to its item of `counts`, which may all be one Counter."""
     inventory, abilities = model.spec.inventory, model.spec.abilities
-    counts: list[Counts] = [Counter({("sentences", "gold"): 1}) for _ in golds]
     for tally, gold, prediction in zip(counts, golds, predictions, strict=True):
+        tally["sentences", "gold"] += 1
         wanted = frames_rated_by_status(gold.sentence)
         found = judgeable(gold, prediction.frames)
         layers = _comparable_layers(gold, abilities.arguments)
@@ -98,7 +126,6 @@ def count_predictions(
             )
     if counts:
         counts[0].update(model.diagnose(golds))
-    return counts
 
 
 def _reference_counts(predictor: Predictor, golds: Sequence[GoldSentence]) -> dict[int, Counts]:

@@ -27,8 +27,9 @@ def count_confidence(
     for frame in predicted:
         for argument, is_right in judged(frame, gold, by_heads):
             band = min(_BINS - 1, int(_BINS * argument.score))
-            sums = {"arguments": 1, "claimed": argument.score, "right": int(is_right)}
-            counts.update({("confidence", band, name): value for name, value in sums.items()})
+            counts["confidence", band, "arguments"] += 1
+            counts["confidence", band, "claimed"] += argument.score
+            counts["confidence", band, "right"] += is_right
 
 
 def calibration_scores(counts: Counts) -> dict[str, Any] | None:

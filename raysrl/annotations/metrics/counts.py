@@ -3,19 +3,35 @@
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 # Keys are tuples that start with the name of a measure. Some values are sums of floats.
 Counts = Counter[Any]
 
 
+class Matches(NamedTuple):
+    gold: int
+    predicted: int
+    correct: int
+
+
 def tally(
     counts: Counts, measure: Hashable, gold: Iterable[Hashable], predicted: Iterable[Hashable]
 ) -> None:
-    wanted, given = Counter(gold), Counter(predicted)
-    counts[measure, "gold"] += wanted.total()
-    counts[measure, "predicted"] += given.total()
-    counts[measure, "correct"] += (wanted & given).total()
+    add_tally(counts, measure, matches(list(gold), list(predicted)))
+
+
+def matches(gold: list[Hashable], predicted: list[Hashable]) -> Matches:
+    distinct = set(gold)
+    if len(distinct) == len(gold):
+        return Matches(len(gold), len(predicted), len(distinct.intersection(predicted)))
+    return Matches(len(gold), len(predicted), (Counter(gold) & Counter(predicted)).total())
+
+
+def add_tally(counts: Counts, measure: Hashable, found: Matches) -> None:
+    counts[measure, "gold"] += found.gold
+    counts[measure, "predicted"] += found.predicted
+    counts[measure, "correct"] += found.correct
 
 
 def summed(parts: Iterable[Counts]) -> Counts:

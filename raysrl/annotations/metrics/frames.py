@@ -1,6 +1,6 @@
 """Scores of predicates, senses, role spans and heads."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from raysrl.annotations.metrics.counts import Counts, percent, precision_recall_f1, tally
@@ -17,9 +17,10 @@ def count_frames(
     """Add one sentence. The arguments of a missed or invented predicate all count as wrong."""
     tally(counts, "predicates", (f.predicate for f in gold), (f.predicate for f in predicted))
     for layer in layers:
-        count_arguments(counts, layer, layer, gold, predicted)
-    if "spans" in layers:
-        tally(counts, "core_spans", *(filter(_is_core, _spans(side)) for side in (gold, predicted)))
+        items = argument_items(layer, gold), argument_items(layer, predicted)
+        tally(counts, layer, *items)
+        if layer == "spans":
+            tally(counts, "core_spans", *(filter(_is_core, side) for side in items))
     senses = {frame.predicate: frame.sense for frame in predicted}
     for frame in gold:
         if frame.sense and frame.predicate in senses:
@@ -29,11 +30,9 @@ def count_frames(
     count_factuality(counts, gold, predicted)
 
 
-def count_arguments(
-    counts: Counts, measure: Hashable, layer: str, gold: Sequence[Frame], predicted: Sequence[Frame]
-) -> None:
-    items = _spans if layer == "spans" else _heads
-    tally(counts, measure, items(gold), items(predicted))
+def argument_items(layer: str, frames: Sequence[Frame]) -> list[Any]:
+    """The arguments, each as what a prediction must match in that layer."""
+    return _spans(frames) if layer == "spans" else _heads(frames)
 
 
 def frame_scores(counts: Counts) -> dict[str, Any]:

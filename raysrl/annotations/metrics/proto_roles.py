@@ -25,7 +25,8 @@ def count_ratings(
         y = ratings.get(name, 1.0)
         holds, claimed = x >= threshold, probabilities.get(name, 0.0) >= 0.5
         values = (holds, claimed, holds and claimed, name in usual, *sums_of(x, y).values())
-        counts.update({("property", name, k): v + 0 for k, v in zip(_SUMS, values, strict=True)})
+        for key, value in zip(_SUMS, values, strict=True):
+            counts["property", name, key] += value
 
 
 def count_found(counts: Counts, gold: Sequence[RatedPair], predicted: Sequence[Frame]) -> None:

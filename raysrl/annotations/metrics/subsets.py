@@ -3,8 +3,8 @@
 from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
-from raysrl.annotations.metrics.counts import Counts, precision_recall_f1
-from raysrl.annotations.metrics.frames import LAYERS, count_arguments
+from raysrl.annotations.metrics.counts import Counts, add_tally, matches, precision_recall_f1
+from raysrl.annotations.metrics.frames import LAYERS, argument_items
 from raysrl.core.annotation import Frame
 
 PURGED = "purged"
@@ -34,10 +34,14 @@ def count_subsets(
         seen = training_counts.get(frame.sense, 0)
         band = [name for name, fewest in BANDS.items() if seen >= fewest][-1]
         answers = [answer for answer in predicted if answer.predicate == frame.predicate]
+        found = {
+            layer: matches(argument_items(layer, [frame]), argument_items(layer, answers))
+            for layer in layers
+        }
         for subset in [band, PURGED] if frame.sense in framed else [band]:
             counts["subset", subset] += 1
             for layer in layers:
-                count_arguments(counts, (layer, subset), layer, [frame], answers)
+                add_tally(counts, (layer, subset), found[layer])
 
 
 def subset_scores(counts: Counts) -> dict[str, Any]:
