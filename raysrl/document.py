@@ -70,9 +70,10 @@ class Document(_WithLexicon):
         found = triples_by_sentence(self.sentences, lexicon_of(self), has_ratings(self.sentences))
         return ([t for t in group if t.status in wanted or "all" in wanted] for group in found)
 
-    def to_dict(self) -> dict[str, Any]:
-        """Dictionaries and lists under the same names, ready for JSON."""
-        return dict(as_plain(self))
+    def to_dict(self, *, sequence: type = list) -> dict[str, Any]:
+        """Dictionaries and lists, or another `sequence`, under the same names, ready for JSON."""
+        with gc_paused() if len(self.sentences) >= _MANY_SENTENCES else nullcontext():
+            return dict(as_plain(self, sequence))
 
     @classmethod
     def from_dict(cls, values: Mapping[str, Any]) -> "Document":
@@ -143,7 +144,7 @@ class Document(_WithLexicon):
         hidden = len(self.sentences) - _MOST_IN_A_NOTEBOOK
         note = [f"<p>{faint(f'{hidden:,} more sentences are not shown.')}</p>"] * (hidden > 0)
         shown = zip(self.sentences[:_MOST_IN_A_NOTEBOOK], self._events_by_sentence(), strict=False)
-        return fragment([sentence_list(shown, lexicon_of(self)), *note])
+        return fragment([*sentence_list(shown, lexicon_of(self)), *note])
 
 
 def document_with(

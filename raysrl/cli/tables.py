@@ -1,30 +1,45 @@
 """Frames, events and triples as text in columns, for `raysrl parse`."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from tempfile import SpooledTemporaryFile
 
 from raysrl.cli.terminal import aligned, inert
 from raysrl.core.annotation import Argument, Frame, Sentence
 from raysrl.events import Event, Triple
 
 NOT_LABELLED = "not labelled: taken for code or a language other than English"
+_MOST_BYTES_IN_MEMORY, _ROWS_AT_A_TIME = 10_000_000, 1000
 _ALWAYS_SHOWN = ("sentence", "agent", "predicate", "patient", "subject", "relation", "object")
 
 
-def event_table(events: Iterable[Event]) -> str:
-    """The events in aligned columns, without the columns that would be empty."""
-    return _table(list(map(_event_cells, events))) or "(no events)"
+def event_table(events: Iterable[Event]) -> Iterator[str]:
+    return _table(map(_event_cells, events), "(no events)")
 
 
-def triple_table(triples: Iterable[Triple]) -> str:
-    return _table(list(map(_triple_cells, triples))) or "(no triples)"
+def triple_table(triples: Iterable[Triple]) -> Iterator[str]:
+    return _table(map(_triple_cells, triples), "(no triples)")
 
 
-def _table(rows: list[dict[str, str | None]]) -> str:
-    if not rows:
-        return ""
-    names = [name for name in rows[0] if name in _ALWAYS_SHOWN or any(row[name] for row in rows)]
-    cells = [[_one_line(row[name] or "-") for name in names] for row in rows]
-    return "\n".join(aligned([names, *cells]))
+def _table(rows: Iterable[dict[str, str | None]], if_empty: str) -> Iterator[str]:
+    """Lines of aligned columns, without the columns that would be empty.
+
+    The last row may change a column's width, so the rows of a long table wait on disk.
+    """
+    widest: dict[str, str] = {}
+    with SpooledTemporaryFile(_MOST_BYTES_IN_MEMORY, "w+") as waiting:
+        for row in rows:
+            cells = {name: _one_line(cell) for name, cell in row.items() if cell}
+            widest = {n: max(widest.get(n, ""), cells.get(n, ""), key=len) for n in row}
+            print(json.dumps(cells), file=waiting)
+        names = [name for name, cell in widest.items() if cell or name in _ALWAYS_SHOWN]
+        ruler = [max(name, widest[name], key=len) for name in names]
+        yield aligned([names, ruler])[0] if names else if_empty
+        waiting.seek(0)
+        while lines := list(islice(waiting, _ROWS_AT_A_TIME)):
+            table = [[row.get(name, "-") for name in names] for row in map(json.loads, lines)]
+            yield "\n".join(aligned([ruler, *table])[1:])
 
 
 def _event_cells(event: Event) -> dict[str, str | None]:

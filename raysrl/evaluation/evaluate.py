@@ -1,7 +1,7 @@
 """Scores a model against gold sentences."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, Literal
 
@@ -27,6 +27,8 @@ from raysrl.models.contract import Completer, Predictor
 
 # How much of the gold the model is shown. Senses come with their predicates.
 Given = Literal["words", "predicates", "senses"]
+# Some gold sentences, and the predictions for them.
+_Part = tuple[Sequence[GoldSentence], list[Sentence]]
 
 # Low, so that a part of the sentences keeps every thread busy.
 _PIECES_PER_SENTENCE = 10
@@ -34,22 +36,29 @@ _PIECES_PER_SENTENCE = 10
 
 @gc_paused()
 def evaluate(predictor: Predictor, golds: Sequence[GoldSentence], given: Given) -> dict[str, Any]:
-    counts = summed(_reference_counts(predictor, golds).values())
-    for part, predictions in _predicted_parts(predictor, golds, given):
-        _add_counts([counts] * len(part), predictor, part, predictions)
-    return scores_of(counts, predictor.spec.abilities.rating_threshold)
+    return _scores(predictor, golds, _predicted_parts(predictor, golds, given))
 
 
 def evaluate_and_compare(
     predictor: Predictor, golds: Sequence[GoldSentence], given: Given
 ) -> tuple[dict[str, Any], list[Compared]]:
     """The scores, and the predictions behind them."""
-    predictions, abilities = predictions_for(predictor, golds, given), predictor.spec.abilities
-    counts = summed(count_predictions(predictor, golds, predictions))
-    counts.update(summed(_reference_counts(predictor, golds).values()))
-    layers = [_comparable_layers(gold, abilities.arguments) for gold in golds]
-    compared: list[Compared] = list(zip(golds, predictions, layers, strict=True))
-    return scores_of(counts, abilities.rating_threshold), compared
+    parts = list(_predicted_parts(predictor, golds, given))
+    compared: list[Compared] = [
+        (gold, prediction, _comparable_layers(gold, predictor.spec.abilities.arguments))
+        for part in parts
+        for gold, prediction in zip(*part, strict=True)
+    ]
+    return _scores(predictor, golds, parts), compared
+
+
+def _scores(
+    predictor: Predictor, golds: Sequence[GoldSentence], parts: Iterable[_Part]
+) -> dict[str, Any]:
+    counts = summed(_reference_counts(predictor, golds).values())
+    for part, predictions in parts:
+        _add_counts([counts] * len(part), predictor, part, predictions)
+    return scores_of(counts, predictor.spec.abilities.rating_threshold)
 
 
 def count_each(
@@ -65,7 +74,7 @@ def count_each(
 
 def _predicted_parts(
     predictor: Predictor, golds: Sequence[GoldSentence], given: Given
-) -> Iterator[tuple[Sequence[GoldSentence], list[Sentence]]]:
+) -> Iterator[_Part]:
     """Given threads, the model works on the next parts while the caller counts this one."""
     engine = predictor.engine
     size = max(1, engine.threads * engine.chunk_pieces // _PIECES_PER_SENTENCE)

@@ -5,7 +5,6 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Mapping
-from dataclasses import asdict
 from functools import wraps
 from importlib.util import find_spec
 
@@ -43,7 +42,8 @@ class ServedLabeler(mlflow.pyfunc.PythonModel):
     ) -> pd.DataFrame:
         table = self.prepare_raysrl_request(model_input, params)
         ids = table["id"].tolist() if "id" in table else None
-        rows = [asdict(document) for document in self._labeler(table["text"].tolist(), ids)]
+        documents = self._labeler(table["text"].tolist(), ids)
+        rows = [document.to_dict(sequence=tuple) for document in documents]
         return pd.DataFrame(rows, columns=["id", "text", "sentences"])
 
 

@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+import raysrl
 from tests.support.commands import cli, run
 
 TEXT = "The pilot turned the gate over at dawn."
@@ -19,6 +20,16 @@ GOLD = {
         }
     ],
 }
+
+
+def test_a_text_of_many_batches_is_printed_as_one_document(toy_model):
+    text = f"{TEXT} " * 1100 + "The tall old nurse from Łódź lifted the lamp."
+    printed = cli("parse", "--model", toy_model, "--format", "json", stdin=text.encode())
+    assert printed == json.dumps(raysrl.load(toy_model)([text])[0].to_dict()) + "\n"
+    table = cli("parse", "--model", toy_model, "--format", "events", stdin=text.encode())
+    heading, *rows = table.splitlines()
+    predicates = [row[heading.index("predicate") :].split()[0] for row in rows]
+    assert (predicates[:1100], predicates[-1]) == (["turn"] * 1100, "lift")
 
 
 def test_parse_prints_a_table_and_one_hint(toy_model):

@@ -31,9 +31,12 @@ _VERDICTS: dict[Status, tuple[str, str]] = {
 _MOST_CHARACTERS, _MOST_OTHERS = 44, 3
 
 
-def sentence_list(sentences: Iterable[tuple[Sentence, Sequence[Event]]], lexicon: Lexicon) -> str:
-    blocks = (events_block(sentence, events, lexicon) for sentence, events in sentences)
-    return f'<div class="sentences">{"".join(blocks)}</div>'
+def sentence_list(
+    sentences: Iterable[tuple[Sentence, Sequence[Event]]], lexicon: Lexicon
+) -> Iterator[str]:
+    yield '<div class="sentences">'
+    yield from (events_block(sentence, events, lexicon) for sentence, events in sentences)
+    yield "</div>"
 
 
 def events_block(

@@ -4,8 +4,9 @@ import html
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 # Control characters, lone surrogates, and the marks that would reorder the words around them.
@@ -59,16 +60,21 @@ def fragment(parts: Iterable[str]) -> str:
 
 
 def page(title: str, parts: Iterable[str]) -> str:
+    return "".join(page_parts(title, parts))
+
+
+def page_parts(title: str, parts: Iterable[str]) -> Iterator[str]:
     """A whole HTML page, in ASCII so that it survives any terminal or redirection."""
-    whole = (
+    opening = (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f'<meta name="color-scheme" content="light dark"><title>{inert(title)}</title>'
         f'<style>{_style()}</style></head><body><main class="raysrl">'
-        f"<h1>{isolated(title)}</h1>{''.join(parts)}</main></body></html>\n"
+        f"<h1>{isolated(title)}</h1>"
     )
-    return whole.encode("ascii", "xmlcharrefreplace").decode()
+    for part in chain([opening], parts, ["</main></body></html>\n"]):
+        yield part.encode("ascii", "xmlcharrefreplace").decode()
 
 
 @cache

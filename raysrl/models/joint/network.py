@@ -88,7 +88,7 @@ class Definitions(nn.Module):
 
 
 class WordStage(nn.Module):
-    # The outputs that only other stages read, so that an engine need not fetch them from a GPU.
+    # The outputs that can stay on a GPU, where other stages and the decoder read them.
     kept_on_device = (0, 1)
 
     def __init__(self, encoder: PreTrainedModel, config: JointConfig) -> None:
@@ -151,7 +151,7 @@ class SenseStage(nn.Module):
 
 class RoleStage(nn.Module):
     numbered_tags: Tensor
-    kept_on_device = (2,)
+    kept_on_device = (0, 2)
 
     def __init__(
         self,
