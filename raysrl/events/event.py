@@ -274,4 +274,4 @@ def _text(sentence: Sentence, spans: Sequence[Argument]) -> str:
     """Joins the spans of one phrase, and keeps two phrases of one role apart with a semicolon."""
     if len(spans) > 1 and all(span.role == spans[0].role for span in spans):
         return "; ".join(span.text for span in spans)
-    return referent(sentence, spans)[0]
+    return referent(sentence, spans)

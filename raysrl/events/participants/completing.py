@@ -32,6 +32,8 @@ def complete_arguments(tree: Tree, clauses: list[Clause]) -> None:
             added = _from_support_verb(clause) if clause.holder else None
         elif clause.subject is None or tree.relations[clause.anchor] == "acl:relcl":
             added = _from_duty(clause) or _from_parse(tree, clause)
+        elif clause.subject.start > 1 and "WP$" in tree.tags:
+            added = _from_whose(tree, clause, clause.subject)
         else:
             continue
         if added and all(argument.role != added.role for argument in clause.arguments):
@@ -100,6 +102,15 @@ def _from_parse(tree: Tree, clause: Clause) -> Argument | None:
         return None
     start, end = noun_range(tree, noun, verb)
     return argument_over(tree.sentence, role, start, end, noun, score=FROM_THE_PARSE)
+
+
+def _from_whose(tree: Tree, clause: Clause, subject: Argument) -> Argument | None:
+    """The object that comes before the subject in "whose book the school banned"."""
+    noun = subject.start - 1
+    start = tree.first_under(noun)
+    if tree.tags[start] != "WP$" or start == noun or _has(clause, noun):
+        return None
+    return argument_over(tree.sentence, "ARG1", start, noun + 1, noun, score=FROM_THE_PARSE)
 
 
 def _has(clause: Clause, word: int) -> bool:

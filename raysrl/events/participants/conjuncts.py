@@ -10,8 +10,9 @@ from raysrl.events.participants.tree import COMMON, PROPER, VERBS, Tree
 _JOINED_NAMES = frozenset(
     Path(__file__).with_name("joined_names.txt").read_text("utf-8").lower().splitlines()
 )
-_OF_A_CLAUSE = frozenset({"cop", "nsubj", "nsubj:pass", "csubj", "mark", "expl"})
-_CONJUNCT_PRECISION = 0.9
+_OF_A_CLAUSE = frozenset({"cop", "nsubj", "nsubj:pass", "csubj", "mark", "expl", "xcomp"})
+# The chance that a conjunct is right: the parser's precision, and less after "or".
+_CONJUNCT, _ALTERNATIVE = 0.9, 0.6
 _SEPARATORS = frozenset({",", ":", ".", "CC", "HYPH"})
 _PREPOSITIONS = frozenset({"IN", "TO"})
 
@@ -62,15 +63,16 @@ def conjuncts_of(tree: Tree, start: int, end: int, marked_head: int | None) -> l
         phrases.append(phrase_at(tree, head, start, boundary))
         head, start = conjunct, boundary
     phrases.append(phrase_at(tree, head, start, end))
+    is_a_choice = any(tree.word(phrase.marker - 1) == "or" for phrase in phrases[1:])
     for phrase in phrases:
-        phrase.chance = _CONJUNCT_PRECISION
+        phrase.chance = _ALTERNATIVE if is_a_choice else _CONJUNCT
     return phrases
 
 
 def phrase_at(tree: Tree, head: int, start: int, end: int) -> Phrase:
     """The range as one phrase, without the conjunctions and punctuation at its edges."""
     tags, relations = tree.tags, tree.relations
-    while start < head and (tags[start] in _SEPARATORS or relations[start] == "cc"):
+    while start < head and (tags[start] in _SEPARATORS or relations[start] in ("cc", "cc:preconj")):
         start += 1
     while end - 1 > head and (tags[end - 1] in _SEPARATORS or tags[end - 1] == "POS"):
         end -= 1
@@ -92,8 +94,13 @@ def is_clause(tree: Tree, head: int, start: int, end: int) -> bool:
     if tag in VERBS or (tag in ("WP", "WRB") and end - head > 1):
         return True
     relations = tree.relations
-    return not _OF_A_CLAUSE.isdisjoint(relations[start:end]) and any(
-        relations[child] in _OF_A_CLAUSE for child in tree.children(head, start, end)
+    if _OF_A_CLAUSE.isdisjoint(relations[start:end]):
+        return False
+    # In "made him sign", the verb is not the noun's child, but is in its argument.
+    return any(
+        not start <= parent < end if relations[index] == "xcomp" else parent == head
+        for index, parent in enumerate(tree.parents[start:end], start)
+        if relations[index] in _OF_A_CLAUSE
     )
 
 

@@ -34,12 +34,13 @@ _FUNCTION_WORDS = {
 _TAGS = {word: tag for tag, words in _FUNCTION_WORDS.items() for word in words.split()}
 _ADJECTIVE = re.compile(r"..(?:ous|ful|less|ish|[ai]ble|ive|al|ic|ed|est|[^aeiou][^aeiotgcmn]y)$")
 _NATIONALITY = re.compile(r"[A-Z][a-z]+(?:an|ch|ese|ish|[lq]i)")
+_PLURAL = re.compile(r"[^aisu]s$")
 _NOUNS = frozenset({"NN", "NNS", "NNP"})
 _OPENING = frozenset({"DT", "PRP$", "WP$"})
 _IN_A_CHUNK = _NOUNS | _OPENING | {"JJ", "CD", "$", "HYPH", "PRP", "WDT"}
 _MODIFIERS = {
     **{"DT": "det", "PRP$": "nmod:poss", "WP$": "nmod:poss", "JJ": "amod", "CD": "nummod"},
-    **{"HYPH": "punct", "CC": "cc"},
+    **{"HYPH": "punct"},
 }
 
 
@@ -63,7 +64,10 @@ def guessed_syntax(sentence: Sentence) -> Syntax:
         for word in range(start, end):
             if word != head:
                 rest = "compound" if word < head else "flat"
-                attach(word, head, _MODIFIERS.get(tags[word], rest))
+                is_between_adjectives = tags[word] == "CC" and tags[word - 1] == "JJ"
+                attach(
+                    word, head, "cc" if is_between_adjectives else _MODIFIERS.get(tags[word], rest)
+                )
         if start and tags[start - 1] == "IN":
             attach(start - 1, head, "case")
     for index, (start, end, head) in enumerate(chunks[:-1]):
@@ -119,6 +123,10 @@ def _tags(sentence: Sentence) -> list[str]:
             tags[index] = "POS"
         elif token.text in NAME_PARTICLES and tags[index - 1] == tags[index + 1] == "NNP":
             tags[index] = "NNP"
+        elif token.text == "than" and tags[index + 1] in ("CD", "$"):
+            tags[index - 1] = tags[index] = "JJ"
+        elif is_attached and tags[index - 1] == "CD" and token.text in ("m", "bn", "k"):
+            tags[index] = "CD"
         elif _NATIONALITY.fullmatch(token.text) and tags[index + 1] in ("NN", "NNS"):
             tags[index] = "JJ"
     return tags
@@ -127,13 +135,14 @@ def _tags(sentence: Sentence) -> list[str]:
 @lru_cache(maxsize=2**15)
 def _tag(word: str, is_first: bool) -> str:
     lower = word.lower()
-    if lower in _TAGS and not (word.isupper() and len(word) > 1):
+    is_in_a_name = not is_first and word.istitle() and _TAGS.get(lower) in ("JJ", "CD", "MD")
+    if lower in _TAGS and not is_in_a_name and not (word.isupper() and len(word) > 1):
         return _TAGS[lower]
     if word[:1].isdigit():
         return "CD"
     if not any(map(str.isalpha, word)):
         return "-LRB-" if word == "(" else ":"
-    if word[0].isupper() and not (is_first and word[-1] == "s"):
+    if word[0].isupper() and not (is_first and _PLURAL.search(word)):
         return "NNP"
     return "JJ" if _ADJECTIVE.search(lower) else "NNS" if word[-1] == "s" else "NN"
 
@@ -141,22 +150,26 @@ def _tag(word: str, is_first: bool) -> str:
 def _chunks(sentence: Sentence, tags: list[str]) -> list[_Chunk]:
     """Runs of nouns and their modifiers, cut where a verb's argument starts or ends."""
     verbs = (frame for frame in sentence.frames if tags[frame.predicate][:2] == "VB")
-    edges = {edge for frame in verbs for a in frame.arguments for edge in (a.start, a.end)}
+    spans = [a for frame in verbs for a in frame.arguments if a.role != "ARGM-PRR"]
+    edges = {edge for span in spans for edge in (span.start, span.end)}
     chunks, index = [], 0
     while index < len(tags):
         start, index = index, index + 1
         if tags[start] not in _IN_A_CHUNK:
             continue
-        while index < len(tags) and index not in edges and _goes_on(tags, index):
+        while index < len(tags) and index not in edges and _goes_on(sentence, tags, index):
             index += 1
         chunks.append(_Chunk(start, index, _head(sentence, tags, start, index)))
     return chunks
 
 
-def _goes_on(tags: list[str], index: int) -> bool:
+def _goes_on(sentence: Sentence, tags: list[str], index: int) -> bool:
     before, tag = tags[index - 1], tags[index]
     if tag == "CC":
-        return before == "JJ" and tags[index + 1 : index + 2] == ["JJ"]
+        # "The red and white flag", and "the Food and Drug Administration", but not "the US and".
+        is_name = tags[max(index - 2, 0) : index + 3] == ["DT", "NNP", "CC", "NNP", "NNP"]
+        is_name = is_name and not sentence.tokens[index - 1].text.isupper()
+        return is_name or (before == "JJ" and tags[index + 1 : index + 2] == ["JJ"])
     if before in ("PRP", "WDT") or tag in ("PRP", "WDT"):
         return False
     return tag in _IN_A_CHUNK and (tag not in _OPENING or before == "DT")

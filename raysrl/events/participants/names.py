@@ -36,6 +36,8 @@ _SET_PHRASES = frozenset(
     "free speech,minimum wage,common law,common sense,supreme court,crude oil,fast food,"
     "renewable energy,grand jury,black hole,vice president,chief executive".split(",")
 )
+# An amount of these is a name, as "$12 million" is.
+_UNITS = frozenset("% percent cent cents dollars euros pounds yen yuan francs rupees pesos".split())
 _cleaned = lru_cache(maxsize=2**14)(cleaned)
 
 
@@ -95,13 +97,16 @@ def _name_start(tree: Tree, head: int, start: int) -> int:
         if parents[index] != head and not (first <= parents[index] < head):
             continue
         relation, tag = relations[index], tags[index]
-        if relation in ("compound", "flat"):
+        if relation in ("compound", "flat") or (tag == "DT" and tree.word(head) == "other"):
             # "The painter" is no part of "the painter Vincent van Gogh".
-            if is_proper and tag in COMMON and tree.tokens[index].text.islower():
+            is_title = tag in COMMON and tree.tokens[index].text.islower()
+            if is_proper and is_title and len(tree.tokens[head].text) > 2:
                 break
             first = _name_start(tree, index, start)
-        elif relation == "nummod" and (tags[head] == "CD" or tree.word(head) in ("%", "percent")):
+        elif relation == "nummod" and (tags[head] == "CD" or tree.word(head) in _UNITS):
             first = _name_start(tree, index, start)
+        elif tag == "RB" and tags[head] == "RB":
+            first = index
         elif relation == "amod" and index + 1 == first and _is_in_a_name(tree, index, head):
             first = _name_start(tree, index, start)
             if not is_proper:
@@ -145,13 +150,25 @@ def name_end(tree: Tree, head: int, end: int) -> int:
         if relation in ("flat", "goeswith", "compound", "nummod") or is_beside or is_date:
             last, is_person = name_end(tree, child, end), is_person or relation == "flat"
         elif relation == "nmod" and not is_person and _continues_a_name(tree, head, last, child):
-            # "Department of Health and Human Services" has all of its conjuncts.
-            conjuncts = [c for c in tree.children(child, child, end) if relations[c] == "conj"]
-            return name_end(tree, conjuncts[0] if len(conjuncts) == 1 else child, end)
+            return _end_of_proper_words(tree, child, tree.end_under(child, end))
         elif tags[child] != "HYPH":
             break
     while last + 1 < end and tags[last] == "HYPH":
         last += 2
+    return last
+
+
+def _end_of_proper_words(tree: Tree, start: int, end: int) -> int:
+    """Takes in all of "Health and Human Services", however the parse divides it."""
+    last = start + 1
+    for index in range(last, end):
+        if tree.tags[index] in PROPER:
+            last = index + 1
+        elif tree.tags[index] not in ("CC", "HYPH", "POS") and tree.word(index) not in (
+            "of",
+            "the",
+        ):
+            break
     return last
 
 

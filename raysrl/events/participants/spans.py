@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from raysrl.core.annotation import Argument
+from raysrl.core.annotation import Argument, Sentence
 from raysrl.events.participants.conjuncts import Phrase, conjuncts_of, is_clause, phrase_at
 from raysrl.events.participants.tree import COMMON, PROPER, Tree
 from raysrl.events.phrases import antecedent, is_relative
@@ -38,8 +38,9 @@ def phrases_of(tree: Tree, spans: Sequence[Argument]) -> list[Phrase]:
     return [phrase for s in whole for phrase in conjuncts_of(tree, s.start, s.end, s.head)]
 
 
-def name_of(tree: Tree, spans: Sequence[Argument]) -> str | None:
-    return phrases_of(tree, spans)[0].name
+def name_of(sentence: Sentence, spans: Sequence[Argument]) -> str | None:
+    """The name of a role's first conjunct."""
+    return phrases_of(Tree(sentence), spans)[0].name
 
 
 def noun_range(tree: Tree, noun: int, limit: int) -> tuple[int, int]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from raysrl.core.annotation import Sentence, argument_over
 from raysrl.events.clauses import Clause
-from raysrl.events.phrases import participant
+from raysrl.events.participants.spans import name_of
 from raysrl.events.status.regions import text_of
 from raysrl.events.status.signatures import signature_of
 
@@ -25,14 +25,14 @@ class Source(NamedTuple):
 
 
 def speaker_of(sentence: Sentence, clause: Clause) -> str | None:
-    """The head of the agent, or of the subject of an adjective such as "sure"."""
+    """The name of the agent, or of the subject of an adjective such as "sure"."""
     is_adjective = clause.frame.kind == "adjective"
     role = clause.subject.role if is_adjective and clause.subject else "ARG0"
     spans = [a for a in clause.arguments if a.role == role or a.role == f"R-{role}"]
     if not spans or spans[0].start in clause.clausal:
         return None
-    speaker = participant(sentence, spans, clause.verb is clause.frame)[1]
-    return None if is_adjective and speaker.lower() == "it" else speaker
+    speaker = name_of(sentence, spans)
+    return None if is_adjective and spans[0].text.lower() == "it" else speaker
 
 
 def sources_of(sentence: Sentence, words: list[str], clauses: list[Clause]) -> list[Source]:
@@ -98,9 +98,7 @@ def _according_to(
     stops = (i for i in range(index + 3, len(words)) if words[i] in _ENDS_A_SOURCE)
     end = marked[0][0].end if marked else next(stops, len(words))
     head = marked[0][0].head if marked else None
-    speaker = participant(sentence, [argument_over(sentence, "ARG0", index + 2, end, head)], True)[
-        1
-    ]
+    speaker = name_of(sentence, [argument_over(sentence, "ARG0", index + 2, end, head)])
     cue = text_of(sentence, index, index + 2)
     verbs_before = any(clause.verb and clause.anchor < index for clause in clauses)
     if verbs_before and words[index - 1] in ("but", "and", "that"):

@@ -90,19 +90,26 @@ def _triples_of(tree: Tree, fact: Fact, event: Event) -> Iterator[Triple]:
     modifiers = tuple(_modifier(tree, part) for part in sorted(others, key=lambda p: p.start))
     score = event.frame.score * subject.score * (target.score if target else _NO_OBJECT)
     score *= 1 if fact.clause.verb or len(fact.relation) > 1 else _NO_VERB
-    subjects = _conjuncts(subject, MOST_PAIRS)
-    objects: list[tuple[str, str | None, str | None]] = [(relation, None, None)]
+    is_mutual = target is not None and target.phrases[0].name in ("each other", "one another")
+    subjects = _conjuncts(subject, 1 if is_mutual else MOST_PAIRS)
+    objects: list[tuple[str, str | None, str | None, float]] = [(relation, None, None, 1)]
     if target:
         objects = [
-            (_with_preposition(tree, relation, target, p), _text(tree, target, p), p.name)
+            (_with_preposition(tree, relation, target, p), _text(tree, target, p), p.name, p.chance)
             for p in _conjuncts(target, MOST_PAIRS // len(subjects))
         ]
     for phrase in subjects:
         text = _text(tree, subject, phrase)
-        for words, object_text, object_name in objects:
+        for words, object_text, object_name, chance in objects:
             yield Triple(
                 *(text, words, object_text, modifiers, phrase.name, object_name),
-                *(event.status, event.negated, score, event, event.sentence_index),
+                *(
+                    event.status,
+                    event.negated,
+                    score * phrase.chance * chance,
+                    event,
+                    event.sentence_index,
+                ),
             )
 
 
@@ -122,9 +129,8 @@ def _with_preposition(tree: Tree, relation: str, part: Part, phrase: Phrase) -> 
 
 
 def _text(tree: Tree, part: Part, phrase: Phrase) -> str:
-    is_owned = part.is_relative and tree.word(phrase.start - 1) == "whose"
-    if is_owned or (part.is_clause and len(part.spans) > 1):
-        return referent(tree.sentence, part.spans)[0]
+    if part.is_clause and len(part.spans) > 1:
+        return referent(tree.sentence, part.spans)
     return phrase_text(tree, phrase)
 
 

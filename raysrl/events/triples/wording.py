@@ -2,6 +2,7 @@
 
 from raysrl.events.clauses import Clause
 from raysrl.events.participants.conjuncts import Phrase
+from raysrl.events.participants.spans import noun_range
 from raysrl.events.participants.tree import Tree
 
 _ASIDES = frozenset({"appos", "acl", "acl:relcl", "parataxis", "advcl"})
@@ -63,15 +64,15 @@ def joined(tree: Tree, words: set[int]) -> str:
     return text
 
 
-def phrase_text(tree: Tree, phrase: Phrase, with_preposition: bool = False) -> str:
+def phrase_text(tree: Tree, phrase: Phrase) -> str:
     """The phrase without its asides, which give triples of their own."""
-    start, end = phrase.marker if with_preposition else phrase.start, phrase.end
+    start, end = phrase.start, phrase.end
+    if tree.word(start - 1) == "whose" and start > 1:
+        return f"{_owner(tree, start - 1)} {tree.text(start, end)}"
     if end - start == 1:
-        return tree.tokens[start].text
+        return "us" if phrase.name == "us" else tree.tokens[start].text
     noun, tags = phrase.noun, tree.tags
-    preposition = ""
     if phrase.name and tree.relations[noun] == "appos" and noun != phrase.head:
-        preposition = f"{tree.text(start, phrase.start)} " if start < phrase.start else ""
         start = tree.first_under(noun, tree.parents[noun] + 1)
         while start < noun and tags[start] in _BREAKS:
             start += 1
@@ -82,12 +83,24 @@ def phrase_text(tree: Tree, phrase: Phrase, with_preposition: bool = False) -> s
         end -= 1
     elif start < noun and tags[start] in _QUOTES and _QUOTES.isdisjoint(tags[start + 1 : end]):
         start += 1
-    return preposition + tree.text(start, end)
+    return tree.text(start, end)
+
+
+def _owner(tree: Tree, whose: int) -> str:
+    """The words that "whose" stands for, as a possessive."""
+    end = whose - (tree.tags[whose - 1] in ("IN", "TO"))
+    end -= end > 1 and tree.tags[end - 1] == ","
+    if end < 1 or tree.tags[end - 1][:2] != "NN":
+        return tree.tokens[whose].text
+    noun = tree.parents[end - 1] if tree.relations[end - 1] == "flat" else end - 1
+    return f"{tree.text(noun_range(tree, min(max(noun, 0), end - 1), end)[0], end)}'s"
 
 
 def _start_of_aside(tree: Tree, noun: int, end: int) -> int:
     """Where a comma or a bracket opens an apposition or a clause that describes the phrase."""
     for index in range(noun + 2, end):
+        if tree.tags[index - 1] == "," and tree.tags[index] in ("WDT", "WP", "WP$"):
+            return index - 1
         if tree.relations[index] in _ASIDES and tree.parents[index] < index:
             start = tree.first_under(index, noun + 1)
             start -= tree.tags[start] not in _BREAKS
