@@ -9,7 +9,7 @@ from pathlib import Path
 
 import raysrl
 
-# Pronouns are not resolved, so "they" in two sentences need not be one node.
+# Where one of these is left unresolved, it need not be the same node in two sentences.
 PRONOUNS = {"he", "him", "she", "her", "it", "they", "them", "this", "that", "who", "what", "which"}
 
 
@@ -20,16 +20,13 @@ def quoted(text: str) -> str:
 texts = (path.read_text("utf-8-sig") for path in sorted(Path(sys.argv[1]).glob("*.txt")))
 edges: Counter[tuple[str, str, str]] = Counter()
 for document in raysrl.load().stream(texts, proto_roles=False):
-    events = document.events()
-    # The patient of "said" or "refused" is another event, and makes no node.
-    parents = {event.parent for event in events if event.frame.kind == "verb"}
-    for index, event in enumerate(events):
-        agent, patient = (event.agent_head or "").lower(), (event.patient_head or "").lower()
-        is_named = agent and patient and not {agent, patient} & PRONOUNS
-        if event.status == "asserted" and is_named and index not in parents:
-            edges[agent, event.predicate, patient] += 1
+    # Only asserted triples come by default. A clause, such as what someone said, has no name.
+    for triple in document.triples():
+        source, target = (triple.subject_name or "").lower(), (triple.object_name or "").lower()
+        if source and target and not {source, target} & PRONOUNS:
+            edges[source, triple.relation.lower(), target] += 1
 
 print("digraph {")
-for (agent, predicate, patient), count in edges.most_common():
-    print(f"  {quoted(agent)} -> {quoted(patient)} [label={quoted(predicate)}, weight={count}]")
+for (source, relation, target), count in edges.most_common():
+    print(f"  {quoted(source)} -> {quoted(target)} [label={quoted(relation)}, weight={count}]")
 print("}")

@@ -65,6 +65,7 @@ TRIPLE_COLUMNS: dict[str, type] = {
     **_TRIPLE_EVENT_FIELDS,
     "predicate_index": int,
 }
+TRIPLE_RECORD: dict[str, type] = {"sentence_index": int, **_TRIPLE_FIELDS}
 _triple_fields = attrgetter(*_TRIPLE_FIELDS)
 _triple_event_fields = attrgetter(*_TRIPLE_EVENT_FIELDS, "frame.predicate")
 _NO_EVENT = (None,) * (len(_TRIPLE_EVENT_FIELDS) + 1)
@@ -122,6 +123,12 @@ def event_rows(sentence: Sentence, events: Iterable[tuple[int, Event]]) -> Itera
             *(corrected_kind(frame.kind, frame.sense), frame.predicate, frame.score),
             *(*_last_fields(event), index, word.start, word.end),
         )
+
+
+def triple_record(triple: Triple) -> dict[str, object]:
+    """Its `TRIPLE_RECORD` fields, ready for JSON."""
+    values = (triple.sentence_index, *_triple_fields(triple))
+    return dict(zip(TRIPLE_RECORD, values, strict=True))
 
 
 def triple_rows(sentence: Sentence, triples: Iterable[Triple]) -> Iterator[Row]:

@@ -15,7 +15,8 @@ def test_the_graph_example_leaves_out_what_did_not_happen(tmp_path):
         "The guard failed to open the safe. Police said that the broker bribed the judge."
     )
     printed = run("python", ROOT / "examples/event_graph.py", tmp_path / "speeches")
-    assert '"flood" -> "bridge" [label="damage"' in printed
-    assert '"volunteers" -> "school" [label="paint"' in printed
-    for predicate in ("enlarge", "forge", "sign", "sell", "steal", "open", "bribe"):
-        assert f'label="{predicate}"' not in printed
+    assert '"flood" -> "bridge" [label="damaged"' in printed
+    assert '"volunteers" -> "school" [label="painted"' in printed
+    for node in ("deed", "contract", "ferry", "van", "safe", "judge"):
+        assert f'-> "{node}"' not in printed
+    assert "enlarge" not in printed

@@ -96,12 +96,14 @@ def is_clause(tree: Tree, head: int, start: int, end: int) -> bool:
     relations = tree.relations
     if _OF_A_CLAUSE.isdisjoint(relations[start:end]):
         return False
-    # In "made him sign", the verb is not the noun's child, but is in its argument.
-    return any(
-        not start <= parent < end if relations[index] == "xcomp" else parent == head
-        for index, parent in enumerate(tree.parents[start:end], start)
-        if relations[index] in _OF_A_CLAUSE
-    )
+    for index, parent in enumerate(tree.parents[start:end], start):
+        if relations[index] == "xcomp":
+            # In "made him sign", the verb is not the noun's child, but is in its argument.
+            if tree.tags[index] in VERBS and not start <= parent < end:
+                return True
+        elif parent == head and relations[index] in _OF_A_CLAUSE:
+            return True
+    return False
 
 
 def naming_apposition(tree: Tree, head: int, end: int) -> int | None:

@@ -14,8 +14,8 @@ _FUNCTION_WORDS = {
     "IN": " ".join(PREPOSITIONS) + " after as because before if since until whether while",
     "DT": "a all an another any both each either every neither no none some the these this those",
     "CC": "and but nor or &",
-    "CD": "one two three four five six seven eight nine ten twelve twenty hundred thousand million "
-    "billion trillion",
+    "CD": "one two three four five six seven eight nine ten eleven twelve fifteen twenty thirty "
+    "forty fifty sixty seventy eighty ninety hundred thousand million billion trillion",
     "PRP": "he him himself i it itself me she them themselves they us we you",
     "PRP$": "her his its my our their your",
     "WDT": "that what which who whom",

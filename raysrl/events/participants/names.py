@@ -38,6 +38,7 @@ _SET_PHRASES = frozenset(
 )
 # An amount of these is a name, as "$12 million" is.
 _UNITS = frozenset("% percent cent cents dollars euros pounds yen yuan francs rupees pesos".split())
+MUTUAL = frozenset({"each other", "one another"})
 _cleaned = lru_cache(maxsize=2**14)(cleaned)
 
 
@@ -71,6 +72,8 @@ def name_at(tree: Tree, head: int, start: int, end: int) -> str:
                 return plain_text(reference.text)
         if tree.word(head) in ("'s", "’s"):
             return "us"
+    if end - start == 2 and (text := tree.text(start, end).lower()) in MUTUAL:
+        return text
     first = _name_start(tree, head, start) if head > start else head
     last = name_end(tree, head, end) if head + 1 < end else end
     if last - first == 1:
@@ -97,7 +100,7 @@ def _name_start(tree: Tree, head: int, start: int) -> int:
         if parents[index] != head and not (first <= parents[index] < head):
             continue
         relation, tag = relations[index], tags[index]
-        if relation in ("compound", "flat") or (tag == "DT" and tree.word(head) == "other"):
+        if relation in ("compound", "flat"):
             # "The painter" is no part of "the painter Vincent van Gogh".
             is_title = tag in COMMON and tree.tokens[index].text.islower()
             if is_proper and is_title and len(tree.tokens[head].text) > 2:
@@ -150,7 +153,7 @@ def name_end(tree: Tree, head: int, end: int) -> int:
         if relation in ("flat", "goeswith", "compound", "nummod") or is_beside or is_date:
             last, is_person = name_end(tree, child, end), is_person or relation == "flat"
         elif relation == "nmod" and not is_person and _continues_a_name(tree, head, last, child):
-            return _end_of_proper_words(tree, child, tree.end_under(child, end))
+            return _end_of_proper_words(tree, child, end)
         elif tags[child] != "HYPH":
             break
     while last + 1 < end and tags[last] == "HYPH":

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from raysrl.core.annotation import Sentence
 from raysrl.core.lexicon import Lexicon
 from raysrl.events.clauses import NUMBERED
 from raysrl.events.event import Event, analysed_clauses, events_of, has_ratings
 from raysrl.events.participants.conjuncts import Phrase
+from raysrl.events.participants.names import MUTUAL
 from raysrl.events.participants.tree import Tree
 from raysrl.events.phrases import referent
 from raysrl.events.status.stance import Status
@@ -39,20 +41,33 @@ class Triple:
     sentence_index: int
 
 
+class Views(NamedTuple):
+    """What one sentence says, as events and as triples of every status."""
+
+    events: list[Event]
+    triples: list[Triple]
+
+
+def views_by_sentence(
+    sentences: Iterable[Sentence], lexicon: Lexicon, is_rated: bool, min_score: float = 0
+) -> Iterator[Views]:
+    """The events and triples of each sentence of one document."""
+    count = 0
+    for index, sentence in enumerate(sentences):
+        views = events_and_triples(sentence, index, lexicon, min_score, is_rated, count)
+        count += len(views.events)
+        yield views
+
+
 def triples_by_sentence(
     sentences: Iterable[Sentence], lexicon: Lexicon, is_rated: bool, min_score: float = 0
 ) -> Iterator[list[Triple]]:
-    """The triples of each sentence of one document, of every status."""
-    count = 0
-    for index, sentence in enumerate(sentences):
-        events, triples = events_and_triples(sentence, index, lexicon, min_score, is_rated, count)
-        count += len(events)
-        yield triples
+    return (views.triples for views in views_by_sentence(sentences, lexicon, is_rated, min_score))
 
 
 def triples_in(sentence: Sentence, index: int = 0, lexicon: Lexicon | None = None) -> list[Triple]:
     """The triples of one sentence, of every status."""
-    return events_and_triples(sentence, index, lexicon or {}, 0, has_ratings([sentence]), 0)[1]
+    return events_and_triples(sentence, index, lexicon or {}, 0, has_ratings([sentence]), 0).triples
 
 
 def events_and_triples(
@@ -62,10 +77,10 @@ def events_and_triples(
     min_score: float,
     is_rated: bool,
     events_before: int,
-) -> tuple[list[Event], list[Triple]]:
+) -> Views:
     """Both views of a sentence. The arguments are those of `events_in`."""
     if not (sentence.frames or sentence.syntax):
-        return [], []
+        return Views([], [])
     tree, clauses = Tree(sentence), analysed_clauses(sentence)
     events = events_of(tree, clauses, index, lexicon, min_score, is_rated, events_before)
     triples = [
@@ -77,7 +92,7 @@ def events_and_triples(
         words = phrase_text(tree, thing), "is", phrase_text(tree, description)
         names = thing.name, description.name
         triples.append(Triple(*words, (), *names, "asserted", False, _APPOSITION, None, index))
-    return events, triples
+    return Views(events, triples)
 
 
 def _triples_of(tree: Tree, fact: Fact, event: Event) -> Iterator[Triple]:
@@ -90,7 +105,7 @@ def _triples_of(tree: Tree, fact: Fact, event: Event) -> Iterator[Triple]:
     modifiers = tuple(_modifier(tree, part) for part in sorted(others, key=lambda p: p.start))
     score = event.frame.score * subject.score * (target.score if target else _NO_OBJECT)
     score *= 1 if fact.clause.verb or len(fact.relation) > 1 else _NO_VERB
-    is_mutual = target is not None and target.phrases[0].name in ("each other", "one another")
+    is_mutual = target is not None and target.phrases[0].name in MUTUAL
     subjects = _conjuncts(subject, 1 if is_mutual else MOST_PAIRS)
     objects: list[tuple[str, str | None, str | None, float]] = [(relation, None, None, 1)]
     if target:
@@ -118,7 +133,8 @@ def _conjuncts(part: Part, most: int) -> list[Phrase]:
     phrases = part.phrases
     is_whole = part.is_clause or part.preposition.lower() in ("between", "among")
     if len(phrases) > 1 and (is_whole or len(phrases) > most):
-        return [replace(phrases[0], end=max(phrase.end for phrase in phrases))]
+        name = None if part.is_clause else " and ".join(filter(None, (p.name for p in phrases)))
+        return [replace(phrases[0], end=max(phrase.end for phrase in phrases), name=name)]
     return phrases
 
 
