@@ -98,7 +98,8 @@ class _Pool:
     def _is_starving(self) -> bool:
         status = autoscaler_status()
         return bool(
-            status.total_resources().get("CPU", 0) - sum(self._cores.values()) < 1
+            self._cores
+            and status.total_resources().get("CPU", 0) - sum(self._cores.values()) < 1
             and status.available_resources().get("CPU", 0) < 1
             and status.resource_demands.ray_task_actor_demand
             and not (status.pending_launches or status.pending_nodes)

@@ -20,6 +20,8 @@ from raysrl.core.redaction import redacted
 from raysrl.registry.origin import is_temporary, origin_tags
 
 _LONGEST_NAME, _LONGEST_VALUE, _LONGEST_DIGEST = 250, 5000, 36
+# Without this, MLflow shows an experiment on its pages for language models' traces.
+_EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
 _SQLITE = "sqlite:///"
 
 
@@ -145,7 +147,7 @@ def start_run(
         if not client.get_experiment_by_name(experiment):
             # Another job may be creating it too.
             with suppress(RaysrlError), mlflow_client() as racer:
-                racer.create_experiment(experiment, _artifact_folder(experiment))
+                racer.create_experiment(experiment, _artifact_folder(experiment), _EXPERIMENT_TAGS)
         known = client.get_experiment_by_name(experiment)
         experiment_id = known.experiment_id if known else client.create_experiment(experiment)
         started = int(1000 * (time.time() - seconds_ago))

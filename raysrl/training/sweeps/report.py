@@ -7,6 +7,7 @@ from raysrl.training.sweeps.search import Curve
 from raysrl.training.sweeps.space import Space
 
 REPORT, PLOT, BEST_RECIPE = "report.md", "plot.svg", "best.yaml"
+_MOST_TICKS = 5
 
 
 def report_files(space: Space, curves: Sequence[Curve], notes: Sequence[str]) -> dict[str, bytes]:
@@ -43,6 +44,9 @@ def _plot(space: Space, curves: Sequence[Curve]) -> bytes:
                     panel.axvline(value, color="grey", linestyle=style, label=f"{label}: {value:g}")
                     panel.legend(fontsize=8)
             panel.set(xlabel=field, xscale=space.search[field].scale)
+            if 0 < len(scores) <= _MOST_TICKS:
+                # A log scale has no ticks of its own between two powers of ten.
+                panel.set_xticks(sorted(scores))
             panel.xaxis.set(major_formatter="{x:g}", minor_formatter="")
         panels[0].set_ylabel(space.metric)
     return drawn.getvalue()
