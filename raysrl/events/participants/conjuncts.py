@@ -40,10 +40,13 @@ def conjuncts_of(tree: Tree, start: int, end: int, marked_head: int | None) -> l
         name = None if tree.tags[start] in VERBS else name_at(tree, start, start, end)
         return [Phrase(start, start, end, start, start, name)]
     head = tree.head_of(start, end, marked_head)
-    if "conj" not in tree.relations[head:end]:
+    if "conj" not in tree.relations[head + 1 : end]:
         return [phrase_at(tree, head, start, end)]
     first = head
-    while not (later := _later_conjuncts(tree, first, end)):
+    while not (later := _later_conjuncts(tree, first, start, end)):
+        # In "two selectors, Dwyer and Johnson", the names stand for the description.
+        if (name := naming_apposition(tree, first, end)) and tree.child(name, "conj", name, end):
+            return conjuncts_of(tree, tree.first_under(name, first + 1), end, name)
         if (noun := quantified(tree, first, start, end)) is None:
             return [phrase_at(tree, head, start, end)]
         first = noun
@@ -59,7 +62,7 @@ def conjuncts_of(tree: Tree, start: int, end: int, marked_head: int | None) -> l
         return [phrase]
     phrases = []
     for conjunct in later:
-        boundary = tree.first_under(conjunct, head + 1)
+        boundary = tree.first_under(conjunct, max(head, first) + 1)
         phrases.append(phrase_at(tree, head, start, boundary))
         head, start = conjunct, boundary
     phrases.append(phrase_at(tree, head, start, end))
@@ -133,8 +136,14 @@ def _is_a_marker(tree: Tree, index: int, first: int) -> bool:
     )
 
 
-def _later_conjuncts(tree: Tree, head: int, end: int) -> list[int]:
-    return [i for i in tree.children(head, head + 1, end) if tree.relations[i] == "conj"]
+def _later_conjuncts(tree: Tree, head: int, start: int, end: int) -> list[int]:
+    """The head's `conj` children, and those that the parse joins to a word outside the range."""
+    parents, relations = tree.parents, tree.relations
+    return [
+        index
+        for index in range(head + 1, end)
+        if relations[index] == "conj" and (parents[index] == head or parents[index] < start)
+    ]
 
 
 def _is_one_thing(tree: Tree, first: int, second: int, end: int) -> bool:

@@ -31,6 +31,7 @@ _ONLY_DESCRIBING = frozenset(
     "original particular peculiar popular potential real regular several similar specific "
     "substantial temporary total tragic typical unusual usual vital".split()
 )
+_BEFORE_A_NAME = _ONLY_DESCRIBING | {"former", "late", "little", "old", "poor", "veteran", "young"}
 _SET_PHRASES = frozenset(
     "prime minister,real estate,high school,middle class,working class,private sector,free trade,"
     "free speech,minimum wage,common law,common sense,supreme court,crude oil,fast food,"
@@ -97,9 +98,12 @@ def _name_start(tree: Tree, head: int, start: int) -> int:
         if tags[index] == "HYPH" and start < index == first - 1:
             first = index - 1
             continue
-        if parents[index] != head and not (first <= parents[index] < head):
-            continue
         relation, tag = relations[index], tags[index]
+        # A noun directly before it is its compound, whatever parent the parse chose.
+        if index + 1 == head and tag == "NN" and tags[head] in COMMON:
+            relation = "compound"
+        elif not first <= parents[index] <= head:
+            continue
         if relation in ("compound", "flat"):
             # "The painter" is no part of "the painter Vincent van Gogh".
             is_title = tag in COMMON and tree.tokens[index].text.islower()
@@ -124,7 +128,9 @@ def _is_in_a_name(tree: Tree, adjective: int, head: int) -> bool:
     if tree.tags[adjective] in PROPER:
         return True
     if tree.tags[head] in PROPER:
-        return adjective > 0 and word[0].isupper()
+        # At the start of a sentence, any word has a capital.
+        is_plain_word = tree.tags[head] == "NNPS" or word.lower() in _BEFORE_A_NAME
+        return word[0].isupper() and (adjective > 0 or not is_plain_word)
     if adjective == 0:
         word = word.lower()
     if f"{word} {tree.word(adjective + 1).removesuffix('s')}" in _SET_PHRASES:
@@ -147,6 +153,8 @@ def name_end(tree: Tree, head: int, end: int) -> int:
         last, is_person = last + 1, True
     for child in tree.children(head, last, end):
         relation = relations[child]
+        if "-LRB-" in tags[last:child]:
+            break
         # With no comma, a name beside a name is more of it: "the River Humber".
         is_beside = relation == "appos" and child == last and tags[head] in PROPER
         is_date = tags[child] == "CD" and (relation == "nmod:unmarked" or child == last)

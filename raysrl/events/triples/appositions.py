@@ -27,7 +27,11 @@ def appositions_in(tree: Tree) -> Iterator[tuple[Phrase, Phrase]]:
         for right in conjuncts_of(tree, start, tree.end_under(second), second):
             if left.name is None or right.name is None or right.marker < right.start:
                 continue
-            if tags[first] in PROPER | COMMON and _is_a_description(tree, right):
+            if tags[right.head] in PROPER and tags[first] in COMMON:
+                yield right, left
+            elif left.name == right.name or tags[first] not in PROPER | COMMON:
+                continue
+            elif _is_a_description(tree, right):
                 yield left, right
             elif tags[right.head] in PROPER and _is_a_description(tree, left):
                 yield right, left

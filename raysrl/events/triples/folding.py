@@ -56,7 +56,7 @@ def _fact(tree: Tree, clause: Clause, min_score: float) -> Fact | None:
     # "The stolen van" and "including taxes" state nothing of their own.
     if not clause.arguments or tree.relations[anchor] in ("amod", "compound", "case", "mark"):
         return None
-    if clause.verb and tree.tags[anchor] == "JJ" and tree.sentence.syntax is None:
+    if clause.verb and tree.tags[anchor] == "JJ" and clause.first_verb == anchor:
         return None
     if clause.verb is None and not (
         _has_an_object(tree, clause) and (support_of(clause) or _is_a_deed(clause))
@@ -65,6 +65,10 @@ def _fact(tree: Tree, clause: Clause, min_score: float) -> Fact | None:
     parts = parts_of(tree, clause, min_score)
     subject = subject_of(tree, clause, parts)
     relation = verb_group(tree, clause)
+    # The noun of "take place" belongs to its verb.
+    is_in_sense = f"_{tree.word(anchor + 1)}." in (clause.frame.sense or "")
+    if is_in_sense and tree.tags[anchor + 1] == "NN":
+        relation.add(anchor + 1)
     if clause.has_split_role and (preposition := stranded_preposition(tree, clause)):
         relation.add(preposition)
     parts = [part for part in parts if part is not subject and part.start not in relation]
@@ -138,7 +142,7 @@ def _fold_wrapper(tree: Tree, fact: Fact, facts: dict[Clause, Fact]) -> None:
         if (
             0 <= first - gap.start <= _LONGEST_GAP
             and all(tree.tags[index][:2] in _IN_A_GAP for index in gap)
-            and _holds(outer, leader)
+            and (_holds(outer, leader) or _is_its_complement(tree, outer, gap, leader))
             and _shares_subject(outer, fact)
         ):
             _fold(outer, fact, gap)
@@ -149,12 +153,12 @@ def _fold_wrapper(tree: Tree, fact: Fact, facts: dict[Clause, Fact]) -> None:
 
 
 def _fold_adjective(tree: Tree, fact: Fact) -> None:
-    """Makes "is proud of" one relation, whose object is that of the adjective."""
+    """Makes "is proud of" and "moved away from" one relation each."""
     for index, part in enumerate(fact.parts):
         phrase = part.phrases[0]
         head, end = phrase.head, phrase.end
         is_next = part.start - 1 in fact.relation and len(part.phrases) == 1 and head + 2 < end
-        if is_next and tree.tags[head][:2] == "JJ" and tree.tags[head + 1] in ("IN", "TO"):
+        if is_next and tree.tags[head][:2] in ("JJ", "RB") and tree.tags[head + 1] in ("IN", "TO"):
             inner = tree.parents[head + 1]
             if phrase.noun == head and head < inner < end and tree.relations[head + 1] == "case":
                 span = argument_over(tree.sentence, "ARG1", head + 1, end, inner, score=part.score)
@@ -170,6 +174,11 @@ def _holds(outer: Fact, inner: Clause) -> bool:
         for part in outer.parts
         for span in part.spans
     )
+
+
+def _is_its_complement(tree: Tree, outer: Fact, gap: range, inner: Clause) -> bool:
+    parent = tree.parents[inner.anchor]
+    return tree.relations[inner.anchor] == "xcomp" and (parent in gap or parent in outer.relation)
 
 
 def _shares_subject(outer: Fact, inner: Fact) -> bool:

@@ -52,7 +52,7 @@ def parts_of(tree: Tree, clause: Clause, min_score: float) -> list[Part]:
             parts.append(part_of(tree, role, group[:-1]))
         elif len(group) > 1 and _are_apart(tree, clause, group):
             parts += [part_of(tree, role, (span,)) for span in group]
-        elif role in NUMBERED or len(group) > 1 or tree.tags[group[0].end - 1] != "WRB":
+        else:
             parts.append(part_of(tree, role, group))
     parts.sort(key=lambda part: part.start)
     # The frames may give a noun one role, and its "in which" another.

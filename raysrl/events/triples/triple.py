@@ -12,6 +12,7 @@ from raysrl.events.participants.conjuncts import Phrase
 from raysrl.events.participants.names import MUTUAL
 from raysrl.events.participants.tree import Tree
 from raysrl.events.phrases import referent
+from raysrl.events.status.signatures import signature_of
 from raysrl.events.status.stance import Status
 from raysrl.events.triples.appositions import appositions_in
 from raysrl.events.triples.folding import Fact, facts_of
@@ -99,9 +100,11 @@ def _triples_of(tree: Tree, fact: Fact, event: Event) -> Iterator[Triple]:
     subject, relation = fact.subject, joined(tree, fact.relation)
     assert subject
     target = object_of(tree, fact.clause, fact.parts)
-    if target is None and _is_only_a_description(tree, fact):
+    if target is None and _needs_an_object(tree, fact):
         return
-    others = (part for part in fact.parts if part is not target and _is_a_modifier(part, event))
+    others = (
+        part for part in fact.parts if part is not target and _is_a_modifier(tree, part, event)
+    )
     modifiers = tuple(_modifier(tree, part) for part in sorted(others, key=lambda p: p.start))
     score = event.frame.score * subject.score * (target.score if target else _NO_OBJECT)
     score *= 1 if fact.clause.verb or len(fact.relation) > 1 else _NO_VERB
@@ -150,21 +153,27 @@ def _text(tree: Tree, part: Part, phrase: Phrase) -> str:
     return phrase_text(tree, phrase)
 
 
-def _is_only_a_description(tree: Tree, fact: Fact) -> bool:
-    """True for "the land provided" and an inserted "you know", which need an object to be facts."""
+def _needs_an_object(tree: Tree, fact: Fact) -> bool:
+    """True for "the land provided", "you know", "as he said" and "we all were": none is a fact."""
     clause = fact.clause
-    relation = tree.relations[clause.anchor]
-    is_participle = clause.first_verb == clause.anchor and tree.tags[clause.anchor] in (
-        "VBG",
-        "VBN",
+    anchor, relation = clause.anchor, tree.relations[clause.anchor]
+    if clause.frame.sense == "be.01":
+        return True
+    if relation == "acl":
+        return clause.first_verb == anchor and tree.tags[anchor] in ("VBG", "VBN")
+    is_inserted = relation == "parataxis" or (
+        fact.subject is not None and tree.word(fact.subject.start - 1) == "as"
     )
-    return (is_participle and relation == "acl") or (relation == "parataxis" and not fact.parts)
+    return is_inserted and not fact.parts and signature_of("that", "", clause.frame) is not None
 
 
-def _is_a_modifier(part: Part, event: Event) -> bool:
-    """False for a clause that only accompanies the event, since it has triples of its own."""
+def _is_a_modifier(tree: Tree, part: Part, event: Event) -> bool:
+    """False for a linking word, and for a clause that only accompanies the event."""
     if part.role in NUMBERED or part.spans[0].text == event.condition:
         return True
+    last = part.phrases[-1].end - 1
+    if last == part.start and (tree.tags[last] in ("WRB", "CC", "IN") or tree.word(last) == "so"):
+        return False
     return not (part.is_relative and not part.preposition) and not (
         part.is_clause and part.role in ("ARGM-ADV", "ARGM-PRD")
     )
