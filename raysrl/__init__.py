@@ -6,6 +6,7 @@ The names in `__all__` are public, as are those of the modules in `compat`. All 
 from raysrl.api import load
 from raysrl.core.annotation import Argument, Frame, Reference, Sentence, Syntax, Token
 from raysrl.core.errors import RaysrlError
+from raysrl.corpus import search
 from raysrl.document import Document
 from raysrl.events import Event, Participant, Triple
 from raysrl.inference.labeler import Labeler
@@ -24,4 +25,5 @@ __all__ = [
     "Token",
     "Triple",
     "load",
+    "search",
 ]

@@ -19,12 +19,15 @@ if TYPE_CHECKING:
     from raysrl.silver.contents import Contents
     from raysrl.silver.reading import Silver
 
-_Source = Annotated[str, Argument(metavar="OUT", help="What `raysrl label` wrote.")]
-_Target = Annotated[str | None, Option(metavar="FILE", help="Local or s3://. Default: print it.")]
+Source = Annotated[str, Argument(metavar="OUT", help="What `raysrl label` wrote.")]
+Target = Annotated[str | None, Option(metavar="FILE", help="Local or s3://. Default: print it.")]
+Aliases = Annotated[
+    str | None, Option(metavar="FILE", help="A CSV or TSV of two columns: an alias, and its name.")
+]
 
 
 def export(
-    source: _Source,
+    source: Source,
     format: Annotated[
         Literal[FormatName, "csv", "parquet"], Option(help="csv and parquet are flat tables.")
     ],
@@ -47,6 +50,7 @@ def export(
 ) -> None:
     """Write labelled sentences, or their events, in another format."""
     from raysrl.cluster.executor import PartExecutor
+    from raysrl.queries.verbs import check_senses, unknown_senses
     from raysrl.silver.annotation_export import AnnotationExport
     from raysrl.silver.export import Export, export_to_folder, export_to_stream
     from raysrl.silver.flat_tables import FlatExport
@@ -64,6 +68,9 @@ def export(
             remedy = "Run `raysrl label` again to finish it, or pass --partial for what is there"
             raise RefusedError(f"{unfinished}. {remedy}")
         say(unfinished)
+    if unknown_senses(selection.senses):
+        # The model may have had frames of its own, and a word outside the lexicon has a lemma.
+        check_senses(selection.senses, silver.senses_and_lemmas())
     if min_factuality is not None:
         selection.check_rated(has_ratings(row.sentence for row in silver.rows(proto_roles=False)))
     # The other formats show no role names, and should not ask for them to be fetched.
@@ -83,11 +90,29 @@ def export(
             export_to_stream(silver, exported, stream, execute)
 
 
-def report(source: _Source, output: _Target = None) -> None:
-    """Write an HTML page about a labelled corpus."""
-    from raysrl.silver.overview import overview_page
+def report(
+    source: Source,
+    by: Annotated[
+        str | None, Option(metavar="COLUMN", help="Compare the groups that this kept column makes.")
+    ] = None,
+    aliases: Aliases = None,
+    output: Target = None,
+) -> None:
+    """Write an HTML page on what a labelled corpus says."""
+    from raysrl.cluster.executor import PartExecutor
+    from raysrl.queries.aliases import read_aliases
+    from raysrl.queries.database import opened_database
+    from raysrl.queries.report import report_page
 
-    page = overview_page(_opened(source, output), lexicon_if_fetched() or {})
+    address, groups = (
+        _opened(source, output).output.address,
+        read_aliases(aliases) if aliases else {},
+    )
+    with (
+        PartExecutor([address], say) as execute,
+        opened_database(address, groups, execute, say) as database,
+    ):
+        page = report_page(database, by, lexicon_if_fetched() or {}, execute)
     with result_stream(output) as stream:
         stream.write(page.encode())
 

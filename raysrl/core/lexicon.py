@@ -32,7 +32,7 @@ class Roleset:
     """One sense of a predicate. `roles` is keyed by label, such as `ARG0`, in its file's order.
 
     Older lexicons give a noun and a verb the same id with other roles. `namesakes` holds the later
-    ones, by the letter of their word class.
+    ones, by the letter of their word class. `classes` are its VerbNet classes and FrameNet frames.
     """
 
     id: str
@@ -40,6 +40,7 @@ class Roleset:
     aliases: tuple[Alias, ...]
     roles: Mapping[str, Role]
     namesakes: Mapping[str, "Roleset"] = field(default_factory=dict)
+    classes: tuple[str, ...] = ()
 
 
 Lexicon = Mapping[str, Roleset]
@@ -157,14 +158,24 @@ def _row(roleset: Roleset) -> list[Any]:
     namesakes = {pos: _row(namesake) for pos, namesake in roleset.namesakes.items()}
     roles = {label: role if any(role[2:]) else role[:2] for label, role in roleset.roles.items()}
     row = [roleset.id, roleset.definition, roleset.aliases, roles]
+    if roleset.classes:
+        return [*row, namesakes, roleset.classes]
     return [*row, namesakes] if namesakes else row
 
 
-def _roleset(id_: str, definition: str, aliases: Any, roles: Any, namesakes: Any = None) -> Roleset:
+def _roleset(
+    id_: str,
+    definition: str,
+    aliases: Any,
+    roles: Any,
+    namesakes: Any = None,
+    classes: Iterable[str] = (),
+) -> Roleset:
     return Roleset(
         id_,
         definition,
         tuple(Alias(*alias) for alias in aliases),
         {label: Role(*role) for label, role in roles.items()},
         {pos: _roleset(*row) for pos, row in namesakes.items()} if namesakes else {},
+        tuple(classes),
     )

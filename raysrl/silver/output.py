@@ -17,8 +17,8 @@ from raysrl.silver.manifest import SHARD_NAME, StoredShard, total
 from raysrl.silver.records import Record, record_from_json, record_in
 
 _SHARD_FILE = re.compile(
-    rf"(?:part-|_(?:rejects|shards|staging|damaged)/)({SHARD_NAME})"
-    r"\.(?:parquet|jsonl|json|rows|rejects|txt)(?:\.partial)?"
+    rf"(?:part-|_(?:rejects|shards|staging|damaged|cache)/)({SHARD_NAME})"
+    r"\.(?:parquet|jsonl|json|rows|rejects|txt|[0-9a-f.]+events)(?:\.partial)?"
 )
 PART_NAME = re.compile(rf"part-{SHARD_NAME}\.parquet")
 # What a damaged part makes Arrow, or the decoding of its record, raise.
@@ -38,6 +38,11 @@ class Output:
     @property
     def store(self) -> Store:
         return store_of(self.address)
+
+    @property
+    def cache(self) -> str:
+        """The folder of what queries derive from the parts. A run deletes a file with its part."""
+        return f"{self.address}/_cache"
 
     def part(self, name: str) -> str:
         return f"{self.address}/part-{name}.parquet"

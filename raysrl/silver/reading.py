@@ -123,6 +123,17 @@ class Silver:
         for part in self.parts:
             yield from chain.from_iterable(map(decoded_slices, part.tables(proto_roles)))
 
+    def senses_and_lemmas(self) -> set[str]:
+        """Each frame's sense, or its lemma if it has none."""
+        found: set[str] = set()
+        for part in self.parts:
+            for table in part.tables(proto_roles=False, only=("frames.sense", "frames.lemma")):
+                frames = table["frames"].combine_chunks().flatten()
+                found.update(
+                    pc.coalesce(*map(frames.field, ("sense", "lemma"))).unique().to_pylist()
+                )
+        return found
+
     def rejects(self) -> Iterator[dict[str, str | int]]:
         for file in self.contents.rejects:
             with self.output.store.open(file) as stream:

@@ -20,7 +20,7 @@ from raysrl.core.errors import RaysrlError
 from raysrl.core.lexicon import Lexicon, lexicon_from_json, lexicon_to_json
 
 # Version 2 added factuality, and the roles' VerbNet and FrameNet names.
-# Version 3 added the subjects and objects of enhanced dependencies.
+# Version 3 added the subjects and objects of enhanced dependencies, and the rolesets' classes.
 FORMAT_VERSION = 3
 SPLITS = ("ewt:train", "ewt:gate", "ewt:dev", "ewt:test", "frames:examples")
 PRONOUN_SPLITS = (
@@ -46,6 +46,10 @@ def is_fetched(pronoun_corpus: str = "") -> bool:
     """Whether the sentences are there. `data fetch --frames-only` stores the lexicon without."""
     folder = corpus_folder(pronoun_corpus)
     return (folder / _MANIFEST).exists() and any(folder.glob("*.jsonl.gz"))
+
+
+def is_lexicon_fetched() -> bool:
+    return (corpus_folder() / _LEXICON).exists()
 
 
 def write_corpus(

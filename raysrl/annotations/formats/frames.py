@@ -91,7 +91,15 @@ def _roleset(node: Element) -> Roleset:
             for role in node.iter("role")
             if (number := role.get("n", "").strip()).isdigit()
         },
+        classes=_classes(node),
     )
+
+
+def _classes(node: Element) -> tuple[str, ...]:
+    """The VerbNet classes, without their subclasses' numbers, and the FrameNet frames."""
+    links = (link for tag in ("lexlink", "rolelink") for link in node.iter(tag))
+    names = (re.sub(r"(-\d[\d.]*)(-\d+)+$", r"\1", link.get("class", "").strip()) for link in links)
+    return tuple(sorted({name for name in names if name[:1].isalpha() and name.lower() != "nm"}))
 
 
 def _role(node: Element) -> Role:

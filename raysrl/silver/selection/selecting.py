@@ -65,12 +65,20 @@ def valued_candidates(
 
 def chosen_sentences(silver: Silver, rows: np.ndarray, execute: Executor) -> Iterator[GoldSentence]:
     """The sentences at the sorted `rows`, without the fields that nobody is asked to correct."""
+    for name, sentence in sentences_at(silver, rows, execute):
+        frames = map(_to_correct, sentence.frames)
+        yield GoldSentence(document=name, sentence=with_frames(sentence, frames))
+
+
+def sentences_at(
+    silver: Silver, rows: np.ndarray, execute: Executor, proto_roles: bool = False
+) -> Iterator[tuple[str, Sentence]]:
+    """The document's id and the sentence in each of the sorted `rows` of the output."""
     groups = np.split(rows, np.searchsorted(rows, [part.first_row for part in silver.parts[1:]]))
-    parts = [part for part, group in zip(silver.parts, groups, strict=True) if len(group)]
-    for table in execute(_rows_at, parts, list(filter(len, groups)), is_light=True):
-        for name, sentence in zip(table["doc_id"].to_pylist(), sentences_in(table), strict=True):
-            frames = map(_to_correct, sentence.frames)
-            yield GoldSentence(document=name, sentence=with_frames(sentence, frames))
+    parts = [part for part, group in zip(silver.parts, groups, strict=False) if len(group)]
+    work = partial(_rows_at, proto_roles)
+    for table in execute(work, parts, list(filter(len, groups)), is_light=True):
+        yield from zip(table["doc_id"].to_pylist(), sentences_in(table), strict=True)
 
 
 def _shortlist_of_part(wanted: Wanted, part: PartReader) -> Iterator[np.ndarray]:
@@ -91,9 +99,9 @@ def _shortlist(candidates: Iterable[np.ndarray], wanted: Wanted) -> np.ndarray:
     return np.concatenate(pool)
 
 
-def _rows_at(part: PartReader, rows: np.ndarray) -> Iterator[pa.Table]:
+def _rows_at(proto_roles: bool, part: PartReader, rows: np.ndarray) -> Iterator[pa.Table]:
     first = part.first_row
-    for table in part.tables(proto_roles=False):
+    for table in part.tables(proto_roles):
         start, end = np.searchsorted(rows, [first, first + len(table)])
         if start < end:
             yield table.drop_columns(list(part.kept_columns)).take(rows[start:end] - first)
