@@ -1,33 +1,157 @@
-"""Exporting events against labelling, as whole commands: python benchmarks/exporting.py INPUT
+"""Times search, report, export and select, as whole commands, on copies of a labelled output.
 
-Use half a million words or more, or the start-up of each is most of what is timed.
+    python benchmarks/exporting.py SILVER FOLDER [--words N] [--cores]
+
+It repeats SILVER's parts in FOLDER, through the writer of `raysrl label`, until they hold N words,
+and again a tenth of that. FOLDER is kept for the next time. `--cores` compares two cores with one,
+which needs Linux and an idle machine.
 """
 
+import argparse
+import io
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from itertools import cycle
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from raysrl.api import locate
+from raysrl.files.storage.addresses import address_of
+from raysrl.inference.labeler import make_predictor
+from raysrl.labelling.documents import Document, DocumentLabeler, row_groups
+from raysrl.labelling.publishing import Stager
+from raysrl.silver.manifest import MANIFEST
+from raysrl.silver.output import Output
+from raysrl.silver.reading import Silver
+from raysrl.silver.records import add_to_footer, record_in
+from raysrl.silver.schema import Origin, silver_schema, silver_writer
+
+QUERIES = (
+    "--agent Congress --verb pass",
+    "--patient tax --format csv",
+    "--like attack --format csv",
+    "--count verb",
+    "--count agent",
+    "--count agent,verb,patient",
+)
 
 
-def timed(*arguments: str) -> tuple[float, float]:
-    """Its seconds, and the peak megabytes of its own process."""
-    began = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "raysrl", *arguments])
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"raysrl {arguments[0]} failed")
-    return time.perf_counter() - began, usage.ru_maxrss / 1024
+class Timing(NamedTuple):
+    """The CPU seconds and the peak megabytes are those of the command's own process."""
+
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:6.2f} s, {self.cpu_seconds:6.2f} CPU s, {self.megabytes:4.0f} MB"
+
+
+def timed(command: str, silver: Path, cores: int = 2) -> Timing:
+    name, *options = command.split()
+    allowed = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))
+    arguments = ["taskset", "-c", allowed, sys.executable, "-m", "raysrl", name, str(silver)]
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as complaints:
+        began = time.perf_counter()
+        process = subprocess.Popen(
+            arguments + options, cwd=folder, stdout=subprocess.DEVNULL, stderr=complaints
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - began
+        if status:
+            complaints.seek(0)
+            sys.exit(f"raysrl {command} failed: {complaints.read().decode()}")
+    return Timing(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+def replicate(source: Silver, folder: Path, words: int) -> None:
+    """Makes an output whose parts are copies of the source's, with other ids and keys."""
+    manifest, output = source.contents.manifest.model_copy(deep=True), Output(str(folder))
+    assert manifest.served
+    manifest.served.shards = shards = {}
+    stager = Stager(output, manifest.output_id, manifest.runs, manifest.served.settings)
+    with tempfile.TemporaryDirectory() as scratch:
+        rows, rejects = Path(scratch, "rows"), Path(scratch, "rejects")
+        rejects.touch()
+        for copy, part in enumerate(cycle(source.parts)):
+            if words <= 0:
+                break
+            stored = pq.ParquetFile(part.shard.file.address)
+            with silver_writer(rows, stored.schema_arrow) as writer:
+                for group in range(stored.num_row_groups):
+                    writer.write_table(_renamed(stored.read_row_group(group), str(copy)))
+                add_to_footer(writer, record := record_in(stored))
+            staged = stager.stage(rows, rejects, record, part.shard.stored, str(copy))
+            output.store.move(output.staged_part(staged.name), output.part(staged.name))
+            shards[staged.name], words = staged.shard, words - part.words
+    (folder / MANIFEST).write_text(manifest.model_dump_json())
+
+
+def _renamed(table: pa.Table, suffix: str) -> pa.Table:
+    for name in ("doc_id", "doc_key"):
+        column = pc.binary_join_element_wise(table[name], suffix, "-")
+        table = table.set_column(table.column_names.index(name), name, column)
+    return table
+
+
+def labelling_seconds_per_word(source: Silver) -> float:
+    """The CPU time that one worker takes to label and write the first part's text again."""
+    part, bundle = source.parts[0], locate(None).load()
+    text = " ".join(row.sentence.text for row in part.rows(proto_roles=False))
+    schema = silver_schema(bundle.spec.abilities.properties)
+    label = DocumentLabeler(make_predictor(bundle, None, "cpu", threads=1), schema, "model")
+    began = time.process_time()
+    with silver_writer(io.BytesIO(), schema) as writer:
+        for table in row_groups(label([Document(text, Origin("id", "key", "source"))])):
+            writer.write_table(table)
+    return (time.process_time() - began) / part.words
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        labelling, _ = timed("label", *sys.argv[1:], "--output", f"{folder}/silver")
-        print(f"label: {labelling:.1f} s")
-        for name in ("csv", "parquet"):
-            options = ["--format", name, "--rows", "events", "--output", f"{folder}/events.{name}"]
-            seconds, megabytes = timed("export", f"{folder}/silver", *options)
-            print(f"{name}: {seconds:.1f} s, {seconds / labelling:.0%} of that, {megabytes:.0f} MB")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("silver")
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--words", type=int, default=10_000_000)
+    parser.add_argument("--cores", action="store_true")
+    given = parser.parse_args()
+    source = Silver(Output(address_of(given.silver)))
+    labelling = labelling_seconds_per_word(source)
+    print(f"Labelling: {1 / labelling:,.0f} words/s on one core")
+    by = "".join(f" --by {name}" for name in source.kept_columns[:1])
+    commands = {
+        "making the cache": "search --count verb",
+        "report with no cache": f"report{by} --output report.html",
+        "export": "export --rows events --format parquet --output events/",
+        "select": "select --output todo.jsonl",
+    }
+    for words in (given.words,) if given.cores else (given.words // 10, given.words):
+        if not ((silver := given.folder.absolute() / str(words)) / MANIFEST).exists():
+            replicate(source, silver, words)
+        print(f"{words:,} words")
+        for name, command in commands.items():
+            if name.startswith("report") and not given.cores:
+                name = "report"
+            timings = []
+            for cores in (1, 2) if given.cores else (1,):
+                if "cache" in name:
+                    shutil.rmtree(Output(str(silver)).cache, ignore_errors=True)
+                timings.append(timing := timed(command, silver, cores))
+                share = timing.seconds * cores / (labelling * words)
+                print(f"  {name:22} on {cores}: {timing}; {share:.1%} of labelling", flush=True)
+            if given.cores:
+                print(
+                    f"  {name:22} two cores take {timings[1][0] / timings[0][0]:.2f} of one's time"
+                )
+        for query in QUERIES:
+            print(f"  search {query:30} {timed(f'search {query}', silver)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -32,7 +32,7 @@ def export(
         Literal[FormatName, "csv", "parquet"], Option(help="csv and parquet are flat tables.")
     ],
     rows: Annotated[
-        Literal["arguments", "events"], Option(help="What a flat table has a row for.")
+        Literal["arguments", "events", "triples"], Option(help="What a flat table has a row for.")
     ] = "arguments",
     output: Annotated[
         str | None,
@@ -48,7 +48,7 @@ def export(
         bool, Option("--partial", help="Export what an unfinished output holds so far.")
     ] = False,
 ) -> None:
-    """Write labelled sentences, or their events, in another format."""
+    """Write labelled sentences, or their events or triples, in another format."""
     from raysrl.cluster.executor import PartExecutor
     from raysrl.queries.verbs import check_senses, unknown_senses
     from raysrl.silver.annotation_export import AnnotationExport
@@ -58,8 +58,8 @@ def export(
     selection = selection_of(kind, sense, role, min_score, min_factuality, status)
     if format == "parquet" and not output:
         raise BadParameter("parquet needs a file", param_hint="--output")
-    if rows == "events" and format not in ("csv", "parquet"):
-        raise BadParameter("events need --format csv or parquet", param_hint="--rows")
+    if rows != "arguments" and format not in ("csv", "parquet"):
+        raise BadParameter(f"{rows} need --format csv or parquet", param_hint="--rows")
     is_folder = output is not None and (output.endswith("/") or Path(output).is_dir())
     silver = _opened(source, None if is_folder else output)
     if missing := silver.contents.missing:

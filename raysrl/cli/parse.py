@@ -29,6 +29,7 @@ from raysrl.files.readers.rows import TOO_LONG, Reject
 from raysrl.inference.labeler import make_predictor
 from raysrl.inference.pipeline import label_texts
 from raysrl.models.contract import Predictor
+from raysrl.queries.verbs import check_senses, unknown_senses
 from raysrl.text.segmenting import Split
 
 _MOST_SENTENCES_QUOTED = 5
@@ -64,6 +65,11 @@ def parse(
     if not is_rated:
         is_rated, sentences = _peek_at_ratings(sentences)
     selection.check_rated(is_rated)
+    if unknown_senses(selection.senses, bundle.lexicon):
+        # A word of the text that the lexicon lacks still has a frame, under its lemma.
+        sentences, copies = tee(sentences)
+        used = (frame.sense or frame.lemma for sentence in copies for frame in sentence.frames)
+        check_senses(selection.senses, [*bundle.lexicon, *used])
     marks = selection.missing_marks(bundle.spec.abilities.arguments == "spans")
     if format == "table":
         for index, sentence in enumerate(sentences):

@@ -68,7 +68,7 @@ class Database:
         return self._connection.execute(sql, _used(parameters, sql)).fetchall()
 
     def batches(self, sql: str, **parameters: object) -> pa.RecordBatchReader:
-        result = self._connection.execute(sql, _used(parameters, sql))
+        result = self._connection.sql(sql, params=_used(parameters, sql))
         return result.to_arrow_reader(self._rows_at_a_time())
 
     def close(self) -> None:

@@ -11,7 +11,7 @@ from raysrl.text.word_lists import TITLES, word_set
 # A word, or a symbol such as the "$" of "$12" or the "+" of "C++". Punctuation only parts words.
 _WORD = re.compile(r"""(?:[^\W_]|[\u0300-\u036f\u0900-\u0dff])+|[^\w\s.,;:!?'"‘’“”()\[\]/|‐-―-]""")
 _ARTICLE = re.compile(r"(?:[Tt]he|THE|[Aa]n|a) (?=\S)")
-_POSSESSIVE = re.compile(r"(?<=\w)['’]s\b", re.IGNORECASE)
+_POSSESSIVE = re.compile(r"(?<=[\w.])['’]s\b", re.IGNORECASE)
 # In capitals these are no pronouns. Spelled out, they join "U.S." and its like.
 _ACRONYMS = {"US": "u s", "IT": "i t", "WHO": "w h o"}
 _TITLES = TITLES | word_set(

@@ -1,4 +1,4 @@
-"""Exports silver data as a table with a row for each argument, or for each event."""
+"""Exports silver data as a table with a row for each argument, event or triple."""
 
 import codecs
 import io
@@ -17,17 +17,27 @@ from raysrl.core.gc_pause import gc_paused
 from raysrl.core.lexicon import Lexicon
 from raysrl.events.event import Event, events_by_predicate, events_in, has_ratings
 from raysrl.events.filters import Selection
-from raysrl.events.tables import EVENT_COLUMNS, Row, argument_columns, argument_rows, event_rows
+from raysrl.events.tables import (
+    EVENT_COLUMNS,
+    TRIPLE_COLUMNS,
+    Row,
+    argument_columns,
+    argument_rows,
+    event_rows,
+    triple_rows,
+)
+from raysrl.events.triples.triple import events_and_triples
 from raysrl.silver.executing import Executor
 from raysrl.silver.reading import PartReader, Silver, decoded_slices
 from raysrl.silver.sentences import sentences_in
 
-Rows = Literal["arguments", "events"]
+Rows = Literal["arguments", "events", "triples"]
 
-# A dictionary is written as JSON, which every reader opens. Not all of them open Parquet's maps.
+# A dictionary or tuple is written as JSON, which every reader opens, and CSV can hold.
 _ARROW_TYPES = {
     str: pa.string(),
     dict: pa.string(),
+    tuple: pa.string(),
     int: pa.int32(),
     float: pa.float32(),
     bool: pa.bool_(),
@@ -49,7 +59,8 @@ class FlatExport:
         self.ending, self._is_csv = f".{format_name}", format_name == "csv"
         self._rows, self._selection, self._lexicon = rows, selection, lexicon
         self._properties = silver.properties if rows == "arguments" else []
-        self._columns = EVENT_COLUMNS if rows == "events" else argument_columns(self._properties)
+        fixed = {"events": EVENT_COLUMNS, "triples": TRIPLE_COLUMNS}
+        self._columns = fixed.get(rows) or argument_columns(self._properties)
         self._origin_columns = list(silver.origin_columns)
         names = [*names_apart(self._origin_columns, self._columns), *self._columns]
         kinds = [*silver.origin_columns.values(), *self._columns.values()]
@@ -77,6 +88,10 @@ class FlatExport:
                 kept = selection.apply(sentence) if selection else sentence
                 by_predicate = events_by_predicate(sentence, self._is_rated) if kept.frames else {}
                 return list(argument_rows(kept, by_predicate, self._properties, self._lexicon))
+            if self._rows == "triples":
+                options = self._lexicon, selection.min_score, self._is_rated, 0
+                triples = events_and_triples(sentence, index, *options).triples
+                return list(triple_rows(sentence, filter(selection.keeps_triple, triples)))
             # A document's sentences are stored together, and in order.
             first = events_before if index else 0
             events = events_in(
@@ -101,7 +116,9 @@ class FlatExport:
             return self._schema.empty_table()
         transposed = zip(*chain.from_iterable(by_sentence), strict=True)
         arrays = [
-            pa.array(list(map(_as_json, values)) if kind is dict else values, _ARROW_TYPES[kind])
+            pa.array(
+                list(map(_as_json, values)) if kind in (dict, tuple) else values, _ARROW_TYPES[kind]
+            )
             for kind, values in zip(self._columns.values(), transposed, strict=True)
         ]
         origins = table.select(self._origin_columns).take(sources).columns
@@ -119,8 +136,10 @@ def names_apart(names: Iterable[str], taken: Iterable[str]) -> list[str]:
     return result
 
 
-def _as_json(texts: Mapping[str, str]) -> str:
-    """The mapping as a JSON object, in a fifth of the time that `json.dumps` takes."""
+def _as_json(texts: Mapping[str, str] | tuple[str, ...]) -> str:
+    """The texts as JSON, in a fifth of the time that `json.dumps` takes."""
+    if isinstance(texts, tuple):
+        return f"[{', '.join(map(encode_basestring, texts))}]"
     if not texts:
         return "{}"
     pairs = [f"{encode_basestring(key)}: {encode_basestring(text)}" for key, text in texts.items()]

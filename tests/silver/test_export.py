@@ -292,3 +292,15 @@ def test_a_wide_kept_column_is_never_copied_for_all_its_rows_at_once(tmp_path, t
     chunks = [(len(chunk), chunk.nbytes) for chunk in export.chunks(silver.parts[0], b"")]
     lengths, sizes = zip(*chunks, strict=True)
     assert (sum(lengths), max(sizes) < 10**7) == (600, True)
+
+
+def test_triples_are_those_of_a_document(tmp_path):
+    text = "Chile and Peru signed a treaty. Its author, Ana Ruiz, may resign."
+    put(tmp_path / "in/a.txt", text)
+    label(tmp_path / "in", tmp_path / "out", None)
+    (document,) = raysrl.load()([text])
+    for status in ("asserted", "uncertain"):
+        options = [f"--status={status}"] * (status != "asserted")
+        lines = csv_rows(cli("export", "out", "--format=csv", "--rows=triples", *options))
+        expected = [(t.subject, t.relation, t.object or "") for t in document.triples(status)]
+        assert [(row["subject"], row["relation"], row["object"]) for row in lines] == expected != []
