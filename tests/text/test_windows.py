@@ -1,5 +1,6 @@
 import random
 
+from raysrl.inference.bundle import STARTER, StoredBundle
 from raysrl.models.batching.pieces import PieceCutter
 from raysrl.models.layers.encoder import TINY_ENCODER, load_encoder
 
@@ -18,3 +19,22 @@ def test_windows_give_each_word_its_own_first_piece_once():
         windows = cutter.windows(words)
         assert all(len(window.ids) <= 32 for window in windows)
         assert first_pieces(windows) == [first_pieces(cutter.windows([word]))[0] for word in words]
+
+
+def test_a_whole_word_that_is_looked_up_gets_the_pieces_that_cutting_gives():
+    cutter = StoredBundle.at(str(STARTER)).load().spec.piece_cutter()
+    words = [
+        "The",
+        "the",
+        "UNK",
+        "SEP",
+        "a",
+        "Kowalczyk",
+        "café",
+        "İ",
+        "ing",
+        "x" * 64,
+        "it's",
+        "7",
+    ]
+    assert cutter.pieces_of(words) == cutter._cut(words)

@@ -5,7 +5,7 @@ from itertools import accumulate, chain
 from typing import NamedTuple, cast
 
 import numpy as np
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, models, normalizers
 
 from raysrl.core.columns import Words, bounds_of, ranges
 
@@ -52,13 +52,22 @@ class PieceCutter:
         plain = [place for place, special in enumerate(probe.special_tokens_mask) if not special]
         self.prefix, self.suffix = probe.ids[: plain[0]], probe.ids[plain[-1] + 1 :]
         self.room = window - len(self.prefix) - len(self.suffix)
+        self._lists_whole_words = _is_uncased_word_piece(self._tokenizer)
         self._known: dict[str, list[int]] = {}
 
     def pieces_of(self, words: Sequence[str]) -> list[list[int]]:
         # Another thread may be reading the full cache, so it is replaced and not emptied.
         known = self._known = self._known if len(self._known) < _CACHED_WORDS else {}
         words = [word[:_MAX_CHARACTERS_PER_WORD] for word in words]
-        if new := [word for word in words if word not in known]:
+        new = [word for word in words if word not in known]
+        if self._lists_whole_words:
+            # Most words are one piece, and looking that up is ten times quicker than cutting.
+            plain = [word for word in new if word.isalpha() and word.isascii()]
+            pieces = zip(
+                plain, map(self._tokenizer.token_to_id, map(str.lower, plain)), strict=True
+            )
+            known.update({word: [piece] for word, piece in pieces if piece is not None})
+        if new := [word for word in new if word not in known]:
             known.update(zip(new, self._cut(new), strict=True))
         return list(map(known.__getitem__, words))
 
@@ -130,6 +139,18 @@ class PieceCutter:
         for word, piece in zip(encoded.word_ids, encoded.ids, strict=True):
             cut[cast(int, word)].append(piece)
         return [pieces[:MAX_PIECES_PER_WORD] or [self._unknown_piece] for pieces in cut]
+
+
+def _is_uncased_word_piece(tokenizer: Tokenizer) -> bool:
+    """Whether a word of ASCII letters is one piece whenever the vocabulary has it in lower case."""
+    return (
+        isinstance(tokenizer.model, models.WordPiece)
+        and isinstance(tokenizer.normalizer, normalizers.BertNormalizer)
+        and tokenizer.normalizer.lowercase
+        and not any(
+            token.content.isalpha() for token in tokenizer.get_added_tokens_decoder().values()
+        )
+    )
 
 
 def _encodable(word: str) -> str:

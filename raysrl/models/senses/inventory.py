@@ -33,6 +33,10 @@ class Entry(NamedTuple):
     counts: Sequence[int]
 
 
+# A phrasal entry's first particle, its lemma, itself, and whether the word is in its base form.
+_Phrase = tuple[str, str, Entry, bool]
+
+
 class Candidate(NamedTuple):
     """A sense that a predicate may have. `lemma` is spelt as the inventory lists it.
 
@@ -106,20 +110,21 @@ class SenseInventory:
         is_hyphenated = predicate - 2 >= start and words[predicate - 1] == "-"
         if is_hyphenated and (whole := self.compound(words[predicate - 2], words[predicate])):
             return whole
-        plain, phrasal, openings = self._of_word(words[predicate])
-        if not phrasal:
+        plain, phrases, openings = self._of_word(words[predicate])
+        if not phrases:
             return plain
         last = min(predicate + 1 + _PARTICLE_REACH, end or len(words))
         after = list(map(str.lower, words[predicate + 1 : last]))
-        if openings.isdisjoint(after):
+        if not (present := openings.intersection(after)):
             return plain
         found: dict[int, Candidate] = {}
-        for sense, lemma, _, entry, features, _ in phrasal:
-            if entry.rest[0] in after and (places := _find_in_order(entry.rest, after)):
+        for opening, lemma, entry, is_base_form in phrases:
+            if opening in present and (places := _find_in_order(entry.rest, after)):
                 gaps = places[-1] + 1 - len(places)
-                phrase = _OF_PARTICLES.pack(1, places[0] == 0, 1 / (1 + gaps))
+                features = self._features(is_base_form, lemma, entry)[: _OF_WORD.size]
+                features += _OF_PARTICLES.pack(1, places[0] == 0, 1 / (1 + gaps))
                 particles = tuple([predicate + 1 + place for place in places])
-                features = features[: _OF_WORD.size] + phrase
+                sense = entry.sense
                 found.setdefault(sense, Candidate(sense, lemma, particles, entry, features))
         return [*found.values(), *[other for other in plain if other.sense not in found]]
 
@@ -129,9 +134,9 @@ class SenseInventory:
         is_verb = any("v" in candidate.entry.classes for candidate in whole)
         return [candidate._replace(prefix=2) for candidate in whole] if is_verb else []
 
-    def _look_up(self, form: str) -> tuple[list[Candidate], list[Candidate], set[str]]:
+    def _look_up(self, form: str) -> tuple[list[Candidate], list[_Phrase], set[str]]:
         """A word's plain senses, its phrasal ones, and the first particles of those."""
-        word, phrasal = normalise(form), []
+        word, phrases = normalise(form), []
         plain: dict[int, Candidate] = {}
         # "Programmed" reaches one entry through both "program" and "programme".
         reached: set[tuple[str, int, Sequence[str]]] = set()
@@ -142,15 +147,16 @@ class SenseInventory:
                 if (key := (lemma, entry.sense, tuple(entry.rest))) in reached:
                     continue
                 reached.add(key)
+                if entry.rest:
+                    phrases.append((entry.rest[0], lemma, entry, word == base))
+                    continue
                 features = self._features(word == base, lemma, entry)
                 candidate = Candidate(entry.sense, lemma, (), entry, features)
-                if entry.rest:
-                    phrasal.append(candidate)
-                elif (earlier := plain.get(entry.sense)) is None:
+                if (earlier := plain.get(entry.sense)) is None:
                     plain[entry.sense] = candidate
                 else:
                     plain[entry.sense] = self._merge(word, earlier, candidate)
-        return list(plain.values()), phrasal, {phrase.entry.rest[0] for phrase in phrasal}
+        return list(plain.values()), phrases, {phrase[0] for phrase in phrases}
 
     @cached_property
     def _lemmas_by_key(self) -> dict[str, list[str]]:
@@ -226,12 +232,12 @@ class SenseInventory:
 
     def _find_lemma(self, word: str, sense: int, kind: Kind | None) -> str | None:
         """The word's base form under that sense and kind of predicate, as the text spells it."""
-        wanted, name = word_class(kind), self.senses[sense]
+        wanted, senses, name = word_class(kind), self.senses, self.senses[sense]
         fits = [
             (wanted in entry.classes, sum(entry.counts), base == lemma, base)
             for base, _ in self.lemmas(normalise(word))
             for lemma, entry in self._entries_of(base)
-            if self.senses[entry.sense] == name
+            if senses[entry.sense] == name
         ]
         return max(fits)[-1] if fits else None
 
