@@ -39,6 +39,7 @@ def conjunct_row(labeler: raysrl.Labeler, split: str) -> str:
     golds, counts = load_split(f"ewt:{split}"), Counts()
     parsed = labeler.label_tokens(words_of(gold.sentence) for gold in golds)
     for gold, sentence in zip(golds, parsed, strict=True):
+        assert gold.syntax
         tree, arcs = (
             Tree(sentence),
             list(zip(gold.syntax.parents, gold.syntax.relations, strict=True)),

@@ -11,7 +11,7 @@ from raysrl.annotations.formats.dictionaries import as_plain, sentence_from_dict
 from raysrl.core.annotation import Sentence
 from raysrl.core.gc_pause import gc_paused
 from raysrl.core.lexicon import Lexicon
-from raysrl.events import Event, Triple, events_by_sentence, has_ratings, triples_by_sentence
+from raysrl.events import Event, Triple, events_by_sentence, has_ratings, views_by_sentence
 from raysrl.events.event import events_by_predicate
 from raysrl.events.pages.events import sentence_list
 from raysrl.events.pages.markup import faint, fragment
@@ -26,6 +26,7 @@ from raysrl.events.tables import (
     properties_in,
     triple_rows,
 )
+from raysrl.events.triples.triple import Views
 
 if TYPE_CHECKING:
     import pandas
@@ -43,7 +44,7 @@ class _WithLexicon:
 
 @dataclass(frozen=True, slots=True)
 class Document(_WithLexicon):
-    """A text and its sentences. A notebook draws its events."""
+    """A text and its sentences. A notebook draws its events and triples."""
 
     id: str
     text: str
@@ -67,8 +68,11 @@ class Document(_WithLexicon):
         if unknown := wanted - {"all", *STATUSES}:
             known = ", ".join(STATUSES)
             raise ValueError(f"status must be 'all' or among {known}, not {unknown.pop()!r}")
-        found = triples_by_sentence(self.sentences, lexicon_of(self), has_ratings(self.sentences))
+        found = (views.triples for views in self._views())
         return ([t for t in group if t.status in wanted or "all" in wanted] for group in found)
+
+    def _views(self) -> Iterator[Views]:
+        return views_by_sentence(self.sentences, lexicon_of(self), has_ratings(self.sentences))
 
     def to_dict(self, *, sequence: type = list) -> dict[str, Any]:
         """Dictionaries and lists, or another `sequence`, under the same names, ready for JSON."""
@@ -143,7 +147,7 @@ class Document(_WithLexicon):
     def _repr_html_(self) -> str:
         hidden = len(self.sentences) - _MOST_IN_A_NOTEBOOK
         note = [f"<p>{faint(f'{hidden:,} more sentences are not shown.')}</p>"] * (hidden > 0)
-        shown = zip(self.sentences[:_MOST_IN_A_NOTEBOOK], self._events_by_sentence(), strict=False)
+        shown = zip(self.sentences[:_MOST_IN_A_NOTEBOOK], self._views(), strict=False)
         return fragment([*sentence_list(shown, lexicon_of(self)), *note])
 
 

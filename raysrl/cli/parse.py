@@ -21,7 +21,7 @@ from raysrl.core.annotation import GoldSentence, Sentence
 from raysrl.core.errors import RaysrlError
 from raysrl.core.gc_pause import gc_paused
 from raysrl.core.objects import sentences_of
-from raysrl.events import events_by_sentence, has_ratings, triples_by_sentence
+from raysrl.events import events_by_sentence, has_ratings, views_by_sentence
 from raysrl.events.pages.events import EVENTS_LEGEND, sentence_list
 from raysrl.events.pages.markup import page_parts
 from raysrl.files.readers.lines import read_whole_text
@@ -78,12 +78,11 @@ def parse(
         events = chain.from_iterable(events_by_sentence(sentences, lexicon, is_rated, min_score))
         _show_all(event_table(filter(selection.keeps, events)))
     elif format == "triples":
-        triples = chain.from_iterable(triples_by_sentence(sentences, lexicon, is_rated, min_score))
-        _show_all(triple_table(filter(selection.keeps_triple, triples)))
+        views = map(selection.of_views, views_by_sentence(sentences, lexicon, is_rated, min_score))
+        _show_all(triple_table(triple for view in views for triple in view.triples))
     elif format == "html":
         sentences, copies = tee(sentences)
-        found = events_by_sentence(copies, lexicon, is_rated, min_score)
-        kept = (list(filter(selection.keeps, in_sentence)) for in_sentence in found)
+        kept = map(selection.of_views, views_by_sentence(copies, lexicon, is_rated, min_score))
         body = chain([EVENTS_LEGEND], sentence_list(zip(sentences, kept, strict=True), lexicon))
         sys.stdout.writelines(page_parts("Who did what to whom", body))
     elif format == "json":

@@ -14,7 +14,7 @@ from raysrl.core.annotation import (
 )
 from raysrl.core.errors import RaysrlError
 from raysrl.events.event import Event, events_by_predicate
-from raysrl.events.triples.triple import Triple
+from raysrl.events.triples.triple import Triple, Views
 
 
 class Marks(TypedDict, total=False):
@@ -85,16 +85,19 @@ class Selection:
             and bool(not self.roles or has_agent or self._kept_arguments(frame))
         )
 
+    def of_views(self, views: Views) -> Views:
+        events, triples = views
+        return Views(list(filter(self.keeps, events)), list(filter(self.keeps_triple, triples)))
+
     def keeps_triple(self, triple: Triple) -> bool:
         """Unless a status is asked for, only what is asserted passes, as in `Document.triples`."""
-        if triple.status not in (self.statuses or ("asserted",)) and (
-            self.statuses or self.min_factuality is None
+        if triple.score < self.min_score or not (
+            self._goes_by_status or triple.status == "asserted"
         ):
             return False
-        if triple.score < self.min_score:
-            return False
         if triple.event is None:
-            return not (self.kinds or self.senses or self.roles)
+            has_status = not self.statuses or triple.status in self.statuses
+            return has_status and not (self.kinds or self.senses or self.roles)
         return self.keeps(triple.event)
 
     def _keeps_status(self, event: Event | None) -> bool:

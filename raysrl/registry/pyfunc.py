@@ -4,10 +4,10 @@ import shutil
 import tempfile
 import warnings
 from collections.abc import Sequence
-from dataclasses import is_dataclass
+from dataclasses import is_dataclass, make_dataclass
 from importlib import metadata
 from pathlib import Path
-from types import UnionType
+from types import GenericAlias, UnionType
 from typing import get_args, get_origin, get_type_hints
 
 import mlflow.pyfunc
@@ -15,6 +15,7 @@ from mlflow.models import ModelSignature
 from mlflow.types import schema
 
 from raysrl.core.annotation import Sentence
+from raysrl.events.tables import TRIPLE_RECORD
 from raysrl.inference.bundle import Bundle
 from raysrl.registry.tracking import Run, mlflow_client
 
@@ -64,7 +65,9 @@ def _requirements(bundle: Bundle) -> list[str]:
 
 def _signature(properties: Sequence[str]) -> ModelSignature:
     inputs = [schema.ColSpec("string", "text"), schema.ColSpec("string", "id", required=False)]
-    outputs = {"id": str, "text": str, "sentences": tuple[Sentence, ...]}
+    fields = [(n, tuple[str, ...] if hint is tuple else hint) for n, hint in TRIPLE_RECORD.items()]
+    triples = GenericAlias(tuple, (make_dataclass("Triple", fields), ...))
+    outputs = {"id": str, "text": str, "sentences": tuple[Sentence, ...], "triples": triples}
     return ModelSignature(
         schema.Schema(inputs),
         schema.Schema(

@@ -163,6 +163,12 @@ def test_parse_prints_triples():
     assert "did not sign" in cli("parse", "--format", "triples", "--status", "all", text)
 
 
+def test_a_page_shows_triples_by_their_names():
+    given = document("The <b>s fell.", frame("fell", "fall.01", "ARG1 The *<b>s"))
+    shown = given._repr_html_().partition('<details class="triples">')[2]
+    assert "1 triple" in shown and "<bdi>fell</bdi>" in shown and "<b>" not in shown
+
+
 def test_long_lists_give_a_bounded_number_of_triples():
     buyers, goods = (" and ".join(f"{word}{n}" for n in range(30)) for word in ("Ann", "cup"))
     roles = (f"ARG0 *{buyers}", f"ARG1 *{goods}")

@@ -44,6 +44,11 @@ def test_a_bundle_keeps_its_fitted_confidence(name):
     assert [each.text for each in frame.arguments] == ["The child", "the lamp"]
 
 
+def test_a_silver_output_gives_triples(stored):
+    printed = cli("export", stored / "silver", "--format=csv", "--rows=triples")
+    assert '"The nurse","turned","the gate","[""at dawn""]","nurse","gate","asserted"' in printed
+
+
 def test_a_corpus_keeps_every_layer(stored, monkeypatch):
     monkeypatch.setenv("RAYSRL_HOME", str(stored))
     assert load_split("ewt:dev") == load_split("toy:dev")[:20]

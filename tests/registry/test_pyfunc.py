@@ -15,6 +15,7 @@ from mlflow.pyfunc.scoring_server import invocations
 
 import raysrl
 from raysrl.api import locate
+from raysrl.events.tables import triple_record
 from raysrl.registry import pyfunc
 from tests.support.commands import cli, run
 from tests.support.models import smoke_bundle
@@ -42,7 +43,11 @@ def model(folder_of_model):
 
 def test_it_has_no_pickle_and_labels_texts_in_any_shape(model, toy_model, folder_of_model):
     assert not list(folder_of_model.rglob("*.pkl"))
-    expected = [asdict(document) for document in raysrl.load(toy_model)(TEXTS)]
+    expected = [
+        asdict(document) | {"triples": tuple(map(triple_record, document.triples()))}
+        for document in raysrl.load(toy_model)(TEXTS)
+    ]
+    assert [row["relation"] for row in expected[0]["triples"]] == ["pushed"]
     tables = [{"text": TEXTS}, {"body": TEXTS}, {"title": "Fog", "Text": TEXTS}]
     for texts in (TEXTS, np.array(TEXTS), pd.Series(TEXTS), *tables, *map(pd.DataFrame, tables)):
         assert model.predict(texts).to_dict("records") == expected
@@ -94,7 +99,9 @@ def test_the_signature_names_every_field_and_the_models_properties(model, toy_mo
 
     assert model.metadata.signature.inputs.required_input_names() == ["text"]
     outputs = model.metadata.signature.outputs
-    assert outputs.input_names() == ["id", "text", "sentences"]
+    assert outputs.input_names() == ["id", "text", "sentences", "triples"]
+    (triple,) = model.predict(TEXTS[:1])["triples"][0]
+    assert fields(outputs.inputs[3].type).keys() == triple.keys()
     (sentence,) = model.predict(TEXTS[:1])["sentences"][0]
     declared, frame = fields(outputs.inputs[2].type), sentence["frames"][0]
     assert declared.keys() == sentence.keys() >= {"english"}

@@ -1,10 +1,11 @@
-"""A sentence, with a line for each event that opens into its frame."""
+"""A sentence, with a line for each event that opens into its frame, and a table of its triples."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
 from raysrl.core.annotation import Sentence, base_role
 from raysrl.core.lexicon import Lexicon, find_roleset, role_name
-from raysrl.events import Event
+from raysrl.core.wording import counted
+from raysrl.events import Event, Triple
 from raysrl.events.pages.frames import (
     SURE,
     frame_detail,
@@ -12,8 +13,9 @@ from raysrl.events.pages.frames import (
     marked_role,
     sentence_block,
 )
-from raysrl.events.pages.markup import faint, isolated, shortened
+from raysrl.events.pages.markup import faint, isolated, shortened, table
 from raysrl.events.status.stance import Status
+from raysrl.events.triples.triple import Views
 
 _KEY = f"Open a line for its frame. A question mark flags a confidence under {SURE}."
 EVENTS_LEGEND = f"<p>{faint(_KEY)}</p>"
@@ -31,16 +33,19 @@ _VERDICTS: dict[Status, tuple[str, str]] = {
 _MOST_CHARACTERS, _MOST_OTHERS = 44, 3
 
 
-def sentence_list(
-    sentences: Iterable[tuple[Sentence, Sequence[Event]]], lexicon: Lexicon
-) -> Iterator[str]:
+def sentence_list(sentences: Iterable[tuple[Sentence, Views]], lexicon: Lexicon) -> Iterator[str]:
     yield '<div class="sentences">'
-    yield from (events_block(sentence, events, lexicon) for sentence, events in sentences)
+    for sentence, (events, triples) in sentences:
+        yield events_block(sentence, events, lexicon, triples=triples)
     yield "</div>"
 
 
 def events_block(
-    sentence: Sentence, events: Sequence[Event], lexicon: Lexicon, origin: str = ""
+    sentence: Sentence,
+    events: Sequence[Event],
+    lexicon: Lexicon,
+    origin: str = "",
+    triples: Sequence[Triple] = (),
 ) -> str:
     lines = "".join(
         f'<details class="event"><summary>{" ".join(_parts(event, lexicon))}</summary>'
@@ -49,7 +54,20 @@ def events_block(
         for event in events
     )
     reason = "No events." if sentence.english else "Not English, so not labelled."
-    return sentence_block(sentence, lines or faint(reason), origin)
+    return sentence_block(sentence, _triples_table(triples) + (lines or faint(reason)), origin)
+
+
+def _triples_table(triples: Sequence[Triple]) -> str:
+    """The sentence's triples by their names, folded away under their count."""
+    if not triples:
+        return ""
+    rows = (
+        (t.subject_name or t.subject, t.relation, t.object_name or t.object or "", t.status)
+        for t in triples
+    )
+    summary = faint(counted(len(triples), "triple"))
+    shown = table(["Subject", "Relation", "Object", "Status"], rows)
+    return f'<details class="triples"><summary>{summary}</summary>{shown}</details>'
 
 
 def _parts(event: Event, lexicon: Lexicon) -> Iterator[str]:

@@ -45,8 +45,9 @@ def conjuncts_of(tree: Tree, start: int, end: int, marked_head: int | None) -> l
     first = head
     while not (later := _later_conjuncts(tree, first, start, end)):
         # In "two selectors, Dwyer and Johnson", the names stand for the description.
-        if (name := naming_apposition(tree, first, end)) and tree.child(name, "conj", name, end):
-            return conjuncts_of(tree, tree.first_under(name, first + 1), end, name)
+        named = naming_apposition(tree, first, end)
+        if named and tree.child(named, "conj", named, end):
+            return conjuncts_of(tree, tree.first_under(named, first + 1), end, named)
         if (noun := quantified(tree, first, start, end)) is None:
             return [phrase_at(tree, head, start, end)]
         first = noun

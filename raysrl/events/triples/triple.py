@@ -60,12 +60,6 @@ def views_by_sentence(
         yield views
 
 
-def triples_by_sentence(
-    sentences: Iterable[Sentence], lexicon: Lexicon, is_rated: bool, min_score: float = 0
-) -> Iterator[list[Triple]]:
-    return (views.triples for views in views_by_sentence(sentences, lexicon, is_rated, min_score))
-
-
 def triples_in(sentence: Sentence, index: int = 0, lexicon: Lexicon | None = None) -> list[Triple]:
     """The triples of one sentence, of every status."""
     return events_and_triples(sentence, index, lexicon or {}, 0, has_ratings([sentence]), 0).triples
