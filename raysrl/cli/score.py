@@ -32,7 +32,7 @@ def score(
         have_spans = wanted.marks_spans and found.marks_spans
         by_spans = have_spans if by_spans is None else by_spans
         frames = wanted.sentence.frames, judgeable(wanted, found.sentence.frames)
-        heads = (a.head for each in frames for frame in each for a in frame.arguments)
+        heads = (a.head for group in frames for frame in group for a in frame.arguments)
         if not (have_spans if by_spans else None not in heads):
             raise RaysrlError(f"{gold} and {system} do not both mark spans, or heads, throughout")
         (official.count_conll05 if by_spans else official.count_conll09)(counts, *frames)
@@ -50,10 +50,11 @@ def score(
         parts = {"Arguments": scores["arguments"], "Senses": scores["senses"]}
         both = {key: sum(part[key] for part in parts.values()) for key in scores["senses"]}
         totals = {
-            name: official.score_row(**each) for name, each in {"Overall": both, **parts}.items()
+            name: official.score_row(**counts)
+            for name, counts in {"Overall": both, **parts}.items()
         }
     rows = [["", "correct", "excess", "missed", "precision", "recall", "F1"]]
-    rows += [[name, *_cells(each)] for name, each in [*totals.items(), *scores["roles"].items()]]
+    rows += [[name, *_cells(row)] for name, row in [*totals.items(), *scores["roles"].items()]]
     show("\n".join(aligned(rows, numbers=True)))
 
 

@@ -1,12 +1,12 @@
 """The state of a run between two steps, as a folder."""
 
 import json
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
 import torch
-from torch.utils._pytree import tree_map_only
 
 History = list[dict[str, float]]
 CHOSEN_BY = "dev_score"
@@ -29,8 +29,7 @@ class Checkpoint:
 
     def snapshot(self) -> Self:
         """A copy in the host's memory, which further steps leave as it is."""
-        copied = tree_map_only(torch.Tensor, lambda t: t.to("cpu", copy=True), self._state())
-        return replace(self, **copied)
+        return replace(self, **_copied_to_host(self._state()))
 
     def save(self, folder: Path) -> None:
         (folder / "history.json").write_text(json.dumps(self.history, indent=1))
@@ -43,6 +42,12 @@ class Checkpoint:
 
     def _state(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("best", "weights", "optimiser", "unscored")}
+
+
+def _copied_to_host(state: Any) -> Any:
+    if isinstance(state, dict):
+        return {name: _copied_to_host(value) for name, value in state.items()}
+    return state.to("cpu", copy=True) if isinstance(state, torch.Tensor) else deepcopy(state)
 
 
 def merit(metrics: dict[str, float]) -> tuple[float, ...]:

@@ -30,4 +30,4 @@ class Ranks(NamedTuple):
 
     def totals(self, counts: Mapping[str, float]) -> dict[str, float]:
         gathered = self.gather(counts)
-        return {name: sum(each[name] for each in gathered) for name in counts}
+        return {name: sum(of_rank[name] for of_rank in gathered) for name in counts}

@@ -53,7 +53,7 @@ def put(settings: dict[Any, Any], key: str, value: Any, leaves: Container[str] =
     """Set a dotted key. Within a section among `leaves`, dots are part of the name."""
     section, dot, rest = key.partition(".")
     # YAML reads a key such as 100 as a number.
-    name = next((each for each in settings if str(each) == section), section)
+    name = next((known for known in settings if str(known) == section), section)
     if not dot:
         settings[name] = value
     elif not isinstance(inner := settings.setdefault(name, {}), dict):
@@ -72,7 +72,7 @@ def _describe(fault: Mapping[str, Any], keys: list[str]) -> str:
     key = ".".join(map(str, fault["loc"]))
     if fault["type"] != "extra_forbidden":
         return f"{key}: {fault['msg'].removeprefix('Value error, ')}".removeprefix(": ")
-    within = [each for each in keys if each.endswith(f".{key}")]
+    within = [known for known in keys if known.endswith(f".{key}")]
     close = within or difflib.get_close_matches(key, keys)
     return f"{key}: no such key" + (f" (did you mean {close[0]}?)" if close else "")
 

@@ -42,14 +42,14 @@ class FormatError(Exception):
         self.line = line
 
 
-class Row(NamedTuple):
+class WordRow(NamedTuple):
     line: int
     cells: list[str]
 
 
 class Block(NamedTuple):
     comments: list[str]
-    rows: list[Row]
+    rows: list[WordRow]
 
 
 class ReadSentence(NamedTuple):
@@ -86,7 +86,7 @@ def read_blocks(stream: IO[bytes], *, tabbed: bool, comments: bool) -> Iterator[
             raise FormatError(line, cause)
         else:
             cells = text.split("\t" if tabbed and "\t" in text else None)
-            block.rows.append(Row(line, [cell.strip() for cell in cells]))
+            block.rows.append(WordRow(line, [cell.strip() for cell in cells]))
     if block.rows:
         yield block
 
@@ -96,21 +96,21 @@ def first_fault(error: ValidationError) -> str:
     return f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
 
 
-def check_at_least(rows: Sequence[Row], fewest: int, format_name: str) -> None:
+def check_at_least(rows: Sequence[WordRow], fewest: int, format_name: str) -> None:
     for line, cells in rows:
         if len(cells) < fewest:
             cause = f"{format_name} has {fewest} or more columns, separated by tabs or spaces"
             raise FormatError(line, f"{cause}, and this line has {len(cells)}")
 
 
-def check_width(rows: Sequence[Row], fixed: int, predicates: int) -> None:
+def check_width(rows: Sequence[WordRow], fixed: int, predicates: int) -> None:
     for line, cells in rows:
         if len(cells) != fixed + predicates:
             wanted = f"{fixed} and one for each of the sentence's {predicates} predicates"
             raise FormatError(line, f"has {len(cells)} columns, where there should be {wanted}")
 
 
-def check_numbering(rows: Sequence[Row], column: int, first: int) -> None:
+def check_numbering(rows: Sequence[WordRow], column: int, first: int) -> None:
     for number, (line, cells) in enumerate(rows, first):
         if cells[column] != str(number):
             hint = "a blank line belongs between sentences, and nowhere else"

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import IO
 
 from raysrl.annotations.formats import columns
-from raysrl.annotations.formats.columns import FormatError, ReadSentence, Row
+from raysrl.annotations.formats.columns import FormatError, ReadSentence, WordRow
 from raysrl.annotations.formats.role_columns import (
     arguments_among,
     brackets_column,
@@ -57,7 +57,7 @@ def write(gold: GoldSentence) -> str:
     return columns.block_text([targets, *roles])
 
 
-def _target_column(rows: Sequence[Row]) -> int:
+def _target_column(rows: Sequence[WordRow]) -> int:
     """The column of target lemmas: the last that is mostly not brackets, despite any bad cell."""
     width = len(rows[0].cells)
     for line, cells in rows:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import IO
 
 from raysrl.annotations.formats import columns
-from raysrl.annotations.formats.columns import Block, FormatError, Row
+from raysrl.annotations.formats.columns import Block, FormatError, WordRow
 from raysrl.core.annotation import GoldSyntax, Sentence, sentence_from_words
 
 _WORD, LEMMA, UNIVERSAL_TAG, _TAG, _PARENT, _RELATION = 1, 2, 3, 4, 6, 7
@@ -50,7 +50,7 @@ def notes_in(block: Block) -> dict[str, str]:
     return {key.strip("# "): value.strip() for key, _, value in pairs}
 
 
-def word_rows(rows: Sequence[Row]) -> Sequence[Row]:
+def word_rows(rows: Sequence[WordRow]) -> Sequence[WordRow]:
     """Empty nodes (`8.1`) and multiword ranges (`3-4`) are not words."""
     columns.check_at_least(rows, COLUMNS, "CoNLL-U")
     words = [row for row in rows if "." not in row.cells[0] and "-" not in row.cells[0]] or rows
@@ -58,12 +58,12 @@ def word_rows(rows: Sequence[Row]) -> Sequence[Row]:
     return words
 
 
-def sentence_of(rows: Sequence[Row]) -> Sentence:
+def sentence_of(rows: Sequence[WordRow]) -> Sentence:
     spaces = ["SpaceAfter=No" not in row.cells[_MISC] for row in rows]
     return sentence_from_words([row.cells[_WORD] or "_" for row in rows], spaces)
 
 
-def syntax_of(rows: Sequence[Row]) -> GoldSyntax | None:
+def syntax_of(rows: Sequence[WordRow]) -> GoldSyntax | None:
     places = {str(number): number - 1 for number in range(len(rows) + 1)}
     if not all(row.cells[_PARENT] in places for row in rows):
         return None
@@ -77,7 +77,7 @@ def syntax_of(rows: Sequence[Row]) -> GoldSyntax | None:
 
 
 def _enhanced_dependents(
-    rows: Sequence[Row], places: dict[str, int], relations: tuple[str, ...]
+    rows: Sequence[WordRow], places: dict[str, int], relations: tuple[str, ...]
 ) -> tuple[int, ...]:
     """Each word's first dependent by one of those relations, or -1. Empty if none is marked."""
     if all(row.cells[_ENHANCED] == "_" for row in rows):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from raysrl.annotations.formats.columns import FormatError, Row, role_in
+from raysrl.annotations.formats.columns import FormatError, WordRow, role_in
 from raysrl.annotations.formats.roles import PREDICATE_SPANS
 from raysrl.core.annotation import Argument, Frame, Sentence, argument_over
 
@@ -17,7 +17,7 @@ def is_brackets(cell: str) -> bool:
     return cell.startswith(("(", "*")) and bool(_BRACKETS.fullmatch(cell))
 
 
-def read_heads(rows: Sequence[Row], column: int) -> list[LabelledSpan]:
+def read_heads(rows: Sequence[WordRow], column: int) -> list[LabelledSpan]:
     return [
         (role_in(label, line), word, word + 1)
         for word, (line, cells) in enumerate(rows)
@@ -26,7 +26,7 @@ def read_heads(rows: Sequence[Row], column: int) -> list[LabelledSpan]:
     ]
 
 
-def read_brackets(rows: Sequence[Row], column: int) -> list[LabelledSpan]:
+def read_brackets(rows: Sequence[WordRow], column: int) -> list[LabelledSpan]:
     spans, opened = [], list[tuple[str, int]]()
     for word, (line, cells) in enumerate(rows):
         if not is_brackets(cell := cells[column]) or not (match := _BRACKETS.fullmatch(cell)):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from raysrl.annotations.formats.columns import Row
+from raysrl.annotations.formats.columns import WordRow
 from raysrl.annotations.formats.role_columns import read_brackets
 
 _TAG, _SENSE, _FIRST_ROLE = 4, 7, 8
@@ -26,7 +26,7 @@ def read_skeletons(text: str) -> Iterator[Skeleton]:
     for block in text.strip().split("\n\n"):
         rows = [line.split() for line in block.split("\n")]
         predicates = [index for index, row in enumerate(rows) if row[_SENSE] != "-"]
-        numbered = [Row(*numbered_row) for numbered_row in enumerate(rows, 1)]
+        numbered = [WordRow(*numbered_row) for numbered_row in enumerate(rows, 1)]
         yield Skeleton(
             [row[_TAG] for row in rows],
             [

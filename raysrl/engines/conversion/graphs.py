@@ -48,7 +48,7 @@ def drop_idle_masks(encoder: Any) -> None:
     def attend(module: Any, query: Any, key: Any, value: Any, mask: Any, **options: Any) -> Any:
         if (mask is None or mask.all()) and query.shape == key.shape:
             scale = options.get("scaling") or int(query.shape[-1]) ** -0.5
-            rows = [each.transpose(1, 2).flatten(2) for each in (query, key, value)]
+            rows = [tensor.transpose(1, 2).flatten(2) for tensor in (query, key, value)]
             return _Attention.apply(*rows, int(query.shape[1]), float(scale)), None
         return sdpa_attention_forward(module, query, key, value, mask, **options)
 
@@ -64,7 +64,7 @@ class _Attention(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, query: Any, key: Any, value: Any, heads: int, scale: float) -> Any:
         query, key, value = (
-            each.unflatten(2, (heads, -1)).transpose(1, 2) for each in (query, key, value)
+            tensor.unflatten(2, (heads, -1)).transpose(1, 2) for tensor in (query, key, value)
         )
         mixed = torch.nn.functional.scaled_dot_product_attention(query, key, value, scale=scale)
         return mixed.transpose(1, 2).flatten(2)

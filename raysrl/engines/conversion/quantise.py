@@ -134,9 +134,9 @@ def quantise_encoder(encoder: Any, calibrate: Callable[[], object]) -> None:
 
 def quantise_linears(network: nn.Module, calibrate: Callable[[], object]) -> None:
     """Replace, in place, each linear layer that `calibrate` runs."""
-    linears = {name: each for name, each in network.named_modules() if type(each) is nn.Linear}
+    linears = {name: layer for name, layer in network.named_modules() if type(layer) is nn.Linear}
     seen = {name: InputsSeen(linear.weight.shape[1]) for name, linear in linears.items()}
-    hooks = [each.register_forward_pre_hook(seen[name].observe) for name, each in linears.items()]
+    hooks = [layer.register_forward_pre_hook(seen[name].observe) for name, layer in linears.items()]
     calibrate()
     for hook in hooks:
         hook.remove()

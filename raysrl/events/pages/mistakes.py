@@ -19,7 +19,7 @@ def mistakes_page(title: str, compared: Iterable[Compared], lexicon: Lexicon) ->
     blocks, wrong, total = [], 0, 0
     for gold, prediction, layers in compared:
         wanted, found = (
-            {f.predicate: f for f in each.frames} for each in (gold.sentence, prediction)
+            {f.predicate: f for f in side.frames} for side in (gold.sentence, prediction)
         )
         places = sorted({*wanted, *(found if gold.marks_every_predicate else ())})
         pairs = [(wanted.get(place), found.get(place)) for place in places]
@@ -39,8 +39,8 @@ def mistakes_page(title: str, compared: Iterable[Compared], lexicon: Lexicon) ->
 def _differ(gold: Frame | None, predicted: Frame | None, layers: Sequence[str]) -> bool:
     def arguments(frame: Frame) -> set[Any]:
         if "spans" in layers:
-            return {(each.role, each.start, each.end) for each in frame.arguments}
-        return {(each.role, each.head) for each in frame.arguments if layers}
+            return {(span.role, span.start, span.end) for span in frame.arguments}
+        return {(span.role, span.head) for span in frame.arguments if layers}
 
     if gold is None or predicted is None:
         return True
