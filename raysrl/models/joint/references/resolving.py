@@ -21,7 +21,7 @@ from raysrl.models.joint.spec import JointSpec
 
 # The pipeline is given these rows as plain bytes, which NumPy copies faster than fields.
 _FEATURES = np.dtype([("mention", MENTION), ("state", np.float32, STATE_WIDTH)])
-_PRONOUNS_AT_A_TIME = 256
+_PRONOUNS_AT_A_TIME = 128
 # Only a pronoun's likeliest links are followed, and only its likeliest nouns are remembered.
 _LINKS_FOLLOWED, _NOUNS_KEPT, _LEAST_CHANCE = 5, 3, 0.02
 
