@@ -14,6 +14,7 @@ from raysrl.evaluation.evaluate import evaluate
 from raysrl.inference.bundle import Bundle
 from raysrl.inference.labeler import Labeler, make_predictor
 from raysrl.models.architectures import predictor_for
+from raysrl.models.joint.spec import JointSpec
 
 _TURNS = 5
 
@@ -46,11 +47,13 @@ def added_time(bundle: Bundle, split: str) -> str:
     """In CPU time on one thread, beside the same weights with those stages switched off."""
     documents = groupby(load_split(split), lambda gold: gold.document)
     texts = [" ".join(gold.sentence.text for gold in golds) for _, golds in documents]
-    engine, seconds = make_predictor(bundle, device="cpu", threads=1).engine, {}
+    engine, whole = make_predictor(bundle, device="cpu", threads=1).engine, bundle.spec
+    assert isinstance(whole, JointSpec)
+    seconds: dict[tuple[bool, bool], list[float]] = {}
     for _ in range(_TURNS):
         for layers in ((False, False), (True, False), (True, True)):
             switches = dict(zip(("syntax", "references"), layers, strict=True))
-            spec = replace(bundle.spec, config=bundle.spec.config.model_copy(update=switches))
+            spec = replace(whole, config=whole.config.model_copy(update=switches))
             labeler = Labeler(predictor_for(spec, engine), bundle.digest)
             labeler(texts[:2])
             started = time.process_time()

@@ -121,7 +121,7 @@ def pronouns():
     start = Path(__file__).parents[1] / "stored/2/bundle"
     for settings in (
         ["train_only=syntax", "train=trees-10", "dev=trees-1", "epochs=8"],
-        ["model.references=true", "train=[toy:train,stories-30]", "train.toy:train=0.05"],
+        ["model.references=true", "train.toy:train=0.05", "train.stories-30=1"],
     ):
         recipe = load_recipe("smoke", [*settings, f"start_from={start}", "eval_steps=999"])
         data, lexicon = load_data(recipe, read_gold)
