@@ -107,6 +107,18 @@ def test_memory_does_not_grow_with_the_document(resolver):
     assert held[-2] - held[7] < 100_000
 
 
+def test_a_sentence_of_any_length_is_parsed_in_bounded_memory(parser):
+    labeler, words = raysrl.load(parser, threads=1), "Tom lifted the lamp .".split() * 2000
+    tracemalloc.start()
+    (sentence,) = labeler.label_tokens([words], [[]])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    # Scoring every pair of words would take 400 MB.
+    assert peak < 80e6
+    assert len(sentence.syntax.parents) == len(words)
+    assert all(p < 0 or p // 400 == w // 400 for w, p in enumerate(sentence.syntax.parents))
+
+
 def test_every_engine_agrees(resolver):
     bundle = locate(resolver).load()
     (expected,) = raysrl.load(resolver)([TEXT])

@@ -68,7 +68,7 @@ class Interpreter:
             values[output] = np.asarray(operator(*[values[name] for name in names]))
             for name in freed:
                 del values[name]
-        return [np.require(values[name], requirements="CW") for name in self._outputs]
+        return [np.require(np.asarray(values[name]), None, ["C", "W"]) for name in self._outputs]
 
 
 def _in_place(function: np.ufunc, x: np.ndarray, y: np.ndarray | int = 0) -> np.ndarray:

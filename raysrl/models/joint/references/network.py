@@ -61,6 +61,8 @@ class MentionStage(nn.Module):
 
 
 class AntecedentStage(nn.Module):
+    nearer: Tensor
+
     def __init__(self) -> None:
         super().__init__()
         width = STATE_WIDTH - 2 * SORTS

@@ -15,6 +15,8 @@ from raysrl.models.joint.syntax.labels import RELATION_CODES, RELATIONS, TAGS
 
 # Sentences of like length are scored together, about this many words at a time.
 _WORDS_AT_A_TIME = 768
+# Scoring arcs takes the square of a length, so a longer sentence is parsed in parts of this size.
+MAX_PARSED_WORDS = 400
 _ROOT = RELATION_CODES["root"]
 
 
@@ -27,11 +29,13 @@ def parse(engine: Engine, words: Words, vectors: np.ndarray) -> Trees:
     if not count:
         none = np.zeros(0, np.int64)
         return Trees(Coded(TAGS, none), none, Coded(RELATIONS, none), lengths > 0)
+    sentences = owners_of(words.bounds)
     scores = WordScores(*engine.run("syntax", vectors=vectors, capitals=capitals_of(words)))
-    parents, worded = np.empty(count, np.int64), np.flatnonzero(lengths)
-    for batch in length_sorted_batches(lengths[worded].tolist(), _WORDS_AT_A_TIME):
-        sentences = worded[batch]
-        rows, is_word = padded_rows(words.bounds[sentences], lengths[sentences])
+    parents, places = np.empty(count, np.int64), np.arange(count) - words.bounds[sentences]
+    starts = np.flatnonzero(places % MAX_PARSED_WORDS == 0)
+    sizes = np.diff(starts, append=count)
+    for batch in length_sorted_batches(sizes.tolist(), _WORDS_AT_A_TIME):
+        rows, is_word = padded_rows(starts[batch], sizes[batch])
         arcs = arc_scores(scores, rows, distance_cells(rows.shape[1]))
         arcs += np.where(is_word, 0, -np.inf).astype(np.float32)[:, None]
         parents[rows[is_word]] = (best_parents(arcs, is_word) + rows[:, :1])[is_word]
@@ -46,7 +50,7 @@ def parse(engine: Engine, words: Words, vectors: np.ndarray) -> Trees:
     labels[:, _ROOT] = np.where(offsets == 0, np.inf, -np.inf)
     return Trees(
         Coded(TAGS, scores.tags.argmax(1)),
-        np.where(offsets == 0, -1, parents - words.bounds[owners_of(words.bounds)]),
+        np.where(offsets == 0, -1, parents - words.bounds[sentences]),
         Coded(RELATIONS, labels.argmax(1)),
         lengths > 0,
     )
