@@ -120,10 +120,11 @@ def pronouns():
     """Trains a parser, then pronouns with the encoder, and counts references that a CPU shares."""
     start = Path(__file__).parents[1] / "stored/2/bundle"
     for settings in (
-        ["train_only=syntax", "train=trees-10", "dev=trees-1", "epochs=8"],
-        ["model.references=true", "train.toy:train=0.05", "train.stories-30=1"],
+        ["train_only=syntax", "train=trees-10", "dev=trees-1", "epochs=20"],
+        ["model.references=true", "train.toy:train=0.02", "train.stories-70=1", "epochs=5"],
     ):
-        recipe = load_recipe("smoke", [*settings, f"start_from={start}", "eval_steps=999"])
+        shared = f"start_from={start}", "eval_steps=999", "encoder_learning_rate=1e-4"
+        recipe = load_recipe("smoke", [*settings, *shared])
         data, lexicon = load_data(recipe, read_gold)
         spec, network = untrained_model(recipe, data, lexicon, Path())
         *_, last = Training(recipe, spec, network, data, torch.device("cuda"), print).epochs()
