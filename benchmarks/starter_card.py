@@ -1,4 +1,4 @@
-"""Add to the starter's model card: credits for its silver text, test scores and the hard cases.
+"""Add to the starter's model card: credits for its further data, test scores and the hard cases.
 
 The cases' expected frames are model-labelled. Nothing trains on them.
 """
@@ -6,6 +6,7 @@ The cases' expected frames are model-labelled. Nothing trains on them.
 from pathlib import Path
 
 from hard_cases import hard_cases
+from pronouns import accuracy_table
 
 import raysrl
 from raysrl.annotations.corpus.splits import load_split
@@ -39,6 +40,9 @@ def scores(bundle: Bundle) -> str:
             f"Giving training's majority answers scores {majority['micro_f1']:.1f} micro and "
             f"{majority['macro_f1']:.1f} macro.\n"
             f"The model finds {proto['pairs_found']:.1f}% of the rated pairs by itself.",
+            "\n## Scores of the parse and the pronouns\n",
+            "From `python benchmarks/pronouns.py`. References are scored from raw text.\n",
+            accuracy_table(bundle),
             "\n## Hard cases\n",
             f"It gets {sum(right for _, right, _ in cases)} of these {len(cases)} right. The "
             "expected frames are model-labelled, and were not trained on.\n"

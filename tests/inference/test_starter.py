@@ -29,3 +29,21 @@ def test_the_hard_cases_hold(starter):
 def test_plain_sentences_are_mostly_right(starter):
     verdicts = list(CASES["listed_cases"](starter, HERE / "plain_sentences.tsv"))
     assert len(verdicts) - len(wrong(verdicts)) >= 19, wrong(verdicts)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "Marie Curie was born in Warsaw. She founded an institute and directed it until 1934.",
+            ["Marie Curie", "institute"],
+        ),
+        ("It rained. It is hard to say why.", []),
+        ("Chile and Peru signed a treaty. They ratified it in May.", ["Chile and Peru", "treaty"]),
+        ("The Bank of England raised rates. It said that prices were high.", ["Bank of England"]),
+        ("Its founder, Thomas Edison, resigned. He was tired.", ["Thomas Edison"]),
+    ],
+)
+def test_pronouns_are_resolved(starter, text, expected):
+    (document,) = starter([text])
+    assert [r.text for sentence in document.sentences for r in sentence.references] == expected
