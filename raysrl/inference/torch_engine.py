@@ -35,7 +35,8 @@ class DeviceArray:
 
     @torch.inference_mode()
     def __setitem__(self, index: Index, values: "DeviceArray | float") -> None:
-        self.tensor[self._index(index)] = getattr(values, "tensor", values)
+        on_device = values.tensor if isinstance(values, DeviceArray) else values
+        self.tensor[self._index(index)] = on_device
 
     def __array__(self, dtype: np.dtype | None = None, copy: bool | None = None) -> np.ndarray:
         return np.asarray(self.tensor.contiguous().cpu().numpy(), dtype)

@@ -28,7 +28,7 @@ def count_confidence(
         for argument, is_right in judged(frame, gold, by_heads):
             band = min(_BINS - 1, int(_BINS * argument.score))
             counts["confidence", band, "arguments"] += 1
-            counts["confidence", band, "claimed"] += argument.score
+            counts["confidence", band, "claimed"] += argument.score  # type: ignore[assignment]
             counts["confidence", band, "right"] += is_right
 
 

@@ -26,7 +26,7 @@ def count_ratings(
         holds, claimed = x >= threshold, probabilities.get(name, 0.0) >= 0.5
         values = (holds, claimed, holds and claimed, name in usual, *sums_of(x, y).values())
         for key, value in zip(_SUMS, values, strict=True):
-            counts["property", name, key] += value
+            counts["property", name, key] += value  # type: ignore[assignment]
 
 
 def count_found(counts: Counts, gold: Sequence[RatedPair], predicted: Sequence[Frame]) -> None:

@@ -61,7 +61,7 @@ def _encoder_attention(
         return mixed.transpose(1, 2).contiguous(), None
     in_fp32 = query.float(), key.float(), value.float()
     with torch.autocast("cpu", enabled=False):
-        return sdpa_attention_forward(module, *in_fp32, attention_mask, dropout, scaling, **options)  # type: ignore[arg-type]
+        return sdpa_attention_forward(module, *in_fp32, attention_mask, dropout, scaling, **options)
 
 
 def _is_bf16_on_cpu(values: Tensor) -> bool:

@@ -15,9 +15,9 @@ def lstm_outputs(lstm: nn.LSTM, inputs: Tensor) -> Tensor:
     input_weight, state_weight, input_bias, state_bias = lstm.parameters()
     # The gates are input, forget, candidate and output. The candidate's is a tanh.
     doubling = torch.tensor([1.0, 1, 2, 1]).repeat_interleave(lstm.hidden_size)
-    input_weight, state_weight = input_weight * doubling[:, None], state_weight * doubling[:, None]
-    sums = nn.functional.linear(inputs, input_weight, (input_bias + state_bias) * doubling)
-    outputs: Tensor = _Recurrence.apply(sums, state_weight.to(sums.dtype))
+    bias = (input_bias + state_bias) * doubling
+    sums = nn.functional.linear(inputs, input_weight * doubling[:, None], bias)
+    outputs: Tensor = _Recurrence.apply(sums, (state_weight * doubling[:, None]).to(sums.dtype))
     return outputs
 
 
