@@ -33,18 +33,19 @@ def search(
     """
     from raysrl.cluster.executor import PartExecutor
     from raysrl.queries.aliases import read_aliases
-    from raysrl.queries.database import opened_database
+    from raysrl.queries.database import Database, answered
     from raysrl.queries.searching import Query, Search, listed
 
     log, address = logging.getLogger("raysrl"), address_of(os.fspath(silver))
-    query = Query(agent, verb, like, patient, listed(status), listed(count), limit)
+    query = Query(agent, verb, like, patient, listed(status, str.lower), listed(count), limit)
     groups = read_aliases(os.fspath(aliases)) if aliases else {}
-    with (
-        PartExecutor([address], log.warning) as execute,
-        opened_database(address, groups, execute, log.info) as database,
-    ):
+
+    def read(database: Database) -> tuple[Search, "pa.Table"]:
         found = Search(database, query)
-        table = found.batches().read_all()
+        return found, found.batches().read_all()
+
+    with PartExecutor([address], log.warning) as execute:
+        found, table = answered(read, address, groups, execute, log.info)
     for note in found.notes():
         log.warning("%s", note)
     return table.replace_schema_metadata({"left_out": json.dumps(found.left_out)})

@@ -1,5 +1,6 @@
 """`raysrl export` and `raysrl report`."""
 
+import functools
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -101,18 +102,14 @@ def report(
     """Write an HTML page on what a labelled corpus says."""
     from raysrl.cluster.executor import PartExecutor
     from raysrl.queries.aliases import read_aliases
-    from raysrl.queries.database import opened_database
+    from raysrl.queries.database import answered
     from raysrl.queries.report import report_page
 
-    address, groups = (
-        _opened(source, output).output.address,
-        read_aliases(aliases) if aliases else {},
-    )
-    with (
-        PartExecutor([address], say) as execute,
-        opened_database(address, groups, execute, say) as database,
-    ):
-        page = report_page(database, by, lexicon_if_fetched() or {}, execute)
+    address = _opened(source, output).output.address
+    groups, lexicon = read_aliases(aliases) if aliases else {}, lexicon_if_fetched() or {}
+    with PartExecutor([address], say) as execute:
+        write = functools.partial(report_page, by=by, lexicon=lexicon, execute=execute)
+        page = answered(write, address, groups, execute, say)
     with result_stream(output) as stream:
         stream.write(page.encode())
 

@@ -1,6 +1,8 @@
 """`raysrl search`."""
 
 import json
+import shutil
+import tempfile
 from typing import IO, TYPE_CHECKING, Annotated, Literal, get_args
 
 from typer import BadParameter, Option
@@ -53,7 +55,7 @@ def search(
     """Find or count who did what to whom in a labelled corpus."""
     from raysrl.cluster.executor import PartExecutor
     from raysrl.queries.aliases import read_aliases
-    from raysrl.queries.database import opened_database
+    from raysrl.queries.database import Database, answered
     from raysrl.queries.searching import Query, Search, listed
 
     ending = (output or "").lower().rpartition(".")[2]
@@ -62,20 +64,27 @@ def search(
         raise BadParameter("parquet needs a file", param_hint="--output")
     if verb is not None and like is not None:
         raise BadParameter("give --verb or --like, not both", param_hint="--like")
-    if not set(listed(status)) <= {*STATUSES, "all"}:
+    statuses = listed(status, str.lower)
+    if not set(statuses) <= {*STATUSES, "all"}:
         raise BadParameter(f"choose from {', '.join(STATUSES)}, or all", param_hint="--status")
     most = _USUAL_LIMITS.get(name) if limit is None else limit
-    query = Query(agent, verb, like, patient, listed(status), listed(count), most)
+    query = Query(agent, verb, like, patient, statuses, listed(count), most)
     address, groups = address_of(source), read_aliases(aliases) if aliases else {}
-    with (
-        PartExecutor([address], say) as execute,
-        opened_database(address, groups, execute, say) as database,
-    ):
+
+    def written(database: Database) -> tuple[Search, int]:
         if output:
             check_target(database.silver.contents, output)
+        # A night may make the search start again, so nothing is printed until it has ended.
+        spooled.seek(0)
+        spooled.truncate()
         found = Search(database, query)
+        return found, _write(found, name, spooled)
+
+    with tempfile.TemporaryFile() as spooled, PartExecutor([address], say) as execute:
+        found, rows = answered(written, address, groups, execute, say)
+        spooled.seek(0)
         with result_stream(output) as stream:
-            rows = _write(found, name, stream)
+            shutil.copyfileobj(spooled, stream)
     summary = f"Found {counted(found.found, 'event')}"
     if rows == most and (query.count or rows < found.found):
         summary += f"; showing the first {counted(rows, 'row')}, which --limit changes"

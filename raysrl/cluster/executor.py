@@ -75,7 +75,7 @@ class PartExecutor:
         self._stack.callback(pool.shutdown, cancel_futures=True)
         running: deque[Future[list[_Result]]] = deque()
         for call in calls:
-            running.append(pool.submit(lambda call=call: list(work(*call))))  # type: ignore[misc]
+            running.append(pool.submit(lambda *arguments: list(work(*arguments)), *call))
             if len(running) > 4 * threads:
                 yield from running.popleft().result()
         while running:

@@ -48,10 +48,9 @@ def cached_files(
     if underived := [part for stem, part in parts.items() if stem not in paths]:
         if sum(part.words for part in underived) >= _WORDS_WORTH_A_NOTICE:
             say(f"Caching the events of {counted(len(underived), 'part')}")
-        derive = partial(_derive, shared if is_s3(address) else None)
-        results = execute(derive, underived)
-        for part, content in zip(underived, results, strict=True):
-            paths[_stem(part)] = _keep(_stem(part), content, folders)
+        derive = partial(_derive, shared if is_s3(address) else None, _code_digest())
+        for stem, content in execute(derive, underived):
+            paths[stem] = _keep(stem, content, folders)
     return [paths[stem] for stem in parts]
 
 
@@ -116,12 +115,14 @@ def _downloaded(
     return dict(filter(None, in_parallel(copied, [file.address for file in store.walk(shared)])))
 
 
-def _derive(shared: str | None, part: PartReader) -> Iterator[bytes]:
+def _derive(shared: str | None, code_digest: str, part: PartReader) -> Iterator[tuple[str, bytes]]:
+    if code_digest != _code_digest():
+        raise RaysrlError("a worker has another version of raysrl; install one version everywhere")
     content = events_file(part)
     if shared:
         with suppress(RaysrlError):
             store_of(shared).write(f"{shared}/{_file_name(_stem(part), content)}", content)
-    yield content
+    yield _stem(part), content
 
 
 def _keep(stem: str, content: bytes, folders: list[Path]) -> Path:

@@ -2,9 +2,10 @@
 
 import glob
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from pathlib import Path
+from typing import TypeVar
 
 import duckdb
 import pyarrow as pa
@@ -20,7 +21,9 @@ from raysrl.silver.executing import Executor
 from raysrl.silver.output import Output
 from raysrl.silver.reading import Silver
 
-_ATTEMPTS, _MOST_THREADS, _MEGABYTES_PER_THREAD, _ROWS_AT_A_TIME = 5, 8, 192, 2**14
+_Answer = TypeVar("_Answer")
+_ATTEMPTS, _MOST_THREADS, _MEGABYTES_PER_THREAD = 5, 8, 192
+_ROWS_AT_A_TIME, _BYTES_AT_A_TIME = 2**14, 2**24
 
 
 class Database:
@@ -34,6 +37,9 @@ class Database:
         self, silver: Silver, paths: Sequence[Path], aliases: Aliases, scratch: Path
     ) -> None:
         self.silver, self.aliases = silver, aliases
+        if not paths:
+            paths = [scratch / "empty"]
+            pq.write_table(events_schema(len(silver.kept_columns)).empty_table(), paths[0])
         threads = min(usable_cores(), _MOST_THREADS)
         # Past its limit on memory, DuckDB spills to the scratch folder.
         self._connection = duckdb.connect(
@@ -68,14 +74,17 @@ class Database:
         return self._connection.execute(sql, _used(parameters, sql)).fetchall()
 
     def batches(self, sql: str, **parameters: object) -> pa.RecordBatchReader:
-        result = self._connection.sql(sql, params=_used(parameters, sql))
-        return result.to_arrow_reader(self._rows_at_a_time())
+        size = self._rows_at_a_time() if "kept_" in sql else _ROWS_AT_A_TIME
+        return self._connection.sql(sql, params=_used(parameters, sql)).to_arrow_reader(size)
 
     def close(self) -> None:
         self._connection.close()
 
     def _rows_at_a_time(self) -> int:
-        return _ROWS_AT_A_TIME // 8 if self.silver.kept_columns else _ROWS_AT_A_TIME
+        """Fewer if the kept columns are wide."""
+        widths = [f"max(strlen(kept_{number}))" for number in range(len(self.silver.kept_columns))]
+        (widest,) = self.run(f"SELECT {', '.join(widths)} FROM events") if widths else [()]
+        return max(1, min(_ROWS_AT_A_TIME, _BYTES_AT_A_TIME // (1 + sum(filter(None, widest)))))
 
     def kept_column(self, name: str) -> int | None:
         """The number of a kept column, by its name in the input or in the output, in any case."""
@@ -121,42 +130,35 @@ def commonest_spellings(sides: Sequence[str], source: str, weight: str) -> str:
         GROUP BY key"""
 
 
-@contextmanager
-def opened_database(
-    address: str, aliases: Aliases, execute: Executor, say: Callable[[str], None]
-) -> Iterator[Database]:
-    """Opens the output's events, deriving any that no cache has."""
-    with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="raysrl-")))
-        silver, paths = _snapshot(Output(address), execute, scratch, say)
-        if not paths:
-            paths = [scratch / "empty"]
-            pq.write_table(events_schema(len(silver.kept_columns)).empty_table(), paths[0])
-        try:
-            database = Database(silver, paths, aliases, scratch)
-            stack.callback(database.close)
-            yield database
-        except (duckdb.Error, OSError) as error:
-            if not all(path.exists() for path in paths):
-                raise TryAgainError(f"{address}: changed while it was being read") from None
-            if isinstance(error, OSError):
-                raise
-            raise RaysrlError(f"{address}: the query failed: {first_line(error)}") from None
+def answered(
+    question: Callable[[Database], _Answer],
+    address: str,
+    aliases: Aliases,
+    execute: Executor,
+    say: Callable[[str], None],
+) -> _Answer:
+    """Asks the question of the parts of one manifest, deriving the events that no cache has.
 
-
-def _snapshot(
-    output: Output, execute: Executor, scratch: Path, say: Callable[[str], None]
-) -> tuple[Silver, list[Path]]:
-    """The parts of one manifest, and their events. It starts again if a run replaces a part."""
-    silver = Silver(output)
+    If a run replaces a part meanwhile, or the cache is deleted, it is asked again from the start.
+    """
+    silver = Silver(Output(address))
     for _ in range(_ATTEMPTS):
-        try:
-            return silver, cached_files(silver, execute, scratch, say)
-        except RaysrlError:
-            earlier, silver = silver, Silver(output)
-            if silver.contents.parts == earlier.contents.parts:
+        with tempfile.TemporaryDirectory(prefix="raysrl-") as folder:
+            scratch, paths = Path(folder), list[Path]()
+            try:
+                paths = cached_files(silver, execute, scratch, say)
+                with closing(Database(silver, paths, aliases, scratch)) as database:
+                    return question(database)
+            except (RaysrlError, duckdb.Error, OSError) as error:
+                earlier, silver = silver, Silver(Output(address))
+                if silver.contents.parts != earlier.contents.parts:
+                    continue
+                if not all(path.exists() for path in paths):
+                    continue
+                if isinstance(error, duckdb.Error):
+                    raise RaysrlError(f"{address}: the query failed: {first_line(error)}") from None
                 raise
-    raise TryAgainError(f"{output.address}: keeps changing while it is being read")
+    raise TryAgainError(f"{address}: keeps changing while it is being read")
 
 
 def _used(parameters: dict[str, object], sql: str) -> dict[str, object]:

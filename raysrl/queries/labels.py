@@ -18,8 +18,10 @@ from raysrl.silver.reading import PartReader, Silver
 from raysrl.silver.selection.selecting import sentences_at
 
 _SAMPLED_FRAMES, _COMMONEST, _QUOTED_REJECTS = 10, 25, 100
-_FIELDS = ("frames.kind", "frames.sense", "frames.score")
-_FIELDS += ("frames.arguments.role", "frames.arguments.score")
+_FIELDS = (
+    *("frames.kind", "frames.sense", "frames.score"),
+    *("frames.arguments.role", "frames.arguments.score"),
+)
 
 
 class _RankedFrame(NamedTuple):

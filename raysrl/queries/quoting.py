@@ -35,8 +35,9 @@ def quote_block(quote: Quote, caption: str = "") -> str:
         (quote.agent_start, quote.agent_end, "ARG0", "agent"),
         (quote.patient_start, quote.patient_end, "ARG1", "patient"),
     ):
-        is_apart = start is not None and end is not None and 0 <= start < end
-        if is_apart and all(end <= other[0] or other[1] <= start for other in spans):
+        if start is None or end is None:
+            continue
+        if start < end and all(end <= other[0] or other[1] <= start for other in spans):
             spans.append((start, end, style, role))
     spans.sort()
     offset = text.rfind(" ", 0, max(0, spans[0][0] - _CONTEXT)) + 1

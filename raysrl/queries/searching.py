@@ -1,7 +1,7 @@
 """Finds and counts events."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -22,10 +22,10 @@ _SPANS = tuple(f"{word}_{edge}" for word in ("verb", *SIDES) for edge in ("start
 _LONGEST_NAME = 1000
 
 
-def listed(values: str | Iterable[str] | None) -> list[str]:
+def listed(values: str | Iterable[str] | None, convert: Callable[[str], str] = str) -> list[str]:
     """The items of `"a,b"` or of `["a", "b,c"]`."""
     texts = [values] if isinstance(values, str) else values or ()
-    return [item.strip() for text in texts for item in text.split(",") if item.strip()]
+    return [convert(item.strip()) for text in texts for item in text.split(",") if item.strip()]
 
 
 @dataclass(frozen=True)

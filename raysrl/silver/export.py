@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import IO, Protocol
+from typing import IO, Protocol, TypeAlias
 
 import pyarrow as pa
 
@@ -15,7 +15,7 @@ from raysrl.silver.executing import Executor
 from raysrl.silver.manifest import SHARD_NAME
 from raysrl.silver.reading import PartReader, Silver
 
-Chunk = bytes | pa.Table
+Chunk: TypeAlias = bytes | pa.Table
 
 
 class Export(Protocol):

@@ -82,4 +82,5 @@ def test_parsing_on_a_cpu_needs_no_heavy_library(toy_model):
 
 def test_the_public_names_stay():
     released = ["Argument", "Document", "Frame", "Labeler", "RaysrlError", "Sentence", "Token"]
-    assert raysrl.__all__ == sorted([*released, "Event", "Reference", "Syntax", "load", "search"])
+    added = ["Event", "Participant", "Reference", "Syntax", "Triple", "search"]
+    assert raysrl.__all__ == sorted([*released, *added, "load"])

@@ -16,8 +16,8 @@ from tests.support.models import smoke_bundle
 from tests.support.silver import label
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# test_adapting.py and test_deployment.py run these pages from end to end.
-RUN_ELSEWHERE = ("adapting", "runbook")
+# test_adapting.py, test_deployment.py and test_report.py run these pages from end to end.
+RUN_ELSEWHERE = ("adapting", "runbook", "searching")
 
 
 def runnable_pages():

@@ -2,9 +2,13 @@
 
 import html
 import re
+import shlex
+from pathlib import Path
 
+import raysrl
+from tests.project import manuals
 from tests.queries.conftest import label_regions, lines_of
-from tests.support.commands import cli
+from tests.support.commands import cli, run
 from tests.support.silver import put
 
 COMMON = "The council is large. The council has a hall. The mayor opened the school. Let's go. "
@@ -41,3 +45,20 @@ def test_an_output_with_no_events_has_a_report_and_no_hits(tmp_path):
     label_regions(tmp_path / "in", tmp_path / "out")
     assert "0 events" in cli("report", "out", "--by=region")
     assert cli("search", "out", "--count=agent,region").split() == ["agent", "region", "count"]
+
+
+def test_the_manual_goes_from_speeches_to_a_comparison(reference_data, registry):
+    for speech in sorted((reference_data / "text/sotu").glob("*.txt"))[5::9]:
+        put(Path("sotu", speech.name).absolute(), speech.read_text()[:6000])
+    for language, code in manuals.examples_in(manuals.pages_of()["searching"]):
+        if language == "python":
+            exec(code, {"raysrl": raysrl})
+        elif code.startswith("raysrl "):
+            cli(*shlex.split(code)[1:])
+        else:
+            run("bash", "-ec", code)
+    parties = raysrl.search("speeches", count="party")["party"].to_pylist()
+    assert sorted(parties) == ["Democratic", "Republican"]
+    page = Path("parties.html").read_text()
+    assert all(words in page for words in ("What sets each <bdi>party", "<svg", "9 documents"))
+    assert len(lines_in(page)) > 60

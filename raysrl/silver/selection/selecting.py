@@ -77,7 +77,7 @@ def sentences_at(
     groups = np.split(rows, np.searchsorted(rows, [part.first_row for part in silver.parts[1:]]))
     parts = [part for part, group in zip(silver.parts, groups, strict=False) if len(group)]
     work = partial(_rows_at, proto_roles)
-    for table in execute(work, parts, list(filter(len, groups)), is_light=True):
+    for table in execute(work, parts, [group for group in groups if len(group)], is_light=True):
         yield from zip(table["doc_id"].to_pylist(), sentences_in(table), strict=True)
 
 
