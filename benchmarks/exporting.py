@@ -42,6 +42,14 @@ QUERIES = (
     "--count agent",
     "--count agent,verb,patient",
 )
+# A process's peak memory starts from its parent's, so a small process starts each command.
+LAUNCHER = """
+import os, subprocess, sys, time
+began = time.perf_counter()
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
+print(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+sys.exit(bool(status))
+"""
 
 
 class Timing(NamedTuple):
@@ -59,17 +67,12 @@ def timed(command: str, silver: Path, cores: int = 2) -> Timing:
     name, *options = command.split()
     allowed = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))
     arguments = ["taskset", "-c", allowed, sys.executable, "-m", "raysrl", name, str(silver)]
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as complaints:
-        began = time.perf_counter()
-        process = subprocess.Popen(
-            arguments + options, cwd=folder, stdout=subprocess.DEVNULL, stderr=complaints
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - began
-        if status:
-            complaints.seek(0)
-            sys.exit(f"raysrl {command} failed: {complaints.read().decode()}")
-    return Timing(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    with tempfile.TemporaryDirectory() as folder:
+        launcher = [sys.executable, "-S", "-c", LAUNCHER, *arguments, *options]
+        done = subprocess.run(launcher, cwd=folder, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"raysrl {command} failed: {done.stderr}")
+    return Timing(*map(float, done.stdout.split()))
 
 
 def replicate(source: Silver, folder: Path, words: int) -> None:

@@ -9,7 +9,7 @@ import pyarrow as pa
 from raysrl.core.errors import RaysrlError
 from raysrl.core.wording import counted
 from raysrl.events.status.stance import STATUSES
-from raysrl.queries.database import Database, commonest_spellings, joined, one_row_for_each
+from raysrl.queries.database import Database, commonest_spellings, one_row_for_each
 from raysrl.queries.deriving import SIDES
 from raysrl.queries.names import key_of, keys_to_find
 from raysrl.queries.verbs import check_verb, lemmas_of, senses_like
@@ -63,7 +63,7 @@ class Search:
     def __init__(self, database: Database, query: Query) -> None:
         self._database, self._query = database, query
         wanted = STATUSES if "all" in query.statuses else query.statuses or ["asserted"]
-        self._parameters: dict[str, object] = {"statuses": joined(wanted)}
+        self._parameters: dict[str, object] = {"statuses": _any_of(wanted)}
         self._patterns = {
             side: self._pattern(name) for side in SIDES if (name := getattr(query, side))
         }
@@ -72,7 +72,7 @@ class Search:
         verbs = self._verb_condition()
         self._counted = self._counted_columns()
         matching = " AND ".join([verbs, *names])
-        self._condition = f"{matching} AND list_contains(string_split($statuses, chr(30)), status)"
+        self._condition = f"{matching} AND regexp_full_match(status, $statuses)"
         by_status = self._rows(f"SELECT status, count(*) FROM events WHERE {matching} GROUP BY 1")
         counts = dict(sorted(by_status, key=lambda row: (-row[1], row[0])))
         self.found = sum(count for status, count in counts.items() if status in wanted)
@@ -122,11 +122,9 @@ class Search:
         lemmas, senses = lemmas_of(word)
         if query.like:
             senses |= senses_like(word)
-        self._parameters |= {"lemmas": joined(lemmas), "senses": joined(senses)}
+        self._parameters |= {"lemmas": _any_of(lemmas), "senses": _any_of(senses)}
         lists = {"verb": "lemmas", "predicate": "lemmas", "sense": "senses"}
-        tests = (
-            f"list_contains(string_split(${n}, chr(30)), {column})" for column, n in lists.items()
-        )
+        tests = (f"regexp_full_match({column}, ${n})" for column, n in lists.items())
         return f"({' OR '.join(tests)})"
 
     def _kept_names(self) -> list[str]:
@@ -209,3 +207,8 @@ class Search:
         pairs = zip(keys, names, strict=True)
         shown = (aliases.get(key, name) for key, name in pairs if re.search(pattern, key))
         return "; ".join(dict.fromkeys(shown)) or None
+
+
+def _any_of(texts: Iterable[str]) -> str:
+    """A pattern for these texts. DuckDB makes a join of a list, which loses the hits' order."""
+    return "|".join(map(re.escape, sorted(texts))) or "[^\\s\\S]"

@@ -12,9 +12,12 @@ import pytest
 import raysrl
 from raysrl.annotations.corpus.store import write_lexicon
 from raysrl.annotations.formats.frames import read_rolesets
+from raysrl.cluster.executor import PartExecutor
 from raysrl.queries import deriving
 from raysrl.queries.aliases import read_aliases
+from raysrl.queries.database import answered
 from raysrl.queries.names import full_names, key_of
+from raysrl.queries.searching import Query, Search
 from raysrl.silver.sentences import sentences_in
 from tests.queries.conftest import HOSTILE
 from tests.support.commands import cli, cli_streams
@@ -159,3 +162,19 @@ def with_references(table):
     first, second = sentences_in(table)
     reference = raysrl.Reference(token=0, text="Marie Curie", char_start=0, char_end=11, score=1)
     return [first, replace(second, references=(reference,))]
+
+
+def test_hits_come_in_the_order_of_the_text_whatever_the_filters(silver):
+    """DuckDB keeps the order of a filtered scan, but not that of a join."""
+
+    def plan(database):
+        statements, real = [], database.batches
+        database.batches = lambda sql, **values: (
+            statements.append((sql, values)) or real(sql, **values)
+        )
+        Search(database, Query(agent="Chile", verb="sign", statuses=["all"])).batches().read_all()
+        ((sql, values),) = statements
+        return str(database.run(f"EXPLAIN {sql}", **values)).lower()
+
+    with PartExecutor([], print) as execute:
+        assert "join" not in answered(plan, str(silver), {}, execute, print)
