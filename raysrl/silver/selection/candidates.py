@@ -39,7 +39,7 @@ def candidates_in(table: pa.Table, first_row: int) -> np.ndarray:
     tokens, frames = (table[name].combine_chunks() for name in ("tokens", "frames"))
     words = pc.list_value_length(tokens).to_numpy()
     spellings = pc.struct_field(tokens.flatten(), "text").dictionary_encode()
-    hashes = word_hashes(spellings.dictionary.to_pylist())[spellings.indices.to_numpy()]
+    hashes = word_hashes(spellings.dictionary)[spellings.indices.to_numpy()]
 
     frame, sentence_of = frames.flatten(), _owners(frames)
     senses, arguments = frame.field("sense"), frame.field("arguments")
@@ -80,4 +80,4 @@ def _numbers(values: pa.Array) -> np.ndarray:
 
 def _hashes(strings: pa.Array) -> np.ndarray:
     coded = strings.fill_null("").dictionary_encode()
-    return np.asarray(hashed(coded.dictionary.to_pylist())[coded.indices.to_numpy()])
+    return np.asarray(hashed(coded.dictionary)[coded.indices.to_numpy()])

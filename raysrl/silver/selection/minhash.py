@@ -1,26 +1,29 @@
 """Finds near repeats among sentences, by MinHash with locality-sensitive hashing."""
 
-import re
 import zlib
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 HASHES = 48
 _HASHES_PER_BAND = 3
 # The share of their distinct words that two sentences must have in common.
 _NEAR = 0.62
 _MULTIPLIERS = np.random.default_rng(0).integers(2**63, size=HASHES, dtype=np.uint64) * 2 + 1
-_DIGITS = re.compile(r"\d+")
 
 
-def hashed(texts: Sequence[str]) -> np.ndarray:
-    return np.array([zlib.crc32(text.encode(errors="replace")) for text in texts], np.uint64)
+def hashed(texts: pa.StringArray) -> np.ndarray:
+    encoded = texts.cast(pa.binary()).to_numpy(zero_copy_only=False)
+    return np.fromiter(map(zlib.crc32, encoded), np.uint64, len(texts))
 
 
-def word_hashes(words: Sequence[str]) -> np.ndarray:
+def word_hashes(words: Sequence[str] | pa.StringArray) -> np.ndarray:
     """Neither letter case nor a number's value makes a sentence new."""
-    return hashed([_DIGITS.sub("0", word.lower()) for word in words])
+    if not isinstance(words, pa.Array):
+        words = pa.array([word.encode(errors="replace") for word in words], pa.string())
+    return hashed(pc.replace_substring_regex(pc.utf8_lower(words), r"\p{Nd}+", "0"))
 
 
 def signatures(hashes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
