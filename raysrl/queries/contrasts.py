@@ -13,7 +13,7 @@ from typing import NamedTuple
 from raysrl.queries.terms import Kind, Term, Terms, has_all
 
 MOST_GROUPS, FALSE_DISCOVERY_RATE = 100, 0.05
-_FEWEST_EVENTS, _MOST_TERMS = 5, 2000
+_FEWEST_EVENTS, _MOST_TERMS, _LEAST_Z = 5, 2000, 2
 
 
 class Group(NamedTuple):
@@ -33,6 +33,7 @@ class Contrast(NamedTuple):
     rate: float
     rate_elsewhere: float
     z: float
+    is_significant: bool = False
 
 
 def groups_of(terms: Terms) -> list[Group]:
@@ -50,7 +51,7 @@ def groups_of(terms: Terms) -> list[Group]:
 
 
 def contrasts(terms: Terms, kind: Kind, groups: Sequence[Group]) -> list[Contrast]:
-    """The terms of that kind that are significantly commoner in some group, strongest first."""
+    """The terms of that kind that are clearly commoner in some group, strongest first."""
     columns = ", ".join(kind)
     rows = terms.database.run(
         f"""WITH in_documents AS MATERIALIZED (
@@ -76,7 +77,12 @@ def contrasts(terms: Terms, kind: Kind, groups: Sequence[Group]) -> list[Contras
         for rank, contrast in enumerate(found, 1)
         if math.erfc(contrast.z / math.sqrt(2)) / 2 <= FALSE_DISCOVERY_RATE * rank / tests
     )
-    return found[: max(passing, default=0)]
+    significant = max(passing, default=0)
+    return [
+        contrast._replace(is_significant=rank < significant)
+        for rank, contrast in enumerate(found)
+        if contrast.z >= _LEAST_Z and contrast.events >= _FEWEST_EVENTS
+    ]
 
 
 def _tested(

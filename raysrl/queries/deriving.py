@@ -120,7 +120,9 @@ class _Deriver:
         is_proper = self._is_proper[self._document]
         for participant in participants:
             name = participant.name
-            if name and name[0].isupper() and not is_proper.get(name):
+            if name and not name[0].isupper():
+                is_proper.setdefault(name, False)
+            elif name and not is_proper.get(name):
                 before, found, _ = participant.text.partition(name)
                 is_bare = not before.lower().endswith(_DETERMINERS)
                 is_capitalised = name.rpartition(" ")[2][0].isupper()

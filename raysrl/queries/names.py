@@ -27,7 +27,9 @@ _QUALIFIERS = word_set(
     "northern northwest old outer papua port red saint san santa south southeast southern "
     "southwest soviet st sub united upper west western young"
 )
-_PEOPLES = re.compile(r"(?:ic|i|e)ans$")
+# Nor is "Social Security" security, nor are "African Americans" all Americans.
+_ADJECTIVE = re.compile(r"\w{4,}(?:al|ic|ish|ese|ican)")
+_NO_SURNAME = re.compile(r"\w*(?:ic|i|e)ans|[ivx]+|\d.*")
 
 
 @lru_cache(maxsize=2**16)
@@ -54,7 +56,8 @@ def full_names(names: Mapping[str, bool]) -> dict[str, str]:
     """For each short name in one document, such as "Curie", the one full name that it is short for.
 
     `names` says of each spelling whether it is ever a proper name with no article before it. That
-    keeps "the Union" apart from "the Soviet Union".
+    keeps "the Union" apart from "the Soviet Union". A word that is there in lower case too is no
+    surname.
     """
     proper = sorted(name for name, is_proper in names.items() if is_proper)
     untitled: dict[str, dict[str, str]] = defaultdict(dict)
@@ -66,7 +69,7 @@ def full_names(names: Mapping[str, bool]) -> dict[str, str]:
         plain = [word.casefold().strip(".,") for word in words]
         if plain[-1] in _COMPANY_ENDINGS:
             untitled[key_of(" ".join(words[:-1]))][key_of(name)] = name
-        elif plain[0].partition("-")[0] not in _QUALIFIERS and not _PEOPLES.search(plain[-1]):
+        elif plain[-1] not in names and _may_be_a_person(plain):
             own = [word for word, low in zip(words, plain, strict=True) if low not in _TITLES]
             if own and own[-1] == words[-1]:
                 # "Dr. Marie Curie" and "Marie Curie" are one person, and the shorter names her.
@@ -75,3 +78,9 @@ def full_names(names: Mapping[str, bool]) -> dict[str, str]:
                 found[person] = min(found.get(person, name), name, key=len)
     choices = {name: untitled.get(key_of(name)) or titled.get(key_of(name), {}) for name in proper}
     return {name: next(iter(full.values())) for name, full in choices.items() if len(full) == 1}
+
+
+def _may_be_a_person(words: list[str]) -> bool:
+    first = words[0].partition("-")[0]
+    is_qualified = first in _QUALIFIERS or (first not in _TITLES and _ADJECTIVE.fullmatch(first))
+    return not is_qualified and not _NO_SURNAME.fullmatch(words[-1])

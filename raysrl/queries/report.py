@@ -34,7 +34,8 @@ _SCOPE = (
 _METHOD = (
     "Rates are per 1,000 asserted events, in the group and in all the others. z is the square root "
     "of the log-likelihood ratio, once that is divided by how much the term varies among a group's "
-    f"own documents. All that is shown passes a false discovery rate of {FALSE_DISCOVERY_RATE:.0%}."
+    "own documents. Terms with z of 2 or more are listed, and among so many, some get there by "
+    f"chance. Those with a star pass a false discovery rate of {FALSE_DISCOVERY_RATE:.0%}."
 )
 
 
@@ -71,8 +72,10 @@ class _Findings:
         terms = Terms(database, column)
         self._triples = terms.commonest(TRIPLE, _TRIPLES)
         self._lists = {name: terms.commonest(kind, _COMMONEST) for name, kind in _LISTS.items()}
-        actors = [term.parts[0] for term in terms.commonest(AGENT, 2 * _ACTORS)]
+        actors = [term.parts[0] for term in terms.commonest(AGENT, 3 * _ACTORS)]
         arrows = terms.commonest(TRIPLE, _ARROWS_PER_ACTOR, actors) if actors else {}
+        # What is said once is drawn only in a corpus that repeats nothing.
+        arrows = {term: count for term, count in arrows.items() if count > 1} or arrows
         actors = [key for key in actors if any(term.parts[0] == key for term in arrows)][:_ACTORS]
         self._arrows = {t: n for key in actors for t, n in arrows.items() if t.parts[0] == key}
         self._groups = [] if column is None else groups_of(terms)
@@ -136,8 +139,9 @@ class _Findings:
     def _contrast_list(self, kind: str, listed: Sequence[Contrast]) -> str:
         headings = _figures("events", "rate", "others", "z")
         lines = [f'<p class="heading"><b>{kind.capitalize()}</b>{headings}</p>']
-        for group, term, events, *measures in listed:
-            figures = _figures(f"{events:,}", *(f"{measure:.1f}" for measure in measures))
+        for group, term, events, rate, rate_elsewhere, z, is_significant in listed:
+            score = f"<b>*{z:.1f}</b>" if is_significant else f"{z:.1f}"
+            figures = _figures(f"{events:,}", f"{rate:.1f}", f"{rate_elsewhere:.1f}", score)
             lines.append(self._line(term, figures, group))
         return f'<div class="list">{"".join(lines)}</div>'
 

@@ -21,8 +21,8 @@ VERB, AGENT, PATIENT = ("verb",), ("agent_keys",), ("patient_keys",)
 TRIPLE, ACTION = AGENT + VERB + PATIENT, VERB + PATIENT
 # These would head the list of every corpus.
 _VAGUE_VERBS = (
-    "able appear be become begin come continue do get give go have include keep know let like look "
-    "make mean need put remain say see seem take tell thing think try use want way"
+    "able appear be become begin come continue do effort get give go have include keep know let "
+    "like look make mean need put remain say see seem take tell thing think try use want way"
 ).split()
 # These stand for something else in each sentence.
 _VAGUE_NAMES = (
@@ -45,6 +45,7 @@ class Term(NamedTuple):
 class Terms:
     """Counts over the table `statements`: a row for each agent and patient of an asserted event.
 
+    A noun's event needs both, which leaves out such scraps as "economic growth".
     Vague verbs and names are "" there. `group_name` is the event's value of one kept column.
     """
 
@@ -58,8 +59,10 @@ class Terms:
                      + (kind <> 'verb')::INT + (agent_keys = '')::INT + (patient_keys = '')::INT
                      - score AS awkwardness
             FROM events
-            WHERE status = 'asserted' AND (agent_keys <> '' OR patient_keys <> '')
-              AND kind IS DISTINCT FROM 'adjective'"""
+            WHERE status = 'asserted' AND CASE kind
+                WHEN 'adjective' THEN false
+                WHEN 'noun' THEN agent_keys <> '' AND patient_keys <> ''
+                ELSE agent_keys <> '' OR patient_keys <> '' END"""
         vague_lists = {"verb": "verbs", "agent_keys": "names", "patient_keys": "names"}
         columns = [
             f"if({is_listed(column, vague)}, '', {column}) AS {column}"
@@ -78,8 +81,10 @@ class Terms:
         columns = ", ".join(kind)
         order = f"count(DISTINCT id) DESC, count(DISTINCT document_id) DESC, {columns}"
         among, cut = "true", f"ORDER BY {order} LIMIT {limit}"
+        if kind == TRIPLE:
+            among = "agent_keys <> patient_keys"
         if agents:
-            among = is_listed("agent_keys", "agents")
+            among += f" AND {is_listed('agent_keys', 'agents')}"
             rank = f"row_number() OVER (PARTITION BY agent_keys ORDER BY {order})"
             cut = f"QUALIFY {rank} <= {limit} ORDER BY {order}"
         rows = self.database.run(

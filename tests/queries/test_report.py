@@ -37,7 +37,7 @@ def test_a_group_is_set_apart_by_its_habits_and_not_by_one_document_or_by_chance
     assert east == ["grow", "Farmers", "wheat", "grow wheat"]
     assert west == ["dig", "Miners", "coal", "dig coal"]
     assert "more than chance: <bdi>(empty)" in comparison
-    assert "<west>" not in page
+    assert (comparison.count("<b>*"), "<west>" in page) == (8, False)
 
 
 def test_an_output_with_no_events_has_a_report_and_no_hits(tmp_path):

@@ -74,6 +74,7 @@ def test_names_group_by_spelling_by_document_and_by_alias(silver):
         ("Curie,Marie Curie,Pierre Curie", {}),
         ("Smith,Mr. Smith", {"Smith": "Mr. Smith"}),
         ("Smith,Mr. Smith,Mrs. Smith", {}),
+        ("I,Protocol I,Security,Social Security,Guard,Coast Guard,guard", {}),
         ("Acme,Acme Corp.", {"Acme": "Acme Corp."}),
         ("America,Latin America,England,Bank of England,Americans,African Americans", {}),
     ],
