@@ -1,12 +1,12 @@
 """One page on what a labelled corpus says, and then on its labels."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from raysrl.core.errors import RaysrlError
 from raysrl.core.lexicon import Lexicon
 from raysrl.core.wording import counted
-from raysrl.events.pages.markup import faint, isolated, page, shortened, table
+from raysrl.events.pages.markup import faint, isolated, page, shortened
 from raysrl.files.storage.addresses import file_name
 from raysrl.queries.contrasts import (
     FALSE_DISCOVERY_RATE,
@@ -32,7 +32,7 @@ _SCOPE = (
     "read its examples."
 )
 _METHOD = (
-    "Rates are per 1,000 asserted events, in the group and in all the others. z is the square root "
+    "Rates are per 1,000 asserted events, in the group and in all the rest. z is the square root "
     "of the log-likelihood ratio, once that is divided by how much the term varies among a group's "
     "own documents. Terms with z of 2 or more are listed, and among so many, some get there by "
     f"chance. Those with a star pass a false discovery rate of {FALSE_DISCOVERY_RATE:.0%}."
@@ -79,14 +79,15 @@ class _Findings:
         actors = [key for key in actors if any(term.parts[0] == key for term in arrows)][:_ACTORS]
         self._arrows = {t: n for key in actors for t, n in arrows.items() if t.parts[0] == key}
         self._groups = [] if column is None else groups_of(terms)
-        self._contrasts: dict[tuple[str, str], list[Contrast]] = {}
+        self._contrasts: dict[str, dict[str, list[Contrast]]] = defaultdict(dict)
         for name, kind in _COMPARED.items() if self._groups else ():
             for contrast in contrasts(terms, kind, self._groups):
-                listed = self._contrasts.setdefault((contrast.group, name), [])
+                listed = self._contrasts[contrast.group].setdefault(name, [])
                 listed += [contrast] * (len(listed) < _CONTRASTS)
         lists = (self._triples, self._arrows, *self._lists.values())
         shown: list[tuple[Term, str | None]] = [(term, None) for found in lists for term in found]
-        shown += [(c.term, c.group) for found in self._contrasts.values() for c in found]
+        for by_kind in self._contrasts.values():
+            shown += [(c.term, c.group) for found in by_kind.values() for c in found]
         self._examples = terms.examples(shown)
         self._spellings = terms.spellings(term for term, _ in shown)
 
@@ -102,7 +103,7 @@ class _Findings:
     def _graph(self) -> str:
         if not self._arrows:
             return ""
-        arrows = [Arrow(*self._words(term), count) for term, count in self._arrows.items()]  # type: ignore[call-arg,arg-type]
+        arrows = [Arrow._make([*self._words(term), count]) for term, count in self._arrows.items()]
         lines = "".join(
             self._line(term, f"{count:,}", anchor=f"arrow-{index}")
             for index, (term, count) in enumerate(self._arrows.items())
@@ -113,31 +114,21 @@ class _Findings:
         return f"<p>{key}</p>{actor_graph(arrows)}{examples}"
 
     def _comparison(self, by: str) -> list[str]:
-        groups = sorted(self._groups, key=lambda group: (group.name is None, group.name or ""))
-        sizes = ((_group_title(g.name), g.documents, g.events) for g in groups)
         sections, plain = [], []
-        for name in (group.name for group in groups if group.name is not None):
-            found = {kind: self._contrasts.get((name, kind)) for kind in _COMPARED}
-            lists = [self._contrast_list(kind, listed) for kind, listed in found.items() if listed]
-            if lists:
-                sections.append(
-                    f"<section><h3>{isolated(_group_title(name))}</h3>{''.join(lists)}</section>"
-                )
+        for name, documents, events in sorted(self._groups, key=lambda group: group.name or ""):
+            title = isolated(_group_title(name))
+            size = f"{counted(documents, 'document')}, {counted(events, 'asserted event')}"
+            found = {} if name is None else self._contrasts.get(name, {})
+            if lists := "".join(self._contrast_list(*item) for item in found.items()):
+                sections.append(f"<section><h3>{title}</h3><p>{faint(size)}</p>{lists}</section>")
             else:
-                plain.append(isolated(_group_title(name)))
-        parts = [
-            f"<h2>What sets each {isolated(by)} apart</h2><p>{faint(_METHOD)}</p>",
-            table([by, "Documents", "Asserted events"], sizes),
-            _columns(sections, "groups"),
-        ]
-        if plain:
-            parts.append(
-                f"<p>Nothing sets these apart by more than chance: {', '.join(plain)}.</p>"
-            )
-        return parts
+                plain.append(f"{title} {faint(f'({size})')}")
+        heading = f"<h2>What sets each {isolated(by)} apart</h2><p>{faint(_METHOD)}</p>"
+        rest = f"<p>Nothing sets these apart by more than chance: {'; '.join(plain)}.</p>"
+        return [heading, _columns(sections, "groups"), rest * bool(plain)]
 
     def _contrast_list(self, kind: str, listed: Sequence[Contrast]) -> str:
-        headings = _figures("events", "rate", "others", "z")
+        headings = _figures("events", "rate", "rest", "z")
         lines = [f'<p class="heading"><b>{kind.capitalize()}</b>{headings}</p>']
         for group, term, events, rate, rate_elsewhere, z, is_significant in listed:
             score = f"<b>*{z:.1f}</b>" if is_significant else f"{z:.1f}"
