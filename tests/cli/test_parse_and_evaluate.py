@@ -48,7 +48,7 @@ def test_parse_prints_a_table_and_one_hint(toy_model):
 
 def test_parse_says_why_a_sentence_has_no_frames(toy_model):
     options = ["parse", f"{TEXT}\n\nx = f(y);", "--model", toy_model]
-    table = cli(*options, "--sense=none.01")
+    table = cli(*options, "--kind=noun")
     assert f"{TEXT}\n  (no frames pass the filters)" in table
     assert "x = f(y);\n  (not labelled: taken for code or a language" in table
     assert '"x = f(y);" was not labelled' in run("raysrl", *options, "--format=events")

@@ -27,7 +27,9 @@ def test_a_row_is_a_sentence_with_its_origin(toy_model, tmp_path):
         origin = [row.pop(name) for name in ("doc_id", "sentence_index", "source", "model")]
         del row["doc_key"]
         assert origin == ["a b.txt:1", index, (tmp_path / "in/a b.txt").as_uri(), labeler.digest]
-        assert_same(row, sentence)
+        # Null says that the model has no such stage, and an empty list that it resolved nothing.
+        assert row["references"] is None
+        assert_same(row | {"references": []}, sentence)
 
 
 def assert_same(stored, original):
