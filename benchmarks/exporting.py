@@ -1,10 +1,9 @@
 """Times search, report, export and select, as whole commands, on copies of a labelled output.
 
-    python benchmarks/exporting.py SILVER FOLDER [--words N] [--cores]
+    python benchmarks/exporting.py SILVER FOLDER [--words N] [--cores 1 2] [--only NAME ...]
 
-It repeats SILVER's parts in FOLDER, through the writer of `raysrl label`, until they hold N words,
-and again a tenth of that. FOLDER is kept for the next time. `--cores` compares two cores with one,
-which needs Linux and an idle machine.
+It repeats SILVER's parts in FOLDER under new ids, through the writer of `raysrl label`, until they
+hold N words. FOLDER is kept for the next time. It needs Linux and an idle machine.
 """
 
 import argparse
@@ -34,6 +33,8 @@ from raysrl.silver.reading import Silver
 from raysrl.silver.records import add_to_footer, record_in
 from raysrl.silver.schema import Origin, silver_schema, silver_writer
 
+# `search` and `report` use the cache that the first step makes.
+STEPS = ("cache", "search", "report", "select", "export")
 QUERIES = (
     "--agent Congress --verb pass",
     "--patient tax --format csv",
@@ -63,7 +64,7 @@ class Timing(NamedTuple):
         return f"{self.seconds:6.2f} s, {self.cpu_seconds:6.2f} CPU s, {self.megabytes:4.0f} MB"
 
 
-def timed(command: str, silver: Path, cores: int = 2) -> Timing:
+def timed(command: str, silver: Path, cores: int) -> Timing:
     name, *options = command.split()
     allowed = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))
     arguments = ["taskset", "-c", allowed, sys.executable, "-m", "raysrl", name, str(silver)]
@@ -123,38 +124,37 @@ def main() -> None:
     parser.add_argument("silver")
     parser.add_argument("folder", type=Path)
     parser.add_argument("--words", type=int, default=10_000_000)
-    parser.add_argument("--cores", action="store_true")
+    parser.add_argument("--cores", type=int, nargs="+", default=[1, 2])
+    parser.add_argument("--only", nargs="+", choices=STEPS, default=STEPS)
     given = parser.parse_args()
     source = Silver(Output(address_of(given.silver)))
-    labelling = labelling_seconds_per_word(source)
-    print(f"Labelling: {1 / labelling:,.0f} words/s on one core")
-    by = "".join(f" --by {name}" for name in source.kept_columns[:1])
+    if not ((silver := given.folder.absolute() / str(given.words)) / MANIFEST).exists():
+        replicate(source, silver, given.words)
+    output = Output(str(silver))
+    words, labelling = Silver(output).contents.totals["words"], labelling_seconds_per_word(source)
+    print(f"{words:,} words, which one core labels at {1 / labelling:,.0f} words/s")
+    by = "".join(f" --by {name}" for name in source.kept_columns[-1:])
     commands = {
-        "making the cache": "search --count verb",
-        "report with no cache": f"report{by} --output report.html",
-        "export": "export --rows events --format parquet --output events/",
+        "cache": "search --count verb",
+        "report": f"report{by} --output report.html",
         "select": "select --output todo.jsonl",
+        "export": "export --rows events --format parquet --output events/",
     }
-    for words in (given.words,) if given.cores else (given.words // 10, given.words):
-        if not ((silver := given.folder.absolute() / str(words)) / MANIFEST).exists():
-            replicate(source, silver, words)
-        print(f"{words:,} words")
-        for name, command in commands.items():
-            if name.startswith("report") and not given.cores:
-                name = "report"
-            timings = []
-            for cores in (1, 2) if given.cores else (1,):
-                if "cache" in name:
-                    shutil.rmtree(Output(str(silver)).cache, ignore_errors=True)
-                timings.append(timing := timed(command, silver, cores))
-                share = timing.seconds * cores / (labelling * words)
-                print(f"  {name:22} on {cores}: {timing}; {share:.1%} of labelling", flush=True)
-            if given.cores:
-                print(
-                    f"  {name:22} two cores take {timings[1][0] / timings[0][0]:.2f} of one's time"
-                )
-        for query in QUERIES:
-            print(f"  search {query:30} {timed(f'search {query}', silver)}", flush=True)
+    for step in given.only:
+        if step == "search":
+            for query in QUERIES:
+                timing = timed(f"search {query}", silver, max(given.cores))
+                print(f"search {query:30} {timing}", flush=True)
+            continue
+        seconds = []
+        for cores in given.cores:
+            if step == "cache":
+                shutil.rmtree(output.cache, ignore_errors=True)
+            timing = timed(commands[step], silver, cores)
+            seconds.append(timing.seconds)
+            share, ratio = seconds[-1] * cores / (labelling * words), seconds[-1] / seconds[0]
+            shares = f"{share:.1%} of labelling on as many cores, {ratio:.2f} of the first"
+            print(f"{step:6} on {cores}: {timing}; {shares}", flush=True)
 
 
 if __name__ == "__main__":

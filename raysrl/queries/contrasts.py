@@ -7,7 +7,7 @@ group, as in a quasi-Poisson model. Benjamini and Hochberg's rule then allows fo
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from raysrl.queries.terms import Kind, Term, Terms, has_all
@@ -22,6 +22,10 @@ class Group(NamedTuple):
     name: str | None
     documents: int
     events: int
+
+
+# A group, its events with some term, and the sum over its documents of count² / size.
+_Count = tuple[Group, int, float]
 
 
 class Contrast(NamedTuple):
@@ -50,24 +54,9 @@ def groups_of(terms: Terms) -> list[Group]:
     return [Group(*row) for row in terms.database.run(sizes)]
 
 
-def contrasts(terms: Terms, kind: Kind, groups: Sequence[Group]) -> list[Contrast]:
-    """The terms of that kind that are clearly commoner in some group, strongest first."""
-    columns = ", ".join(kind)
-    rows = terms.database.run(
-        f"""WITH in_documents AS MATERIALIZED (
-                   SELECT {columns}, document_id, count(DISTINCT id) AS n FROM statements
-                   WHERE {has_all(kind)} GROUP BY ALL),
-                 common AS (
-                   SELECT {columns} FROM in_documents GROUP BY ALL HAVING sum(n) >= {_FEWEST_EVENTS}
-                   ORDER BY sum(n) DESC, {columns} LIMIT {_MOST_TERMS})
-            SELECT {columns}, name, sum(n), sum(n * n / size)
-            FROM in_documents JOIN common USING ({columns}) JOIN documents USING (document_id)
-            GROUP BY ALL"""
-    )
-    by_name = {group.name: group for group in groups}
-    by_term: dict[Term, list[tuple[Group, int, float]]] = defaultdict(list)
-    for *parts, name, events, squares in rows:
-        by_term[Term(kind, tuple(parts))].append((by_name[name], events, squares))
+def contrasts(terms: Terms, kinds: Iterable[Kind], groups: Sequence[Group]) -> list[Contrast]:
+    """The terms of those kinds that are clearly commoner in some group, strongest first."""
+    by_term = {term: n for kind in kinds for term, n in _counts(terms, kind, groups).items()}
     all_events = sum(group.events for group in groups)
     found = [c for term, counts in by_term.items() for c in _tested(term, counts, all_events)]
     found.sort(key=lambda contrast: (-contrast.z, contrast.term, contrast.group))
@@ -85,10 +74,28 @@ def contrasts(terms: Terms, kind: Kind, groups: Sequence[Group]) -> list[Contras
     ]
 
 
-def _tested(
-    term: Term, counts: Sequence[tuple[Group, int, float]], all_events: int
-) -> Iterator[Contrast]:
-    """`counts` has each group's events with the term, and its documents' sum of count² / size."""
+def _counts(terms: Terms, kind: Kind, groups: Sequence[Group]) -> dict[Term, list[_Count]]:
+    """The commonest terms of that kind, each with a count for every group that has it."""
+    columns = ", ".join(kind)
+    rows = terms.database.run(
+        f"""WITH in_documents AS MATERIALIZED (
+                   SELECT {columns}, document_id, count(DISTINCT id) AS n FROM statements
+                   WHERE {has_all(kind)} GROUP BY ALL),
+                 common AS (
+                   SELECT {columns} FROM in_documents GROUP BY ALL HAVING sum(n) >= {_FEWEST_EVENTS}
+                   ORDER BY sum(n) DESC, {columns} LIMIT {_MOST_TERMS})
+            SELECT {columns}, name, sum(n), sum(n * n / size)
+            FROM in_documents JOIN common USING ({columns}) JOIN documents USING (document_id)
+            GROUP BY ALL"""
+    )
+    by_name = {group.name: group for group in groups}
+    by_term: dict[Term, list[_Count]] = defaultdict(list)
+    for *parts, name, events, squares in rows:
+        by_term[Term(kind, tuple(parts))].append((by_name[name], events, squares))
+    return by_term
+
+
+def _tested(term: Term, counts: Sequence[_Count], all_events: int) -> Iterator[Contrast]:
     total = sum(events for _, events, _ in counts)
     pearson = math.fsum(squares * group.events / n - n for group, n, squares in counts)
     freedom = sum(group.documents - 1 for group, _, _ in counts)

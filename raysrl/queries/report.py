@@ -79,11 +79,11 @@ class _Findings:
         actors = [key for key in actors if any(term.parts[0] == key for term in arrows)][:_ACTORS]
         self._arrows = {t: n for key in actors for t, n in arrows.items() if t.parts[0] == key}
         self._groups = [] if column is None else groups_of(terms)
-        self._contrasts: dict[str, dict[str, list[Contrast]]] = defaultdict(dict)
-        for name, kind in _COMPARED.items() if self._groups else ():
-            for contrast in contrasts(terms, kind, self._groups):
-                listed = self._contrasts[contrast.group].setdefault(name, [])
-                listed += [contrast] * (len(listed) < _CONTRASTS)
+        self._contrasts: dict[str, dict[Kind, list[Contrast]]] = defaultdict(dict)
+        for contrast in contrasts(terms, _COMPARED.values(), self._groups) if self._groups else ():
+            listed = self._contrasts[contrast.group].setdefault(contrast.term.kind, [])
+            if len(listed) < _CONTRASTS:
+                listed.append(contrast)
         lists = (self._triples, self._arrows, *self._lists.values())
         shown: list[tuple[Term, str | None]] = [(term, None) for found in lists for term in found]
         for by_kind in self._contrasts.values():
@@ -119,7 +119,12 @@ class _Findings:
             title = isolated(_group_title(name))
             size = f"{counted(documents, 'document')}, {counted(events, 'asserted event')}"
             found = {} if name is None else self._contrasts.get(name, {})
-            if lists := "".join(self._contrast_list(*item) for item in found.items()):
+            lists = "".join(
+                self._contrast_list(heading, found[kind])
+                for heading, kind in _COMPARED.items()
+                if kind in found
+            )
+            if lists:
                 sections.append(f"<section><h3>{title}</h3><p>{faint(size)}</p>{lists}</section>")
             else:
                 plain.append(f"{title} {faint(f'({size})')}")
