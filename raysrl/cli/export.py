@@ -3,7 +3,7 @@
 import functools
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, cast, get_args
 
 from typer import Argument, BadParameter, Option
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from raysrl.silver.contents import Contents
     from raysrl.silver.reading import Silver
 
+_Format = Literal[FormatName, "csv", "parquet"]
 Source = Annotated[str, Argument(metavar="OUT", help="What `raysrl label` wrote.")]
 Target = Annotated[str | None, Option(metavar="FILE", help="Local or s3://. Default: print it.")]
 Aliases = Annotated[
@@ -30,8 +31,9 @@ Aliases = Annotated[
 def export(
     source: Source,
     format: Annotated[
-        Literal[FormatName, "csv", "parquet"], Option(help="csv and parquet are flat tables.")
-    ],
+        _Format | None,
+        Option(help="Default: the file's ending, parquet in a folder, or csv. Those two are flat."),
+    ] = None,
     rows: Annotated[
         Literal["arguments", "events", "triples"], Option(help="What a flat table has a row for.")
     ] = "arguments",
@@ -57,11 +59,12 @@ def export(
     from raysrl.silver.flat_tables import FlatExport
 
     selection = selection_of(kind, sense, role, min_score, min_factuality, status)
+    is_folder = output is not None and (output.endswith("/") or Path(output).is_dir())
+    format = format or _usual_format(output, is_folder)
     if format == "parquet" and not output:
         raise BadParameter("parquet needs a file", param_hint="--output")
     if rows != "arguments" and format not in ("csv", "parquet"):
         raise BadParameter(f"{rows} need --format csv or parquet", param_hint="--rows")
-    is_folder = output is not None and (output.endswith("/") or Path(output).is_dir())
     silver = _opened(source, None if is_folder else output)
     if missing := silver.contents.missing:
         unfinished = f"{source} is not whole: {'; '.join(missing)}"
@@ -112,6 +115,13 @@ def report(
         page = answered(write, address, groups, execute, say)
     with result_stream(output) as stream:
         stream.write(page.encode())
+
+
+def _usual_format(output: str | None, is_folder: bool) -> _Format:
+    ending = "parquet" if is_folder else Path(output).suffix[1:].lower() if output else "csv"
+    if ending not in get_args(_Format):
+        raise BadParameter(f"give one, since {output} does not end in one", param_hint="--format")
+    return cast(_Format, ending)
 
 
 def _opened(source: str, output: str | None) -> "Silver":

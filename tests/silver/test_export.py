@@ -120,6 +120,16 @@ def csv_rows(printed):
 
 
 @local
+def test_without_a_format_the_target_gives_one(silver):
+    assert cli("export", silver) == cli("export", silver, "--format=csv")
+    cli("export", silver, "--output=rows.JSONL")
+    assert Path("rows.JSONL").read_text() == cli("export", silver, "--format=jsonl")
+    cli("export", silver, "--rows=events", "--output=flat/")
+    assert pq.read_table("flat").num_rows > 0
+    assert "--format" in cli("export", silver, "--output=rows.xlsx", code=2)
+
+
+@local
 def test_events_are_the_same_in_every_table(silver, toy_model):
     options = ["export", silver, "--rows=events"]
     cli(*options, "--format=parquet", "--output=events.parquet")
