@@ -21,6 +21,7 @@ _LIGHT_VERB_LINKS = frozenset({"ARGM-LVB", "ARGM-PRR"})
 
 # The form of the first verb in a verb group. A noun or an adjective has none.
 Form = Literal["none", "infinitive", "gerund", "base", "present", "past"]
+NON_FINITE = ("infinitive", "gerund")
 
 
 @dataclass(slots=True, eq=False)
@@ -61,7 +62,9 @@ class Clause:
     modal_index: int = -1
     adverbs: tuple[int, ...] = ()
 
-    # `composition.set_stances` sets these: before its own modal and negation apply, and after.
+    # `composition.set_stances` sets these: the clause that its context comes from, and its stance
+    # before its own modal and negation apply, and after.
+    governor: "Clause | None" = None
     context: Stance = FACT
     stance: Stance | None = None
 
@@ -160,10 +163,16 @@ def _find_enclosing(clauses: list[Clause], length: int) -> bool:
     return has_light_verb
 
 
+def _size(enclosing: tuple[Argument, Clause]) -> float:
+    """Of two arguments with one span, a numbered one says more."""
+    argument = enclosing[0]
+    return argument.end - argument.start - 0.5 * (argument.role in HOLDING)
+
+
 def _find_holder(clause: Clause) -> None:
     """Finds the smallest numbered argument that holds the clause as more than a description."""
     if len(clause.enclosing) > 1:
-        clause.enclosing.sort(key=lambda pair: pair[0].end - pair[0].start)
+        clause.enclosing.sort(key=_size)
     for argument, holder in clause.enclosing:
         if argument.role not in HOLDING:
             if clause.verb and clause.described < 0 and describes(clause, argument):

@@ -16,6 +16,7 @@ from raysrl.events.participants.spans import phrases_of
 from raysrl.events.participants.tree import Tree
 from raysrl.events.phrases import RELATIVE_IN_ANY_CASE, participant_text, referent
 from raysrl.events.status.composition import STANCE_WORDS, set_stances
+from raysrl.events.status.quotations import with_quotations
 from raysrl.events.status.stance import FACT, Status, factuality_of, status_of
 
 # Other fields of an Event say what these roles do.
@@ -103,7 +104,7 @@ def events_by_sentence(
 ) -> Iterator[list[Event]]:
     """The events of each sentence of one document, with `parent` counted across them all."""
     count = 0
-    for index, sentence in enumerate(sentences):
+    for index, sentence in enumerate(with_quotations(sentences)):
         events = events_in(sentence, index, lexicon, min_score, is_rated, count)
         count += len(events)
         yield events

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Set
-from itertools import pairwise
 
 from raysrl.core.annotation import Sentence
-from raysrl.events.clauses import NUMBERED, Clause, Form
+from raysrl.events.clauses import NON_FINITE, NUMBERED, Clause, Form
+from raysrl.events.coordination import join_to_conjunct
 from raysrl.events.negation import NEGATIVE_WORDS, NOT, find_negation
 from raysrl.events.status.signatures import SIGNATURES
 
@@ -35,12 +35,10 @@ _ADVERBS = NOT | frozenset(
     "thereafter therefore thus well yet".split()
 )
 _HEDGES = SIGNATURES["adverb"]
-_COORDINATORS = frozenset({"and", "or", "and/or", "but", ",", ";", ")", "/"})
 _BEFORE_AN_ITEM = (":", ";", ")")
 _IN_A_VERB_GROUP = frozenset({*_AUXILIARIES, *_ADVERBS, *_BEFORE_AN_ITEM, "no"})
 _OPENS_A_LIST = frozenset({"to", "for", "from", "not", *_FULL_MODALS})
 _LONGEST_LIST = 400
-NON_FINITE = ("infinitive", "gerund")
 
 
 def read_clauses(
@@ -64,10 +62,8 @@ def read_clauses(
         if clause.verb:
             if clause.form == "infinitive":
                 _read_semi_modal(clause, clauses, words)
-            if verbs and (clause.form in NON_FINITE or words[clause.before] in _COORDINATORS):
-                _join_to_conjunct(clause, verbs, words)
-            elif verbs and clause.subject and words[clause.subject.start - 1] == "that":
-                _join_to_that_clause(clause, clause.subject.start - 1, verbs, words)
+            if verbs:
+                join_to_conjunct(clause, verbs, words, sentence.syntax)
             verbs.append(clause)
     if has_negation:
         for clause in reversed(verbs):
@@ -175,88 +171,6 @@ def _read_semi_modal(clause: Clause, clauses: list[Clause], words: list[str]) ->
     clause.modal, clause.modal_index, clause.form = _SEMI_MODALS[words[index]], index, "present"
     if index and words[index - 1] in NOT:
         clause.negation = index - 1
-
-
-def _join_to_conjunct(clause: Clause, earlier: list[Clause], words: list[str]) -> None:
-    """Gives "sell" the form, modal and negation of "copy" in "shall not copy or sell"."""
-    # The second may repeat the "to" or the preposition of the first.
-    is_marked = clause.form == "infinitive" or words[clause.before] in ("for", "from", "of")
-    index = clause.before - is_marked
-    if index < 0 or words[index] not in _COORDINATORS:
-        return
-    # After a comma, an infinitive is a purpose, unless the list of them goes on.
-    if clause.form == "infinitive" and words[index] == "," and not _has_a_last_item(words, index):
-        return
-    first = None if clause.is_listed else _first_conjunct(clause, earlier, words)
-    if first is None or any(holder is clause for _, holder in first.enclosing):
-        return
-    if is_marked and clause.form == "gerund" and words[first.before] != words[clause.before]:
-        return
-    coordinator = words[index]
-    is_bare = clause.first_verb == clause.anchor or words[clause.first_verb] == "be"
-    clause.conjunct_of = first
-    if not is_bare or (coordinator == "but" and clause.form == "past"):
-        return
-    # After "and", a past tense or a second "to" starts afresh.
-    shares_negation = coordinator != "but" and (
-        coordinator != "and" or clause.form not in ("past", "infinitive", "present")
-    )
-    if clause.negation is None and shares_negation and (first.negation or 0) < first.anchor:
-        clause.negation = first.negation
-    if clause.modal is None:
-        clause.modal, clause.modal_index = first.modal, first.modal_index
-    clause.form, clause.subject = first.form, clause.subject or first.subject
-    clause.adverbs = clause.adverbs or first.adverbs
-
-
-def _join_to_that_clause(
-    clause: Clause, that: int, earlier: list[Clause], words: list[str]
-) -> None:
-    """Joins "it hid them" to "it paid bribes" in "said it paid bribes, and that it hid them"."""
-    if that > 0 and words[that - 1] in ("and", "but", "or", ";"):
-        embedded = [c for c in earlier[-20:] if c.holder and c.form not in NON_FINITE]
-        marked = [c for c in embedded if c.subject and words[c.subject.start - 1] == "that"]
-        clause.conjunct_of = next(iter(marked or embedded), None)
-
-
-def _has_a_last_item(words: list[str], start: int) -> bool:
-    return any(pair in (("and", "to"), ("or", "to")) for pair in pairwise(words[start:]))
-
-
-def _first_conjunct(clause: Clause, earlier: list[Clause], words: list[str]) -> Clause | None:
-    """The nearest earlier verb with the same inflection, and if possible the same subject."""
-    subject, nearest = clause.subject, None
-    has_auxiliary = clause.first_verb < clause.anchor and clause.form in ("present", "past")
-    inflection = _inflection(clause, words)
-    for other in reversed(earlier[-20:]):
-        if subject and other.anchor < subject.start:
-            break
-        if has_auxiliary:
-            matches = other.form not in NON_FINITE and (other.described < 0 or not clause.modal)
-        elif clause.form == "infinitive":
-            matches = other.form == "infinitive"
-        else:
-            matches = inflection == _inflection(other, words) or (
-                clause.form == other.form and clause.form != "base"
-            )
-        if matches:
-            if clause.modal and not has_auxiliary and other.modal_index != clause.modal_index:
-                continue
-            if subject and other.subject and other.subject.start == subject.start:
-                return other
-            if subject and not other.subject and other.form in NON_FINITE:
-                return other
-            if not subject and other.described < 0:
-                nearest = nearest or other
-    return nearest
-
-
-def _inflection(clause: Clause, words: list[str]) -> str:
-    assert clause.verb
-    word = words[clause.anchor]
-    if word == clause.verb.lemma.partition("_")[0] or words[clause.first_verb] == "be":
-        return ""
-    return "ing" if word[-3:] == "ing" else "s" if word[-1:] == "s" else "ed"
 
 
 def _raise_negation(clause: Clause, negation: int) -> None:

@@ -17,6 +17,7 @@ from raysrl.core.gc_pause import gc_paused
 from raysrl.core.lexicon import Lexicon
 from raysrl.events.event import Event, events_by_predicate, events_in, has_ratings
 from raysrl.events.filters import Selection
+from raysrl.events.status.quotations import Quotations
 from raysrl.events.tables import (
     EVENT_COLUMNS,
     TRIPLE_COLUMNS,
@@ -80,10 +81,11 @@ class FlatExport:
             write_parquet(self._schema, chunks, stream)
 
     def _tables(self, part: PartReader) -> Iterator[pa.Table]:
-        selection, events_before = self._selection, 0
+        selection, events_before, quotations = self._selection, 0, Quotations()
 
         def rows_of(sentence: Sentence, index: int) -> list[Row]:
             nonlocal events_before
+            sentence = quotations.marked(sentence, index)
             if self._rows == "arguments":
                 kept = selection.apply(sentence) if selection else sentence
                 by_predicate = events_by_predicate(sentence, self._is_rated) if kept.frames else {}

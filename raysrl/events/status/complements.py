@@ -7,11 +7,13 @@ from raysrl.events.clauses import NUMBERED, Clause
 from raysrl.events.status.regions import text_of
 from raysrl.events.status.signatures import SIGNATURES, UNKNOWN, Signature, signature_of
 from raysrl.events.status.sources import speaker_of
-from raysrl.events.status.stance import Effect, Stance, embedded
+from raysrl.events.status.stance import Effect, Stance, affirmed, embedded
 
 PREPOSITIONS = frozenset("about against as at for from in into of on over to with".split())
 _VERDICTS = SIGNATURES["verdict"]
 _WRITER = ("i", "we")
+# "Cannot believe that" and "cannot deny that" grant their clause.
+_UNDENIABLE = ("believe", "deny")
 _BINDING_THEMSELVES = ("responsible", "agree", "undertake", "promise", "commit", "covenant")
 # What a party to a contract does to one of its terms.
 _ACCEPTING = frozenset(
@@ -64,6 +66,8 @@ def under_word(
     holder: Clause | None,
 ) -> Stance:
     """The stance of the complement of the word at `index`, whose own stance is `outer`."""
+    if words[index + 1 : index + 3] == ["not", "guilty"]:
+        signature, outer = SIGNATURES["ing"]["deny"], affirmed(outer)
     effect = (signature or UNKNOWN)[outer.negated]
     speaker, first = None, index
     if holder is not None:
@@ -80,7 +84,7 @@ def under_word(
         negation = (holder.copula or holder).negation
         if negation is not None and 0 < index - negation <= 4:
             first = negation - (words[negation] in ("n't", "n’t") and negation > 0)
-    if effect.status == "reported":
+    if effect.status == "reported" or words[index] == "convicted":
         modifiers = [a.end - 1 for a in holder.arguments if a.role[3:4] == "M"] if holder else []
         for position in (index - 1, *modifiers):
             if position >= 0 and (verdict := _VERDICTS.get(words[position])):
@@ -94,6 +98,8 @@ def under_word(
 def _adjusted(effect: Effect, outer: Stance, holder: Clause, person: str) -> Effect:
     """Allows for who the subject is: "I think", "I don't know that", "if you know that"."""
     is_present = (holder.copula or holder).form != "past"
+    if holder.modal in ("can", "could") and outer.negated and holder.frame.lemma in _UNDENIABLE:
+        return Effect("asserted", weight=0.7)
     if effect.subject_speaks and person in _WRITER:
         # The writer's own opinion is a hedge, and nobody else's word.
         return Effect("uncertain", effect.negated, min(1, effect.weight + 0.2))
@@ -124,7 +130,10 @@ def _is_the_rule(holder: Clause, word: str, outer: Stance, effect: Effect) -> bo
 
 def bearer_of_duty(clause: Clause) -> Argument | None:
     """Who must act, where the verb's own frame lacks it: "*you* are responsible for paying"."""
-    holder = (clause.conjunct_of or clause).holder
+    first = clause
+    while first.conjunct_of:
+        first = first.conjunct_of
+    holder = first.holder or (first.governor if first.is_listed else None)
     if not holder or clause.subject or clause.first_verb != clause.anchor or not clause.verb:
         return None
     subject = holder.subject or (holder.copula and holder.copula.subject)

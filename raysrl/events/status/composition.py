@@ -5,13 +5,22 @@ from dataclasses import replace
 
 from raysrl.core.annotation import Argument, Sentence
 from raysrl.events.clauses import Clause
-from raysrl.events.grammar import NON_FINITE
 from raysrl.events.status import contexts
+from raysrl.events.status.complements import accepts_a_term
 from raysrl.events.status.descriptions import is_after_any, of_noun, under_modifier
+from raysrl.events.status.governors import governors_of
 from raysrl.events.status.modals import reading_of
+from raysrl.events.status.quotations import QUOTATION_MARKS, QuotedSentence
 from raysrl.events.status.regions import OPEN, OPENING_WORDS, SUPPOSED, Region, regions_of, text_of
 from raysrl.events.status.signatures import SIGNATURES
-from raysrl.events.status.sources import SOURCE_WORDS, Source, rest_of_report, sources_of
+from raysrl.events.status.sources import (
+    SOURCE_WORDS,
+    Source,
+    asides_of,
+    quotations_of,
+    rest_of_report,
+    sources_of,
+)
 from raysrl.events.status.stance import (
     FACT,
     Effect,
@@ -24,13 +33,11 @@ from raysrl.events.status.stance import (
 
 _MODALS, _ADVERBS = SIGNATURES["modal"], SIGNATURES["adverb"]
 _MODIFIERS = frozenset(SIGNATURES["modifier"])
-STANCE_WORDS = OPENING_WORDS | SOURCE_WORDS | _MODIFIERS | {"?", "any"}
+STANCE_WORDS = OPENING_WORDS | SOURCE_WORDS | QUOTATION_MARKS | _MODIFIERS | {"?", "any"}
 _REPORTED = Effect("reported", weight=0.85)
 _UNSURE = Stance("uncertain", weight=0.4)
 # Clauses nested deeper than this are uncertain.
 _MOST_DEPTH = 100
-# How many clauses away to look for a verb that governs one which no frame holds.
-_NEAR = 30
 # A rating under this overrules an assertion that no word accounts for.
 _DOUBTED = -0.15
 # "Nearly doubled" gives an amount, where "nearly fell" denies the fall.
@@ -43,7 +50,7 @@ def set_stances(
     """Call `grammar.read_clauses` first. `signs` has the sentence's `STANCE_WORDS`."""
     composer = _Composer(clauses, sentence, words, signs)
     last = len(words) - 1
-    is_plain = not (composer.regions or composer.sources or "?" in signs)
+    is_plain = not (composer.regions or composer.sources or "?" in signs or "next" in signs)
     for clause in clauses:
         if clause.stance is None:
             # The commonest case needs none of the rules.
@@ -52,7 +59,8 @@ def set_stances(
             else:
                 composer.compose(clause)
         if clause.stance is FACT and clause.anchor < last and words[clause.anchor + 1] == "that":
-            composer.sources = [*composer.sources, *rest_of_report(sentence, words, clause)]
+            if not accepts_a_term(clause, words):
+                composer.sources = [*composer.sources, *rest_of_report(sentence, words, clause)]
 
 
 def _is_a_plain_statement(clause: Clause) -> bool:
@@ -104,6 +112,10 @@ class _Composer:
                 self.dependents = {c for region in self.regions for c in region.dependents}
             if not SOURCE_WORDS.isdisjoint(signs):
                 self.sources = sources_of(sentence, words, clauses)
+        if sentence.syntax and "parataxis" in sentence.syntax.relations:
+            self.sources = [*self.sources, *asides_of(sentence, sentence.syntax, words, clauses)]
+        if isinstance(sentence, QuotedSentence) or not QUOTATION_MARKS.isdisjoint(signs):
+            self.sources = [*self.sources, *quotations_of(sentence)]
         # The clauses that wait for an outer one. Frames may hold each other in a circle.
         self.waiting: list[Clause] = []
 
@@ -172,28 +184,10 @@ class _Composer:
 
     def _governor(self, clause: Clause) -> tuple[Argument | None, Clause | None]:
         """The clause around this one, with the argument that holds it, if any does."""
-        if clause.is_listed and clause.form in NON_FINITE:
-            for other in self.clauses:
-                if 0 < clause.before - other.frame.predicate <= 2 and self._is_composed(other):
-                    return None, other
-        for phrase, holder in clause.enclosing:
-            # A relative clause or a participle does not govern the noun that it describes.
-            if (holder.has_split_role or holder.described >= 0) and contexts.is_described_by(
-                phrase, holder
-            ):
-                continue
+        for phrase, holder in governors_of(self.sentence, self.words, self.clauses, clause):
             if holder.stance or self._is_composed(holder):
+                clause.governor = holder
                 return phrase, holder
-        if contexts.can_stand_alone(clause, self.words):
-            return None, None
-        # No frame holds it, so the nearest verb does: an earlier one if possible.
-        index = clause.index
-        earlier = self.clauses[max(index - _NEAR, 0) : index]
-        later = self.clauses[index + 1 : index + _NEAR]
-        main = [other for other in later if not other.enclosing and other.form not in NON_FINITE]
-        for other in (*reversed(earlier), *main):
-            if other.verb and other.described < 0 and self._is_composed(other):
-                return None, other
         return None, None
 
     def _region(self, clause: Clause) -> Region | None:
@@ -213,7 +207,7 @@ class _Composer:
         """Reported, if it lies in someone's words. A term in quotation marks is no report."""
         for source in self.sources:
             # A short quotation is a term or a title.
-            is_clause = not source.is_quotation or source.end - source.start > (
+            is_clause = not source.may_be_a_term or source.end - source.start > (
                 4 if clause.verb else 9
             )
             if is_clause and source.start <= clause.anchor < source.end:
@@ -242,7 +236,7 @@ class _Composer:
     def _under_modal(
         self, clause: Clause, stance: Stance, reading: str, is_counterfactual: bool
     ) -> Stance:
-        if reading == "will" and clause.holder and contexts.is_a_promise(clause, self.words):
+        if reading == "will" and contexts.is_a_promise(clause, self.words):
             reading = "shall"
         elif reading == "would" and is_counterfactual:
             reading = "would_have"

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from raysrl.core.annotation import Argument, Sentence
-from raysrl.events.clauses import HOLDING, Clause, describes, is_head_of
-from raysrl.events.grammar import NON_FINITE
+from raysrl.events import arcs
+from raysrl.events.clauses import HOLDING, NON_FINITE, Clause, describes, is_head_of
 from raysrl.events.status import descriptions
 from raysrl.events.status.adjuncts import TIMES, of_adjunct
 from raysrl.events.status.complements import (
@@ -26,30 +26,6 @@ _BEFORE_AN_ORDER = frozenset({*',;:.)(-–—•*"“', "so", "and", "but", "or"
 _ADVERBIAL = TIMES | {"by", "through", "because", "since", "although", "though", "without"}
 
 
-def is_described_by(phrase: Argument, clause: Clause) -> bool:
-    """Whether the phrase is the noun that a relative clause or a participle hangs on."""
-    if phrase.start <= clause.described < phrase.end:
-        return True
-    for argument in clause.arguments:
-        if argument.role[0] == "R" and argument.role[2:] == phrase.role:
-            return phrase.end <= argument.start
-    return False
-
-
-def can_stand_alone(clause: Clause, words: list[str]) -> bool:
-    """False if it must hang on some other clause, even though no frame says which."""
-    if not clause.verb or clause.form == "infinitive":
-        return False
-    if clause.form == "gerund":
-        return "?" in words[-2:]
-    subject = clause.subject
-    if subject is None:
-        return clause.form != "past" or clause.first_verb < clause.anchor or clause.anchor < 2
-    if subject.start and words[subject.start - 1] in ("that", "where"):
-        return False
-    return clause.before < 0 or words[clause.before] not in ("that", "which", "who")
-
-
 def of_main_clause(sentence: Sentence, words: list[str], clause: Clause, outer: Stance) -> Stance:
     """A statement, a question, an order or a heading."""
     if "?" in words[-2:] and not _is_taken_for_granted(words, clause):
@@ -61,6 +37,13 @@ def of_main_clause(sentence: Sentence, words: list[str], clause: Clause, outer: 
         return outer if is_named or clause.negation is not None else embedded(outer, OPEN, None)
     if clause.form != "past" and _is_imperative(words, clause):
         return embedded(outer, _ORDERED, sentence.tokens[clause.anchor].text)
+    if not clause.modal and not clause.subject and words[clause.before] == ")":
+        # The item of a list, such as "(b) breaks the law", hangs on an earlier sentence.
+        return embedded(outer, OPEN, None)
+    if clause.form == "present" and not clause.modal and "next" in words:
+        for argument in clause.arguments:
+            if argument.role == "ARGM-TMP" and words[argument.start] == "next":
+                return embedded(outer, INTENDED, argument.text) if " " in argument.text else outer
     return outer
 
 
@@ -92,7 +75,7 @@ def _is_imperative(words: list[str], clause: Clause) -> bool:
 
 def is_a_promise(clause: Clause, words: list[str]) -> bool:
     """True for the "will" of "you agree that you will pay"."""
-    holder, subject = clause.holder, clause.subject
+    holder, subject = (clause.conjunct_of or clause).holder, clause.subject
     if not (holder and subject and holder.subject and accepts_a_term(holder, words)):
         return False
     return subject.text.lower() == holder.subject.text.lower()
@@ -226,6 +209,14 @@ def _after_word(
     has_marker = marker > 0 and (words[marker] in PREPOSITIONS or words[marker] == "that")
     index = marker - has_marker
     index -= index > 0 and words[index] == "not"
+    if words[marker] == "that" and sentence.syntax:
+        # The noun may lie further off: "a *rumour* spread through the town that".
+        node = arcs.node_of(sentence.syntax, clause)
+        parent, relation = sentence.syntax.parents[node], sentence.syntax.relations[node]
+        if relation == "acl" and parent < index and signature_of("that", words[parent]):
+            index = parent
+        elif relation == "acl:relcl" and not signature_of("that", words[index]):
+            return None
     if index < 0 or not has_marker or words[index] in ("and", "but", "or", ",", ";"):
         return None
     outer, is_holder = holder.stance or FACT, index == holder.frame.predicate

@@ -17,9 +17,11 @@ from raysrl.events.status.stance import FACT, Stance, affirmed, background, embe
 _KNOWN = frozenset("this these our my".split())
 _POSSESSIVES = frozenset("his her its their your".split())
 DEFINITE = _KNOWN | _POSSESSIVES | frozenset("the that those 's ’s ' ’".split())
+# "Your" speaks to any reader, so "your request" may never be made.
+_SPECIFIC = DEFINITE - {"your"}
 _PERFORMING = frozenset(
-    "begin carry complete conduct do finish give hold launch make perform start take undergo "
-    "undertake".split()
+    "begin carry complete conduct do file finish give hold issue launch make obtain perform provide "
+    "send start submit take undergo undertake".split()
 )
 _ANY = frozenset("any anyone anybody anything whoever whatever whichever".split())
 _UNREAL = _ANY | {"without"}
@@ -80,7 +82,7 @@ def of_noun(
     if outer.status == "asserted" and not outer.negated:
         if determiner in _ANY:
             return embedded(outer, SUPPOSED, determiner)
-        return FACT if outer.condition is None or determiner in DEFINITE else outer
+        return FACT if outer.condition is None or determiner in _SPECIFIC else outer
     # The first noun of "export controls" names a kind of thing, and is no event of its own.
     is_compound = phrase is not None and phrase.head == index + 1 and clause.frame.kind == "noun"
     if determiner in ("this", "these") and outer.status != "reported":
@@ -91,7 +93,7 @@ def of_noun(
         return found
     if outer.status in _RULES:
         # What a rule only mentions is supposed, and is not itself required or allowed.
-        if is_object and role == "ARG1" and words[start] not in PREPOSITIONS:
+        if is_object and role == "ARG1" and holder.frame.lemma in _PERFORMING:
             return outer
         return embedded(Stance(condition=outer.condition), SUPPOSED, outer.cue)
     # "Will conduct the review" and "can make their inquiries" are about the event itself.
@@ -101,7 +103,7 @@ def of_noun(
         and not outer.negated
         and (holder.frame.lemma in _PERFORMING or determiner in _POSSESSIVES)
     )
-    if determiner in DEFINITE and words[index] not in POWERS and not is_done:
+    if determiner in _SPECIFIC and words[index] not in POWERS and not is_done:
         return background(outer)
     if outer.status != "asserted":
         return outer if is_object and outer.status != "reported" else affirmed(outer)
@@ -199,7 +201,13 @@ def of_description(words: list[str], clause: Clause, head: int, outer: Stance) -
     is_specific = determiner in DEFINITE and (
         is_finite_past or (is_past_or_known and outer.status not in _RULES)
     )
-    if is_aside or is_specific or (is_finite_past and outer.status != "asserted" and determiner):
+    is_earlier = words[clause.first_verb] == "had" and clause.first_verb < clause.anchor
+    if (
+        is_aside
+        or is_specific
+        or is_earlier
+        or (is_finite_past and outer.status != "asserted" and determiner)
+    ):
         return FACT
     if (
         outer.status == "asserted"

@@ -1,7 +1,7 @@
 """Stretches of a sentence that one word opens: conditions and "whether" clauses.
 
-They are found from the words, and the frames only say where they end, so a missed or mislabelled
-argument does not lose them.
+They are found from the words. The frames and the parse only say where they end and what they
+depend on, so a missed or mislabelled argument does not lose them.
 """
 
 import re
@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from itertools import compress, count
 
 from raysrl.core.annotation import Sentence
-from raysrl.events.clauses import HOLDING, Clause
-from raysrl.events.grammar import NON_FINITE
+from raysrl.events import arcs
+from raysrl.events.clauses import HOLDING, NON_FINITE, Clause
 from raysrl.events.status.signatures import signature_of
 from raysrl.events.status.stance import Effect
 
@@ -116,10 +116,12 @@ def _region(
         if start - 1 <= argument.start < body < argument.end
         and (argument.start >= start or argument.role not in HOLDING or kind == "open")
     ]
-    if kind in ("time", "adjunct") and not marked and (start or words[0] != "where"):
+    parsed = _adverbial_clause(sentence, clauses, body)
+    if kind in ("time", "adjunct") and not (marked or parsed) and (start or words[0] != "where"):
         return None
     inner = next((c for c in clauses if c.verb and c.anchor >= body), None)
-    end = max(a.end for a, _ in marked) if marked else _guessed_end(words, clauses, start, body)
+    ends = [argument.end for argument, _ in marked] + ([parsed[0]] if parsed else [])
+    end = max(ends) if ends else _guessed_end(words, clauses, start, body)
     if ":" in words[body : body + 1]:
         end = len(words)
     elif start == 0 and kind == "condition" and "then" in words[end:]:
@@ -130,6 +132,7 @@ def _region(
     inner = inner if inner and inner.anchor < end else None
     is_complement = any(argument.role in HOLDING for argument, _ in marked)
     owners = [clause for argument, clause in marked if argument.role not in HOLDING]
+    owners = [parsed[1]] if parsed and not marked else owners
     opens_a_clause = bool(inner and inner.subject and inner.subject.start in (body, body + 1))
     if kind == "inverted":
         is_region = opens_a_clause
@@ -151,6 +154,23 @@ def _region(
     is_unreal = _is_counterfactual(words, start, inner, dependents)
     effect = _COUNTERFACTUAL if is_unreal else SUPPOSED
     return Region(start, end, effect, cue, text, [] if kind == "concession" else dependents)
+
+
+def _adverbial_clause(
+    sentence: Sentence, clauses: list[Clause], body: int
+) -> tuple[int, Clause] | None:
+    """By the parse: the end of the clause that opens just before `body`, and the one it modifies."""
+    syntax = sentence.syntax
+    if syntax is None:
+        return None
+    opener = body - 1
+    if syntax.relations[opener] == "fixed":
+        opener = syntax.parents[opener]
+    head = syntax.parents[opener]
+    if head < body or syntax.relations[head] != "advcl":
+        return None
+    modified = arcs.clause_at(syntax, clauses, syntax.parents[head])
+    return (arcs.subtree(syntax, head)[1], modified) if modified else None
 
 
 def _guessed_end(words: list[str], clauses: list[Clause], start: int, body: int) -> int:

@@ -2,15 +2,16 @@
 
 from typing import NamedTuple
 
-from raysrl.core.annotation import Sentence, argument_over
+from raysrl.core.annotation import Sentence, Syntax, argument_over
+from raysrl.events import arcs
 from raysrl.events.clauses import Clause
 from raysrl.events.participants.spans import name_of
+from raysrl.events.status.quotations import QUOTATION_MARKS, quoted_ranges
 from raysrl.events.status.regions import text_of
 from raysrl.events.status.signatures import signature_of
 
-_QUOTES = frozenset({'"', "“", "”", "``", "''"})
 _SAYING = frozenset("said says say added adds told wrote explained reported".split())
-SOURCE_WORDS = _QUOTES | _SAYING | {"according", "view", "opinion"}
+SOURCE_WORDS = _SAYING | {"according", "per", "view", "opinion"}
 _ENDS_A_SOURCE = frozenset({",", ".", ";", ":", "(", ")"})
 
 
@@ -19,9 +20,9 @@ class Source(NamedTuple):
 
     start: int
     end: int
-    cue: str
+    cue: str | None
     speaker: str | None
-    is_quotation: bool = False
+    may_be_a_term: bool = False
 
 
 def speaker_of(sentence: Sentence, clause: Clause) -> str | None:
@@ -36,10 +37,14 @@ def speaker_of(sentence: Sentence, clause: Clause) -> str | None:
 
 
 def sources_of(sentence: Sentence, words: list[str], clauses: list[Clause]) -> list[Source]:
-    """What "according to", "in her view", a trailing "she said" or quotation marks cover."""
+    """What "according to", "in her view" or a trailing "she said" covers."""
     sources = []
     if "according" in words:
         sources += _according_to(sentence, words, clauses, words.index("according"))
+    if words[0] == "per" and "," in words[2:8]:
+        comma = words.index(",")
+        speaker = name_of(sentence, [argument_over(sentence, "ARG0", 1, comma, None)])
+        sources.append(Source(comma, len(words), sentence.tokens[0].text, speaker))
     if words[0] == "in" and "," in words[3:7]:
         sources += _in_the_view_of(sentence, words, words.index(","))
     for clause in clauses:
@@ -51,7 +56,7 @@ def sources_of(sentence: Sentence, words: list[str], clauses: list[Clause]) -> l
         elif clause.subject and all(a.role not in ("ARG1", "ARG2") for a in clause.arguments):
             # The frames have missed what was said.
             sources.append(Source(clause.anchor + 1, len(words), cue, speaker_of(sentence, clause)))
-    return sources if _QUOTES.isdisjoint(words) else sources + _quotations(sentence, words)
+    return sources
 
 
 def rest_of_report(sentence: Sentence, words: list[str], clause: Clause) -> list[Source]:
@@ -91,7 +96,7 @@ def _according_to(
     is_set_off = index == 0 or words[index - 1] in (",", "(", "but", "and", "that", "-", "–", "—")
     if (
         not is_set_off
-        and words[index - 1] not in _QUOTES
+        and words[index - 1] not in QUOTATION_MARKS
         and any(a.role != "ARGM-ADV" or c.modal or c.form != "past" for a, c in marked)
     ):
         return []
@@ -123,24 +128,40 @@ def _start_of_tag(clause: Clause, words: list[str]) -> int | None:
             return None
     agent = next((a for a in clause.arguments if a.role == "ARG0"), None)
     start = min(clause.anchor, agent.start) if agent else clause.anchor
-    return start if start and (words[start - 1] == "," or words[start - 1] in _QUOTES) else None
+    return (
+        start
+        if start and (words[start - 1] == "," or words[start - 1] in QUOTATION_MARKS)
+        else None
+    )
 
 
-def _quotations(sentence: Sentence, words: list[str]) -> list[Source]:
-    """A quotation may open in an earlier sentence, or close in a later one."""
-    sources: list[Source] = []
-    tokens, opened = sentence.tokens, None
-    for index, word in enumerate(words):
-        if word not in _QUOTES:
+def asides_of(
+    sentence: Sentence, syntax: Syntax, words: list[str], clauses: list[Clause]
+) -> list[Source]:
+    """What lies around an aside such as "it is contended" or "so critics claim"."""
+    sources = []
+    for clause in clauses:
+        anchor, subject = clause.anchor, clause.subject
+        if syntax.relations[anchor] != "parataxis" or clause.form not in ("present", "past"):
             continue
-        touches_last = index > 0 and tokens[index - 1].end == tokens[index].start
-        touches_last = touches_last and words[index - 1] not in ("(", "[", "—", "/")
-        is_straight_opening = word == '"' and opened is None and index < len(words) - 1
-        if word in ("“", "``") or (is_straight_opening and not touches_last):
-            opened = index
-        elif opened is not None or not sources:
-            sources.append(Source(opened or 0, index, tokens[index].text, None, True))
-            opened = None
-    if opened is not None:
-        sources.append(Source(opened, len(words), tokens[opened].text, None, True))
+        signature = signature_of("that", words[anchor], clause.frame)
+        if not signature or signature.affirmed.status != "reported" or signature.affirmed.negated:
+            continue
+        start, end = arcs.subtree(syntax, anchor)
+        is_someone_else = subject and words[subject.start] not in ("i", "we", "you")
+        # With anything after its verb, it is a statement of its own.
+        if end == anchor + 1 and is_someone_else:
+            first, last = arcs.subtree(syntax, syntax.parents[anchor])
+            cue, speaker = sentence.tokens[anchor].text, speaker_of(sentence, clause)
+            sources += [Source(first, start, cue, speaker), Source(end, last, cue, speaker)]
+    return sources
+
+
+def quotations_of(sentence: Sentence) -> list[Source]:
+    """The cue is a quotation mark, which the middle of a long quotation lacks."""
+    tokens, sources = sentence.tokens, []
+    for start, end in quoted_ranges(sentence):
+        mark = tokens[start].text if start >= 0 else tokens[end].text if end < len(tokens) else None
+        may_be_a_term = start >= 0 and end < len(tokens)
+        sources.append(Source(max(start, 0), end, mark, None, may_be_a_term))
     return sources

@@ -1,0 +1,57 @@
+"""How a sentence's parse links its clauses, for where the frames miss a link."""
+
+from raysrl.core.annotation import Argument, Sentence, Syntax, argument_over
+from raysrl.events.clauses import Clause
+
+_HELPING = ("cop", "aux", "aux:pass")
+
+
+def node_of(syntax: Syntax, clause: Clause) -> int:
+    """The word that stands for the clause in the tree. A copula hangs on the word after it."""
+    anchor = clause.anchor
+    return syntax.parents[anchor] if syntax.relations[anchor] in _HELPING else anchor
+
+
+def clause_at(syntax: Syntax, clauses: list[Clause], node: int) -> Clause | None:
+    """The verb at that word, or else its copula."""
+    copula = None
+    for clause in clauses:
+        anchor = clause.anchor
+        if clause.verb and anchor == node:
+            return clause
+        if syntax.parents[anchor] == node and syntax.relations[anchor] == "cop":
+            copula = clause
+    return copula
+
+
+def governor_of(syntax: Syntax, clauses: list[Clause], clause: Clause) -> Clause | None:
+    """The nearest verb above the clause, past any conjuncts of that clause."""
+    parents, node = syntax.parents, node_of(syntax, clause)
+    while clause.verb and syntax.relations[node] == "conj" and parents[node] >= 0:
+        node = parents[node]
+    verbs = {node_of(syntax, other): other for other in clauses if other.verb}
+    while node >= 0:
+        if verbs.get(node, clause) is not clause and (not clause.verb or node != clause.anchor):
+            return verbs[node]
+        node = parents[node]
+    return None
+
+
+def subtree(syntax: Syntax, node: int) -> tuple[int, int]:
+    """Where the word's phrase starts and ends, without the punctuation around it."""
+    parents, inside = syntax.parents, {node: True, -1: False}
+    start = end = node
+    for word, relation in enumerate(syntax.relations):
+        path, above = [], word
+        while above not in inside:
+            path.append(above)
+            above = parents[above]
+        inside.update(dict.fromkeys(path, inside[above]))
+        if inside[word] and relation != "punct":
+            start, end = min(start, word), max(end, word)
+    return start, end + 1
+
+
+def phrase_of(sentence: Sentence, syntax: Syntax, clause: Clause, role: str) -> Argument:
+    """The clause as the argument that the frame above it lacks."""
+    return argument_over(sentence, role, *subtree(syntax, node_of(syntax, clause)), clause.anchor)
