@@ -68,6 +68,14 @@ class Clause:
     context: Stance = FACT
     stance: Stance | None = None
 
+    @property
+    def first_conjunct(self) -> "Clause":
+        """The first of the verbs that it is joined to, or itself."""
+        clause = self
+        while clause.conjunct_of:
+            clause = clause.conjunct_of
+        return clause
+
 
 def clauses_of(sentence: Sentence) -> list[Clause]:
     """A clause for each frame, except those of auxiliaries and light verbs."""

@@ -37,9 +37,9 @@ def _join_by_parse(clause: Clause, earlier: list[Clause], words: list[str], synt
     before = {syntax.relations[i]: words[i] for i in range(head, node) if syntax.parents[i] == node}
     if "nsubj" in before or "nsubj:pass" in before or "expl" in before:
         # A whole clause shares only what embeds the first.
-        if syntax.relations[head] in ("ccomp", "acl") and first.form not in NON_FINITE:
-            if before.get("mark") == "that" or words[clause.before - 1] != "," != before.get("cc"):
-                clause.conjunct_of = first
+        is_embedded = syntax.relations[head] in ("ccomp", "acl") and first.form not in NON_FINITE
+        if is_embedded and (before.get("mark") == "that" or before.get("cc") != "but"):
+            clause.conjunct_of = first
     elif _can_be_joined(clause, first, words):
         _share_verb_group(clause, first, words, before.get("cc", ","))
 

@@ -7,7 +7,7 @@ from raysrl.events.clauses import NUMBERED, Clause
 from raysrl.events.participants.spans import noun_range
 from raysrl.events.participants.tree import COMMON, PROPER, Tree
 from raysrl.events.status.complements import bearer_of_duty
-from raysrl.events.status.stance import status_of
+from raysrl.events.status.stance import FACT, status_of
 
 # The role that a support verb's subject has in the noun: "launched an attack", "underwent tests".
 _SUPPORT_VERBS = {
@@ -34,6 +34,8 @@ def complete_arguments(tree: Tree, clauses: list[Clause]) -> None:
             added = _from_duty(clause) or _from_parse(tree, clause)
         elif clause.subject.start > 1 and "WP$" in tree.tags:
             added = _from_whose(tree, clause, clause.subject)
+        elif clause.stance is not FACT and clause.arguments[-1].start < clause.anchor:
+            added = _object_of_duty(tree, clause)
         else:
             continue
         if added and all(argument.role != added.role for argument in clause.arguments):
@@ -73,6 +75,20 @@ def _from_duty(clause: Clause) -> Argument | None:
     is_duty = clause.stance and status_of(clause.stance) == "required"
     bearer = bearer_of_duty(clause) if is_duty else None
     return bearer and replace(bearer, role="ARG0", definition=None)
+
+
+def _object_of_duty(tree: Tree, clause: Clause) -> Argument | None:
+    """What must be acted on. Frames often drop the long objects of legal text."""
+    verb, is_duty = clause.anchor, clause.stance and status_of(clause.stance) == "required"
+    if not is_duty or tree.sentence.syntax is None or clause.verb is not clause.frame:
+        return None
+    noun = tree.child(verb, "obj", verb)
+    if noun is None and tree.word(verb + 1) == "with":
+        noun = tree.child(verb, "obl", verb)
+    if noun is None:
+        return None
+    start, end = tree.first_under(noun, verb + 1), tree.end_under(noun)
+    return argument_over(tree.sentence, "ARG1", start, end, noun, score=FROM_THE_PARSE)
 
 
 def _from_parse(tree: Tree, clause: Clause) -> Argument | None:

@@ -130,10 +130,9 @@ def _is_the_rule(holder: Clause, word: str, outer: Stance, effect: Effect) -> bo
 
 def bearer_of_duty(clause: Clause) -> Argument | None:
     """Who must act, where the verb's own frame lacks it: "*you* are responsible for paying"."""
-    first = clause
-    while first.conjunct_of:
-        first = first.conjunct_of
-    holder = first.holder or (first.governor if first.is_listed else None)
+    first = clause.first_conjunct
+    is_promised = first.governor and first.governor.frame.lemma in _BINDING_THEMSELVES
+    holder = first.holder or (first.governor if is_promised else None)
     if not holder or clause.subject or clause.first_verb != clause.anchor or not clause.verb:
         return None
     subject = holder.subject or (holder.copula and holder.copula.subject)

@@ -58,9 +58,9 @@ def set_stances(
                 clause.stance = FACT
             else:
                 composer.compose(clause)
-        if clause.stance is FACT and clause.anchor < last and words[clause.anchor + 1] == "that":
-            if not accepts_a_term(clause, words):
-                composer.sources = [*composer.sources, *rest_of_report(sentence, words, clause)]
+        has_that = clause.anchor < last and words[clause.anchor + 1] == "that"
+        if has_that and clause.stance is FACT and not accepts_a_term(clause, words):
+            composer.sources = [*composer.sources, *rest_of_report(sentence, words, clause)]
 
 
 def _is_a_plain_statement(clause: Clause) -> bool:

@@ -75,7 +75,7 @@ def _is_imperative(words: list[str], clause: Clause) -> bool:
 
 def is_a_promise(clause: Clause, words: list[str]) -> bool:
     """True for the "will" of "you agree that you will pay"."""
-    holder, subject = (clause.conjunct_of or clause).holder, clause.subject
+    holder, subject = clause.first_conjunct.holder, clause.subject
     if not (holder and subject and holder.subject and accepts_a_term(holder, words)):
         return False
     return subject.text.lower() == holder.subject.text.lower()

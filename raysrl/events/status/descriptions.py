@@ -20,8 +20,8 @@ DEFINITE = _KNOWN | _POSSESSIVES | frozenset("the that those 's ’s ' ’".spli
 # "Your" speaks to any reader, so "your request" may never be made.
 _SPECIFIC = DEFINITE - {"your"}
 _PERFORMING = frozenset(
-    "begin carry complete conduct do file finish give hold issue launch make obtain perform provide "
-    "send start submit take undergo undertake".split()
+    "begin carry complete conduct do file finish give hold issue launch make obtain perform "
+    "provide send start submit take undergo undertake".split()
 )
 _ANY = frozenset("any anyone anybody anything whoever whatever whichever".split())
 _UNREAL = _ANY | {"without"}

@@ -58,7 +58,7 @@ def with_quotations(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
 def quoted_ranges(sentence: Sentence) -> list[tuple[int, int]]:
     """Where each outermost quotation opens and closes.
 
-    One that opened in an earlier sentence starts at -1. One that stays open ends past the last token.
+    One that opened earlier starts at -1. One that stays open ends past the last token.
     """
     tokens, ranges = sentence.tokens, list[tuple[int, int]]()
     opened, is_single = (

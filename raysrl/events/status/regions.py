@@ -159,7 +159,7 @@ def _region(
 def _adverbial_clause(
     sentence: Sentence, clauses: list[Clause], body: int
 ) -> tuple[int, Clause] | None:
-    """By the parse: the end of the clause that opens just before `body`, and the one it modifies."""
+    """The end of the parse's clause that opens just before `body`, and the one it modifies."""
     syntax = sentence.syntax
     if syntax is None:
         return None
