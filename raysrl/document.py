@@ -15,6 +15,7 @@ from raysrl.events import Event, Triple, events_by_sentence, has_ratings, views_
 from raysrl.events.event import events_by_predicate
 from raysrl.events.pages.events import sentence_list
 from raysrl.events.pages.markup import faint, fragment
+from raysrl.events.status.quotations import with_quotations
 from raysrl.events.status.stance import STATUSES
 from raysrl.events.tables import (
     EVENT_COLUMNS,
@@ -132,7 +133,7 @@ class Document(_WithLexicon):
 
     def _argument_rows(self, properties: list[str]) -> Iterator[Iterator[Row]]:
         lexicon, is_rated = lexicon_of(self), has_ratings(self.sentences)
-        for sentence in self.sentences:
+        for sentence in with_quotations(self.sentences):
             events = events_by_predicate(sentence, is_rated)
             yield argument_rows(sentence, events, properties, lexicon)
 

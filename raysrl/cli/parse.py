@@ -24,6 +24,7 @@ from raysrl.core.objects import sentences_of
 from raysrl.events import events_by_sentence, has_ratings, views_by_sentence
 from raysrl.events.pages.events import EVENTS_LEGEND, sentence_list
 from raysrl.events.pages.markup import page_parts
+from raysrl.events.status.quotations import with_quotations
 from raysrl.files.readers.lines import read_whole_text
 from raysrl.files.readers.rows import TOO_LONG, Reject
 from raysrl.inference.labeler import make_predictor
@@ -59,6 +60,7 @@ def parse(
     lexicon = {**(fetched or {}), **bundle.lexicon}
     predictor, text = make_predictor(bundle, fetched, device), _read_text(text)
     sentences = _labelled(predictor, text, split, format not in ("events", "triples"))
+    sentences = with_quotations(sentences)
     if format != "table":
         sentences = _reporting_unlabelled(sentences)
     is_rated = "factuality" in bundle.spec.abilities.outputs

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from raysrl.core.annotation import Syntax
+from raysrl.core.annotation import Sentence, Syntax
 from raysrl.events.arcs import clause_at, node_of
 from raysrl.events.clauses import NON_FINITE, Clause
 
@@ -23,6 +23,23 @@ def join_to_conjunct(
         _join_by_words(clause, earlier, words)
     elif clause.subject and words[clause.subject.start - 1] == "that":
         _join_to_that_clause(clause, clause.subject.start - 1, earlier, words)
+
+
+def is_an_alternative(sentence: Sentence, words: list[str], clause: Clause) -> bool:
+    """True for either verb of "he lost it or hid it". A present tense lists habits instead."""
+    syntax = sentence.syntax
+    if syntax is None or clause.form != "past":
+        return False
+    parents, relations, node = syntax.parents, syntax.relations, node_of(syntax, clause)
+    first = parents[node] if relations[node] == "conj" else node
+    return relations[first] == "root" and any(
+        word == "or"
+        and relations[parents[index]] == "conj"
+        and parents[parents[index]] == first
+        and syntax.tags[parents[index]][:2] == "VB"
+        and words[index + 1 : index + 2] not in (["rather"], ["so"], ["at"])
+        for index, word in enumerate(words)
+    )
 
 
 def _join_by_parse(clause: Clause, earlier: list[Clause], words: list[str], syntax: Syntax) -> None:

@@ -7,7 +7,9 @@ from raysrl.events.clauses import NUMBERED, Clause
 
 NOT = frozenset({"not", "n't", "n’t", "nt", "never", "cannot", "neither", "nor"})
 # Every negation has one of these words, or else a role that marks it.
-NEGATIVE_WORDS = NOT | frozenset("no nobody nothing none nowhere noone no-one without".split())
+NEGATIVE_WORDS = NOT | frozenset(
+    "no nobody nothing none nowhere noone no-one without hardly scarcely".split()
+)
 
 _BEFORE_NO = frozenset("at by in on to under".split())
 _NEGATIVE_ADVERB = re.compile(
@@ -17,7 +19,8 @@ _NEGATIVE_ADVERB = re.compile(
 )
 _NEGATIVE_PHRASE = re.compile(
     r"(?:(?:by|to) )?(?:no(?:body|thing|ne|where|-?one)\b(?! (?:but|other|less|short|except))"
-    r"|neither\b|not (?:one|a single)\b|no (?!(?:\w+er|more|less) than\b)(?=\w))",
+    r"|(?:hardly|scarcely) any|neither\b|not (?:one|a single)\b"
+    r"|no (?!(?:\w+er|more|less) than\b)(?=\w))",
     re.IGNORECASE,
 )
 _NOT_A_DENIAL = re.compile(r"\s*(?:only|just|merely)\b[^.]*\bbut\b|\s*only\b", re.IGNORECASE)

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from raysrl.core.annotation import Sentence
 from raysrl.core.gc_pause import gc_paused
 from raysrl.events import Event, Participant, events_in
+from raysrl.events.status.quotations import Quotations
 from raysrl.queries.names import full_names, key_of, spelling_of
 from raysrl.silver.reading import PartReader
 from raysrl.silver.sentences import sentences_in
@@ -66,6 +67,7 @@ class _Deriver:
     def __init__(self, part: PartReader, schema: pa.Schema) -> None:
         self._part, self._schema = part, schema
         self._document, self._events_in_document = -1, 0
+        self._quotations = Quotations()
         self._waiting: list[pa.Table] = []
         # For each waiting event, its document and the names of its agents and of its patients.
         self._names: list[tuple[int, tuple[str, ...], tuple[str, ...]]] = []
@@ -87,6 +89,7 @@ class _Deriver:
             if index == 0 or self._document < 0:
                 self._document, self._events_in_document = self._document + 1, 0
                 self._is_proper[self._document] = {}
+            sentence = self._quotations.marked(sentence, index)
             for event in events_in(sentence, index, is_rated=False) if sentence.frames else ():
                 rows.append(self._row(sentence, event))
                 sources.append(source)

@@ -16,6 +16,7 @@ from raysrl.annotations.formats.dictionaries import as_plain
 from raysrl.core.annotation import GoldSentence
 from raysrl.core.lexicon import Lexicon
 from raysrl.events.filters import Selection
+from raysrl.events.status.quotations import Quotations
 from raysrl.silver.executing import Executor
 from raysrl.silver.reading import PartReader, Silver, SilverRow
 
@@ -86,7 +87,11 @@ class AnnotationExport:
     def _selected(self, rows: Iterator[SilverRow]) -> Iterator[SilverRow]:
         if not self._selection:
             return rows
-        selected = (SilverRow(origin, self._selection.apply(sentence)) for origin, sentence in rows)
+        quotations = Quotations()
+        selected = (
+            SilverRow(origin, self._selection.apply(quotations.marked(sentence, index)))
+            for index, (origin, sentence) in enumerate(rows)
+        )
         return (row for row in selected if row.sentence.frames)
 
 

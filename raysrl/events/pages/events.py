@@ -54,7 +54,7 @@ def events_block(
         for event in events
     )
     reason = "No events." if sentence.english else "Not English, so not labelled."
-    return sentence_block(sentence, _triples_table(triples) + (lines or faint(reason)), origin)
+    return sentence_block(sentence, (lines or faint(reason)) + _triples_table(triples), origin)
 
 
 def _triples_table(triples: Sequence[Triple]) -> str:

@@ -34,7 +34,7 @@ def complete_arguments(tree: Tree, clauses: list[Clause]) -> None:
             added = _from_duty(clause) or _from_parse(tree, clause)
         elif clause.subject.start > 1 and "WP$" in tree.tags:
             added = _from_whose(tree, clause, clause.subject)
-        elif clause.stance is not FACT and clause.arguments[-1].start < clause.anchor:
+        elif clause.stance is not FACT and all(a.start < clause.anchor for a in clause.arguments):
             added = _object_of_duty(tree, clause)
         else:
             continue

@@ -8,6 +8,11 @@ from raysrl.events.status.stance import FACT, Effect, Stance, affirmed, backgrou
 
 _FALSE = Effect("asserted", negated=True, weight=0.9)
 _CASES = ("when", "whenever", "once", "until", "wherever")
+# What these come "before" may never happen.
+_CUTTING_SHORT = frozenset(
+    "stop halt catch arrest intercept kill die destroy defuse foil thwart interrupt leave flee "
+    "escape quit resign withdraw cancel abandon end rescue".split()
+)
 TIMES = frozenset("when whenever after before once until till while where wherever".split())
 
 
@@ -31,6 +36,8 @@ def of_adjunct(
         first = clause.before if clause.form == "infinitive" else start
         cue = text_of(sentence, first, min(first + 1 + (opener == "so"), len(words)))
         return embedded(background(outer), INTENDED, cue)
+    if opener == "before" and holder.frame.lemma in _CUTTING_SHORT:
+        return embedded(background(outer), OPEN, sentence.tokens[start].text)
     is_real = outer.status == "asserted" and outer.condition is None
     if clause.form == "gerund" or (clause.form == "past" and not clause.subject):
         if opener == "for" and holder.form != "past":

@@ -51,6 +51,12 @@ def find_signature(
                         return found, argument.head
                 if argument.role == "ARG2" and argument.start not in holder.clausal:
                     return None, argument.head
+        subject = holder.subject
+        # "His defence is that" commits the writer to nothing, as "it is that" does.
+        if types == ("that",) and subject and subject.start not in holder.clausal:
+            is_empty = subject.text.lower() in ("it", "this", "that")
+            if not is_empty:
+                return None, frame.predicate if subject.head is None else subject.head
     for complement in types:
         if found := signature_of(complement, words[frame.predicate], frame):
             return found, frame.predicate
@@ -68,6 +74,13 @@ def under_word(
     """The stance of the complement of the word at `index`, whose own stance is `outer`."""
     if words[index + 1 : index + 3] == ["not", "guilty"]:
         signature, outer = SIGNATURES["ing"]["deny"], affirmed(outer)
+    elif (
+        words[index] == "help"
+        and outer.negated
+        and "".join(words[index + 1 : index + 2])[-3:] == "ing"
+    ):
+        # "Could not help laughing" is to laugh.
+        signature, outer = SIGNATURES["ing"]["manage"], affirmed(outer)
     effect = (signature or UNKNOWN)[outer.negated]
     speaker, first = None, index
     if holder is not None:
@@ -100,6 +113,9 @@ def _adjusted(effect: Effect, outer: Stance, holder: Clause, person: str) -> Eff
     is_present = (holder.copula or holder).form != "past"
     if holder.modal in ("can", "could") and outer.negated and holder.frame.lemma in _UNDENIABLE:
         return Effect("asserted", weight=0.7)
+    if holder.modal in ("may", "might", "could") and effect.survives == {"uncertain"}:
+        # "Did they discover that" takes it for granted, but "may discover that" does not.
+        return effect._replace(survives=frozenset())
     if effect.subject_speaks and person in _WRITER:
         # The writer's own opinion is a hedge, and nobody else's word.
         return Effect("uncertain", effect.negated, min(1, effect.weight + 0.2))

@@ -4,7 +4,9 @@ from collections.abc import Container, Sequence, Set
 from dataclasses import replace
 
 from raysrl.core.annotation import Argument, Sentence
+from raysrl.events import arcs
 from raysrl.events.clauses import Clause
+from raysrl.events.coordination import is_an_alternative
 from raysrl.events.status import contexts
 from raysrl.events.status.complements import accepts_a_term
 from raysrl.events.status.descriptions import is_after_any, of_noun, under_modifier
@@ -33,7 +35,8 @@ from raysrl.events.status.stance import (
 
 _MODALS, _ADVERBS = SIGNATURES["modal"], SIGNATURES["adverb"]
 _MODIFIERS = frozenset(SIGNATURES["modifier"])
-STANCE_WORDS = OPENING_WORDS | SOURCE_WORDS | QUOTATION_MARKS | _MODIFIERS | {"?", "any"}
+STANCE_WORDS = OPENING_WORDS | SOURCE_WORDS | QUOTATION_MARKS | _MODIFIERS | {"?", "any", "or"}
+_UNSETTLING = frozenset({"?", "next", "or"})
 _REPORTED = Effect("reported", weight=0.85)
 _UNSURE = Stance("uncertain", weight=0.4)
 # Clauses nested deeper than this are uncertain.
@@ -50,7 +53,7 @@ def set_stances(
     """Call `grammar.read_clauses` first. `signs` has the sentence's `STANCE_WORDS`."""
     composer = _Composer(clauses, sentence, words, signs)
     last = len(words) - 1
-    is_plain = not (composer.regions or composer.sources or "?" in signs or "next" in signs)
+    is_plain = not (composer.regions or composer.sources) and _UNSETTLING.isdisjoint(signs)
     for clause in clauses:
         if clause.stance is None:
             # The commonest case needs none of the rules.
@@ -90,6 +93,7 @@ class _Composer:
         "dependents",
         "has_any",
         "has_modifiers",
+        "has_or",
         "regions",
         "sentence",
         "sources",
@@ -104,7 +108,7 @@ class _Composer:
         self.regions: Sequence[Region] = ()
         self.dependents: Container[Clause] = ()
         self.sources: Sequence[Source] = ()
-        self.has_modifiers, self.has_any = False, "any" in signs
+        self.has_modifiers, self.has_any, self.has_or = False, "any" in signs, "or" in signs
         if signs:
             self.has_modifiers = not _MODIFIERS.isdisjoint(signs)
             if not OPENING_WORDS.isdisjoint(signs):
@@ -124,14 +128,20 @@ class _Composer:
             clause.stance = _UNSURE
             return
         self.waiting.append(clause)
-        copula = clause.copula
-        if copula and not clause.verb and self._is_composed(copula):
+        copula = None if clause.verb else clause.copula or self._parsed_copula(clause)
+        if copula and self._is_composed(copula):
             clause.context, stance = copula.context, copula.stance or FACT
             clause.modal = clause.modal or copula.modal
             if copula.negation is None and clause.negation is not None:
                 stance = self._negated(stance, clause.negation)
         else:
             stance = clause.context = self._context(clause)
+            if (
+                stance is FACT
+                and self.has_or
+                and is_an_alternative(self.sentence, self.words, clause)
+            ):
+                stance = embedded(FACT, OPEN, "or")
             if (
                 clause in self.dependents
                 or clause.adverbs
@@ -146,6 +156,13 @@ class _Composer:
             stance = under_modifier(self.sentence, self.words, clause, stance)
         clause.stance = stance
         self.waiting.pop()
+
+    def _parsed_copula(self, clause: Clause) -> Clause | None:
+        """The copula of an adjective that the frames do not make the head: "not *clear* enough"."""
+        syntax = self.sentence.syntax
+        if syntax is None or clause.frame.kind != "adjective":
+            return None
+        return arcs.clause_at(syntax, self.clauses, clause.anchor)
 
     def _is_composed(self, clause: Clause) -> bool:
         """Composes it first if need be. False if it is itself waiting."""
@@ -164,6 +181,8 @@ class _Composer:
             if context.condition is None and first.stance and first.stance.condition:
                 return replace(context, condition=first.stance.condition)
             return context
+        if not clause.verb and not region and (shared := self._of_first_noun(clause)):
+            return shared
         phrase, holder = self._governor(clause)
         if region and not (holder and region.start <= holder.anchor < region.end):
             outer = background(holder.context) if holder else FACT
@@ -181,6 +200,18 @@ class _Composer:
         if self.sources and holder.context.status == "asserted":
             return self._attributed(clause, context)
         return context
+
+    def _of_first_noun(self, clause: Clause) -> Stance | None:
+        """In "prevents theft, *loss* or damage", later nouns share what qualifies the first."""
+        syntax, anchor = self.sentence.syntax, clause.anchor
+        if syntax is None or syntax.relations[anchor] != "conj":
+            return None
+        if self.words[anchor - 1] not in (",", "and", "or"):
+            return None
+        first = next((c for c in self.clauses if c.anchor == syntax.parents[anchor]), None)
+        if first is None or first.verb or not self._is_composed(first) or first.stance is FACT:
+            return None
+        return first.stance if clause.negation is None else None
 
     def _governor(self, clause: Clause) -> tuple[Argument | None, Clause | None]:
         """The clause around this one, with the argument that holds it, if any does."""

@@ -14,7 +14,7 @@ from raysrl.events.status.complements import (
     find_signature,
     under_word,
 )
-from raysrl.events.status.regions import INTENDED, OPEN, SUPPOSED
+from raysrl.events.status.regions import INTENDED, OPEN, SUPPOSED, text_of
 from raysrl.events.status.signatures import signature_of
 from raysrl.events.status.stance import FACT, Effect, Stance, affirmed, background, embedded
 
@@ -23,6 +23,7 @@ _ORDERED = Effect("required", weight=0.6)
 _SHORT = 30
 _WH_WORDS = frozenset("who whom whose what which why when where how".split())
 _BEFORE_AN_ORDER = frozenset({*',;:.)(-–—•*"“', "so", "and", "but", "or"})
+_RANKS = frozenset("first second third last only youngest oldest".split())
 _ADVERBIAL = TIMES | {"by", "through", "because", "since", "although", "though", "without"}
 
 
@@ -35,7 +36,9 @@ def of_main_clause(sentence: Sentence, words: list[str], clause: Clause, outer: 
     if clause.form in ("gerund", "none"):
         is_named = descriptions.determiner_of(words, clause.anchor) in descriptions.DEFINITE
         return outer if is_named or clause.negation is not None else embedded(outer, OPEN, None)
-    if clause.form != "past" and _is_imperative(words, clause):
+    if words[:2] == ["not", "that"]:
+        return embedded(outer, OPEN, text_of(sentence, 0, 2))
+    if clause.form != "past" and _is_imperative(sentence, words, clause):
         return embedded(outer, _ORDERED, sentence.tokens[clause.anchor].text)
     if not clause.modal and not clause.subject and words[clause.before] == ")":
         # The item of a list, such as "(b) breaks the law", hangs on an earlier sentence.
@@ -58,7 +61,7 @@ def _is_taken_for_granted(words: list[str], clause: Clause) -> bool:
     return clause.form != "infinitive"
 
 
-def _is_imperative(words: list[str], clause: Clause) -> bool:
+def _is_imperative(sentence: Sentence, words: list[str], clause: Clause) -> bool:
     if clause.form != "base" and words[clause.first_verb] != "do":
         return False
     if clause.modal or words[clause.anchor] in ("thank", "hope", "love"):
@@ -67,6 +70,10 @@ def _is_imperative(words: list[str], clause: Clause) -> bool:
         return True
     if clause.subject and words[clause.before] not in (":", "."):
         return False
+    if (syntax := sentence.syntax) and clause.before >= 0:
+        is_present = syntax.tags[clause.anchor] == "VBP"
+        if is_present or syntax.relations[clause.anchor] == "acl:relcl":
+            return False
     if clause.before < 2 or words[clause.before] in _BEFORE_AN_ORDER:
         return clause.before < 2 or bool(clause.arguments) or len(words) < _SHORT
     # With other words before it, the frames have missed its subject, unless a modifier ends there.
@@ -102,6 +109,8 @@ def of_inner_clause(
         return descriptions.of_description(words, clause, head, outer)
     if not is_head:
         if describes(clause, phrase) and clause.form != "infinitive":
+            if _only_gives_a_use(words, holder) and clause.form not in NON_FINITE:
+                outer = FACT
             return descriptions.of_description(words, clause, _described(clause, head), outer)
         is_joined = words[clause.before] in ("and", "or")
         # In "need you to agree", the frames may take the subject for the head.
@@ -120,6 +129,12 @@ def of_inner_clause(
     if phrase.role not in HOLDING or (opener in _ADVERBIAL and phrase.start > holder.anchor):
         return of_adjunct(sentence, words, clause, phrase.start, holder)
     return _of_complement(sentence, words, clause, phrase, holder)
+
+
+def _only_gives_a_use(words: list[str], clause: Clause) -> bool:
+    """True for "has a tool for *making* a cable that lasts", which takes the cable for granted."""
+    is_use = clause.form == "gerund" and words[clause.before] == "for"
+    return is_use and clause.governor is not None and clause.governor.stance is FACT
 
 
 def _unattached(sentence: Sentence, words: list[str], clause: Clause, holder: Clause) -> Stance:
@@ -219,6 +234,13 @@ def _after_word(
             return None
     if index < 0 or not has_marker or words[index] in ("and", "but", "or", ",", ";"):
         return None
+    if words[index] == "order" and words[index - 1] == "in":
+        return None
+    if clause.form == "infinitive" and not _RANKS.isdisjoint(words[max(index - 3, 0) : index]):
+        # "The first woman to win" won.
+        is_a_doer = not signature_of("to", words[index])
+        if is_a_doer:
+            return holder.stance or FACT
     outer, is_holder = holder.stance or FACT, index == holder.frame.predicate
     frame = holder.frame if is_holder else None
     types = complement_types(clause, words, words[marker])

@@ -87,7 +87,7 @@ def of_noun(
     is_compound = phrase is not None and phrase.head == index + 1 and clause.frame.kind == "noun"
     if determiner in ("this", "these") and outer.status != "reported":
         return FACT
-    if is_compound or determiner in _KNOWN:
+    if is_compound or determiner in _KNOWN or role == "ARGM-DIS":
         return background(outer)
     if not is_object and (found := _after_a_noun(sentence, words, index, outer)):
         return found
@@ -101,6 +101,7 @@ def of_noun(
         is_object
         and index > holder.anchor
         and not outer.negated
+        and words[start] not in PREPOSITIONS
         and (holder.frame.lemma in _PERFORMING or determiner in _POSSESSIVES)
     )
     if determiner in _SPECIFIC and words[index] not in POWERS and not is_done:
@@ -195,7 +196,9 @@ def of_description(words: list[str], clause: Clause, head: int, outer: Stance) -
         return affirmed(outer)
     if outer.status == "asserted" and not outer.negated and outer.condition is None:
         return FACT
-    is_aside = "," in words[head + 1 : clause.anchor][:3]
+    is_aside = "," in words[head + 1 : clause.anchor][:3] or any(
+        a.role[0] == "R" and words[a.start - 1] == "," for a in clause.arguments
+    )
     is_finite_past = clause.form == "past" and any(a.role[0] == "R" for a in clause.arguments)
     is_past_or_known = clause.form == "past" or outer.status in ("asserted", "planned")
     is_specific = determiner in DEFINITE and (

@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 from raysrl.core.annotation import Sentence, Syntax, argument_over
 from raysrl.events import arcs
-from raysrl.events.clauses import Clause
+from raysrl.events.clauses import NON_FINITE, Clause
 from raysrl.events.participants.spans import name_of
 from raysrl.events.status.quotations import QUOTATION_MARKS, quoted_ranges
 from raysrl.events.status.regions import text_of
 from raysrl.events.status.signatures import signature_of
 
 _SAYING = frozenset("said says say added adds told wrote explained reported".split())
-SOURCE_WORDS = _SAYING | {"according", "per", "view", "opinion"}
+_VERSIONS = frozenset("view opinion words account telling version estimation".split())
+SOURCE_WORDS = _SAYING | _VERSIONS | {"according", "per", ":"}
 _ENDS_A_SOURCE = frozenset({",", ".", ";", ":", "(", ")"})
 
 
@@ -45,8 +46,10 @@ def sources_of(sentence: Sentence, words: list[str], clauses: list[Clause]) -> l
         comma = words.index(",")
         speaker = name_of(sentence, [argument_over(sentence, "ARG0", 1, comma, None)])
         sources.append(Source(comma, len(words), sentence.tokens[0].text, speaker))
-    if words[0] == "in" and "," in words[3:7]:
-        sources += _in_the_view_of(sentence, words, words.index(","))
+    if words[0] in ("in", "by") and "," in words[3:12]:
+        sources += _in_the_view_of(sentence, words, words.index(",", 3))
+    if ":" in words:
+        sources += _after_a_colon(sentence, words, clauses)
     for clause in clauses:
         if words[clause.anchor] not in _SAYING or not clause.verb:
             continue
@@ -112,10 +115,16 @@ def _according_to(
 
 
 def _in_the_view_of(sentence: Sentence, words: list[str], comma: int) -> list[Source]:
-    """For a sentence that opens with "In her view," or "In the court's opinion,"."""
-    if words[comma - 1] not in ("view", "opinion") or words[1] in ("my", "our", "this", "an", "a"):
+    """For a sentence that opens with "By her own account," or "In the words of the court,"."""
+    if words[1] in ("my", "our", "your", "this", "an", "a", "other"):
         return []
-    owner = comma - 2 - (words[comma - 2] in ("'s", "’s"))
+    if words[1] == "the" and words[2] in _VERSIONS and words[3] == "of":
+        owner = comma - 1
+    elif words[comma - 1] in _VERSIONS:
+        owner = comma - 2 - (words[comma - 2] == "own")
+        owner -= words[owner] in ("'s", "’s")
+    else:
+        return []
     return [Source(comma, len(words), text_of(sentence, 0, comma), sentence.tokens[owner].text)]
 
 
@@ -141,20 +150,38 @@ def asides_of(
     """What lies around an aside such as "it is contended" or "so critics claim"."""
     sources = []
     for clause in clauses:
-        anchor, subject = clause.anchor, clause.subject
-        if syntax.relations[anchor] != "parataxis" or clause.form not in ("present", "past"):
-            continue
-        signature = signature_of("that", words[anchor], clause.frame)
-        if not signature or signature.affirmed.status != "reported" or signature.affirmed.negated:
+        anchor = clause.anchor
+        if syntax.relations[anchor] != "parataxis" or not _reports(clause, words):
             continue
         start, end = arcs.subtree(syntax, anchor)
-        is_someone_else = subject and words[subject.start] not in ("i", "we", "you")
         # With anything after its verb, it is a statement of its own.
-        if end == anchor + 1 and is_someone_else:
+        if end == anchor + 1:
             first, last = arcs.subtree(syntax, syntax.parents[anchor])
             cue, speaker = sentence.tokens[anchor].text, speaker_of(sentence, clause)
             sources += [Source(first, start, cue, speaker), Source(end, last, cue, speaker)]
     return sources
+
+
+def _reports(clause: Clause, words: list[str]) -> bool:
+    """True for a finite verb of saying or believing whose subject is not the writer or reader."""
+    subject = clause.subject
+    if not (clause.verb and subject) or clause.form in NON_FINITE:
+        return False
+    signature = signature_of("that", words[clause.anchor], clause.frame)
+    if not signature or signature.affirmed.status != "reported" or signature.affirmed.negated:
+        return False
+    return words[subject.start] not in ("i", "we", "you")
+
+
+def _after_a_colon(sentence: Sentence, words: list[str], clauses: list[Clause]) -> list[Source]:
+    """For "the complaint alleges the following: ..."."""
+    colon = words.index(":")
+    verb = next((c for c in reversed(clauses) if c.verb and colon - 6 < c.anchor < colon), None)
+    if verb is None or verb.described >= 0 or not _reports(verb, words):
+        return []
+    return [
+        Source(colon, len(words), sentence.tokens[verb.anchor].text, speaker_of(sentence, verb))
+    ]
 
 
 def quotations_of(sentence: Sentence) -> list[Source]:

@@ -12,6 +12,7 @@ from raysrl.events.participants.conjuncts import Phrase
 from raysrl.events.participants.names import MUTUAL
 from raysrl.events.participants.tree import Tree
 from raysrl.events.phrases import referent
+from raysrl.events.status.quotations import with_quotations
 from raysrl.events.status.signatures import signature_of
 from raysrl.events.status.stance import Status
 from raysrl.events.triples.appositions import appositions_in
@@ -54,7 +55,7 @@ def views_by_sentence(
 ) -> Iterator[Views]:
     """The events and triples of each sentence of one document."""
     count = 0
-    for index, sentence in enumerate(sentences):
+    for index, sentence in enumerate(with_quotations(sentences)):
         views = events_and_triples(sentence, index, lexicon, min_score, is_rated, count)
         count += len(views.events)
         yield views

@@ -6,6 +6,7 @@ import pytest
 
 import raysrl
 from raysrl.events.filters import Selection
+from tests.support.commands import cli
 
 # Text, predicate, the statuses that are right, and a word of `attributed_to`.
 CASES = [
@@ -68,3 +69,14 @@ def test_filters_on_frames_go_by_the_status_of_their_events(labeler):
 
     assert kept(min_factuality=0.5) == kept(statuses={"asserted"}) == ["say", "be"]
     assert "take" in kept(statuses={"reported"})
+
+
+def test_every_view_takes_the_middle_of_a_quotation_as_reported(labeler):
+    text = '"We closed the mill. We sold the machines. It was hard," she said. She left.'
+    (document,) = labeler([text])
+    assert [triple.relation for triple in document.triples()] == ["said", "left"]
+    rows = document.to_dataframe()
+    assert set(rows[rows.sentence_index == 1].status) == {"reported"}
+    for format in ("table", "json", "events", "triples"):
+        printed = cli("parse", "--format", format, "--status", "asserted", text)
+        assert "sell" not in printed and "leave" in printed.replace("left", "leave")
