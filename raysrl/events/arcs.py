@@ -39,16 +39,17 @@ def governor_of(syntax: Syntax, clauses: list[Clause], clause: Clause) -> Clause
 
 def subtree(syntax: Syntax, node: int) -> tuple[int, int]:
     """Where the word's phrase starts and ends, without the punctuation around it."""
-    parents, inside = syntax.parents, {node: True, -1: False}
+    parents, relations = syntax.parents, syntax.relations
     start = end = node
-    for word, relation in enumerate(syntax.relations):
-        path, above = [], word
-        while above not in inside:
-            path.append(above)
-            above = parents[above]
-        inside.update(dict.fromkeys(path, inside[above]))
-        if inside[word] and relation != "punct":
-            start, end = min(start, word), max(end, word)
+    while start in parents[:start]:
+        start = parents.index(start)
+    backwards, last = parents[::-1], len(parents) - 1
+    while end in parents[end:]:
+        end = last - backwards.index(end)
+    while start < node and relations[start] == "punct":
+        start += 1
+    while end > node and relations[end] == "punct":
+        end -= 1
     return start, end + 1
 
 

@@ -14,6 +14,7 @@ _OF_A_CLAUSE = frozenset({"cop", "nsubj", "nsubj:pass", "csubj", "mark", "expl",
 # The chance that a conjunct is right: the parser's precision, and less after "or".
 _CONJUNCT, _ALTERNATIVE = 0.9, 0.6
 _SEPARATORS = frozenset({",", ":", ".", "CC", "HYPH"})
+_ARTICLES = ("DT", "PRP$")
 _PREPOSITIONS = frozenset({"IN", "TO"})
 
 
@@ -39,6 +40,10 @@ def conjuncts_of(tree: Tree, start: int, end: int, marked_head: int | None) -> l
     if end - start == 1:
         name = None if tree.tags[start] in VERBS else name_at(tree, start, start, end)
         return [Phrase(start, start, end, start, start, name)]
+    if end - start == 2 and tree.tags[start] in _ARTICLES and tree.tags[start + 1] in COMMON:
+        # "The baker" is the commonest phrase, and needs none of the rules.
+        noun = start + 1
+        return [Phrase(start, start, end, noun, noun, name_at(tree, noun, noun, end))]
     head = tree.head_of(start, end, marked_head)
     if "conj" not in tree.relations[head + 1 : end]:
         return [phrase_at(tree, head, start, end)]

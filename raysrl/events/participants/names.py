@@ -39,6 +39,9 @@ _SET_PHRASES = frozenset(
 )
 # An amount of these is a name, as "$12 million" is.
 _UNITS = frozenset("% percent cent cents dollars euros pounds yen yuan francs rupees pesos".split())
+_MONTHS = frozenset(
+    "january february march april may june july august september october november december".split()
+)
 MUTUAL = frozenset({"each other", "one another"})
 _cleaned = lru_cache(maxsize=2**14)(cleaned)
 
@@ -110,7 +113,9 @@ def _name_start(tree: Tree, head: int, start: int) -> int:
             if is_proper and is_title and len(tree.tokens[head].text) > 2:
                 break
             first = _name_start(tree, index, start)
-        elif relation == "nummod" and (tags[head] == "CD" or tree.word(head) in _UNITS):
+        elif relation == "nummod" and (
+            tags[head] == "CD" or tree.word(head) in _UNITS or tree.word(head) in _MONTHS
+        ):
             first = _name_start(tree, index, start)
         elif tag == "RB" and tags[head] == "RB":
             first = index
@@ -127,9 +132,9 @@ def _is_in_a_name(tree: Tree, adjective: int, head: int) -> bool:
     word = tree.tokens[adjective].text
     if tree.tags[adjective] in PROPER:
         return True
-    if tree.tags[head] in PROPER:
+    if tree.tags[head] in PROPER or tree.tokens[head].text.istitle():
         # At the start of a sentence, any word has a capital.
-        is_plain_word = tree.tags[head] == "NNPS" or word.lower() in _BEFORE_A_NAME
+        is_plain_word = tree.tags[head] in ("NNS", "NNPS") or word.lower() in _BEFORE_A_NAME
         return word[0].isupper() and (adjective > 0 or not is_plain_word)
     if adjective == 0:
         word = word.lower()
@@ -164,6 +169,9 @@ def name_end(tree: Tree, head: int, end: int) -> int:
             return _end_of_proper_words(tree, child, end)
         elif tags[child] != "HYPH":
             break
+    # Proper words side by side are one name, however the parse joins them.
+    while tags[head] in PROPER and last < end and tags[last] in PROPER:
+        last += 1
     while last + 1 < end and tags[last] == "HYPH":
         last += 2
     return last

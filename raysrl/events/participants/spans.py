@@ -32,8 +32,8 @@ def phrases_of(tree: Tree, spans: Sequence[Argument]) -> list[Phrase]:
         # In "the referee, she said, left", the role is a clause.
         if is_rest and is_clause(tree, head, span.start, span.end):
             return [phrase_at(tree, head, span.start, span.end)]
-    if len(named) < len(spans) and (name := _identified(tree, named[0])) is not None:
-        return conjuncts_of(tree, *noun_range(tree, name, named[0].start), name)
+    if len(named) < len(spans) and (names := identified(tree, named[0])):
+        return names
     whole = [span for span in named if span.role[0] != "C"] or named[:1]
     return [phrase for s in whole for phrase in conjuncts_of(tree, s.start, s.end, s.head)]
 
@@ -58,19 +58,20 @@ def noun_range(tree: Tree, noun: int, limit: int) -> tuple[int, int]:
     return start, end
 
 
-def _identified(tree: Tree, description: Argument) -> int | None:
-    """The name that a relative clause is about: "Ann, a baker who..." or "Ann is a baker who"."""
+def identified(tree: Tree, description: Argument) -> list[Phrase]:
+    """The names that a description is of: "Ann, a baker who..." or "Ann is a baker born in"."""
     noun = tree.head_of(description.start, description.end, description.head)
     if tree.tags[noun] not in COMMON:
-        return None
+        return []
     if tree.relations[noun] == "appos":
         name: int | None = tree.parents[noun]
     else:
         copula = tree.child(noun, "cop", 0, noun)
         is_plain = copula is not None and copula + 1 == description.start
         name = tree.child(noun, "nsubj", 0, noun) if is_plain else None
-    is_named = name is not None and name < description.start and tree.tags[name] in PROPER
-    return name if is_named else None
+    if name is None or name >= description.start or tree.tags[name] not in PROPER:
+        return []
+    return conjuncts_of(tree, *noun_range(tree, name, description.start), name)
 
 
 def _described_noun(tree: Tree, word: int) -> int | None:

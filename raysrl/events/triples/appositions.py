@@ -33,7 +33,7 @@ def appositions_in(tree: Tree) -> Iterator[tuple[Phrase, Phrase]]:
                 continue
             elif _is_a_description(tree, right):
                 yield left, right
-            elif tags[right.head] in PROPER and _is_a_description(tree, left):
+            elif tags[right.head] in PROPER and _is_an_office(tree, left):
                 yield right, left
     for name in range(1, len(tags) - 1) if "flat" in relations else ():
         if (
@@ -52,6 +52,12 @@ def _is_a_title(tree: Tree, word: int, name: int) -> bool:
     """True for the "historian" of "the historian Frank Barlow"."""
     is_attached = tree.parents[word] == name and tree.relations[word] == "compound"
     return is_attached and tree.tags[word] == "NN" and tree.child(name, "cop", 0, name) is None
+
+
+def _is_an_office(tree: Tree, phrase: Phrase) -> bool:
+    """True for "the Mayor of Leeds, Ann Lee", but not for "the Albert Hall, London"."""
+    has_more = phrase.end > phrase.head + 1 or "POS" in tree.tags[phrase.start : phrase.head]
+    return has_more and _is_a_description(tree, phrase)
 
 
 def _is_a_description(tree: Tree, phrase: Phrase) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from raysrl.core.annotation import argument_over
 from raysrl.events.clauses import NUMBERED, Clause
 from raysrl.events.participants.completing import FROM_THE_PARSE, support_of
+from raysrl.events.participants.spans import identified
 from raysrl.events.participants.tree import Tree
 from raysrl.events.status.stance import FACT
 from raysrl.events.triples.parts import (
@@ -45,7 +46,12 @@ def facts_of(tree: Tree, clauses: list[Clause], min_score: float) -> list[Fact]:
                 _fold_wrapper(tree, fact, facts)
             elif support := facts.get(support_of(fact.clause) or fact.clause):
                 _fold_support_verb(support, fact)
-    kept = [fact for fact in facts.values() if fact.subject and not fact.is_folded]
+    # A noun states nothing until it has the verb that supports it.
+    kept = [
+        fact
+        for fact in facts.values()
+        if fact.subject and not fact.is_folded and (fact.clause.verb or len(fact.relation) > 1)
+    ]
     for fact in kept:
         _fold_adjective(tree, fact)
     return kept
@@ -58,20 +64,23 @@ def _fact(tree: Tree, clause: Clause, min_score: float) -> Fact | None:
         return None
     if clause.verb and tree.tags[anchor] == "JJ" and clause.first_verb == anchor:
         return None
-    if clause.verb is None and not (
-        _has_an_object(tree, clause) and (support_of(clause) or _is_a_deed(clause))
-    ):
+    if clause.verb is None and not (support_of(clause) and _has_an_object(tree, clause)):
         return None
     parts = parts_of(tree, clause, min_score)
     subject = subject_of(tree, clause, parts)
     relation = verb_group(tree, clause)
-    # The noun of "take place" belongs to its verb.
-    is_in_sense = f"_{tree.word(anchor + 1)}." in (clause.frame.sense or "")
-    if is_in_sense and tree.tags[anchor + 1] == "NN":
+    # The noun of "take place" or "take part" belongs to its verb.
+    following = tree.word(anchor + 1)
+    is_in_sense = f"_{following}." in (clause.frame.sense or "")
+    if (is_in_sense or (clause.frame.lemma, following) == ("take", "part")) and tree.tags[
+        anchor + 1
+    ] == "NN":
         relation.add(anchor + 1)
     if clause.has_split_role and (preposition := stranded_preposition(tree, clause)):
         relation.add(preposition)
     parts = [part for part in parts if part is not subject and part.start not in relation]
+    if subject and tree.relations[anchor] == "acl" and subject.start < anchor:
+        subject.phrases = identified(tree, subject.spans[0]) or subject.phrases
     if clause.verb is None:
         parts = [part for part in parts if part.start > anchor]
     elif clause.verb is not clause.frame:
@@ -88,14 +97,6 @@ def _has_an_object(tree: Tree, noun: Clause) -> bool:
     )
 
 
-def _is_a_deed(clause: Clause) -> bool:
-    """True for a noun that names its agent, as "the agency's inspection of the dam" does."""
-    return clause.frame.kind == "noun" and any(
-        a.role == "ARG0" and a.end <= clause.anchor and a.text[-2:] in ("'s", "’s")
-        for a in clause.arguments
-    )
-
-
 def _with_light_noun(
     tree: Tree, clause: Clause, parts: list[Part], relation: set[int]
 ) -> list[Part]:
@@ -103,7 +104,8 @@ def _with_light_noun(
     noun, verb = clause.frame.predicate, clause.anchor
     start = max(tree.first_under(noun), verb + 1) if noun > verb else tree.first_under(noun)
     parts = [part for part in parts if not start <= part.start <= noun]
-    if noun > verb and any(p.role in NUMBERED and p.start > noun for p in parts):
+    is_close = verb < noun <= start + _LONGEST_GAP
+    if is_close and any(p.role in NUMBERED and p.start > noun for p in parts):
         relation.update(range(start, noun + 1))
         return parts
     while start < noun and start in relation:
@@ -131,9 +133,7 @@ def _fold_support_verb(verb: Fact, noun: Fact) -> None:
 
 def _fold_wrapper(tree: Tree, fact: Fact, facts: dict[Clause, Fact]) -> None:
     """Makes "was able to leave" and "began building" one relation each."""
-    leader = fact.clause
-    while leader.conjunct_of:
-        leader = leader.conjunct_of
+    leader = fact.clause.first_conjunct
     if leader.form not in ("infinitive", "gerund") and tree.relations[leader.anchor] != "xcomp":
         return
     first = min(verb_group(tree, leader))
@@ -160,7 +160,8 @@ def _fold_adjective(tree: Tree, fact: Fact) -> None:
         is_next = part.start - 1 in fact.relation and len(part.phrases) == 1 and head + 2 < end
         if is_next and tree.tags[head][:2] in ("JJ", "RB") and tree.tags[head + 1] in ("IN", "TO"):
             inner = tree.parents[head + 1]
-            if phrase.noun == head and head < inner < end and tree.relations[head + 1] == "case":
+            is_bare = phrase.noun == head and head - part.start <= 2
+            if is_bare and head < inner < end and tree.relations[head + 1] == "case":
                 span = argument_over(tree.sentence, "ARG1", head + 1, end, inner, score=part.score)
                 fact.relation.update(range(part.start, head + 1))
                 fact.parts[index] = part_of(tree, "ARG1", (span,))
@@ -192,6 +193,7 @@ def _fold(outer: Fact, inner: Fact, gap: range) -> None:
     outer.is_folded = True
     inner.subject = inner.subject or outer.subject
     inner.relation |= {*outer.relation, *gap}
+    inner.parts = [part for part in inner.parts if part.start not in inner.relation]
     starts = {part.start for part in inner.parts}
     inner.parts += [
         part

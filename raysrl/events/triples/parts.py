@@ -15,7 +15,10 @@ from raysrl.events.phrases import is_relative
 
 # The relation says what these do, or they only link sentences.
 _NO_PART = frozenset({"ARGM-NEG", "ARGM-MOD", "ARGM-LVB", "ARGM-DIS", "ARGM-CXN", "ARGM-REC"})
-_ROLES_OF_RELATIONS = {"obj": "ARG1", "ccomp": "ARG1", "xcomp": "ARG2", "obl": "ARGM-ADV"}
+_ROLES_OF_RELATIONS = {
+    **dict.fromkeys(["obj", "ccomp", "csubj", "csubj:pass"], "ARG1"),
+    **{"iobj": "ARG2", "xcomp": "ARG2", "obl": "ARGM-ADV"},
+}
 _SUBJECTS = frozenset({"nsubj", "nsubj:pass", "csubj"})
 # With no object, the first of these roles takes its part.
 _STAND_INS = {
@@ -160,6 +163,7 @@ def object_of(tree: Tree, clause: Clause, parts: list[Part]) -> Part | None:
             key=lambda part: (
                 part.is_clause and (part.role != "ARG1" or not part.preposition),
                 bool(part.preposition) or tree.tags[part.phrases[0].noun] == "RB",
+                part.preposition.lower() != "by",
                 part.role != ("ARG0" if part.preposition else "ARG1"),
                 part.start < clause.anchor,
             ),
@@ -176,6 +180,9 @@ def _can_stand_in(tree: Tree, clause: Clause, part: Part) -> bool:
         return False
     if part.preposition:
         return part.start > clause.anchor or part.role in ("ARGM-LOC", "ARGM-TMP")
+    # "The town where he lived" has no word to join its noun to the relation.
+    if part.is_relative:
+        return False
     if part.is_clause:
         return part.role == "ARGM-PRP" and tree.tags[part.start] == "TO"
     is_adverb = tree.tags[part.phrases[0].noun] == "RB" and part.phrases[0].end - part.start == 1

@@ -8,11 +8,12 @@ from raysrl.core.annotation import Sentence
 from raysrl.core.lexicon import Lexicon
 from raysrl.events.clauses import NUMBERED
 from raysrl.events.event import Event, analysed_clauses, events_of, has_ratings
+from raysrl.events.participants.completing import is_passive
 from raysrl.events.participants.conjuncts import Phrase
 from raysrl.events.participants.names import MUTUAL
 from raysrl.events.participants.tree import Tree
 from raysrl.events.phrases import referent
-from raysrl.events.status.quotations import with_quotations
+from raysrl.events.status.quotations import quoted_ranges, with_quotations
 from raysrl.events.status.signatures import signature_of
 from raysrl.events.status.stance import Status
 from raysrl.events.triples.appositions import appositions_in
@@ -23,7 +24,10 @@ from raysrl.events.triples.wording import joined, phrase_text
 # Past this many pairs of conjuncts, an event's object stays whole.
 MOST_PAIRS = 400
 # Factors of a triple's score, chosen on CaRB's dev set.
-_APPOSITION, _NO_OBJECT, _NO_VERB = 0.75, 0.6, 0.6
+_APPOSITION, _NO_OBJECT = 0.75, 0.6
+# Where the frame, the subject and the object together are less sure than this, most are wrong.
+_LEAST_SCORE = 0.25
+_ASKING = ("WP", "WDT", "WRB")
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +91,9 @@ def events_and_triples(
     for thing, description in appositions_in(tree):
         words = phrase_text(tree, thing), "is", phrase_text(tree, description)
         names = thing.name, description.name
-        triples.append(Triple(*words, (), *names, "asserted", False, _APPOSITION, None, index))
+        is_quoted = any(start < thing.start < end for start, end in quoted_ranges(sentence))
+        status: Status = "reported" if is_quoted else "asserted"
+        triples.append(Triple(*words, (), *names, status, False, _APPOSITION, None, index))
     return Views(events, triples)
 
 
@@ -95,14 +101,16 @@ def _triples_of(tree: Tree, fact: Fact, event: Event) -> Iterator[Triple]:
     subject, relation = fact.subject, joined(tree, fact.relation)
     assert subject
     target = object_of(tree, fact.clause, fact.parts)
-    if target is None and _needs_an_object(tree, fact):
+    if _is_a_scrap(tree, subject, target) or (target is None and _needs_an_object(tree, fact)):
         return
     others = (
         part for part in fact.parts if part is not target and _is_a_modifier(tree, part, event)
     )
     modifiers = tuple(_modifier(tree, part) for part in sorted(others, key=lambda p: p.start))
-    score = event.frame.score * subject.score * (target.score if target else _NO_OBJECT)
-    score *= 1 if fact.clause.verb or len(fact.relation) > 1 else _NO_VERB
+    score = event.frame.score * subject.score * (target.score if target else 1)
+    if score < _LEAST_SCORE:
+        return
+    score *= 1 if target else _NO_OBJECT
     is_mutual = target is not None and target.phrases[0].name in MUTUAL
     subjects = _conjuncts(subject, 1 if is_mutual else MOST_PAIRS)
     objects: list[tuple[str, str | None, str | None, float]] = [(relation, None, None, 1)]
@@ -148,11 +156,26 @@ def _text(tree: Tree, part: Part, phrase: Phrase) -> str:
     return phrase_text(tree, phrase)
 
 
+def _is_a_scrap(tree: Tree, subject: Part, target: Part | None) -> bool:
+    """True where a part only points elsewhere: "asked *who* I was", "*it* is hard to say"."""
+    if target and tree.relations[subject.start] == "expl":
+        return True
+    if subject.is_clause and tree.tags[subject.start] in _ASKING[:2] and target:
+        return subject.start > target.start
+    return any(
+        part.phrases[0].end == part.start + 1 and tree.tags[part.start] in _ASKING
+        for part in (subject, target)
+        if part
+    )
+
+
 def _needs_an_object(tree: Tree, fact: Fact) -> bool:
     """True for "the land provided", "you know", "as he said" and "we all were": none is a fact."""
     clause = fact.clause
     anchor, relation = clause.anchor, tree.relations[clause.anchor]
-    if clause.frame.sense == "be.01":
+    if clause.frame.lemma == "be":
+        return True
+    if fact.subject and fact.subject.is_clause and is_passive(tree, clause):
         return True
     if relation == "acl":
         return clause.first_verb == anchor and tree.tags[anchor] in ("VBG", "VBN")
