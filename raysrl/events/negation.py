@@ -13,8 +13,8 @@ NEGATIVE_WORDS = NOT | frozenset(
 
 _BEFORE_NO = frozenset("at by in on to under".split())
 _NEGATIVE_ADVERB = re.compile(
-    r"(?:no longer|no more|never(?: \w+)?|neither|nor|nowhere|at no time|(?:at|in|under|by|on) no "
-    r"(?:point|stage|way|case|event|account|means|circumstances?))$",
+    r"(?:no longer|no more|not once|never(?: \w+)?|neither|nor|nowhere|(?:at|in|under|by|on) no "
+    r"(?:time|point|stage|way|case|event|account|means|circumstances?))$",
     re.IGNORECASE,
 )
 _NEGATIVE_PHRASE = re.compile(

@@ -36,6 +36,7 @@ PARTICIPANTS = [
     ("The army launched an attack on the port.", "attack", "agent army; patient port"),
     ("The government condemned the attack on the port.", "attack", "patient port"),
     ("Police said that the broker bribed the judge.", "say", "agent Police; patient None"),
+    ("I ask every owner to join.", "join", "agent owner"),
     ("Let's go.", "go", "agent us"),
 ]
 # A text, and all its triples.
@@ -63,6 +64,11 @@ TRIPLES = {
     "The deal collapsed.": ["The deal|collapsed|None"],
     "She was able to leave.": ["She|was able to leave|None"],
     "The storm began to weaken.": ["The storm|began to weaken|None"],
+    "Many cheered the senator's defence of the treaty.": [
+        "Many|cheered|the senator's defence of the treaty"
+    ],
+    "She took part in the race.": ["She|took part in|the race"],
+    "There are many plans.": [],
     "The plan is cheap.": ["The plan|is|cheap"],
     "She is proud of her son.": ["She|is proud of|her son"],
     "He did not copy or sell the files.": [
@@ -134,6 +140,22 @@ def test_a_resolved_pronoun_keeps_its_text_and_takes_its_antecedents_name():
     )
     assert (said.subject, said.subject_name, said.object_name) == ("She", "Marie Curie", None)
     assert (failed.subject_name, failed.event.attributed_to) == ("test", "Marie Curie")
+
+
+def test_pronouns_from_raw_text_give_a_triple_its_names(labeler):
+    text = "Marie Curie was born in Warsaw. She founded an institute and directed it until 1934."
+    curie, weather = labeler([text, "It rained. It is hard to say why."])
+    assert [(t.subject_name, t.relation, t.object_name) for t in curie.triples()] == [
+        ("Marie Curie", "was born in", "Warsaw"),
+        ("Marie Curie", "founded", "institute"),
+        ("Marie Curie", "directed", "institute"),
+    ]
+    assert [s.references for s in weather.sentences] == [(), ()]
+
+
+def test_an_apposition_in_a_quotation_is_reported(labeler):
+    (found,) = labeler(['"We met Tom Reed, a known thief, at the inn," she said.'])
+    assert [t.status for t in found.triples("all") if t.event is None] == ["reported"]
 
 
 def test_only_asserted_triples_come_unless_others_are_asked_for(labeler):

@@ -31,7 +31,9 @@ _ONLY_DESCRIBING = frozenset(
     "original particular peculiar popular potential real regular several similar specific "
     "substantial temporary total tragic typical unusual usual vital".split()
 )
-_BEFORE_A_NAME = _ONLY_DESCRIBING | {"former", "late", "little", "old", "poor", "veteran", "young"}
+_BEFORE_A_NAME = _ONLY_DESCRIBING | frozenset(
+    "few former late little many most old other poor veteran young".split()
+)
 _SET_PHRASES = frozenset(
     "prime minister,real estate,high school,middle class,working class,private sector,free trade,"
     "free speech,minimum wage,common law,common sense,supreme court,crude oil,fast food,"

@@ -23,6 +23,7 @@ _ORDERED = Effect("required", weight=0.6)
 _SHORT = 30
 _WH_WORDS = frozenset("who whom whose what which why when where how".split())
 _BEFORE_AN_ORDER = frozenset({*',;:.)(-–—•*"“', "so", "and", "but", "or"})
+_BEFORE_A_GERUND = ("difficulty", "trouble", "problem", "problems")
 _RANKS = frozenset("first second third last only youngest oldest".split())
 _ADVERBIAL = TIMES | {"by", "through", "because", "since", "although", "though", "without"}
 
@@ -187,6 +188,9 @@ def _of_complement(
     if asks and not (is_quoted and phrase.start < holder.anchor):
         if clause.form == "infinitive":
             return embedded(background(outer), OPEN, sentence.tokens[phrase.start].text)
+        # To ask who did it, or how, takes it for done.
+        if clause.form == "past":
+            return background(outer)
         return descriptions.of_description(words, clause, phrase.start, outer)
     if (
         clause.form == "gerund"
@@ -228,16 +232,18 @@ def _after_word(
         # The noun may lie further off: "a *rumour* spread through the town that".
         node = arcs.node_of(sentence.syntax, clause)
         parent, relation = sentence.syntax.parents[node], sentence.syntax.relations[node]
-        if relation == "acl" and parent < index and signature_of("that", words[parent]):
+        is_known = parent >= 0 and signature_of("that", words[parent]) is not None
+        if relation == "acl" and parent < index and (is_known or words[index] == ","):
             index = parent
         elif relation == "acl:relcl" and not signature_of("that", words[index]):
             return None
+    has_marker = has_marker or (clause.form == "gerund" and words[index] in _BEFORE_A_GERUND)
     if index < 0 or not has_marker or words[index] in ("and", "but", "or", ",", ";"):
         return None
     if words[index] == "order" and words[index - 1] == "in":
         return None
     if clause.form == "infinitive" and not _RANKS.isdisjoint(words[max(index - 3, 0) : index]):
-        # "The first woman to win" won.
+        # "The first woman to win" won, but "the first attempt to win" may have failed.
         is_a_doer = not signature_of("to", words[index])
         if is_a_doer:
             return holder.stance or FACT

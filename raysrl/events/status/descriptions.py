@@ -24,6 +24,7 @@ _PERFORMING = frozenset(
     "provide send start submit take undergo undertake".split()
 )
 _ANY = frozenset("any anyone anybody anything whoever whatever whichever".split())
+_NOTHING = ("nothing", "nobody", "none", "no")
 _UNREAL = _ANY | {"without"}
 _ENDS_A_PHRASE = PREPOSITIONS | frozenset(
     "a an no some each every all such , ; : ( by without and or after before".split()
@@ -63,6 +64,11 @@ def of_noun(
     outer, index = holder.stance or FACT, clause.anchor
     role, is_head = (phrase.role, phrase.head == index) if phrase else ("", False)
     is_object = is_head and role in HOLDING
+    if (syntax := sentence.syntax) and outer is not FACT:
+        # A name such as "the Campaign" is taken for granted, and "find it *unsafe*" is not.
+        if syntax.tags[index] == "NNP" and not is_object:
+            return background(outer)
+        is_object = is_object or (role in HOLDING and syntax.relations[index] == "xcomp")
     may_be_complement = is_object or (role in HOLDING and words[index - 1] in ("and", "or"))
     if phrase and may_be_complement and role != "ARG0":
         found = _as_complement(sentence, words, clause, phrase, holder, outer)
@@ -70,6 +76,10 @@ def of_noun(
             return found
     if is_head and role == "ARGM-PRP" and determiner_of(words, index) not in DEFINITE:
         return embedded(background(outer), INTENDED, "for" if "for" in words else None)
+    if clause.frame.kind == "noun" and _is_sought(words, index):
+        return embedded(background(outer), INTENDED, "for")
+    if not is_object and (found := _after_a_noun(sentence, words, index, outer)):
+        return found
     is_plain = outer is FACT and clause.negation is None
     if is_plain and _UNREAL.isdisjoint(words[index - 5 if index > 5 else 0 : index]):
         return FACT
@@ -89,8 +99,6 @@ def of_noun(
         return FACT
     if is_compound or determiner in _KNOWN or role == "ARGM-DIS":
         return background(outer)
-    if not is_object and (found := _after_a_noun(sentence, words, index, outer)):
-        return found
     if outer.status in _RULES:
         # What a rule only mentions is supposed, and is not itself required or allowed.
         if is_object and role == "ARG1" and holder.frame.lemma in _PERFORMING:
@@ -109,17 +117,27 @@ def of_noun(
     if outer.status != "asserted":
         return outer if is_object and outer.status != "reported" else affirmed(outer)
     # "Made no repair" and "did not get approval" deny the noun. "Smoking did not help" does not.
-    if determiner in _ANY or (is_object and index > holder.anchor):
+    if determiner in _ANY or determiner == "no" or (is_object and index > holder.anchor):
         return outer
     return (
         FACT if holder.negation is not None else replace(outer, status="uncertain", negated=False)
     )
 
 
+def _is_sought(words: list[str], noun: int) -> bool:
+    """True for "paved the way for a *vote*"."""
+    for start in range(max(noun - 4, 0), noun - 1):
+        if words[start] == "for" and words[start + 1] in ("a", "an"):
+            return _OPENS_A_PHRASE.isdisjoint(words[start + 2 : noun])
+    return False
+
+
 def _after_a_noun(sentence: Sentence, words: list[str], index: int, outer: Stance) -> Stance | None:
     """For "no evidence of *fraud*", where "evidence" has no frame."""
     start = index - 4 if index > 4 else 1
     for position in range(index - 1, start - 1, -1) if "of" in words[start:index] else ():
+        if words[position] in DEFINITE and outer is FACT:
+            break
         if words[position] == "of" and (signature := signature_of("of", words[position - 1])):
             return under_word(sentence, words, signature, position - 1, outer, None)
     return None
@@ -152,7 +170,7 @@ def _as_complement(
         types: tuple[str, ...] = ("to_noun",)
     elif opener in PREPOSITIONS:
         types = (opener,) if holder.verb is holder.frame else (opener, "noun")
-    elif phrase.role == "ARG1" and not holder.clausal:
+    elif (phrase.role == "ARG1" or phrase.start == holder.anchor + 1) and not holder.clausal:
         types = ("noun",)
     else:
         return None
@@ -194,6 +212,9 @@ def of_description(words: list[str], clause: Clause, head: int, outer: Stance) -
         return embedded(background(outer), SUPPOSED, determiner)
     if outer.status in ("reported", "conditional"):
         return affirmed(outer)
+    subject = words[clause.subject.start] if clause.subject else ""
+    if subject in _NOTHING and clause.negation is None:
+        return embedded(FACT, SUPPOSED, subject)
     if outer.status == "asserted" and not outer.negated and outer.condition is None:
         return FACT
     is_aside = "," in words[head + 1 : clause.anchor][:3] or any(

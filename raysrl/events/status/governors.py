@@ -22,7 +22,16 @@ def governors_of(
     syntax, relation = sentence.syntax, ""
     if clause.is_listed and clause.form in NON_FINITE:
         yield from ((None, c) for c in clauses if 0 < clause.before - c.frame.predicate <= 2)
-    if syntax and clause.verb:
+    if syntax and not clause.verb and syntax.relations[clause.anchor] == "xcomp":
+        # The frames may miss the adjective of "was reported *missing*".
+        verb = arcs.clause_at(syntax, clauses, syntax.parents[clause.anchor])
+        if (
+            verb
+            and verb is not clause
+            and all(holder is not verb for _, holder in clause.enclosing)
+        ):
+            yield arcs.phrase_of(sentence, syntax, clause, "ARG2"), verb
+    elif syntax and clause.verb:
         relation = syntax.relations[arcs.node_of(syntax, clause)]
         if relation in _COMPLEMENTS and (verb := _missed_verb(syntax, words, clauses, clause)):
             yield arcs.phrase_of(sentence, syntax, clause, "ARG1"), verb

@@ -11,8 +11,12 @@ from raysrl.events.status.regions import text_of
 from raysrl.events.status.signatures import signature_of
 
 _SAYING = frozenset("said says say added adds told wrote explained reported".split())
-_VERSIONS = frozenset("view opinion words account telling version estimation".split())
-SOURCE_WORDS = _SAYING | _VERSIONS | {"according", "per", ":"}
+_VERSIONS = frozenset("view opinion words account telling version estimation dream".split())
+# These open a headline with a colon, or a sentence with "has it".
+_INFORMANTS = frozenset(
+    "police sources officials prosecutors witnesses report study rumor rumour legend word".split()
+)
+SOURCE_WORDS = _SAYING | _INFORMANTS | _VERSIONS | {"according", "per", ":"}
 _ENDS_A_SOURCE = frozenset({",", ".", ";", ":", "(", ")"})
 
 
@@ -48,7 +52,10 @@ def sources_of(sentence: Sentence, words: list[str], clauses: list[Clause]) -> l
         sources.append(Source(comma, len(words), sentence.tokens[0].text, speaker))
     if words[0] in ("in", "by") and "," in words[3:12]:
         sources += _in_the_view_of(sentence, words, words.index(",", 3))
-    if ":" in words:
+    if words[0] in _INFORMANTS and (words[1:2] == [":"] or words[1:3] == ["has", "it"]):
+        name = sentence.tokens[0].text
+        sources.append(Source(2, len(words), name, name))
+    elif ":" in words:
         sources += _after_a_colon(sentence, words, clauses)
     for clause in clauses:
         if words[clause.anchor] not in _SAYING or not clause.verb:

@@ -25,8 +25,8 @@ from raysrl.events.triples.wording import joined, phrase_text
 MOST_PAIRS = 400
 # Factors of a triple's score, chosen on CaRB's dev set.
 _APPOSITION, _NO_OBJECT = 0.75, 0.6
-# Where the frame, the subject and the object together are less sure than this, most are wrong.
-_LEAST_SCORE = 0.25
+# A triple is left out if its subject and its object together are less sure than this.
+_LEAST_SCORE = 0.3
 _ASKING = ("WP", "WDT", "WRB")
 
 
@@ -107,10 +107,9 @@ def _triples_of(tree: Tree, fact: Fact, event: Event) -> Iterator[Triple]:
         part for part in fact.parts if part is not target and _is_a_modifier(tree, part, event)
     )
     modifiers = tuple(_modifier(tree, part) for part in sorted(others, key=lambda p: p.start))
-    score = event.frame.score * subject.score * (target.score if target else 1)
-    if score < _LEAST_SCORE:
+    if target and subject.score * target.score < _LEAST_SCORE:
         return
-    score *= 1 if target else _NO_OBJECT
+    score = event.frame.score * subject.score * (target.score if target else _NO_OBJECT)
     is_mutual = target is not None and target.phrases[0].name in MUTUAL
     subjects = _conjuncts(subject, 1 if is_mutual else MOST_PAIRS)
     objects: list[tuple[str, str | None, str | None, float]] = [(relation, None, None, 1)]
