@@ -17,7 +17,7 @@ import raysrl
 from raysrl import Document, Event, Sentence
 
 GENRES = ("news", "law", "contracts", "health")
-EVENTS_PER_GENRE, DUTIES, TEXTS_PER_GENRE = 50, 80, 300
+EVENTS_PER_GENRE, DUTIES, TEXTS_PER_GENRE = 50, 80, 150
 # Wording that often states a duty. The reader passes over the sentences in which it does not.
 DUTY = re.compile(
     r"\b(shall|must|agrees? (not )?to|required to|obligated to|responsible for|prohibited from"

@@ -31,7 +31,7 @@ CARB = Source(
     r"data/gold/(dev|test)\.tsv",
     "5df161d1274104be7d3ecdf931a417835a0f0015f4c78f3dbb43dbcb5638a4cd",
 )
-_PASSAGES, _TRIPLES = 240, 120
+_PASSAGES, _TRIPLES = 120, 120
 
 
 def conjunct_row(labeler: raysrl.Labeler, split: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from raysrl.core.annotation import Sentence, base_role
+from raysrl.core.annotation import PRONOUNS, Sentence, base_role
 from raysrl.core.lexicon import Lexicon, find_roleset, role_name
 from raysrl.core.wording import counted
 from raysrl.events import Event, Triple
@@ -82,18 +82,20 @@ def _parts(event: Event, lexicon: Lexicon) -> Iterator[str]:
             role, name.replace("co_", "co-").replace("_", " "), words, is_sure=role not in doubtful
         )
 
-    if event.agent:
-        yield mark("ARG0", "agent", event.agent)
+    agent = _with_referent(event.agent, event.agent_head)
+    patient = _with_referent(event.patient, event.patient_head)
+    if agent:
+        yield mark("ARG0", "agent", agent)
     # With no agent, the patient is usually the subject, and reads best first.
-    elif event.patient:
-        yield mark("ARG1", "patient", event.patient)
+    elif patient:
+        yield mark("ARG1", "patient", patient)
     # After "nobody", a "not" would read as a double negative.
     has_not = event.negated and any(a.role == "ARGM-NEG" for a in frame.arguments)
     words = isolated(" ".join(filter(None, [event.modal, "not" * has_not, event.predicate])))
     style, query = ("", "") if frame.score >= SURE else (" doubtful", "?")
     yield f'<mark class="predicate{style}">{words}{query}</mark>'
-    if event.agent and event.patient:
-        yield mark("ARG1", "patient", event.patient)
+    if agent and patient:
+        yield mark("ARG1", "patient", patient)
     others = [(roles.get(name, "ARGM"), name, text) for name, text in event.others.items()]
     others += [("ARGM-TMP", "time", event.time or ""), ("ARGM-LOC", "place", event.place or "")]
     shown = [
@@ -111,6 +113,12 @@ def _parts(event: Event, lexicon: Lexicon) -> Iterator[str]:
         yield f'<span class="verdict">{isolated(verdict)}</span>'
     if event.condition:
         yield faint(shortened(event.condition, _MOST_CHARACTERS))
+
+
+def _with_referent(text: str | None, name: str | None) -> str | None:
+    """A resolved pronoun with what it stands for: "she (Ada Reyes)"."""
+    is_resolved = text and name and text.lower() in PRONOUNS and name != text
+    return f"{text} ({name})" if is_resolved else text
 
 
 def _verdict(event: Event) -> str:

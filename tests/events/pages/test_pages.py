@@ -100,6 +100,11 @@ def test_doubt_and_what_did_not_happen_are_said_in_words(opened):
     ]
 
 
+def test_a_line_shows_what_a_pronoun_stands_for(opened):
+    page = opened(cli("parse", "Ada Reyes left. She sold the bakery.", "--format=html"))
+    assert "She (Ada Reyes)" in page.locator(".event > summary").last.inner_text()
+
+
 def test_ten_ordinary_sentences_fit_a_laptops_screen(opened):
     page = opened(cli("parse", ORDINARY, "--format=html"))
     page.set_viewport_size({"width": 1366, "height": 650})
