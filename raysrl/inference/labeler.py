@@ -180,7 +180,7 @@ def make_predictor(
     if threads is not None and threads < 1:
         raise RaysrlError(f"threads: must be at least 1, not {threads}")
     if device == "auto":
-        device = "cuda" if _has_gpu() else "cpu"
+        device = "cuda" if has_gpu() else "cpu"
     if bundled := bundle.lexicon:
         lexicon = {**(lexicon or {}), **bundled}
 
@@ -213,7 +213,7 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _has_gpu() -> bool:
+def has_gpu() -> bool:
     # Importing torch takes seconds, so look for a driver's device first (the second is WSL's).
     if not any(Path(device).exists() for device in ("/dev/nvidiactl", "/dev/dxg")):
         return False

@@ -169,4 +169,6 @@ def _serve(connection: Connection) -> None:
 
 
 if __name__ == "__main__":
-    _serve(Connection(int(sys.argv[1])))
+    # A parent that is killed in mid-message cannot be told so.
+    with suppress(ConnectionError):
+        _serve(Connection(int(sys.argv[1])))

@@ -42,6 +42,18 @@ class Lease:
                 raise LeaseLostError(f"{self.output.address}: another job has taken over")
             self.manifest, self._tag = changed, tag
 
+    def release(self) -> None:
+        def give_back(manifest: Manifest) -> None:
+            manifest.lease = None
+
+        try:
+            self.commit(give_back)
+        except LeaseLostError:
+            # A signal may have come between our last write and the noting of its tag.
+            stored, ours = read_manifest(self.output.address), self.manifest.lease
+            if stored and ours and stored[0].lease and stored[0].lease.token == ours.token:
+                Lease(self.output, *stored).commit(give_back)
+
 
 @contextmanager
 def leased(output: Output, say: Callable[[str], None]) -> Iterator[Lease]:
@@ -62,7 +74,7 @@ def leased(output: Output, say: Callable[[str], None]) -> Iterator[Lease]:
         released.set()
         # A lease that cannot be given back runs out by itself.
         with suppress(RaysrlError):
-            lease.commit(lambda manifest: setattr(manifest, "lease", None))
+            lease.release()
 
 
 def _check_conditional_writes(output: Output) -> None:

@@ -6,6 +6,7 @@ import signal
 import psutil
 import pytest
 
+from raysrl.inference.labeler import usable_cores
 from raysrl.silver.manifest import read_manifest
 from tests.support.commands import cli, finish, run, start
 from tests.support.environment import ROOT
@@ -197,3 +198,18 @@ def test_a_small_job_starts_no_ray(toy_model, registry):
     script = "import sys; sys.modules['ray'] = None; from raysrl.cli.main import main; main()"
     printed = run("python", "-c", script, "label", "in", "--output=out", "--model", toy_model)
     assert "Labelled 1 sentence" in printed
+
+
+@pytest.mark.slow
+def test_sigterm_ends_the_workers_of_a_job_without_ray(toy_model, registry, tmp_path):
+    night = Night(str(tmp_path), toy_model, 9000)
+    driver = night.start("--shard-size=4000")
+    night.wait_until_under_way(driver)
+    workers = psutil.Process(driver.pid).children(recursive=True)
+    assert 1 <= len(workers) <= usable_cores()
+    driver.terminate()
+    finish(driver, 128 + signal.SIGTERM)
+    assert not any(worker.is_running() for worker in workers)
+    assert json.loads(cli("status", night.out, "--json"))["state"] == "interrupted"
+    finish(night.start())
+    night.check()
