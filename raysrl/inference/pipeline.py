@@ -21,6 +21,7 @@ from raysrl.core.columns import (
     bounds_of,
     owners_of,
 )
+from raysrl.core.gc_pause import gc_paused
 from raysrl.inference.passages import PassageReader, word_run
 from raysrl.models.batching.threads import map_in_threads
 from raysrl.models.contract import Predictor
@@ -94,6 +95,7 @@ def _parts(tokens: Tokens, size: int) -> Iterator[Tokens]:
         )
 
 
+@gc_paused()
 def _label(predictor: Predictor, tokens: Tokens, **options: bool) -> _SentencePass:
     """Runs the model on the words of the English sentences, without their markup."""
     is_read = (tokens.form_ids >= 0) & tokens.english[owners_of(tokens.bounds)]

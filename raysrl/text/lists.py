@@ -8,15 +8,16 @@ from string import ascii_lowercase
 from raysrl.text.marks import MARKS, OPEN_BLOCK, PARAGRAPH_END, masked, masked_by_word
 from raysrl.text.word_lists import LINKING_WORDS, NUMBERED_THINGS, word_set
 
-_START = rf"(?:\A|(?<=[\n{PARAGRAPH_END}]))(?P<indent>[ \t{MARKS}]*+)"
 _LABEL = (
     r"(?P<open>[(\[]?)(?P<label>\d{1,3}(?:\.\d{1,2}){0,3}|[A-Za-z]|[ivx]{2,4})"
     r"(?P<close>\.\)|[.)\]])"
 )
 _BULLET = r"[-*+–](?: \[[ xX]\])?(?=[ \t])|[•◦▪■●‣⁃·\uf0b7]"
-_ITEM = re.compile(
-    rf"{_START}(?P<mark>{_BULLET}|{_LABEL}(?=[ \t]))(?P<text>[^\n{PARAGRAPH_END}]++)(?P<end>\n?)"
-)
+_BREAKS = rf"\n{PARAGRAPH_END}"
+_OPENING = rf"(?P<indent>[ \t{MARKS}]*+)(?P<mark>{_BULLET}|{_LABEL}(?=[ \t]))"
+_ITEM = re.compile(rf"(?<![^{_BREAKS}]){_OPENING}(?P<text>[^{_BREAKS}]++)(?P<end>\n?)")
+# A search that begins with a character is many times quicker than one that begins by looking back.
+_ITEM_HINT = re.compile(rf"[{_BREAKS}]{_OPENING}(?=[^{_BREAKS}])")
 _ROMAN = "i ii iii iv v vi vii viii ix x xi xii".split()
 
 _INLINE_BULLETS = "•◦▪‣⁃●■\uf0b7"
@@ -105,7 +106,7 @@ def _later_labels(first: str) -> Iterable[str]:
 
 def mask_list_marks(text: str) -> str:
     """Masks the marks that begin lines, and ends a sentence where an item ends with its line."""
-    labels = {match["label"] for match in _ITEM.finditer(text)}
+    labels = {match["label"] for match in _ITEM_HINT.finditer("\n" + text)}
     if not labels:
         return text
 
