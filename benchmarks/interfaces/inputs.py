@@ -35,6 +35,7 @@ def make_inputs(folder: Path, scale: float) -> dict[str, Input]:
         "copies": _as_files([f"Copy {n}.\n\n{text}" for n in range(5) for text in documents]),
         "short": _as_files([whole[-round(scale * _SHORT_CHARACTERS) :]]),
         "long": _as_files([whole[: round(scale * _LONG_CHARACTERS)]]),
+        "huge": _as_files([(2 * whole)[: round(5 * scale * _LONG_CHARACTERS)]]),
         "wide": _as_rows([wide], notes=whole[:_WIDE_BYTES]),
     }
 

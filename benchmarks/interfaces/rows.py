@@ -38,6 +38,7 @@ ROWS = {
     "gpu-fetched": Row("short", call="fetched"),
     "parse-sentence": Row("sentence", "parse --model {model}"),
     **{f"parse-{f}": Row("long", f"parse --format {f} --model {{model}}") for f in _FORMATS},
+    "parse-huge": Row("huge", "parse --format json --model {model}"),
     **{f"label-{name}": Row(name, _LABEL) for name in ("sentence", "posts", "files", "documents")},
     "label-wide": Row("wide", f"{_LABEL} --keep-column notes"),
     "label-again": Row("files", "label {in} --output {silver} --model {model}"),

@@ -9,6 +9,7 @@ from raysrl.api import load, locate
 from raysrl.cli.options import AsJson, Device, Frames, Model
 from raysrl.cli.terminal import aligned, result_stream, show
 from raysrl.core.errors import RaysrlError
+from raysrl.core.gc_pause import gc_paused
 
 _SETTINGS = {
     "words": "predicted predicates",
@@ -26,6 +27,7 @@ _LAYERS = {
 }
 
 
+@gc_paused()
 def evaluate(
     data: Annotated[str, Argument(help="A split such as ewt:dev, or a file or folder of gold.")],
     model: Model = None,

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from raysrl.core.annotation import Argument, Kind, base_role
+from raysrl.core.gc_pause import gc_paused
 
 
 class Alias(NamedTuple):
@@ -146,10 +147,12 @@ def merged(rolesets: Iterable[Roleset]) -> dict[str, Roleset]:
     return lexicon
 
 
+@gc_paused()
 def lexicon_to_json(lexicon: Lexicon) -> str:
     return json.dumps(list(map(_row, lexicon.values())), separators=(",", ":"))
 
 
+@gc_paused()
 def lexicon_from_json(data: bytes) -> Lexicon:
     return {row[0]: _roleset(*row) for row in json.loads(data)}
 

@@ -20,7 +20,8 @@ Index = int | slice | list[int] | np.ndarray | tuple["Index", ...]
 class DeviceArray:
     """An output that stays on the GPU, for later stages or a decoder to read.
 
-    It stands in for a NumPy array in indexing, in assignment by index, and in `np.empty_like`.
+    It stands in for a NumPy array in `np.empty_like`, and in the operations below. Of those, only
+    `argmax` fetches its result.
     """
 
     def __init__(self, tensor: Tensor) -> None:
@@ -34,9 +35,28 @@ class DeviceArray:
         return DeviceArray(self.tensor[self._index(index)])
 
     @torch.inference_mode()
-    def __setitem__(self, index: Index, values: "DeviceArray | float") -> None:
-        on_device = values.tensor if isinstance(values, DeviceArray) else values
-        self.tensor[self._index(index)] = on_device
+    def __setitem__(self, index: Index, values: "DeviceArray | np.ndarray | float") -> None:
+        self.tensor[self._index(index)] = self._operand(values)
+
+    @torch.inference_mode()
+    def __add__(self, other: "DeviceArray | np.ndarray") -> "DeviceArray":
+        return DeviceArray(self.tensor + self._operand(other))
+
+    @torch.inference_mode()
+    def __matmul__(self, other: "DeviceArray") -> "DeviceArray":
+        return DeviceArray(self.tensor @ other.tensor)
+
+    @torch.inference_mode()
+    def reshape(self, *shape: int) -> "DeviceArray":
+        return DeviceArray(self.tensor.reshape(shape))
+
+    @torch.inference_mode()
+    def swapaxes(self, first: int, second: int) -> "DeviceArray":
+        return DeviceArray(self.tensor.swapaxes(first, second))
+
+    @torch.inference_mode()
+    def argmax(self, axis: int) -> np.ndarray:
+        return self.tensor.argmax(axis).cpu().numpy()
 
     def __array__(self, dtype: np.dtype | None = None, copy: bool | None = None) -> np.ndarray:
         return np.asarray(self.tensor.contiguous().cpu().numpy(), dtype)
@@ -56,6 +76,11 @@ class DeviceArray:
         if function is np.empty_like:
             return DeviceArray(self.tensor.new_empty(kwargs.get("shape", self.shape)))
         return NotImplemented
+
+    def _operand(self, values: "DeviceArray | np.ndarray | float") -> Tensor | float:
+        if isinstance(values, np.ndarray):
+            return torch.from_numpy(values).to(self.tensor)
+        return values.tensor if isinstance(values, DeviceArray) else values
 
     def _index(self, index: Index) -> Any:
         if isinstance(index, tuple):

@@ -4,6 +4,7 @@ The child only computes. Reading and storing stay with the parent, so their faul
 """
 
 import faulthandler
+import gc
 import os
 import pickle
 import socket
@@ -20,6 +21,7 @@ import psutil
 
 from raysrl.core.environment import whole_number_setting
 from raysrl.core.errors import RaysrlError, TryAgainError, first_line
+from raysrl.core.gc_pause import gc_paused
 from raysrl.labelling.documents import Document, DocumentLabeler, Rows
 
 _STALL_SECONDS, _MEMORY_MB, _START_SECONDS = 300, 2048, 600
@@ -146,7 +148,10 @@ def _unspooled(spool: IO[bytes], count: int) -> Iterator[Rows]:
 
 def _serve(connection: Connection) -> None:
     try:
-        label = connection.recv()()
+        with gc_paused():
+            label = connection.recv()()
+            # The model and the lexicon last as long as this process, so no collection visits them.
+            gc.freeze()
         connection.send((label.engine, label.precision))
         while True:
             documents = connection.recv()

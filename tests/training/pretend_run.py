@@ -139,7 +139,10 @@ def pronouns():
         }
         for device in ("cuda", "cpu")
     )
-    return {"shared": len(on_gpu & on_cpu), "either": len(on_gpu | on_cpu)}
+    with counting(traffic := Counter()):
+        batches = list(label_texts(make_predictor(bundle, device="cuda"), [TEXT]))
+    fetched = traffic["down"] / sum(len(batch.tokens.starts) for batch in batches)
+    return {"shared": len(on_gpu & on_cpu), "either": len(on_gpu | on_cpu), "fetched": fetched}
 
 
 if __name__ == "__main__":

@@ -41,6 +41,10 @@ def test_it_learns_and_resolves_pronouns_as_a_cpu_would(results):
     assert references["shared"] > max(15, 0.85 * references["either"])
 
 
+def test_the_parsers_scores_stay_on_the_device(results):
+    assert json.loads((results / "pronouns.json").read_text())["fetched"] <= 300
+
+
 @pytest.mark.parametrize("name", RUNS)
 def test_it_trains_resumes_evaluates_and_labels_as_a_cpu_would(reports, name):
     report = reports[name]

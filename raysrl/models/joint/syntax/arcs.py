@@ -1,5 +1,6 @@
 """Scores each word as the parent of each other word, alike in NumPy and in torch."""
 
+import operator
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -53,5 +54,5 @@ def arc_scores(words: WordScores[_Array], rows: _Array, cells: _Array) -> _Array
 
 def capitals_of(words: Words) -> np.ndarray:
     """[words, 1]: whether each has a capital letter, which an uncased encoder cannot see."""
-    by_form = np.array([form != form.lower() for form in words.forms], np.float32)
-    return np.asarray(by_form[words.form_ids, None])
+    by_form = np.fromiter(map(operator.ne, words.forms, map(str.lower, words.forms)), bool)
+    return by_form[words.form_ids, None].astype(np.float32)

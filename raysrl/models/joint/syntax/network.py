@@ -19,7 +19,7 @@ _HIDDEN = 128
 
 
 class SyntaxStage(nn.Module):
-    kept_on_device = (4, 5)
+    kept_on_device = range(len(WordScores._fields))
 
     def __init__(self, word_width: int) -> None:
         super().__init__()
@@ -38,6 +38,8 @@ class SyntaxStage(nn.Module):
 
 
 class RelationStage(nn.Module):
+    kept_on_device = (0,)
+
     def __init__(self) -> None:
         super().__init__()
         self.distances = nn.Embedding(DISTANCES, RELATION_WIDTH)

@@ -13,8 +13,8 @@ from raysrl.models.joint.syntax.arcs import (
 )
 from raysrl.models.joint.syntax.labels import RELATION_CODES, RELATIONS, TAGS
 
-# Sentences of like length are scored together, about this many words at a time.
-_WORDS_AT_A_TIME = 768
+# Sentences of like length are scored together, in about this many groups for an engine's chunk.
+_GROUPS = 4
 # Scoring arcs takes the square of a length, so a longer sentence is parsed in parts of this size.
 MAX_PARSED_WORDS = 400
 _ROOT = RELATION_CODES["root"]
@@ -34,7 +34,7 @@ def parse(engine: Engine, words: Words, vectors: np.ndarray) -> Trees:
     parents, places = np.empty(count, np.int64), np.arange(count) - words.bounds[sentences]
     starts = np.flatnonzero(places % MAX_PARSED_WORDS == 0)
     sizes = np.diff(starts, append=count)
-    for batch in length_sorted_batches(sizes.tolist(), _WORDS_AT_A_TIME):
+    for batch in length_sorted_batches(sizes.tolist(), engine.chunk_pieces // _GROUPS):
         rows, is_word = padded_rows(starts[batch], sizes[batch])
         arcs = arc_scores(scores, rows, distance_cells(rows.shape[1]))
         arcs += np.where(is_word, 0, -np.inf).astype(np.float32)[:, None]
@@ -79,8 +79,10 @@ def best_parents(arcs: np.ndarray, is_word: np.ndarray) -> np.ndarray:
         ends = ends[ends]
     is_cut_off = (steps[ends] != ends).reshape(parents.shape) & is_word
     ends = ends.reshape(parents.shape) % length
-    for sentence in np.flatnonzero(is_cut_off.any(1)).tolist():
-        _break_cycles(arcs[sentence], parents[sentence], ends[sentence], is_cut_off[sentence])
+    # Only these sentences' scores are fetched from a GPU.
+    if cyclic := np.flatnonzero(is_cut_off.any(1)).tolist():
+        for sentence, scores in zip(cyclic, np.asarray(arcs[cyclic]), strict=True):
+            _break_cycles(scores, parents[sentence], ends[sentence], is_cut_off[sentence])
     return parents
 
 
