@@ -141,6 +141,7 @@ def time_training(model: str) -> None:
     from raysrl.training.start import untrained_model
     from raysrl.training.stepping import Stepper
 
+    # By default each core has a worker of one thread, and this is one of them.
     torch.set_num_threads(1)
     recipe = load_recipe(str(Path(__file__).with_name("student.yaml")), [f"start_from={model}"])
     data, lexicon = load_data(recipe)

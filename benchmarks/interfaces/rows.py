@@ -18,7 +18,6 @@ class Row(NamedTuple):
 
 
 _LABEL = "label {in} --output {out} --model {model}"
-_TRAIN = "train {recipe} start_from={model} output={out}"
 _FORMATS = ("table", "events", "triples", "json", "html", "conllu")
 _CALLS = ("stream", "tokens", "events", "triples", "dictionaries", "dataframe", "arrow")
 
@@ -59,7 +58,6 @@ ROWS = {
     "evaluate": Row("gold", "evaluate {gold} --model {model}"),
     "evaluate-text": Row("gold", "evaluate {gold} --from-text --model {model}"),
     "register": Row("sentence", "register {model}"),
-    # These count the words that they trained on, and the time of their steps alone.
-    "train-one-core": Row("posts", call="train"),
-    "train": Row("posts", _TRAIN),
+    # This counts the words that it trained on, and the time of its steps alone.
+    "train": Row("short", call="train"),
 }

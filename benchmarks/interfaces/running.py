@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import secrets
 import shlex
 import subprocess
@@ -60,12 +59,11 @@ class Side:
             run = self._run([HERE / "calls.py", row.call, self._model, path])
             return run._replace(**json.loads(run.printed.splitlines()[-1]))
         verb, output = row.command.split()[0], f"{self._folder}/{secrets.token_hex(4)}"
-        if verb in ("label", "train", "register") and not self._has_registry:
+        if verb in ("label", "register") and not self._has_registry:
             # Users make MLflow's database once, so that is not timed.
             self._run(["-c", "import mlflow; mlflow.MlflowClient().search_experiments()"])
             self._has_registry = True
         places = {"out": output, "model": self._model, "gold": self._gold}
-        places["recipe"] = str(HERE / "student.yaml")
         if row.on_s3:
             prefix = f"{self._s3}/{secrets.token_hex(4)}"
             places |= {"in": _uploaded(given, f"{prefix}/in"), "out": f"{prefix}/out"}
@@ -75,11 +73,7 @@ class Side:
             places["silver"] = silver = f"{self._folder}/silver-{row.input}"
             if not Path(silver).exists():
                 self._command(ROWS[f"label-{row.input}"].command, places | {"out": silver})
-        run = self._command(row.command, places, given.texts[0] if verb == "parse" else "")
-        if speeds := re.findall(r"words_per_second ([\d.e+]+).*seconds ([\d.]+)", run.printed):
-            speed, seconds = map(float, speeds[-1])
-            return run._replace(wall=seconds, cpu=float("nan"), words=speed * seconds)
-        return run
+        return self._command(row.command, places, given.texts[0] if verb == "parse" else "")
 
     def _written(self, name: str, given: Input) -> str:
         if not (folder := self._folder / name).exists():
@@ -95,7 +89,7 @@ class Side:
     def _run(
         self, arguments: list[str | Path], stdin: str = "", is_command: bool = False
     ) -> Measured:
-        """What is `printed` is a command's standard error, or a call's standard output."""
+        """A command's output is dropped, and a call's is kept as `printed`."""
         with tempfile.TemporaryFile("w+") as given, tempfile.TemporaryFile("w+") as errors:
             given.write(stdin)
             given.seek(0)
@@ -119,7 +113,7 @@ class Side:
             raise FailedError(complaints.strip().rpartition("\n")[2])
         cpu = max(usage.ru_utime + usage.ru_stime, sum(children.cpu.values()))
         megabytes = max(usage.ru_maxrss * 1024, children.most_bytes) / 1e6
-        return Measured(wall, cpu, megabytes, printed=complaints if is_command else output)
+        return Measured(wall, cpu, megabytes, printed=output)
 
 
 class _Children:

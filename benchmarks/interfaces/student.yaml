@@ -12,5 +12,5 @@ train:
   frames:examples: 0.1
 batch_words: 1000
 encoder_learning_rate: 2.0e-4
-max_steps: 40
+max_steps: 30
 dev_sample: 20
