@@ -40,16 +40,17 @@ class ServedLabeler(mlflow.pyfunc.PythonModel):
     def predict(
         self, context: PythonModelContext, model_input: pd.DataFrame, params: object = None
     ) -> pd.DataFrame:
+        from raysrl.core.gc_pause import gc_paused
         from raysrl.events.tables import triple_record
 
         table = self.prepare_raysrl_request(model_input, params)
         ids = table["id"].tolist() if "id" in table else None
-        documents = self._labeler(table["text"].tolist(), ids)
-        rows = [
-            document.to_dict(sequence=tuple)
-            | {"triples": tuple(map(triple_record, document.triples()))}
-            for document in documents
-        ]
+        with gc_paused():
+            rows = [
+                document.to_dict(sequence=tuple)
+                | {"triples": tuple(map(triple_record, document.triples()))}
+                for document in self._labeler(table["text"].tolist(), ids)
+            ]
         return pd.DataFrame(rows, columns=["id", "text", "sentences", "triples"])
 
 
