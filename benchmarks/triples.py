@@ -11,13 +11,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from carb import Extraction, carb_scores, read_gold
 from pronouns import accuracy_table
 
 import raysrl
 from raysrl.annotations.corpus.overlap import HeldOutText
 from raysrl.annotations.corpus.sources import Source, download
 from raysrl.annotations.corpus.splits import load_split
-from raysrl.annotations.metrics.carb import Extraction, carb_scores, read_gold
 from raysrl.annotations.metrics.counts import Counts, precision_recall_f1, tally
 from raysrl.api import locate
 from raysrl.core.annotation import NUMBERED_ROLES, Sentence, words_of

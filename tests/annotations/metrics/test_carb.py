@@ -1,8 +1,12 @@
+import runpy
 import tarfile
+from pathlib import Path
 
 import pytest
 
-from raysrl.annotations.metrics.carb import Extraction, carb_scores, read_gold
+# The benchmarks are scripts, and no package.
+CARB = runpy.run_path(str(Path(__file__).parents[3] / "benchmarks/carb.py"))
+Extraction, carb_scores, read_gold = CARB["Extraction"], CARB["carb_scores"], CARB["read_gold"]
 
 
 def test_words_are_shared_part_by_part_at_the_best_threshold():
