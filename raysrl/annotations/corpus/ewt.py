@@ -6,9 +6,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from raysrl.annotations.formats import conll2012
 from raysrl.annotations.formats.conllu import Tree, read_trees
-from raysrl.annotations.formats.roles import PREDICATE_SPANS
-from raysrl.annotations.formats.skeleton import Proposition, Skeleton, read_skeletons
 from raysrl.core.annotation import (
     Frame,
     GoldSentence,
@@ -46,13 +45,15 @@ def join_split(
             reason = "PropBank has no file for the document"
             skipped += [{"document": document, "sentence": t.id, "reason": reason} for t in trees]
             continue
-        for tree, skeleton in zip(trees, read_skeletons(skeletons.decode()), strict=True):
-            if len(skeleton.tags) != len(tree.lemmas):
+        # A skeleton has PropBank's senses and spans, but its words are masked.
+        masked = conll2012.read(io.BytesIO(skeletons), name, conll2012.PROPBANK)
+        for tree, skeleton in zip(trees, (read.gold.sentence for read in masked), strict=True):
+            if len(skeleton.tokens) != len(tree.lemmas):
                 reason = "PropBank and the treebank differ in its length"
                 skipped.append({"document": document, "sentence": tree.id, "reason": reason})
                 continue
             rated = factuality.get(tree.id, {})
-            frames = tuple(_frame(p, skeleton, tree, rated) for p in skeleton.propositions)
+            frames = tuple(_on_tree(frame, tree, rated) for frame in skeleton.frames)
             joined.append(
                 GoldSentence(
                     document=document,
@@ -81,27 +82,18 @@ def gate_documents(train: Sequence[GoldSentence]) -> set[str]:
     return chosen
 
 
-def _frame(
-    proposition: Proposition, skeleton: Skeleton, tree: Tree, factuality: Mapping[int, float]
-) -> Frame:
-    word = proposition.predicate
-    fallback: Kind = "noun" if skeleton.tags[word].startswith("NN") else "verb"
+def _on_tree(frame: Frame, tree: Tree, factuality: Mapping[int, float]) -> Frame:
+    """A skeleton's frame with the treebank's words, lemma, word class and heads."""
+    word = frame.predicate
+    fallback: Kind = "noun" if frame.kind == "noun" else "verb"
     kind = _KIND_OF_UNIVERSAL_TAG.get(tree.universal_tags[word], fallback)
-    return Frame(
-        predicate=word,
-        particles=tuple(
-            index
-            for role, start, end in proposition.spans
-            for index in range(start, end)
-            if role in PREDICATE_SPANS and index != word
-        ),
+    return replace(
+        frame,
         lemma=tree.lemmas[word].lower(),
-        sense=proposition.sense,
-        kind=corrected_kind(kind, proposition.sense),
+        kind=corrected_kind(kind, frame.sense),
         factuality=factuality.get(word),
         arguments=tuple(
-            argument_over(tree.sentence, role, start, end, tree.head_of(start, end))
-            for role, start, end in proposition.spans
-            if role not in PREDICATE_SPANS
+            argument_over(tree.sentence, a.role, a.start, a.end, tree.head_of(a.start, a.end))
+            for a in frame.arguments
         ),
     )

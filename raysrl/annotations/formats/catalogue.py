@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import groupby
 from typing import IO, Literal, NamedTuple
 
@@ -12,7 +13,6 @@ from raysrl.annotations.formats import (
     conll09,
     conll2012,
     jsonl,
-    propbank,
     universal_propbank,
 )
 from raysrl.annotations.formats.columns import ReadSentence
@@ -51,8 +51,8 @@ FORMATS: dict[FormatName, AnnotationFormat] = {
         preamble=bracket_writer.GUIDE,
     ),
     "propbank": AnnotationFormat(
-        propbank.read,
-        lambda _: propbank.write,
+        partial(conll2012.read, layout=conll2012.PROPBANK),
+        lambda _: partial(conll2012.write, layout=conll2012.PROPBANK),
         (".propbank",),
         r"\S+\s+\d+\s+0(\s+\S+){5}(\s+[(*]\S*)*$",
     ),

@@ -1,4 +1,4 @@
-"""CoNLL-2012, as OntoNotes comes: words, senses and bracketed spans among other columns."""
+"""CoNLL-2012, as OntoNotes and PropBank's release come: words, senses and bracketed spans."""
 
 from collections.abc import Iterator
 from typing import IO, NamedTuple
@@ -30,6 +30,8 @@ class Layout(NamedTuple):
 
 # Word senses, speakers and names come before the roles, and coreference after them.
 _ONTONOTES = Layout("CoNLL-2012", ("-", "-", "*"), ("-",), whole_senses=False)
+# PropBank's own release has none of those columns.
+PROPBANK = Layout("PropBank's release", before_roles=(), after_roles=(), whole_senses=True)
 
 
 def read(stream: IO[bytes], name: str, layout: Layout = _ONTONOTES) -> Iterator[ReadSentence]:
