@@ -10,14 +10,9 @@ from typing import IO
 
 from raysrl.annotations.formats import columns
 from raysrl.annotations.formats.columns import FormatError, ReadSentence, WordRow
-from raysrl.annotations.formats.role_columns import (
-    arguments_among,
-    brackets_column,
-    particles_among,
-    read_brackets,
-)
+from raysrl.annotations.formats.role_columns import brackets_column, frame_of, read_brackets
 from raysrl.annotations.formats.roles import short_role
-from raysrl.core.annotation import Frame, GoldSentence, sentence_from_words, with_frames
+from raysrl.core.annotation import GoldSentence, sentence_from_words, with_frames
 
 _SENSE_NUMBER = re.compile(r"\d+|[A-Z]{2}")
 
@@ -29,18 +24,11 @@ def read(stream: IO[bytes], name: str) -> Iterator[ReadSentence]:
         columns.check_width(rows, target + 1, len(predicates))
         words = [row.cells[0] if target else "_" for row in rows]
         sentence = sentence_from_words([columns.TREEBANK_SPELLINGS.get(w, w) for w in words])
-        frames = [
-            Frame(
-                predicate=word,
-                particles=particles_among(spans, word),
-                lemma=columns.lemma_in(rows[word].cells[target]),
-                sense=_sense(rows[word].cells, target),
-                kind=None,
-                arguments=arguments_among(spans, sentence, are_heads=False),
-            )
-            for column, word in enumerate(predicates, target + 1)
-            for spans in [read_brackets(rows, column)]
-        ]
+        frames = []
+        for column, word in enumerate(predicates, target + 1):
+            cells = rows[word].cells
+            lemma, sense = columns.lemma_in(cells[target]), _sense(cells, target)
+            frames.append(frame_of(read_brackets(rows, column), sentence, word, lemma, sense, None))
         gold = GoldSentence(
             document=f"{name}:{rows[0].line}", sentence=with_frames(sentence, frames)
         )

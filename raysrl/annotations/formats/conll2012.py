@@ -5,13 +5,8 @@ from typing import IO, NamedTuple
 
 from raysrl.annotations.formats import columns
 from raysrl.annotations.formats.columns import ReadSentence
-from raysrl.annotations.formats.role_columns import (
-    arguments_among,
-    brackets_column,
-    particles_among,
-    read_brackets,
-)
-from raysrl.core.annotation import Frame, GoldSentence, sentence_from_words, with_frames, words_of
+from raysrl.annotations.formats.role_columns import brackets_column, frame_of, read_brackets
+from raysrl.core.annotation import GoldSentence, sentence_from_words, with_frames, words_of
 
 SPELLINGS = columns.TREEBANK_SPELLINGS | {"/.": ".", "/?": "?", "/-": "-"}
 
@@ -44,20 +39,13 @@ def read(stream: IO[bytes], name: str, layout: Layout = _ONTONOTES) -> Iterator[
         columns.check_width(rows, fixed, len(predicates))
         words = [row.cells[_WORD] for row in rows]
         sentence = sentence_from_words([SPELLINGS.get(word, word) for word in words])
-        frames = [
-            Frame(
-                predicate=word,
-                particles=particles_among(spans, word),
-                lemma=columns.lemma_in(lemma),
-                sense=sense,
-                kind=columns.kind_of_tag(rows[word].cells[_TAG], sense),
-                arguments=arguments_among(spans, sentence, are_heads=False),
-            )
-            for column, word in enumerate(predicates, first_role)
-            for lemma, cell in [rows[word].cells[_LEMMA : _SENSE + 1]]
-            for sense in [columns.sense_in(cell if "." in cell else f"{lemma}.{cell}")]
-            for spans in [read_brackets(rows, column)]
-        ]
+        frames = []
+        for column, word in enumerate(predicates, first_role):
+            cells = rows[word].cells
+            roleset = cells[_SENSE] if "." in cells[_SENSE] else f"{cells[_LEMMA]}.{cells[_SENSE]}"
+            lemma, sense = columns.lemma_in(cells[_LEMMA]), columns.sense_in(roleset)
+            kind = columns.kind_of_tag(cells[_TAG], sense)
+            frames.append(frame_of(read_brackets(rows, column), sentence, word, lemma, sense, kind))
         gold = GoldSentence(
             document=rows[0].cells[_DOCUMENT], sentence=with_frames(sentence, frames)
         )

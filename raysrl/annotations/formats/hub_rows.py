@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field, StrictStr, ValidationError
 from raysrl.annotations.formats import columns
 from raysrl.annotations.formats.columns import FormatError, ReadSentence
 from raysrl.annotations.formats.conll2012 import SPELLINGS
-from raysrl.annotations.formats.role_columns import LabelledSpan, arguments_among, particles_among
-from raysrl.core.annotation import Frame, GoldSentence, sentence_from_words, with_frames
+from raysrl.annotations.formats.role_columns import LabelledSpan, frame_of
+from raysrl.core.annotation import GoldSentence, sentence_from_words, with_frames
 from raysrl.core.errors import first_line
 
 _ROWS_AT_A_TIME = 16
@@ -108,14 +108,8 @@ def _gold(row: _Sentence, document: str, is_annotated: bool, line: int) -> GoldS
             word = next((word for word in verb_words if numbers[word]), verb_words[0])
             lemma, number, tag = str(lemmas[word] or ""), numbers[word], tags[word]
             sense = columns.sense_in(f"{lemma}.{number}") if lemma and number else None
-            frames[word] = Frame(
-                predicate=word,
-                particles=particles_among(spans, word),
-                lemma=lemma,
-                sense=sense,
-                kind=columns.kind_of_tag(tag, sense) if isinstance(tag, str) else None,
-                arguments=arguments_among(spans, sentence, are_heads=False),
-            )
+            kind = columns.kind_of_tag(tag, sense) if isinstance(tag, str) else None
+            frames[word] = frame_of(spans, sentence, word, lemma, sense, kind)
     return GoldSentence(
         document=document,
         sentence=with_frames(sentence, (frames[word] for word in sorted(frames))),

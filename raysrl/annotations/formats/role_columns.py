@@ -5,16 +5,12 @@ from collections.abc import Callable, Sequence
 
 from raysrl.annotations.formats.columns import FormatError, WordRow, role_in
 from raysrl.annotations.formats.roles import PREDICATE_SPANS
-from raysrl.core.annotation import Argument, Frame, Sentence, argument_over
+from raysrl.core.annotation import Argument, Frame, Kind, Sentence, argument_over
 
 LabelledSpan = tuple[str, int, int]
 
 # Some writers leave the `*` out of a one-word span.
 _BRACKETS = re.compile(r"((?:\([^()*]+)*)\*?(?:[^()*]*(?=\)))?(\)*)")
-
-
-def is_brackets(cell: str) -> bool:
-    return cell.startswith(("(", "*")) and bool(_BRACKETS.fullmatch(cell))
 
 
 def read_heads(rows: Sequence[WordRow], column: int) -> list[LabelledSpan]:
@@ -29,7 +25,8 @@ def read_heads(rows: Sequence[WordRow], column: int) -> list[LabelledSpan]:
 def read_brackets(rows: Sequence[WordRow], column: int) -> list[LabelledSpan]:
     spans, opened = [], list[tuple[str, int]]()
     for word, (line, cells) in enumerate(rows):
-        if not is_brackets(cell := cells[column]) or not (match := _BRACKETS.fullmatch(cell)):
+        cell = cells[column]
+        if not cell.startswith(("(", "*")) or not (match := _BRACKETS.fullmatch(cell)):
             raise FormatError(line, f"{cell[:40]!r} is not like (A0*, *, *) or (V*)")
         opened += [(role_in(label, line), word) for label in match[1].split("(")[1:]]
         if len(match[2]) > len(opened):
@@ -41,9 +38,26 @@ def read_brackets(rows: Sequence[WordRow], column: int) -> list[LabelledSpan]:
     return sorted(spans, key=lambda span: span[1:])
 
 
-def particles_among(spans: Sequence[LabelledSpan], predicate: int) -> tuple[int, ...]:
-    predicate_spans = [range(start, end) for role, start, end in spans if role in PREDICATE_SPANS]
-    return tuple(word for words in predicate_spans for word in words if word != predicate)
+def frame_of(
+    spans: Sequence[LabelledSpan],
+    sentence: Sentence,
+    predicate: int,
+    lemma: str,
+    sense: str | None,
+    kind: Kind | None,
+    *,
+    are_heads: bool = False,
+) -> Frame:
+    """The frame that a column's spans mark. The other words of its V spans are particles."""
+    marked = [w for role, start, end in spans if role in PREDICATE_SPANS for w in range(start, end)]
+    return Frame(
+        predicate=predicate,
+        particles=tuple(word for word in marked if word != predicate),
+        lemma=lemma,
+        sense=sense,
+        kind=kind,
+        arguments=arguments_among(spans, sentence, are_heads=are_heads),
+    )
 
 
 def arguments_among(

@@ -6,13 +6,8 @@ from typing import IO
 
 from raysrl.annotations.formats import columns, conllu
 from raysrl.annotations.formats.columns import ReadSentence
-from raysrl.annotations.formats.role_columns import (
-    arguments_among,
-    heads_column,
-    particles_among,
-    read_heads,
-)
-from raysrl.core.annotation import Frame, GoldSentence, with_frames
+from raysrl.annotations.formats.role_columns import frame_of, heads_column, read_heads
+from raysrl.core.annotation import GoldSentence, with_frames
 
 _SENSE, _FIRST_ROLE = conllu.COLUMNS, conllu.COLUMNS + 1
 
@@ -33,18 +28,13 @@ def read(stream: IO[bytes], name: str) -> Iterator[ReadSentence]:
         if predicates or any(set(row.cells[_FIRST_ROLE:]) - {"_"} for row in rows):
             columns.check_width(rows, _FIRST_ROLE, len(predicates))
         sentence = conllu.sentence_of(rows)
-        frames = [
-            Frame(
-                predicate=word,
-                particles=particles_among(spans, word),
-                lemma=columns.lemma_in(rows[word].cells[conllu.LEMMA].lower()),
-                sense=columns.sense_in(rows[word].cells[_SENSE]),
-                kind=columns.kind_of_tag(rows[word].cells[conllu.UNIVERSAL_TAG]),
-                arguments=arguments_among(spans, sentence, are_heads=True),
-            )
-            for column, word in enumerate(predicates, _FIRST_ROLE)
-            for spans in [read_heads(rows, column)]
-        ]
+        frames = []
+        for column, word in enumerate(predicates, _FIRST_ROLE):
+            cells, heads = rows[word].cells, read_heads(rows, column)
+            lemma = columns.lemma_in(cells[conllu.LEMMA].lower())
+            sense = columns.sense_in(cells[_SENSE])
+            kind = columns.kind_of_tag(cells[conllu.UNIVERSAL_TAG])
+            frames.append(frame_of(heads, sentence, word, lemma, sense, kind, are_heads=True))
         gold = GoldSentence(
             document=document or f"{name}:{rows[0].line}",
             sentence=with_frames(sentence, frames),
