@@ -8,7 +8,7 @@ from raysrl.core.errors import RaysrlError, TryAgainError, first_line
 from raysrl.files.readers.documents import Layout, layout_of, read_documents
 from raysrl.files.readers.rows import START, Position, ReadOptions, Reject, Row
 from raysrl.files.storage.addresses import store_of
-from raysrl.files.storage.store import StoredFile, in_parallel
+from raysrl.files.storage.store import SeekableReader, StoredFile, in_parallel
 from raysrl.labelling.digests import digests_of
 from raysrl.silver.records import Extent
 
@@ -101,19 +101,13 @@ def rows_of(extent: Extent, options: ReadOptions, stream: IO[bytes]) -> Iterator
         raise source.fault
 
 
-class _Watched(io.RawIOBase):
+class _Watched(SeekableReader):
     """Remembers the store's own error, which a parser might pass on as a fault of the content."""
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._stream = stream
         self.fault: RaysrlError | None = None
         stream.seek(0)
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         return self._stream.seek(offset, whence)

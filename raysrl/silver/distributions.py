@@ -1,11 +1,10 @@
 """How often each role, sense and level of confidence occurs, and whether that has drifted."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
-from raysrl.core.annotation import Sentence
 from raysrl.core.columns import Coded, Frames
 
 Distributions = dict[str, Counter[str]]
@@ -18,14 +17,6 @@ _FEWEST_OBSERVATIONS, _COMPARED_CLASSES = 2000, 30
 
 def empty_distributions() -> Distributions:
     return {name: Counter() for name in _DRIFT_LIMITS}
-
-
-def count_labels(distributions: Distributions, sentences: Iterable[Sentence]) -> None:
-    frames = [frame for sentence in sentences for frame in sentence.frames]
-    arguments = [argument for frame in frames for argument in frame.arguments]
-    distributions["senses"].update(frame.sense or "none" for frame in frames)
-    distributions["roles"].update(argument.role for argument in arguments)
-    distributions["confidence"].update(f"0.{min(9, int(10 * a.score))}" for a in arguments)
 
 
 def distributions_of(frames: Frames) -> Distributions:

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from raysrl.annotations.formats.roles import long_role
 from raysrl.core.annotation import HELPER_SENSES, Frame, GoldSentence, Kind
 from raysrl.files.readers.lines import read_lines
-from raysrl.files.readers.rows import START, UnreadableError
+from raysrl.files.readers.rows import START
 
 MAX_SENTENCE_ROWS = 5000
 UNKNOWN_SENSE = "XX"
@@ -62,13 +62,10 @@ class ReadSentence(NamedTuple):
 
 def text_lines(stream: IO[bytes]) -> Iterator[tuple[int, str]]:
     """Each line's number and its text, stripped."""
-    try:
-        for (_, line, _), text, fault in read_lines(stream, START):
-            if fault:
-                raise FormatError(line, fault)
-            yield line, text.strip()
-    except UnreadableError as error:
-        raise FormatError(1, str(error)) from None
+    for position, text, _, fault in read_lines(stream, START):
+        if fault:
+            raise FormatError(position.line, fault)
+        yield position.line, text.strip()
 
 
 def read_blocks(stream: IO[bytes], *, tabbed: bool, comments: bool) -> Iterator[Block]:

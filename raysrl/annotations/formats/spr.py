@@ -9,7 +9,7 @@ from typing import IO, NamedTuple
 from raysrl.annotations.formats.columns import FormatError
 from raysrl.files.readers.delimited import read_head
 from raysrl.files.readers.header import find_header
-from raysrl.files.readers.lines import read_raw_lines
+from raysrl.files.readers.lines import read_lines
 from raysrl.files.readers.records import Records
 from raysrl.files.readers.rows import START, UnreadableError
 
@@ -75,7 +75,7 @@ def _rating(response: str, applicable: str, line: int) -> float | None:
 
 def _rows(stream: IO[bytes]) -> Iterator[tuple[int, list[str]]]:
     """Each row's line number, and its cells: those in `_SHARED`, then those of its version."""
-    lines = read_raw_lines(stream, START)
+    lines = read_lines(stream, START)
     head = read_head(lines)
     try:
         header = find_header(head, "Sentence.ID", "\t", None)

@@ -7,7 +7,7 @@ from typing import IO
 
 from raysrl.files.readers.fields import Fields
 from raysrl.files.readers.header import Header, find_header
-from raysrl.files.readers.lines import RawLine, read_raw_lines
+from raysrl.files.readers.lines import Line, read_lines
 from raysrl.files.readers.records import NULL, Dialect, Record, Records
 from raysrl.files.readers.rows import START, Position, Quoting, Reject, Row, UnreadableError
 
@@ -22,9 +22,9 @@ _ANOTHER_HEADER = "a header with other columns, as if unlike files were joined; 
 _ANY_SEPARATOR = re.compile(r"[,;\t|]")
 
 
-def read_head(lines: Iterator[RawLine], from_line: int = 1) -> list[RawLine]:
+def read_head(lines: Iterator[Line], from_line: int = 1) -> list[Line]:
     """The first lines from the first that is not blank, or none if all are."""
-    head: list[RawLine] = []
+    head: list[Line] = []
     size = 0
     for line in lines:
         if head or (line.position.line >= from_line and (line.fault or line.text.strip())):
@@ -38,7 +38,7 @@ def read_delimited(
     stream: IO[bytes], start: Position, fields: Fields, usual_separator: str
 ) -> Iterator[Row | Reject]:
     options = fields.options
-    lines = read_raw_lines(stream, START)
+    lines = read_lines(stream, START)
     head = read_head(lines, options.header_line or 1)
     if not head and (options.header_line or 1) == 1:
         return
@@ -50,11 +50,11 @@ def read_delimited(
     dialect = header.dialect._replace(quotings=quotings)
     if start != START:
         stream.seek(start.offset)
-        body, lines = [], read_raw_lines(stream, start)
+        body, lines = [], read_lines(stream, start)
     yield from _rows(Records(chain(body, lines), dialect), header, fields)
 
 
-def _likeliest(lines: list[RawLine], dialect: Dialect) -> tuple[Quoting, ...]:
+def _likeliest(lines: list[Line], dialect: Dialect) -> tuple[Quoting, ...]:
     """The ways of quoting under which the fewest of these lines' records are broken."""
     if not any('"' in line.text for line in lines):
         return dialect.quotings

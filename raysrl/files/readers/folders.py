@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from urllib.parse import unquote
 
 from raysrl.core.errors import RaysrlError, TryAgainError
 from raysrl.files.storage.addresses import store_of
 from raysrl.files.storage.compression import split_codec
+from raysrl.files.storage.store import in_parallel
 
 _SIDE_FILE = re.compile(
     r"""
@@ -23,7 +23,7 @@ _SIDE_FILE = re.compile(
 # What Hugging Face `datasets` keeps beside a saved dataset. The caches repeat its rows.
 _BESIDE_A_DATASET = re.compile(r"state\.json|cache-[0-9a-f]+(_\d+_of_\d+)?\.arrow")
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
-_LOOKED_UP_TOGETHER, _MOST_METADATA_FILES = 16, 100_000
+_MOST_METADATA_FILES = 100_000
 _HOW_TO_READ = {
     "a Delta": "deltalake.DeltaTable(TABLE).to_pyarrow_dataset() gives them",
     "an Iceberg": "PyIceberg's table.scan(), Spark or Athena's UNLOAD gives them",
@@ -71,14 +71,13 @@ def refuse_versioned_tables(addresses: Iterable[str]) -> None:
         for folder in folders
         if folder.startswith("/") or not partitions_of(f"{folder.rpartition('/')[2]}/")
     )
-    with ThreadPoolExecutor(_LOOKED_UP_TOGETHER) as pool:
-        kinds = pool.map(lambda root: _table_kind(root, f"{root}/data" in folders), roots)
-        for root, kind in zip(roots, kinds, strict=True):
-            if kind:
-                raise RaysrlError(
-                    f"{root}: is {kind} table, whose files also hold deleted and replaced rows; "
-                    f"write its live rows to plain Parquet, and label that: {_HOW_TO_READ[kind]}"
-                )
+    kinds = in_parallel(lambda root: _table_kind(root, f"{root}/data" in folders), roots)
+    for root, kind in zip(roots, kinds, strict=True):
+        if kind:
+            raise RaysrlError(
+                f"{root}: is {kind} table, whose files also hold deleted and replaced rows; "
+                f"write its live rows to plain Parquet, and label that: {_HOW_TO_READ[kind]}"
+            )
 
 
 def _table_kind(folder: str, has_data_folder: bool) -> str | None:

@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from raysrl.files.readers.fields import same_name
-from raysrl.files.readers.lines import RawLine
+from raysrl.files.readers.lines import Line
 from raysrl.files.readers.records import Dialect, Record, Records
 from raysrl.files.readers.rows import NOT_UTF8, Quoting, UnreadableError
 
@@ -41,7 +41,7 @@ class _Candidate(NamedTuple):
     signs: tuple[bool, ...]
 
 
-def find_header(head: Sequence[RawLine], column: str, usual: str, line: int | None) -> Header:
+def find_header(head: Sequence[Line], column: str, usual: str, line: int | None) -> Header:
     """The row that names `column`, among a file's first lines or at `line`."""
     if line:
         head = [raw for raw in head if raw.position.line >= line]
@@ -65,7 +65,7 @@ def find_header(head: Sequence[RawLine], column: str, usual: str, line: int | No
 
 
 def _candidates(
-    head: Sequence[RawLine], column: str, separator: str, is_usual: bool
+    head: Sequence[Line], column: str, separator: str, is_usual: bool
 ) -> Iterator[_Candidate]:
     spaced = {line.position.line: _is_spaced(line.text, separator) for line in head[:200]}
     records = Records(head, Dialect(separator, is_spaced=True))
@@ -107,7 +107,7 @@ def _is_spaced(text: str, separator: str) -> bool:
     return 0 < text.count(separator) == text.count(f"{separator} ")
 
 
-def _has_spaced_quotes(head: Sequence[RawLine], separator: str) -> bool:
+def _has_spaced_quotes(head: Sequence[Line], separator: str) -> bool:
     """As in `1, "Hello, you"`, typed by hand."""
     typed = re.compile(rf'[^"]*[{separator}] +"[^"]')
     records = Records(head[:_COMPARED_ROWS], Dialect(separator))
@@ -151,7 +151,7 @@ def _is_rival(other: _Candidate, best: _Candidate) -> bool:
     return is_next and is_alike and all(other.signs) and length(other.place) > length(best.place)
 
 
-def _no_column(head: Sequence[RawLine], column: str, line: int | None) -> str:
+def _no_column(head: Sequence[Line], column: str, line: int | None) -> str:
     first = next((raw for raw in head if raw.fault or raw.text.strip()), None)
     if first and first.fault == NOT_UTF8:
         return NOT_UTF8

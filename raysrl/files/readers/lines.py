@@ -20,15 +20,10 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 class Line(NamedTuple):
-    """`text` ends in a plain newline, if any. It is empty when there is a `fault`."""
+    """A line of `size` bytes. `text` ends in a plain newline, if it has any.
 
-    position: Position
-    text: str
-    fault: str | None = None
-
-
-class RawLine(NamedTuple):
-    """Bad bytes stay in `text`, as lone surrogates, so that the quotes around them still count."""
+    Bad bytes stay in `text`, as lone surrogates, so that the quotes around them still count.
+    """
 
     position: Position
     text: str
@@ -37,12 +32,7 @@ class RawLine(NamedTuple):
 
 
 def read_lines(stream: IO[bytes], start: Position) -> Iterator[Line]:
-    """Only LF, CRLF and CR end a line. The stream must already be at `start`."""
-    for position, text, _, fault in read_raw_lines(stream, start):
-        yield Line(position, "" if fault else text, fault)
-
-
-def read_raw_lines(stream: IO[bytes], start: Position) -> Iterator[RawLine]:
+    """The lines from `start`, where the stream must already be. Only LF, CRLF and CR end one."""
     # Latin-1 maps bytes to characters one to one, so that lengths are byte counts.
     source = io.TextIOWrapper(stream, encoding="latin-1", newline="")
     offset, number, _ = start
@@ -58,7 +48,7 @@ def read_raw_lines(stream: IO[bytes], start: Position) -> Iterator[RawLine]:
                 if not text.isascii():
                     text = text.encode("latin-1").decode("utf-8-sig", "surrogateescape")
                     fault = NOT_UTF8 if _UNDECODED.search(text) else None
-            yield RawLine(Position(offset, number), text, size, fault)
+            yield Line(Position(offset, number), text, size, fault)
             offset, number = offset + size, number + 1
     finally:
         if not stream.closed:
@@ -80,7 +70,7 @@ def read_whole_text(stream: IO[bytes]) -> Row | Reject:
 
 
 def read_text_lines(stream: IO[bytes], start: Position) -> Iterator[Row | Reject]:
-    for position, text, size, fault in read_raw_lines(stream, start):
+    for position, text, size, fault in read_lines(stream, start):
         if fault:
             yield Reject(position, fault, size=size)
         elif text.strip():

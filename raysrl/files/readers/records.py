@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from raysrl.files.readers.lines import RawLine
+from raysrl.files.readers.lines import Line
 from raysrl.files.readers.rows import MAX_DOCUMENT_BYTES, TOO_LONG, Position, Quoting
 
 MAX_RECORD_LINES = 2**18
@@ -44,7 +44,7 @@ class Dialect(NamedTuple):
 
 
 class _Attempt(NamedTuple):
-    lines: list[RawLine]
+    lines: list[Line]
     cells: list[str]
     error: str | None = None
     ends_file: bool = False
@@ -53,10 +53,10 @@ class _Attempt(NamedTuple):
 class Records:
     """Reads each record in the way of quoting that fits the header. If two do, it is a fault."""
 
-    def __init__(self, lines: Iterable[RawLine], dialect: Dialect) -> None:
+    def __init__(self, lines: Iterable[Line], dialect: Dialect) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_DOCUMENT_BYTES))
         self._lines, self._dialect = iter(lines), dialect
-        self._unread: deque[RawLine] = deque()
+        self._unread: deque[Line] = deque()
         self._searched_to: dict[Quoting, int] = {"double": -1, "backslash": -1}
 
     def __iter__(self) -> Iterator[Record]:
@@ -72,10 +72,10 @@ class Records:
             if attempt.ends_file:
                 return
 
-    def _take(self) -> RawLine | None:
+    def _take(self) -> Line | None:
         return self._unread.popleft() if self._unread else next(self._lines, None)
 
-    def _split(self, line: RawLine) -> list[str]:
+    def _split(self, line: Line) -> list[str]:
         cells = line.text.removesuffix("\n").split(self._dialect.separator)
         if "postgres" in self._dialect.quotings:
             return ["" if cell == NULL else _ESCAPE.sub(_unescaped, cell) for cell in cells]
@@ -129,7 +129,7 @@ class Records:
         """The next record, which stays unread."""
         if quoting == "none":
             return _Attempt([self._unread[0]], self._split(self._unread[0]))
-        taken: list[RawLine] = []
+        taken: list[Line] = []
         reader = csv.reader(
             self._feed(quoting, taken),
             delimiter=self._dialect.separator,
@@ -145,7 +145,7 @@ class Records:
         self._unread.extendleft(reversed(taken))
         return attempt
 
-    def _feed(self, quoting: Quoting, taken: list[RawLine]) -> Iterator[str]:
+    def _feed(self, quoting: Quoting, taken: list[Line]) -> Iterator[str]:
         size = 0
         while line := self._take():
             # An earlier record's open quote ran through this line, and so would this one's.
@@ -184,6 +184,6 @@ class Records:
         fault = next((line.fault for line in lines if line.fault), error)
         return Record(lines[0].position, cells, size, fault, ends_file, len(lines))
 
-    def _share_of_rows(self, lines: list[RawLine]) -> float:
+    def _share_of_rows(self, lines: list[Line]) -> float:
         filled = [line for line in lines if line.text.strip()]
         return sum(self._fits(self._split(line)) for line in filled) / max(1, len(filled))

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from raysrl.core.errors import RaysrlError
-from raysrl.files.storage.store import FileChangedError, StoredFile
+from raysrl.files.storage.store import FileChangedError, SeekableReader, StoredFile
 
 _LEADS_NOWHERE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
 
@@ -125,17 +125,11 @@ def same_version(stored: str, listed: str) -> bool:
     return listed == stored or listed.startswith(f"{stored}-")
 
 
-class _ListedFile(io.RawIOBase):
+class _ListedFile(SeekableReader):
     """Reads a file up to the size that it was listed with."""
 
     def __init__(self, file: StoredFile, may_grow: bool) -> None:
         self._file, self._may_grow, self._raw = file, may_grow, io.FileIO(file.address)
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         if whence == io.SEEK_END:

@@ -22,7 +22,7 @@ from botocore.client import BaseClient
 
 from raysrl.core.environment import whole_number_setting
 from raysrl.core.errors import RaysrlError, TryAgainError, first_line
-from raysrl.files.storage.store import FileChangedError, StoredFile
+from raysrl.files.storage.store import FileChangedError, SeekableReader, StoredFile
 
 _T = TypeVar("_T")
 _PATIENCE_SECONDS = 120
@@ -219,17 +219,11 @@ class S3Store:
             raise RaysrlError(f"{address}: {first_line(error)}") from None
 
 
-class _RangeReader(io.RawIOBase):
+class _RangeReader(SeekableReader):
     """Requests each block apart, since one long response would time out during labelling."""
 
     def __init__(self, size: int, read_range: Callable[[int, int], bytes]) -> None:
         self._size, self._read_range, self._position = size, read_range, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
         self._position = offset + (0, self._position, self._size)[whence]

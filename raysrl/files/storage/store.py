@@ -31,6 +31,16 @@ class FileChangedError(TryAgainError):
         return f"{self.args[0]}: changed while it was being read"
 
 
+class SeekableReader(io.RawIOBase):
+    """The base of a raw stream that gives its own `readinto` and `seek`."""
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+
 class Store(Protocol):
     """Writes are whole or absent. Failures are `RaysrlError`s that name the address."""
 
