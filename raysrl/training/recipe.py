@@ -13,7 +13,6 @@ from pydantic import (
     ConfigDict,
     Field,
     SerializeAsAny,
-    ValidationError,
     ValidationInfo,
     field_validator,
 )
@@ -25,12 +24,12 @@ from raysrl.models.architectures import ARCHITECTURES, DEFAULT_ARCHITECTURE
 from raysrl.models.contract import ModelConfig
 from raysrl.training.settings import (
     MAX_BYTES,
-    describe_faults,
     find_settings,
     name_from,
     put,
     read_settings,
     split_override,
+    validated,
 )
 
 BUILT_IN = Path(__file__).parent / "recipes"
@@ -178,7 +177,7 @@ class Recipe(BaseModel):
         return value
 
     def changed(self, change: Mapping[str, Any]) -> "Recipe":
-        return _validated(self.name, self.model_dump(mode="json"), [change])
+        return _recipe_of(self.name, self.model_dump(mode="json"), [change])
 
     def learning_settings(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude=_PLACEMENT)
@@ -227,7 +226,7 @@ def recipe_with(name_or_path: str, *changes: Mapping[str, Any]) -> Recipe:
     """A recipe with `changes`, which map dotted keys to values. Later ones win."""
     with _local_copy(name_or_path) as path:
         settings = {"name": name_from(path), **_with_ancestors(path, _MOST_ANCESTORS)}
-    return _validated(name_or_path, settings, changes)
+    return _recipe_of(name_or_path, settings, changes)
 
 
 @contextmanager
@@ -245,19 +244,16 @@ def _local_copy(name_or_path: str) -> Iterator[Path]:
         yield path
 
 
-def _validated(name: str, settings: dict[str, Any], changes: Sequence[Mapping[str, Any]]) -> Recipe:
+def _recipe_of(name: str, settings: dict[str, Any], changes: Sequence[Mapping[str, Any]]) -> Recipe:
     _unset_depth(settings, {key for change in changes for key in change}, "model.")
     for change in changes:
         for key, value in change.items():
             put(settings, key, copy.deepcopy(value), leaves=(*_MIXES, "references"))
-    try:
-        return Recipe.model_validate(settings)
-    except ValidationError as error:
-        named = str(settings.get("architecture"))
-        config = ARCHITECTURES.get(named, ARCHITECTURES[DEFAULT_ARCHITECTURE]).config_type
-        keys = [*Recipe.model_fields, *(f"model.{field}" for field in config.model_fields)]
-        keys += [f"silver.{field}" for field in SilverUse.model_fields]
-        raise RaysrlError(f"recipe {name}: {describe_faults(error, keys)}") from None
+    named = str(settings.get("architecture"))
+    config = ARCHITECTURES.get(named, ARCHITECTURES[DEFAULT_ARCHITECTURE]).config_type
+    inner_keys = [f"model.{field}" for field in config.model_fields]
+    inner_keys += [f"silver.{field}" for field in SilverUse.model_fields]
+    return validated(Recipe, settings, f"recipe {name}", inner_keys)
 
 
 def _unset_depth(inherited: dict[str, Any], given: Container[str], prefix: str = "") -> None:

@@ -2,16 +2,17 @@
 
 import difflib
 import re
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from raysrl.core.errors import RaysrlError, first_line
 
 MAX_BYTES = 100_000
+_Model = TypeVar("_Model", bound=BaseModel)
 
 
 def built_in_names(folder: Path) -> list[str]:
@@ -35,6 +36,12 @@ def read_settings(path: Path, what: str) -> dict[str, Any]:
     if not isinstance(settings, dict):
         raise RaysrlError(f"{path}: {article} {what} is a list of `key: value` lines")
     return settings
+
+
+def load_settings(name_or_path: str, built_in: Path, what: str) -> dict[str, Any]:
+    """A built-in file's settings, or the user's. Their `name` defaults to the file's."""
+    path = find_settings(name_or_path, built_in, what)
+    return {"name": name_from(path), **read_settings(path, what)}
 
 
 def name_from(path: Path) -> str:
@@ -64,8 +71,23 @@ def put(settings: dict[Any, Any], key: str, value: Any, leaves: Container[str] =
         put(inner, rest, value, leaves)
 
 
-def describe_faults(error: ValidationError, keys: Iterable[str]) -> str:
-    return "; ".join(_describe(fault, list(keys)) for fault in error.errors())
+def dotted(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value in nested mappings, under its dotted key."""
+    for key, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from dotted(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def validated(kind: type[_Model], settings: object, title: str, more: Iterable[str] = ()) -> _Model:
+    """The typed settings, or an error with each fault. It suggests `kind`'s keys, and `more`."""
+    try:
+        return kind.model_validate(settings)
+    except ValidationError as error:
+        keys = [*kind.model_fields, *more]
+        faults = "; ".join(_describe(fault, keys) for fault in error.errors())
+        raise RaysrlError(f"{title}: {faults}") from None
 
 
 def _describe(fault: Mapping[str, Any], keys: list[str]) -> str:

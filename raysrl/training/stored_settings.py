@@ -1,12 +1,11 @@
 """What stored work was computed with, so that it is never resumed under anything else."""
 
-from collections.abc import Iterator, Mapping
-
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from raysrl.core.errors import RaysrlError
 from raysrl.files.storage.addresses import store_of
 from raysrl.training.recipe import Recipe
+from raysrl.training.settings import dotted
 
 # Raise this whenever the same settings and data would train other weights: a change to a network,
 # a loss, a batch or the loop.
@@ -24,11 +23,11 @@ def store_settings(address: str, recipe: Recipe) -> None:
     store_of(address).write(address, stored.model_dump_json(indent=1).encode())
 
 
-def check_settings(address: str, recipe: Recipe, work: str, way_on: str) -> None:
+def check_settings(address: str, recipe: Recipe, work: str, advice: str) -> None:
     """Refuse to go on with the `work` that is stored, unless these are the settings it had."""
     if cause := _mismatch(address, recipe):
         raise RaysrlError(
-            f"{work} cannot be resumed: {cause}. Nothing was deleted. To start afresh, {way_on}."
+            f"{work} cannot be resumed: {cause}. Nothing was deleted. To start afresh, {advice}."
         )
 
 
@@ -44,18 +43,10 @@ def _mismatch(address: str, recipe: Recipe) -> str | None:
             f"it was made by a raysrl that trains differently (computation {stored.computation}, "
             f"where this is {COMPUTATION})"
         )
-    before, now = dict(_dotted(stored.settings)), dict(_dotted(recipe.training_settings()))
+    before, now = dict(dotted(stored.settings)), dict(dotted(recipe.training_settings()))
     differences = [
         f"{key} was {before.get(key, 'absent')} and is now {now.get(key, 'absent')}"
         for key in now | before
         if before.get(key, ...) != now.get(key, ...)
     ]
     return "; ".join(differences[:_DIFFERENCES_SHOWN]) or None
-
-
-def _dotted(settings: Mapping[str, JsonValue], prefix: str = "") -> Iterator[tuple[str, JsonValue]]:
-    for key, value in settings.items():
-        if isinstance(value, dict):
-            yield from _dotted(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value

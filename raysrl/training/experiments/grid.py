@@ -4,18 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from raysrl.core.errors import RaysrlError
 from raysrl.training.recipe import Recipe, recipe_with
-from raysrl.training.settings import (
-    describe_faults,
-    find_settings,
-    name_from,
-    put,
-    read_settings,
-    split_override,
-)
+from raysrl.training.settings import load_settings, put, split_override, validated
 from raysrl.training.site import results_folder, site_placement
 
 ALL = "all"
@@ -116,12 +108,7 @@ class Experiment(_Section):
 
 
 def load_experiment(name_or_path: str, overrides: Sequence[str] = ()) -> Experiment:
-    path = find_settings(name_or_path, _BUILT_IN, "experiment")
-    settings = {"name": name_from(path), **read_settings(path, "experiment")}
+    settings = load_settings(name_or_path, _BUILT_IN, "experiment")
     for override in overrides:
         put(settings, *split_override(override, ("name", "output")), leaves=["set"])
-    try:
-        return Experiment.model_validate(settings)
-    except ValidationError as error:
-        faults = describe_faults(error, Experiment.model_fields)
-        raise RaysrlError(f"experiment {name_or_path}: {faults}") from None
+    return validated(Experiment, settings, f"experiment {name_or_path}")

@@ -1,10 +1,9 @@
 """Trains one system, and scores its best epoch on the experiment's tests."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import torch
 
@@ -21,6 +20,7 @@ from raysrl.training.data import TrainingData
 from raysrl.training.experiments.results import GOLD_SENSES, PREDICTED_SENSES, Result, Senses
 from raysrl.training.loop import Training
 from raysrl.training.recipe import Recipe
+from raysrl.training.settings import dotted
 
 
 def run_trial(
@@ -56,7 +56,7 @@ def run_trial(
         for setting, sentences in predictions.items():
             counts = summed(count_predictions(model, golds, sentences))
             scores = scores_of(counts, spec.abilities.rating_threshold)
-            result.scores[setting].update(_flat(scores, f"{name}/"))
+            result.scores[setting] |= {k: v for k, v in dotted(scores, f"{name}/") if v is not None}
             result.senses[name] = [[frame.sense for frame in s.frames] for s in sentences]
     return result
 
@@ -80,14 +80,6 @@ def _redone(
         with_frames(old, {f.predicate: f for f in (*old.frames, *new.frames)}.values())
         for old, new in zip(sentences, model.complete(changed), strict=True)
     ]
-
-
-def _flat(scores: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, float]]:
-    for key, value in scores.items():
-        if isinstance(value, Mapping):
-            yield from _flat(value, f"{prefix}{key}.")
-        elif value is not None:
-            yield prefix + key, value
 
 
 def _store(checkpoint: Checkpoint, address: str) -> None:

@@ -6,20 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from raysrl.annotations.metrics.summary import MEASURES
 from raysrl.core.errors import RaysrlError
 from raysrl.training.checkpoint import CHOSEN_BY
 from raysrl.training.recipe import Recipe, recipe_with
-from raysrl.training.settings import (
-    describe_faults,
-    find_settings,
-    name_from,
-    put,
-    read_settings,
-    split_override,
-)
+from raysrl.training.settings import load_settings, put, split_override, validated
 from raysrl.training.site import site_placement
 
 _PACKAGE = Path(__file__).parents[2]
@@ -123,8 +116,7 @@ def _look_up(settings: dict[str, Any], key: str) -> Any:
 
 def load_space(name_or_path: str, overrides: Sequence[str] = ()) -> Space:
     """A built-in space or a YAML file. Overrides of keys that a space lacks go to its recipe."""
-    path = find_settings(name_or_path, BUILT_IN, "space")
-    settings = {"name": name_from(path), **read_settings(path, "space")}
+    settings = load_settings(name_or_path, BUILT_IN, "space")
     for override in overrides:
         key, value = split_override(override, ("name", "output", "storage"))
         in_space = key.partition(".")[0] in Space.model_fields
@@ -138,11 +130,7 @@ def load_space(name_or_path: str, overrides: Sequence[str] = ()) -> Space:
                 (range_ if isinstance(range_, dict) else {}) | {part: value},
             )
         put(settings, key if in_space else f"set.{key}", value, ["set", "search", "paper"])
-    try:
-        space = Space.model_validate(settings)
-    except ValidationError as error:
-        faults = describe_faults(error, Space.model_fields)
-        raise RaysrlError(f"space {name_or_path}: {faults}") from None
+    space = validated(Space, settings, f"space {name_or_path}")
     decoding = [f"model.{name}" for name in space.recipe_at({}).model.decoding_settings]
     for key, range_ in space.search.items():
         if key in decoding:
