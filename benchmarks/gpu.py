@@ -22,10 +22,10 @@ from raysrl.inference.torch_engine import TorchEngine, why_no_gpu
 from raysrl.models.architectures import predictor_for
 from raysrl.models.contract import Predictor
 from raysrl.registry.locating import locate_model
-from raysrl.training.building import built_on_every_core
 from raysrl.training.data import load_data
 from raysrl.training.loop import Training
 from raysrl.training.recipe import Recipe, load_recipe
+from raysrl.training.start import built_on_every_core
 
 
 def busy_seconds(work: Callable[[], object], device: str) -> float:

@@ -21,7 +21,6 @@ from raysrl.models.architectures import blank_network
 from raysrl.models.contract import Spec
 from raysrl.registry.locating import locate_model
 from raysrl.registry.tracking import start_run
-from raysrl.training.building import built_on_every_core
 from raysrl.training.checkpoint import CHOSEN_BY, best_epoch
 from raysrl.training.data import TrainingData, load_data
 from raysrl.training.experiments.grid import Experiment, Trial
@@ -29,6 +28,7 @@ from raysrl.training.experiments.report import REPORT, report_files
 from raysrl.training.experiments.results import Result, Results, Senses, trial_key
 from raysrl.training.experiments.trial import run_trial
 from raysrl.training.recipe import Recipe
+from raysrl.training.start import built_on_every_core
 from raysrl.training.stored_settings import store_settings
 
 _TEST_SEED = 0

@@ -27,13 +27,13 @@ from raysrl.registry.tracking import Run, tracked_run, tracking_uri
 from raysrl.registry.training_run import log_trained_model, log_training_data
 from raysrl.registry.versions import RegisteredModel
 from raysrl.training.assistants import load_assistants
-from raysrl.training.building import built_on_every_core
 from raysrl.training.comparison import errors_page, report
 from raysrl.training.data import TrainingData, load_data
 from raysrl.training.finish import code_version, finished_bundle, run_name
 from raysrl.training.recipe import Recipe, load_recipe
 from raysrl.training.seen import run_checksums
 from raysrl.training.silver_stream import silver_summary
+from raysrl.training.start import built_on_every_core
 from raysrl.training.stored_settings import check_settings, store_settings
 
 _REQUEST_TAG, _TABLE = "raysrl.request", "before_and_after.txt"

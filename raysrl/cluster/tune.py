@@ -44,9 +44,9 @@ from raysrl.models.architectures import predictor_for
 from raysrl.registry.locating import locate_model
 from raysrl.registry.tracking import Run, ending, reopened_run, start_run
 from raysrl.registry.training_run import log_training_data
-from raysrl.training.building import built_on_every_core
 from raysrl.training.checkpoint import CHOSEN_BY
 from raysrl.training.data import TrainingData, load_data
+from raysrl.training.start import built_on_every_core
 from raysrl.training.sweeps.ledger import Ledger, Record, score_of
 from raysrl.training.sweeps.search import Point
 from raysrl.training.sweeps.space import Range, Space

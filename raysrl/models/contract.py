@@ -3,7 +3,7 @@
 import json
 import random
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -153,8 +153,6 @@ class Spec(Protocol):
 
     @property
     def confidence(self) -> Confidence | None: ...
-
-    def calibrated(self, confidence: Confidence) -> Self: ...
 
     def files(self) -> dict[str, bytes]: ...
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import random
 from collections.abc import Mapping
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -48,7 +49,7 @@ def finished_bundle(
     # The exported files are what users will run, so they are what is calibrated and scored.
     device = "cpu" if spec.stages else "auto"
     uncalibrated = make_predictor(bundle, device=device, to_score=True)
-    spec = spec.calibrated(_confidence(recipe, data, uncalibrated))
+    spec = replace(spec, confidence=_confidence(recipe, data, uncalibrated))  # type: ignore[type-var]
     bundle = Bundle({**bundle.files, **spec.files()})
     # Other machines can fetch the open lexicon's text, but not the user's own.
     added = load_lexicon(source for source in recipe.frames if not is_split(source))

@@ -7,11 +7,12 @@ import torch
 from torch import nn
 
 from raysrl.annotations.corpus.splits import load_lexicon
+from raysrl.annotations.corpus.store import home
 from raysrl.core.annotation import GoldSentence
 from raysrl.core.errors import RaysrlError
 from raysrl.core.lexicon import Lexicon
 from raysrl.inference.bundle import Bundle
-from raysrl.inference.labeler import make_predictor
+from raysrl.inference.labeler import make_predictor, usable_cores
 from raysrl.inference.new_frames import with_rolesets
 from raysrl.models.architectures import ARCHITECTURES, architecture_of, learner_for
 from raysrl.models.contract import Learner, Spec
@@ -46,6 +47,14 @@ def untrained_model(
         raise RaysrlError(f"freeze_layers: {recipe.model.encoder} has only {layers} to train")
     plan_pruning(recipe, learner.encoder)
     return spec, network
+
+
+def built_on_every_core(
+    recipe: Recipe, data: TrainingData, lexicon: Lexicon
+) -> tuple[Spec, nn.Module]:
+    """The untrained model. A submitted job has `OMP_NUM_THREADS=1`, which this overrides."""
+    torch.set_num_threads(usable_cores())
+    return untrained_model(recipe, data, lexicon, home() / "cache")
 
 
 def learner_of(recipe: Recipe, spec: Spec, network: nn.Module, data: TrainingData) -> Learner:

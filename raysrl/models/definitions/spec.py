@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 from raysrl.core.lexicon import Lexicon, lexicon_from_json, lexicon_to_json
 from raysrl.models.batching.pieces import PieceCutter
@@ -41,9 +41,6 @@ class DefinitionsSpec:
 
     def piece_cutter(self) -> PieceCutter:
         return PieceCutter(self.tokenizer_json, self.unknown_piece, self.config.window)
-
-    def calibrated(self, confidence: Confidence) -> Self:
-        return replace(self, confidence=confidence)
 
     @classmethod
     def from_files(cls, files: Mapping[str, bytes]) -> "DefinitionsSpec":

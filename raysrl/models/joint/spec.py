@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any, ClassVar, NamedTuple, Self
+from dataclasses import asdict, dataclass, field
+from typing import Any, ClassVar, NamedTuple
 
 from raysrl.models.batching.pieces import PieceCutter
 from raysrl.models.confidence import Confidence
@@ -89,9 +89,6 @@ class JointSpec:
 
     def piece_cutter(self) -> PieceCutter:
         return PieceCutter(self.tokenizer_json, self.unknown_piece, self.config.window)
-
-    def calibrated(self, confidence: Confidence) -> Self:
-        return replace(self, confidence=confidence)
 
     @classmethod
     def from_files(cls, files: Mapping[str, bytes]) -> "JointSpec":

@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from dataclasses import dataclass
+from typing import ClassVar
 
 import safetensors.numpy
 
@@ -43,9 +43,6 @@ class MultitaskSpec:
             reads_gold=self.config.reads_gold,
             properties=self.properties if self.config.rates else (),
         )
-
-    def calibrated(self, confidence: Confidence) -> Self:
-        return replace(self, confidence=confidence)
 
     @classmethod
     def from_files(cls, files: Mapping[str, bytes]) -> "MultitaskSpec":
