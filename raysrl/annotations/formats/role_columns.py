@@ -25,7 +25,8 @@ def read_heads(rows: Sequence[WordRow], column: int) -> list[LabelledSpan]:
 def read_brackets(rows: Sequence[WordRow], column: int) -> list[LabelledSpan]:
     spans, opened = [], list[tuple[str, int]]()
     for word, (line, cells) in enumerate(rows):
-        cell = cells[column]
+        if (cell := cells[column]) == "*":
+            continue
         if not cell.startswith(("(", "*")) or not (match := _BRACKETS.fullmatch(cell)):
             raise FormatError(line, f"{cell[:40]!r} is not like (A0*, *, *) or (V*)")
         opened += [(role_in(label, line), word) for label in match[1].split("(")[1:]]
