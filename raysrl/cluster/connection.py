@@ -149,7 +149,7 @@ def _capacity() -> Capacity:
 
 
 def _autoscaler_limit(setting: str) -> int:
-    """Ray does not tell a job what its autoscaler could launch, so the deployment has to."""
+    """What the autoscaler could launch. Ray does not tell a job, so the deployment sets it."""
     limit = whole_number_setting(setting, 0)
     return limit if os.environ.get("RAY_ADDRESS") else 0
 

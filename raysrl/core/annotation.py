@@ -186,7 +186,7 @@ class GoldSentence:
 
 
 def corrected_kind(kind: Kind | None, sense: str | None) -> Kind | None:
-    """The treebanks, and so the first models, call a copula an auxiliary."""
+    """The kind, with a copula as a verb. Treebanks, and early models, call it an auxiliary."""
     is_copula = kind == "auxiliary" and sense is not None and sense not in HELPER_SENSES
     return "verb" if is_copula else kind
 

@@ -51,10 +51,10 @@ def _copied_to_host(state: Any) -> Any:
 
 
 def merit(metrics: dict[str, float]) -> tuple[float, ...]:
-    """Dev decides only among the epochs that are in the last phase, and as pruned as any."""
+    """A key that ranks epochs by phase, then by how far they are pruned, and only then by dev."""
     return metrics.get("phase", 1), metrics["pruned"], metrics[CHOSEN_BY]
 
 
 def best_epoch(history: History) -> dict[str, float]:
-    """On a tie, the later has trained the rest for longer."""
+    """The best epoch by `merit`. A tie goes to the later, whose other layers trained longer."""
     return max(reversed(history), key=merit)

@@ -92,7 +92,7 @@ def finished_bundle(
 
 
 def run_name(recipe: Recipe, data: TrainingData) -> str:
-    """Ray resumes whatever has this name, so it changes with anything that is learned from."""
+    """A name that changes with the settings and data, since Ray resumes a run of the same name."""
     identity = json.dumps([recipe.identity(), data.digest], sort_keys=True)
     return f"{recipe.name}-{hashlib.sha256(identity.encode()).hexdigest()[:10]}"
 

@@ -10,7 +10,7 @@ _TRUSTING_ATTENTION = "raysrl_trusting_attention"
 
 
 def trust_padding_masks(encoder: Any) -> None:
-    """Transformers reads each mask back to see if it hides anything. Ours always do."""
+    """Stops Transformers reading each mask back to see if it hides anything. Ours always do."""
     if encoder.config._attn_implementation == "sdpa":
         transformers.AttentionInterface.register(_TRUSTING_ATTENTION, sdpa_attention_forward)
         transformers.AttentionMaskInterface.register(_TRUSTING_ATTENTION, _mask)

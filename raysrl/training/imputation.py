@@ -16,7 +16,7 @@ _SENTENCES_AT_A_TIME = 2000
 
 
 def imputed(train: Mapping[str, list[GoldSentence]]) -> dict[str, list[GoldSentence]]:
-    """The starter gives heads if no source has any, and word classes to a source that has none.
+    """Adds the starter's heads if no source has any, and its word classes where a source has none.
 
     What is only missing here and there stays unknown, and the loss masks it.
     """

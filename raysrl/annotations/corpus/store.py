@@ -80,12 +80,12 @@ def read_lexicon() -> Lexicon:
 
 @lru_cache(maxsize=1)
 def _lexicon_at(folder: Path, written: int | None) -> Lexicon:
-    """Keeps it for the next Document that asks, until a fetch or another home changes it."""
+    """The lexicon, cached. The arguments are the cache's key, so that a new fetch is noticed."""
     return read_lexicon()
 
 
 def lexicon_if_fetched() -> Lexicon | None:
-    """Labels do not depend on the lexicon, so its absence gets a hint and no error."""
+    """The lexicon, or None with a hint. Labels do not depend on it, so its absence is no error."""
     path = corpus_folder() / _LEXICON
     try:
         return _lexicon_at(path.parent, path.stat().st_mtime_ns if path.exists() else None)

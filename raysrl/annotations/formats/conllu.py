@@ -51,7 +51,7 @@ def notes_in(block: Block) -> dict[str, str]:
 
 
 def word_rows(rows: Sequence[WordRow]) -> Sequence[WordRow]:
-    """Empty nodes (`8.1`) and multiword ranges (`3-4`) are not words."""
+    """The rows of words, without empty nodes (`8.1`) and multiword ranges (`3-4`)."""
     columns.check_at_least(rows, COLUMNS, "CoNLL-U")
     words = [row for row in rows if "." not in row.cells[0] and "-" not in row.cells[0]] or rows
     columns.check_numbering(words, 0, 1)

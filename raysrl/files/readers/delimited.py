@@ -113,7 +113,7 @@ def _filled(records: Iterable[Record], names: list[str]) -> Iterator[Record]:
 
 
 def _joined(records: Iterable[Record], width: int) -> Iterator[Record]:
-    """A short row has left out its last empty cells, unless the next one completes it."""
+    """Joins short rows that add up to one, as a fault. Any other short row is left as it is."""
     short: Record | None = None
     for record in records:
         if short and _continues(short, record, width):

@@ -31,7 +31,7 @@ def is_utf8(encoding: str | None) -> bool:
 
 
 def as_utf8(stream: IO[bytes], encoding: str | None) -> IO[bytes]:
-    """`stream` must be at its start."""
+    """The stream in UTF-8. Raises if it is no text. `stream` must be at its start."""
     head = _head(stream)
     for signature, cause in _OTHER_FILES.items():
         if re.match(signature, head, re.DOTALL):
@@ -45,7 +45,7 @@ def as_utf8(stream: IO[bytes], encoding: str | None) -> IO[bytes]:
 
 
 def with_advice(reason: str, encoding: str | None) -> str:
-    """Of the commands that read text, only `label` has the option."""
+    """Adds advice on `--encoding` to a reason. Other commands than `label` lack that option."""
     if reason != NOT_UTF8:
         return reason
     if not is_utf8(encoding):

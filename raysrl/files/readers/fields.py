@@ -132,12 +132,12 @@ def _at(value: object, path: str) -> object:
 
 
 def _whole(value: object) -> object:
-    """pandas turns a column of whole numbers into floats as soon as one is missing."""
+    """7 for 7.0. pandas turns a column of whole numbers into floats as soon as one is missing."""
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _as_text(value: object) -> str | None:
-    """Ids and kept columns are strings whatever the input, so every shard has one schema."""
+    """An id or kept value as a string, whatever its type, so that every shard has one schema."""
     if value is None or (isinstance(value, float | Decimal) and math.isnan(value)):
         return None
     if isinstance(value, bool | list | dict):
@@ -151,5 +151,5 @@ def _as_text(value: object) -> str | None:
 
 
 def _mended(text: str) -> str:
-    """Text that was cut to a length in UTF-16 may end in half of an emoji."""
+    """Replaces lone surrogates. Text that was cut to a length in UTF-16 may end in one."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)

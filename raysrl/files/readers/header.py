@@ -108,7 +108,7 @@ def _is_spaced(text: str, separator: str) -> bool:
 
 
 def _has_spaced_quotes(head: Sequence[Line], separator: str) -> bool:
-    """As in `1, "Hello, you"`, typed by hand."""
+    """Whether a space comes before some quoted cell, as in `1, "Hello, you"`, typed by hand."""
     typed = re.compile(rf'[^"]*[{separator}] +"[^"]')
     records = Records(head[:_COMPARED_ROWS], Dialect(separator))
     starts = {row.position for row in records if not row.fault}
@@ -120,12 +120,12 @@ def _are_names(cells: Sequence[str]) -> bool:
 
 
 def _is_row(record: Record, width: int) -> bool:
-    """A spreadsheet pads a title with empty cells."""
+    """Whether it fills a row of that width, unlike a title that is padded with empty cells."""
     return len(record.cells) == width and sum(map(bool, record.cells)) >= min(2, width)
 
 
 def _is_title(above: Sequence[Record]) -> bool:
-    """One line that is no header itself: a phrase, a date, or labels over groups of columns."""
+    """Whether the rows above are one title: a phrase, a date, or labels over groups of columns."""
     cells = above[0].cells
     is_phrase = len(cells) == 1 and " " in cells[0]
     return len(above) == 1 and (is_phrase or not _are_names(cells) or not all(cells[1:]))
@@ -141,7 +141,7 @@ def _is_set_apart(rows: Sequence[Record]) -> bool:
 
 
 def _is_rival(other: _Candidate, best: _Candidate) -> bool:
-    """Whether the best may be a title: just below it, another names a column of longer text."""
+    """Whether `other` may be the true header: it is just below `best`, over longer texts."""
 
     def length(place: int) -> int:
         return sum(len("".join(row.cells[place : place + 1])) for row in other.below)

@@ -78,5 +78,5 @@ def read_text_lines(stream: IO[bytes], start: Position) -> Iterator[Row | Reject
 
 
 def is_wide(content: bytes) -> bool:
-    """UTF-16 and UTF-32 put NULs between Latin letters, which UTF-8's decoder lets through."""
+    """Whether it seems UTF-16 or UTF-32, whose NULs between letters are also valid UTF-8."""
     return bool(_NULS_BETWEEN.search(content[:4096]))

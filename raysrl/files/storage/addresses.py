@@ -53,7 +53,7 @@ def address_in(uri: str) -> str:
 
 
 def file_name(address: str) -> str:
-    """As text that can be stored, whatever bytes the file system has for it."""
+    """The file's name, as text that can be stored, whatever bytes the file system has for it."""
     return address.rpartition("/")[2].encode(errors="replace").decode()
 
 
