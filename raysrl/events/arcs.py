@@ -12,6 +12,13 @@ def node_of(syntax: Syntax, clause: Clause) -> int:
     return syntax.parents[anchor] if syntax.relations[anchor] in _HELPING else anchor
 
 
+def marker_of(syntax: Syntax, clause: Clause) -> int:
+    """The conjunction that opens the clause, or -1."""
+    node = node_of(syntax, clause)
+    marks = (i for i in range(node) if syntax.parents[i] == node and syntax.relations[i] == "mark")
+    return next(marks, -1)
+
+
 def clause_at(syntax: Syntax, clauses: list[Clause], node: int) -> Clause | None:
     """The verb at that word, or else its copula."""
     copula = None

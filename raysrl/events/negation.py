@@ -65,6 +65,13 @@ def find_negation(clause: Clause, sentence: Sentence, words: list[str]) -> int |
             or (words[start] in _BEFORE_NO and " no" in argument.text[:8])
         ) and (is_negative_adverb(argument) or _is_negative_participant(clause, argument)):
             return start
+    # The frames may miss the object of "took no part".
+    after, syntax = clause.anchor + 1, sentence.syntax
+    if syntax and words[after : after + 1] == ["no"] and syntax.relations[after] == "det":
+        noun = syntax.parents[after]
+        is_missed = all(not a.start <= after < a.end for a in clause.arguments)
+        if is_missed and (syntax.relations[noun], syntax.parents[noun]) == ("obj", clause.anchor):
+            return after
     # "..., nor did he return it"
     if (
         clause.subject

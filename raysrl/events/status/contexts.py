@@ -101,7 +101,9 @@ def of_inner_clause(
         if signature:
             return under_word(sentence, words, signature, index, outer, holder)
     is_head = phrase is not None and is_head_of(clause, phrase)
-    if not is_head and (found := _after_word(sentence, words, clause, holder)):
+    is_on_a_noun = sentence.syntax and sentence.syntax.relations[clause.anchor] == "acl"
+    may_follow_a_word = not is_head or (is_on_a_noun and phrase and phrase.role not in HOLDING)
+    if may_follow_a_word and (found := _after_word(sentence, words, clause, holder)):
         return found
     if phrase is None:
         if clause.form in NON_FINITE:
@@ -179,6 +181,9 @@ def _of_complement(
     sentence: Sentence, words: list[str], clause: Clause, phrase: Argument, holder: Clause
 ) -> Stance:
     outer, opener = holder.stance or FACT, words[phrase.start]
+    if clause.first_verb == holder.anchor:
+        # The frames have taken its auxiliary for a copula.
+        return outer
     types = complement_types(clause, words, opener)
     signature, index = find_signature(types, holder, words)
     is_quoted = signature and signature.affirmed.status == "reported"
@@ -223,6 +228,8 @@ def _after_word(
         marker = clause.before
     else:
         marker = min(clause.anchor, clause.arguments[0].start if clause.arguments else 0) - 1
+        if words[marker] != "that" and sentence.syntax:
+            marker = arcs.marker_of(sentence.syntax, clause)
         if marker < 1 or words[marker] != "that":
             return None
     has_marker = marker > 0 and (words[marker] in PREPOSITIONS or words[marker] == "that")

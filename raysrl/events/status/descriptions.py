@@ -112,16 +112,28 @@ def of_noun(
         and words[start] not in PREPOSITIONS
         and (holder.frame.lemma in _PERFORMING or determiner in _POSSESSIVES)
     )
-    if determiner in _SPECIFIC and words[index] not in POWERS and not is_done:
+    is_open = words[index] in POWERS or (determiner == "the" and _is_of_a_kind(sentence, index))
+    if determiner in _SPECIFIC and not (is_open or is_done):
         return background(outer)
     if outer.status != "asserted":
         return outer if is_object and outer.status != "reported" else affirmed(outer)
     # "Made no repair" and "did not get approval" deny the noun. "Smoking did not help" does not.
-    if determiner in _ANY or determiner == "no" or (is_object and index > holder.anchor):
+    if (
+        determiner in _ANY
+        or "no" in (determiner, phrase and words[start])
+        or (is_object and index > holder.anchor)
+    ):
         return outer
     return (
         FACT if holder.negation is not None else replace(outer, status="uncertain", negated=False)
     )
+
+
+def _is_of_a_kind(sentence: Sentence, noun: int) -> bool:
+    """True for "the *sale* of land", which unlike "the sale of the farm" may never happen."""
+    following = [token.text for token in sentence.tokens[noun + 1 : noun + 3]]
+    is_followed = len(following) == 2 and following[0] == "of"
+    return is_followed and following[1].islower() and following[1] not in DEFINITE
 
 
 def _is_sought(words: list[str], noun: int) -> bool:

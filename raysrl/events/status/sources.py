@@ -79,7 +79,9 @@ def rest_of_report(sentence: Sentence, words: list[str], clause: Clause) -> list
         return []
     that = clause.anchor + 1
     start = next((a.end for a in clause.arguments if a.start == that), that)
-    end = start
+    # It lasts at least until the last of a series: "that ...; that ...".
+    series = (i for i in range(start, len(words) - 1) if words[i : i + 2] == [";", "that"])
+    end = max(series, default=start)
     while end < len(words) and not _is_a_break(words, end, that):
         end += 1
     if end <= start + 1 or signature.affirmed.negated:
