@@ -32,7 +32,8 @@ def is_an_alternative(sentence: Sentence, words: list[str], clause: Clause) -> b
         return False
     parents, relations, node = syntax.parents, syntax.relations, node_of(syntax, clause)
     first = parents[node] if relations[node] == "conj" else node
-    return relations[first] == "root" and any(
+    is_marked = relations[first] == "root" or "either" in words[max(first - 3, 0) : first]
+    return is_marked and any(
         word == "or"
         and relations[parents[index]] == "conj"
         and parents[parents[index]] == first

@@ -44,12 +44,16 @@ def of_adjunct(
             return embedded(background(outer), INTENDED, opener)
         if opener == "by" and start < holder.anchor and holder.form != "past":
             return embedded(background(outer), SUPPOSED, sentence.tokens[start].text)
+        if opener in _CASES and holder.form != "past":
+            return embedded(background(outer), SUPPOSED, sentence.tokens[start].text)
         if is_real:
             return embedded(FACT, OPEN, outer.cue) if outer.negated and opener == "by" else FACT
         if outer.status in ("required", "permitted") or opener in TIMES:
             return embedded(background(outer), SUPPOSED, outer.cue)
         return affirmed(outer)
     # "When" before a present tense supposes a case.
-    if opener in TIMES and clause.form != "past" and (not is_real or opener in _CASES):
+    # At the start of a sentence, "while" grants a fact instead.
+    is_time = opener in TIMES and (opener, start) != ("while", 0)
+    if is_time and clause.form != "past" and (not is_real or opener in _CASES):
         return embedded(background(outer), SUPPOSED, sentence.tokens[start].text)
     return background(holder.context)

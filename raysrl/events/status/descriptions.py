@@ -24,6 +24,7 @@ _PERFORMING = frozenset(
     "provide send start submit take undergo undertake".split()
 )
 _ANY = frozenset("any anyone anybody anything whoever whatever whichever".split())
+_AS_OF_NOW = frozenset({"now", "currently", "already"})
 _NOTHING = ("nothing", "nobody", "none", "no")
 _UNREAL = _ANY | {"without"}
 _ENDS_A_PHRASE = PREPOSITIONS | frozenset(
@@ -66,8 +67,8 @@ def of_noun(
     is_object = is_head and role in HOLDING
     if (syntax := sentence.syntax) and outer is not FACT:
         # A name such as "the Campaign" is taken for granted, and "find it *unsafe*" is not.
-        if syntax.tags[index] == "NNP" and not is_object:
-            return background(outer)
+        if syntax.tags[index] in ("NNP", "NNPS") and not is_object:
+            return _unless_reported(outer)
         is_object = is_object or (role in HOLDING and syntax.relations[index] == "xcomp")
     may_be_complement = is_object or (role in HOLDING and words[index - 1] in ("and", "or"))
     if phrase and may_be_complement and role != "ARG0":
@@ -76,6 +77,8 @@ def of_noun(
             return found
     if is_head and role == "ARGM-PRP" and determiner_of(words, index) not in DEFINITE:
         return embedded(background(outer), INTENDED, "for" if "for" in words else None)
+    if clause.frame.kind == "adjective" and words[index - 1] in ("when", "where", "whenever"):
+        return embedded(background(outer), SUPPOSED, sentence.tokens[index - 1].text)
     if clause.frame.kind == "noun" and _is_sought(words, index):
         return embedded(background(outer), INTENDED, "for")
     if not is_object and (found := _after_a_noun(sentence, words, index, outer)):
@@ -95,9 +98,9 @@ def of_noun(
         return FACT if outer.condition is None or determiner in _SPECIFIC else outer
     # The first noun of "export controls" names a kind of thing, and is no event of its own.
     is_compound = phrase is not None and phrase.head == index + 1 and clause.frame.kind == "noun"
-    if determiner in ("this", "these") and outer.status != "reported":
-        return FACT
-    if is_compound or determiner in _KNOWN or role == "ARGM-DIS":
+    if determiner in _KNOWN or role == "ARGM-DIS":
+        return _unless_reported(outer)
+    if is_compound:
         return background(outer)
     if outer.status in _RULES:
         # What a rule only mentions is supposed, and is not itself required or allowed.
@@ -127,6 +130,11 @@ def of_noun(
     return (
         FACT if holder.negation is not None else replace(outer, status="uncertain", negated=False)
     )
+
+
+def _unless_reported(outer: Stance) -> Stance:
+    """The stance of what exists whether or not a condition holds."""
+    return affirmed(outer) if outer.status == "reported" else FACT
 
 
 def _is_of_a_kind(sentence: Sentence, noun: int) -> bool:
@@ -222,6 +230,9 @@ def of_description(words: list[str], clause: Clause, head: int, outer: Stance) -
     determiner = determiner_of(words, head)
     if determiner in _ANY:
         return embedded(background(outer), SUPPOSED, determiner)
+    is_current = not _AS_OF_NOW.isdisjoint(words[clause.before + 1 : clause.anchor])
+    if is_current and outer.status in ("planned", "conditional", *_RULES):
+        return FACT
     if outer.status in ("reported", "conditional"):
         return affirmed(outer)
     subject = words[clause.subject.start] if clause.subject else ""

@@ -23,6 +23,7 @@ _OPENER = re.compile(
     r"|(?P<concession>even (?:if|when|where))\b"
     r"|(?P<condition>(?:only )?if(?! any\b ?[,)])|unless|provid(?:ed|ing)(?: , however ,)? that"
     r"|(?:as|so) long as|in case|in the (?:unlikely )?event|on (?:the )?condition that"
+    r"|in (?:cases|situations|circumstances) where"
     r"|to the extent(?: that)?|except (?:where|when|as)|until such time)\b"
     r"|(?P<adjunct>provided|assuming|supposing|subject to)\b"
     r"|(?P<inverted>should|had|were)\b"
@@ -33,7 +34,9 @@ OPENING_WORDS = _LIST_WORDS | frozenset(
     "whether though if unless provided providing long case event condition extent assuming "
     "except supposing subject should had were when whenever where once until upon soon".split()
 )
-_LEADING_WORDS = frozenset("as even only so in the on to unlikely except".split())
+_LEADING_WORDS = frozenset(
+    "as even only so in the on to unlikely except cases situations circumstances".split()
+)
 # After these, "if" means "whether". After the second set, it does unless the frames say otherwise.
 _ASKING = frozenset(
     "ask asks asked asking wonder wonders wondered wondering knows knew see seen determine unclear "
