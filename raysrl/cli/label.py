@@ -85,6 +85,9 @@ def label(
         float | None,
         Option(min=0, max=1, help="Fail past this share. Default: 0.05, with 10 rows forgiven."),
     ] = None,
+    accept_drift: Annotated[
+        bool, Option("--accept-drift", help="Count this night, or the last, as healthy.")
+    ] = False,
     workers: Annotated[int | None, Option(min=1, help="Default: as many as fit.")] = None,
     device: Device = "auto",
     shard_size: Annotated[
@@ -125,6 +128,7 @@ def label(
         drop=drop or (),
         moved=moved,
         max_reject_rate=max_reject_rate,
+        accept_drift=accept_drift,
         shard_bytes=shard_size,
         say=tell,
     )
@@ -206,8 +210,9 @@ def _summarise(job: "Job", report: "Report") -> None:
     counts, totals = report.counts, report.totals
     for reject in report.first_rejects:
         say(f"Rejected {reject}")
-    for warning in report.warnings:
-        say(f"Warning: {warning}")
+    # An alarm in infra/terraform/modules/nightly/alarms.tf looks for the start of this line.
+    verdict = f"raysrl verdict: {report.health}"
+    say(f"{verdict}: {'; '.join(report.reasons)}" if report.reasons else verdict)
     rate = f", {report.words_per_second:,.0f} words/s" * report.has_a_rate
     show(
         f"Labelled {counted(counts['sentences'], 'sentence')} ({counted(counts['words'], 'word')}) "
@@ -268,6 +273,8 @@ def _show_status(found: "Status") -> None:
         left = counted(files, "file") + f", about {size_in_words(size)} of text" * bool(size)
     rows = [
         ("State", found["state"]),
+        ("Health", found["health"]),
+        *(("Reason", line) for line in found["reasons"]),
         *(("Missing", line) for line in found["missing"]),
         *(("Notice", line) for line in found["notices"]),
         ("Model", f"{found['model_address']} ({found['model']})" if found["model"] else "none yet"),

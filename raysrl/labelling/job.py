@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from raysrl.core.errors import RaysrlError, TryAgainError
 from raysrl.core.wording import some
@@ -14,6 +15,7 @@ from raysrl.files.storage.addresses import absolute, address_of
 from raysrl.inference.bundle import StoredBundle
 from raysrl.labelling.checking import Check
 from raysrl.labelling.inputs import Listing, list_inputs
+from raysrl.labelling.judging import judge, note_labelled
 from raysrl.labelling.lease import Lease, leased
 from raysrl.labelling.model_copy import delete_unused_copies
 from raysrl.labelling.plan import Plan, check_kept_columns, difference_from
@@ -26,7 +28,6 @@ from raysrl.labelling.scopes import ScopeIndex
 from raysrl.labelling.shards import Shard, weight_of
 from raysrl.labelling.survey import Request
 from raysrl.labelling.worker import Assignment, Outcome
-from raysrl.silver.distributions import can_be_compared, drift
 from raysrl.silver.manifest import MANIFEST, Manifest, Scope, Settings, read_manifest
 from raysrl.silver.output import Output
 from raysrl.silver.schema import kept_names
@@ -52,6 +53,7 @@ class Job:
     drop: Sequence[str] = ()
     moved: tuple[str, str] | None = None
     max_reject_rate: float | None = None
+    accept_drift: bool = False
     shard_bytes: int | None = None
     say: Callable[[str], None] = print
 
@@ -96,7 +98,8 @@ class Job:
                     for outcomes in groups:
                         shards = [outcome.staged for outcome in outcomes if outcome.staged]
                         if shards:
-                            (hold if plan.holds else publish)(lease, shards)
+                            note = partial(note_labelled, settings=self.settings, outcomes=outcomes)
+                            (hold if plan.holds else publish)(lease, shards, note)
                         staged |= {shard.name: shard.record for shard in shards if plan.holds}
                         for outcome in outcomes:
                             report.add(outcome)
@@ -194,10 +197,7 @@ class Job:
             if manifest.staged and not manifest.staged.shards:
                 manifest.staged = None
             manifest.losses = excess_losses(report.totals, "the output's", self.max_reject_rate)
-            # A night with little text must not displace the last one that can be compared with.
-            for name, counts in report.distributions.items():
-                if can_be_compared(counts):
-                    manifest.distributions[name] = dict(counts)
+            manifest.history = history
 
         settle(lease)
         files, served = self.output.shard_files(), lease.manifest.served
@@ -217,7 +217,9 @@ class Job:
                 report.shortfalls.append(f"A damaged part had no record either, {cause}")
         superseded = [] if report.failures else self._superseded(lease.manifest, plan, check)
         report.totals = lease.manifest.totals
-        report.drift = drift(lease.manifest.distributions, report.distributions)
+        history = lease.manifest.history.model_copy(deep=True)
+        report.drift = judge(history, self.accept_drift, report.removed.total())
+        report.health, report.reasons = history.health, history.reasons
         summary = {"model": self.model.address, "inputs": list(plan.listing.inputs)}
         address = f"{self.output.address}/_runs/{lease.manifest.runs:06}.json"
         self.output.store.write(address, json.dumps(summary | report.summary(), indent=1).encode())

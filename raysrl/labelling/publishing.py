@@ -5,16 +5,20 @@ The manifest changes first, and the files follow. So whatever a kill interrupts,
 
 import hashlib
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from raysrl.core.errors import TryAgainError
 from raysrl.files.storage.store import in_parallel
 from raysrl.labelling.lease import Lease
+from raysrl.silver.history import History
 from raysrl.silver.manifest import Manifest, Settings, StoredShard, total
 from raysrl.silver.output import Output
 from raysrl.silver.records import Record, record_to_json
+
+# Changes the history in the same write of the manifest that records the shards.
+_Note = Callable[[History], None]
 
 
 class Staged(NamedTuple):
@@ -49,11 +53,12 @@ class Stager(NamedTuple):
         return Staged(name, shard, record)
 
 
-def publish(lease: Lease, shards: Sequence[Staged]) -> None:
+def publish(lease: Lease, shards: Sequence[Staged], note: _Note = lambda _: None) -> None:
     """Serve shards that replace nothing."""
 
     def record(manifest: Manifest) -> None:
         assert manifest.served
+        note(manifest.history)
         manifest.served.shards.update({staged.name: staged.shard for staged in shards})
 
     def reveal(staged: Staged) -> None:
@@ -66,11 +71,12 @@ def publish(lease: Lease, shards: Sequence[Staged]) -> None:
     in_parallel(reveal, shards)
 
 
-def hold(lease: Lease, shards: Sequence[Staged]) -> None:
+def hold(lease: Lease, shards: Sequence[Staged], note: _Note = lambda _: None) -> None:
     """Record shards that must wait for a swap, so that a rerun does not make them again."""
 
     def record(manifest: Manifest) -> None:
         assert manifest.staged
+        note(manifest.history)
         manifest.staged.shards.update({staged.name: staged.shard for staged in shards})
 
     lease.commit(record)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from raysrl.core.errors import RaysrlError, RefusedError, TryAgainError
 from raysrl.labelling.rejects import excess_losses
 from raysrl.labelling.worker import Outcome
-from raysrl.silver.distributions import Distributions, drift_warnings, empty_distributions
+from raysrl.silver.distributions import Distributions, empty_distributions
 
 _QUOTED = 5
 _FEWEST_WORDS_FOR_A_RATE = 100_000
@@ -17,6 +17,7 @@ class Report:
     """`counts` are this run's, and `totals` the whole output's. Weights are bytes of text.
 
     `removed` counts rows by the reason. `shortfalls` are what the run knowingly left undone.
+    `health` is None until the night has been judged, and `reasons` say why it is suspect.
     """
 
     counts: Counter[str] = field(default_factory=Counter)
@@ -31,6 +32,9 @@ class Report:
     first_rejects: list[str] = field(default_factory=list)
     distributions: Distributions = field(default_factory=empty_distributions)
     drift: dict[str, float] = field(default_factory=dict)
+    health: str | None = None
+    reasons: list[str] = field(default_factory=list)
+    shard_names: set[str] = field(default_factory=set)
 
     @property
     def words_per_second(self) -> float:
@@ -41,14 +45,11 @@ class Report:
         """Whether the run was long enough for words/s to say more than how long starting takes."""
         return self.counts["words"] >= _FEWEST_WORDS_FOR_A_RATE
 
-    @property
-    def warnings(self) -> list[str]:
-        return drift_warnings(self.drift)
-
     def add(self, outcome: Outcome) -> None:
         self.failures += outcome.failures
         self.first_rejects = [*self.first_rejects, *outcome.first_rejects][:_QUOTED]
         if outcome.staged:
+            self.shard_names.add(outcome.staged.name)
             self.done_weight += sum(extent.weight for extent in outcome.staged.record)
             self.counts.update(outcome.staged.shard.counts, shards=1)
             for name, counts in outcome.distributions.items():
@@ -65,7 +66,8 @@ class Report:
             "failures": [str(failure) for failure in self.failures[:_QUOTED]],
             "shortfalls": self.shortfalls,
             "drift": self.drift,
-            "warnings": self.warnings,
+            "health": self.health,
+            "reasons": self.reasons,
             "distributions": self.distributions,
         }
 

@@ -19,6 +19,8 @@ from raysrl.silver.output import DAMAGE, Output, matches_checksum
 
 class Status(TypedDict):
     state: str
+    health: str
+    reasons: list[str]
     missing: list[str]
     notices: list[str]
     model: str | None
@@ -44,6 +46,8 @@ def status_of(output: Output) -> Status:
     inputs = manifest.inputs.values()
     return Status(
         state=contents.state,
+        health=manifest.history.health,
+        reasons=manifest.history.reasons,
         missing=contents.missing,
         notices=list(inventory.notices()),
         model=contents.model,

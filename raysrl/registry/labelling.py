@@ -7,6 +7,7 @@ from raysrl.core.errors import RaysrlError
 from raysrl.files.storage.addresses import address_of
 from raysrl.labelling.job import Job
 from raysrl.labelling.report import Report
+from raysrl.labelling.samples import Sample, sample_sentences
 from raysrl.registry.lineage import model_tags
 from raysrl.registry.tracking import Input, start_run
 
@@ -43,8 +44,11 @@ def log_labelling(job: Job, report: Report, failure: RaysrlError | None) -> None
             metrics[f"{name}/{label}"] = count / counts.total()
     run.log_metrics(metrics)
     run.log_text(json.dumps(report.summary(), indent=1), "report.json")
-    if report.warnings:
-        run.set_tag("raysrl.drift_warning", "; ".join(report.warnings))
+    if report.health:
+        run.set_tags({"raysrl.health": report.health, "raysrl.reasons": "; ".join(report.reasons)})
+        run.log_metrics({"suspect": float(bool(report.reasons))})
+        if samples := sample_sentences(job.output, report.shard_names):
+            run.log_table(Sample._fields, samples, "samples.json")
     if failure:
         run.set_tag("raysrl.failure", str(failure))
     run.end(failed=failure is not None)

@@ -93,6 +93,11 @@ class Run:
         with mlflow_client() as client:
             client.log_text(self.id, text, name)
 
+    def log_table(self, columns: Sequence[str], rows: Sequence[Sequence[str]], name: str) -> None:
+        """Log the run's one table, as MLflow's `log_table` would, but without importing pandas."""
+        self.log_text(json.dumps({"columns": columns, "data": rows}), name)
+        self.set_tag("mlflow.loggedArtifacts", json.dumps([{"path": name, "type": "table"}]))
+
     def log_bytes(self, content: bytes, name: str) -> None:
         with tempfile.TemporaryDirectory() as folder, mlflow_client() as client:
             (path := Path(folder, name)).write_bytes(content)

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, 
 from raysrl.core.errors import RaysrlError, first_line
 from raysrl.files.readers.rows import ReadOptions
 from raysrl.files.storage.addresses import store_of
+from raysrl.silver.history import History
 from raysrl.text.segmenting import Split
 
 FORMAT_VERSION = 3
@@ -104,7 +105,6 @@ class _Common(_Stored):
     output_id: Annotated[str, Field(pattern="^[0-9a-f]{8}$")]
     runs: NonNegativeInt = 0
     lease: Holder | None = None
-    distributions: dict[str, _Counts] = {}
 
 
 class Manifest(_Common):
@@ -120,6 +120,7 @@ class Manifest(_Common):
     inputs: dict[str, Input] = {}
     last_inputs: list[str] = []
     losses: str | None = None
+    history: History = History()
 
     @property
     def totals(self) -> Counter[str]:
@@ -141,6 +142,7 @@ class _Format1(_Common):
     model_address: str | None
     rating_threshold: float | None = None
     last_run: _LastRun
+    distributions: dict[str, _Counts] = {}
     shards: dict[_ShardName, _Counts]
 
     def upgraded(self) -> Manifest:
@@ -174,6 +176,9 @@ def read_manifest(output: str) -> tuple[Manifest, str] | None:
             return _Format1.model_validate(fields).upgraded(), stored[1]
         if version == 2:
             fields["format_version"] = FORMAT_VERSION
+        # These were the last run's labels, healthy or not, so a history cannot start from them.
+        if version and fields.pop("distributions", None) is not None:
+            fields.setdefault("history", {})
         manifest = Manifest.model_validate(fields)
         if absent := Manifest.model_fields.keys() - manifest.model_fields_set:
             raise ValueError(f"{min(absent)}: missing")

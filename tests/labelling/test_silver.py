@@ -134,17 +134,6 @@ def test_columns_are_carried_along(toy_model, tmp_path):
     assert pq.read_table(tmp_path / "out")["year"].to_pylist() == ["0790", "0790"]
 
 
-def test_drift_from_the_previous_run_is_a_warning(toy_model, tmp_path):
-    def night(name, text):
-        put(tmp_path / f"in/{name}.txt", text)
-        return label(tmp_path / "in", tmp_path / "out", toy_model).warnings
-
-    assert night("a", "The pilot pushed the gate. " * 2100) == []
-    assert night("b", "The nurse pushed the cart. " * 2100) == []
-    assert night("small", "The nurse lifted the cart.") == []
-    assert any("senses" in line for line in night("c", "The pilot lifted the gate. " * 2100))
-
-
 def test_dry_run_and_status_report_and_change_nothing(toy_model, folder):
     command = ["label", f"{folder}/in", "--output", f"{folder}/out", "--model", toy_model]
     put(f"{folder}/in/a.jsonl", jsonl("a", 5) + "broken\n")

@@ -69,9 +69,11 @@ def test_a_silver_output_is_added_to_and_not_redone(stored, s3_server):
         put(f"{prefix}/{name}", (stored / name).read_bytes())
     put(f"{prefix}/new.jsonl", jsonl("new", 2))
 
-    assert "finished" in cli("status", f"{prefix}/silver")
+    status = json.loads(cli("status", f"{prefix}/silver", "--json"))
+    assert (status["state"], status["health"], status["reasons"]) == ("finished", "ok", [])
     report = label(f"{prefix}/*.jsonl", f"{prefix}/silver", f"{prefix}/bundle")
     assert (report.counts["sentences"], report.totals["sentences"]) == (4, 10)
+    assert report.health == "ok"
     assert rows(f"{prefix}/silver")[:6] == rows(stored / "silver")
     assert rejects(f"{prefix}/silver") == rejects(str(stored / "silver")) != []
 
