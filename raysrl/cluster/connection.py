@@ -155,6 +155,9 @@ def _autoscaler_limit(setting: str) -> int:
 
 
 def _join(address: str) -> None:
+    if "@" in address:
+        # Ray would take the credentials for a host's name, look that up, and write it to its logs.
+        raise RaysrlError("RAY_ADDRESS: Ray takes no user or password; set RAY_AUTH_TOKEN instead")
     try:
         ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
     except (ConnectionError, ValueError, RuntimeError) as error:

@@ -3,15 +3,17 @@
 from dataclasses import replace
 
 import pytest
+import ray
 
-from raysrl.cluster.connection import Capacity
+from raysrl.cluster.connection import Capacity, connected
 from raysrl.cluster.placement import placement_of
 from raysrl.cluster.tune import room_for_trials
 from raysrl.core.errors import RaysrlError
 from raysrl.training.recipe import load_recipe
 from raysrl.training.sweeps.space import load_space
-from tests.support.commands import cli, cli_streams
+from tests.support.commands import cli, cli_streams, run
 from tests.support.servers import RayHead
+from tests.support.silver import STORED_MODEL, jsonl, put
 
 
 def cluster(*gpu_nodes, possible_gpus=0):
@@ -57,6 +59,17 @@ def machine(cpus):
 @pytest.mark.parametrize(("cpus", "reserved", "threads"), [(2, 1, 2), (8, 7, 8), (16, 8, 8)])
 def test_a_lone_worker_leaves_a_core_for_labelling(cpus, reserved, threads):
     assert placement_of(load_recipe("adapt"), machine(cpus)) == (1, reserved, 0, threads)
+
+
+def test_the_nightly_job_runs_while_a_lone_worker_holds_its_cores(on_ray, registry, monkeypatch):
+    monkeypatch.setenv("RAYSRL_WORKER_PATIENCE_SECONDS", "60")
+    put("in/a.jsonl", jsonl("a", 3))
+    with connected() as capacity:
+        placement = placement_of(load_recipe("adapt"), capacity)
+        assert (placement.workers, placement.threads) == (1, capacity.cpus)
+        assert ray.util.placement_group([{"CPU": placement.cpus}]).wait(60)
+        said = run("raysrl", "label", "in", "--output=out", f"--model={STORED_MODEL}")
+    assert "Labelled 6 sentences" in said
 
 
 @pytest.mark.parametrize(

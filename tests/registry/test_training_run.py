@@ -3,6 +3,7 @@
 import base64
 import json
 import shutil
+import socket
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -14,10 +15,11 @@ import raysrl
 from raysrl.annotations.corpus.overlap import SeenSentences
 from raysrl.annotations.corpus.splits import load_gold
 from raysrl.core.redaction import redacted
+from raysrl.files.storage.addresses import store_of
 from raysrl.inference.bundle import FINGERPRINTS, Bundle, StoredBundle
-from tests.support.commands import cli, cli_streams
+from tests.support.commands import cli, cli_streams, run
 from tests.support.models import smoke_bundle
-from tests.support.silver import jsonl, put, rows
+from tests.support.silver import STORED_MODEL, jsonl, names_in, put, rows
 
 pytestmark = pytest.mark.integration
 PASSWORD = "hunter2-s3cret"
@@ -169,6 +171,9 @@ def refusing_server():
         "MLFLOW_REGISTRY_URI=http://{} rollback",
         "MLFLOW_TRACKING_URI=nosuchdriver://{}/db rollback",
         "MLFLOW_TRACKING_URI=postgresql+nosuchdriver://{}/db rollback",
+        "RAY_ADDRESS={} train smoke",
+        "RAY_ADDRESS=ray://{} train smoke",
+        "RAY_ADDRESS=http://{} tune smoke",
         "RAYSRL_CORPUS_MIRROR=http://{} data fetch",
         "data fetch --from http://{}/mirror",
         "data fetch --from s3://{}/mirror",
@@ -188,6 +193,36 @@ def test_no_address_shows_its_password(command, refusing_server, tracked, monkey
         monkeypatch.setenv(*arguments.pop(0).split("=", 1))
     streams = cli_streams(*arguments, code=2 if "status" in arguments else 1)
     assert PASSWORD not in "".join([*streams, *capfd.readouterr()])
+
+
+@pytest.mark.parametrize(("setting", "code"), [("AWS_ENDPOINT_URL", 0), ("RAY_ADDRESS", 1)])
+def test_a_night_keeps_no_password_of_its_s3_or_ray(
+    setting, code, s3, s3_server, refusing_server, registry, tmp_path
+):
+    put(f"{s3}/in/a.jsonl", jsonl("a", 3))
+    addresses = {
+        "AWS_ENDPOINT_URL": s3_server.url.replace("://", f"://ada:{PASSWORD}@"),
+        "RAY_ADDRESS": refusing_server[0],
+    }
+    command = "raysrl", "label", f"{s3}/in", f"--output={s3}/out", f"--model={STORED_MODEL}"
+    printed = run(*command, code=code, **{setting: addresses[setting]})
+    assert ("RAY_AUTH_TOKEN" if code else "Labelled 6 sentences") in printed
+    assert registry.search_runs([registry.get_experiment_by_name("raysrl-labelling").experiment_id])
+    kept = [store_of(s3).read(f"{s3}/{name}")[0] for name in names_in(s3)]
+    kept += [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
+    assert not any(PASSWORD.encode() in content for content in [printed.encode(), *kept])
+
+
+def test_an_s3_that_is_down_is_named_without_its_password():
+    # The port is bound and not listened on, so it is this test's own and refuses connections.
+    with socket.socket() as down:
+        down.bind(("127.0.0.1", 0))
+        place = f"127.0.0.1:{down.getsockname()[1]}"
+        env = {"AWS_ENDPOINT_URL": f"http://ada:{PASSWORD}@{place}"}
+        command = "raysrl", "status", "s3://tests/out"
+        printed = run(*command, code=75, RAYSRL_S3_PATIENCE_SECONDS=2, **env)
+    assert printed.count(f"***@{place}") == 2
+    assert PASSWORD not in printed
 
 
 def test_a_mirror_is_sent_its_password(refusing_server):
