@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +9,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 import pytest
+import safetensors.numpy
 from mlflow import MlflowClient
 
 import raysrl
@@ -15,6 +17,8 @@ from raysrl.annotations.corpus.splits import load_split
 from raysrl.annotations.formats.catalogue import written
 from raysrl.core.annotation import with_frames
 from raysrl.core.errors import TryAgainError
+from raysrl.engines.conversion import WEIGHTS
+from raysrl.inference.bundle import STARTER, Bundle, StoredBundle
 from raysrl.registry import lock, promotion
 from raysrl.registry.versions import RegisteredModel
 from tests.support.commands import cli, cli_streams
@@ -137,6 +141,25 @@ def test_a_guard_that_cannot_run_is_a_refusal(champion, tracked):
     complaint = cli("promote", "2", "--data=mine.frames", code=3)
     assert "cannot score general text, ewt:gate" in complaint
     assert "run `raysrl data fetch`" in complaint
+
+
+@pytest.mark.slow
+def test_the_starters_parse_and_pronouns_are_guarded(tracked, corpus):
+    starter = StoredBundle.at(str(STARTER)).load()
+    weights = safetensors.numpy.load(starter.files[WEIGHTS])
+    for name in "relations.relations.weight", "antecedents.score.weight":
+        weights[name] = -weights[name]
+    Bundle({**starter.files, WEIGHTS: safetensors.numpy.save(weights)}).save(str(Path.cwd() / "m"))
+    cli("register")
+    cli("promote", "1")
+    cli("register", "m")
+    refused = answer("promote", "2", ON_TOY[1], code=3)
+    falls = [re.match(r"(\w+) falls by .* (\S+), past", line) for line in refused["reasons"]]
+    assert {fall.groups() for fall in falls if fall} == {
+        ("syntax_las", "ewt:gate"),
+        ("reference_f1", "gum:dev"),
+    }
+    assert not any("cannot guard" in line for line in refused["reasons"])
 
 
 def test_rollback_undoes_an_alias_moved_by_hand(champion, tracked):

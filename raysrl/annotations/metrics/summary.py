@@ -62,7 +62,8 @@ def headline(scores: dict[str, Any]) -> dict[str, float]:
         flat["factuality_pearson"] = scores["factuality"]["pearson"]
     if scores.get("syntax"):
         flat["syntax_las"] = scores["syntax"]["las"]
-    if scores.get("references"):
+    # The gate leaves counts out to learn which it needs, so a kind may be there without "all".
+    if "all" in (scores.get("references") or {}):
         flat["reference_f1"] = scores["references"]["all"]["f1"]
     return flat
 
