@@ -42,11 +42,14 @@ def referent(sentence: Sentence, spans: Sequence[Argument]) -> str:
     if relative and relative.text.lower() == "whose" and relative.end < len(sentence.tokens):
         relative = argument_over(sentence, "R", relative.start, relative.end + 1, relative.end)
     if relative and relative.text.lower().startswith("whose "):
-        owner = text.rstrip(", ")
-        return f"{owner}'{'s' * (not owner.endswith('s'))} {relative.text[6:]}"
+        return f"{possessive(text.rstrip(', '))} {relative.text[6:]}"
     if relative and (part := _PART_OF.fullmatch(relative.text)):
         return f"{part[1]} {text}"
     return text
+
+
+def possessive(owner: str) -> str:
+    return f"{owner}'" if owner.endswith("s") else f"{owner}'s"
 
 
 def participant_text(sentence: Sentence, spans: Sequence[Argument], is_verb: bool) -> str:

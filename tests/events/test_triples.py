@@ -153,6 +153,14 @@ def test_pronouns_from_raw_text_give_a_triple_its_names(labeler):
     assert [s.references for s in weather.sentences] == [(), ()]
 
 
+@pytest.mark.parametrize(
+    "text", ["He was expelled by one of the generals, Saladin.", "It avoids the word “marriage”."]
+)
+def test_a_noun_beside_a_plural_or_a_mention_is_not_said_to_be_it(labeler, text):
+    (found,) = labeler([text])
+    assert [t.event is not None for t in found.triples("all")] == [True]
+
+
 def test_an_apposition_in_a_quotation_is_reported(labeler):
     (found,) = labeler(['"We met Tom Reed, a known thief, at the inn," she said.'])
     assert [t.status for t in found.triples("all") if t.event is None] == ["reported"]

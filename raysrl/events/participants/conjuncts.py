@@ -85,6 +85,14 @@ def phrase_at(tree: Tree, head: int, start: int, end: int) -> Phrase:
         start += 1
     while end - 1 > head and (tags[end - 1] in _SEPARATORS or tags[end - 1] == "POS"):
         end -= 1
+    # An argument may begin inside a name such as "Inga-Britt".
+    if (
+        start > 1
+        and tags[start - 1] == "HYPH"
+        and tags[start] in PROPER
+        and tags[start - 2] in PROPER
+    ):
+        start -= 2 * (tree.tokens[start - 1].end == tree.tokens[start].start)
     marker = start
     if is_clause(tree, head, start, end):
         return Phrase(marker, start, end, head, head, None)

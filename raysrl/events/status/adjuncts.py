@@ -44,7 +44,7 @@ def of_adjunct(
             return embedded(background(outer), INTENDED, opener)
         if opener == "by" and start < holder.anchor and holder.form != "past":
             return embedded(background(outer), SUPPOSED, sentence.tokens[start].text)
-        if opener in _CASES and holder.form != "past":
+        if opener in (*_CASES, "before") and holder.form != "past":
             return embedded(background(outer), SUPPOSED, sentence.tokens[start].text)
         if is_real:
             return embedded(FACT, OPEN, outer.cue) if outer.negated and opener == "by" else FACT

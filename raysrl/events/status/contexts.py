@@ -15,7 +15,7 @@ from raysrl.events.status.complements import (
     under_word,
 )
 from raysrl.events.status.regions import INTENDED, OPEN, SUPPOSED, text_of
-from raysrl.events.status.signatures import signature_of
+from raysrl.events.status.signatures import Signature, signature_of
 from raysrl.events.status.stance import FACT, Effect, Stance, affirmed, background, embedded
 
 _ORDERED = Effect("required", weight=0.6)
@@ -24,6 +24,7 @@ _SHORT = 30
 _WH_WORDS = frozenset("who whom whose what which why when where how".split())
 _BEFORE_AN_ORDER = frozenset({*',;:.)(-–—•*"“', "so", "and", "but", "or"})
 _BEFORE_A_GERUND = ("difficulty", "trouble", "problem", "problems")
+_PROMISING = ("agree", "agrees", "covenant", "covenants")
 _RANKS = frozenset("first second third last only youngest oldest".split())
 _ADVERBIAL = TIMES | {"by", "through", "because", "since", "although", "though", "without"}
 
@@ -83,10 +84,15 @@ def _is_imperative(sentence: Sentence, words: list[str], clause: Clause) -> bool
 
 def is_a_promise(clause: Clause, words: list[str]) -> bool:
     """True for the "will" of "you agree that you will pay"."""
-    holder, subject = clause.first_conjunct.holder, clause.subject
-    if not (holder and subject and holder.subject and accepts_a_term(holder, words)):
+    subject = clause.subject
+    if subject is None or "that" not in words:
         return False
-    return subject.text.lower() == holder.subject.text.lower()
+    party = words[subject.end - 1]
+    is_a_contract = party == "you" or "shall" in words or "hereby" in words
+    return is_a_contract and any(
+        words[index] in _PROMISING and party in words[max(index - 3, 0) : index]
+        for index in range(subject.start)
+    )
 
 
 def of_inner_clause(
@@ -138,6 +144,10 @@ def _only_gives_a_use(words: list[str], clause: Clause) -> bool:
     """True for "has a tool for *making* a cable that lasts", which takes the cable for granted."""
     is_use = clause.form == "gerund" and words[clause.before] == "for"
     return is_use and clause.governor is not None and clause.governor.stance is FACT
+
+
+def _is_a_duty(clause: Clause) -> bool:
+    return clause.stance is not None and clause.stance.status == "required"
 
 
 def _unattached(sentence: Sentence, words: list[str], clause: Clause, holder: Clause) -> Stance:
@@ -216,6 +226,7 @@ def _of_complement(
         and any(a.role == "ARG1" != phrase.role for a in holder.arguments)
     ):
         # Beside an object, an infinitive mostly gives a purpose: "raised money to build it".
+        outer = FACT if _is_a_duty(holder) else outer
         return embedded(outer, INTENDED, sentence.tokens[clause.before].text)
     return under_word(sentence, words, signature, index, outer, holder)
 
@@ -244,6 +255,9 @@ def _after_word(
             index = parent
         elif relation == "acl:relcl" and not signature_of("that", words[index]):
             return None
+        elif relation == "acl:relcl" and parent > marker and _is_a_duty(holder):
+            # In "must ensure that the code you *write* is safe", writing is no duty.
+            return embedded(FACT, SUPPOSED, None)
     has_marker = has_marker or (clause.form == "gerund" and words[index] in _BEFORE_A_GERUND)
     if index < 0 or not has_marker or words[index] in ("and", "but", "or", ",", ";"):
         return None
@@ -274,4 +288,9 @@ def _after_word(
             outer = background(outer)
         elif determiner == "no" or words[index - 1] in ("little", "not"):
             outer = replace(outer, negated=True)
+        is_purpose = signature and signature.affirmed.status == "planned"
+        if outer.status == "required" and (is_purpose or words[index] == "necessary"):
+            # In "must not impose measures to *restrict* it", the purpose is no duty.
+            outer = FACT
+            signature = Signature(INTENDED, INTENDED)
     return under_word(sentence, words, signature, index, outer, holder if is_holder else None)

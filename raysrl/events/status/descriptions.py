@@ -9,6 +9,7 @@ from dataclasses import replace
 from raysrl.core.annotation import Argument, Sentence
 from raysrl.events.clauses import HOLDING, Clause
 from raysrl.events.status.complements import PREPOSITIONS, find_signature, under_word
+from raysrl.events.status.modals import PARTIES
 from raysrl.events.status.regions import INTENDED, SUPPOSED
 from raysrl.events.status.signatures import SIGNATURES, signature_of
 from raysrl.events.status.stance import FACT, Stance, affirmed, background, embedded
@@ -24,7 +25,6 @@ _PERFORMING = frozenset(
     "provide send start submit take undergo undertake".split()
 )
 _ANY = frozenset("any anyone anybody anything whoever whatever whichever".split())
-_AS_OF_NOW = frozenset({"now", "currently", "already"})
 _NOTHING = ("nothing", "nobody", "none", "no")
 _UNREAL = _ANY | {"without"}
 _ENDS_A_PHRASE = PREPOSITIONS | frozenset(
@@ -116,6 +116,8 @@ def of_noun(
         and (holder.frame.lemma in _PERFORMING or determiner in _POSSESSIVES)
     )
     is_open = words[index] in POWERS or (determiner == "the" and _is_of_a_kind(sentence, index))
+    # What belongs to a party in a rule is as open as that party: "with the user's *consent*".
+    is_open = is_open or (determiner in ("'s", "’s") and _owner(words, index) in PARTIES)
     if determiner in _SPECIFIC and not (is_open or is_done):
         return background(outer)
     if outer.status != "asserted":
@@ -135,6 +137,10 @@ def of_noun(
 def _unless_reported(outer: Stance) -> Stance:
     """The stance of what exists whether or not a condition holds."""
     return affirmed(outer) if outer.status == "reported" else FACT
+
+
+def _owner(words: list[str], noun: int) -> str:
+    return next(words[i - 1] for i in range(noun, -1, -1) if words[i] in ("'s", "’s"))
 
 
 def _is_of_a_kind(sentence: Sentence, noun: int) -> bool:
@@ -230,9 +236,6 @@ def of_description(words: list[str], clause: Clause, head: int, outer: Stance) -
     determiner = determiner_of(words, head)
     if determiner in _ANY:
         return embedded(background(outer), SUPPOSED, determiner)
-    is_current = not _AS_OF_NOW.isdisjoint(words[clause.before + 1 : clause.anchor])
-    if is_current and outer.status in ("planned", "conditional", *_RULES):
-        return FACT
     if outer.status in ("reported", "conditional"):
         return affirmed(outer)
     subject = words[clause.subject.start] if clause.subject else ""

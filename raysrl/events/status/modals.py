@@ -3,7 +3,7 @@
 from raysrl.events.clauses import Clause
 
 # Subjects that rules are written for.
-_PARTIES = frozenset(
+PARTIES = frozenset(
     "you party parties buyer seller tenant landlord lessee lessor licensee licensor contractor "
     "subcontractor supplier vendor purchaser customer client user member employee employer "
     "borrower lender applicant student visitor guest passenger resident owner holder shareholder "
@@ -44,6 +44,9 @@ def reading_of(clause: Clause, words: list[str], is_counterfactual: bool) -> str
     modal, lemma = clause.modal, (clause.verb or clause.frame).lemma
     if modal == "will":
         return modal
+    first = clause.first_conjunct
+    # In "may not be sold or exported", the first verb decides for both.
+    leader = first if first.modal_index == clause.modal_index else clause
     # In "should have paid and left", the second verb shares the "have" of the first.
     group = (
         clause.conjunct_of if clause.first_verb == clause.anchor and clause.conjunct_of else clause
@@ -51,6 +54,9 @@ def reading_of(clause: Clause, words: list[str], is_counterfactual: bool) -> str
     is_perfect = not _HAVE.isdisjoint(
         words[max(group.first_verb, 0) : group.anchor] if group.verb else ()
     )
+    if is_perfect and modal == "must" and _subject_word(clause, words) in PARTIES:
+        # In a rule, "must have paid" is a duty, and no guess.
+        return "must_have" if _LEGAL_WORDS.isdisjoint(words) else modal
     if is_perfect and modal in ("would", "should", "ought", "must"):
         return "should_have" if modal == "ought" else f"{modal}_have"
     if is_perfect and modal in ("may", "might", "could", "can"):
@@ -58,7 +64,7 @@ def reading_of(clause: Clause, words: list[str], is_counterfactual: bool) -> str
         return "would_have" if is_counterfactual and clause.negation is None else modal
     if words[max(clause.modal_index - 2, 0) : clause.modal_index] == ["may", "or"]:
         return modal
-    if modal in ("may", "can") and _is_about_permission(clause, lemma, words):
+    if modal in ("may", "can") and _is_about_permission(leader, words):
         return f"{modal}_permit"
     if modal == "would" and lemma in _WANTING and _subject_word(clause, words) in ("i", "we"):
         return None
@@ -71,9 +77,9 @@ def reading_of(clause: Clause, words: list[str], is_counterfactual: bool) -> str
     return modal.replace(" ", "_")
 
 
-def _is_about_permission(clause: Clause, lemma: str, words: list[str]) -> bool:
-    subject = _subject_word(clause, words)
-    is_party = subject in _PARTIES or subject.removesuffix("s") in _PARTIES
+def _is_about_permission(clause: Clause, words: list[str]) -> bool:
+    subject, lemma = _subject_word(clause, words), (clause.verb or clause.frame).lemma
+    is_party = subject in PARTIES or subject.removesuffix("s") in PARTIES
     is_rule = not _LEGAL_WORDS.isdisjoint(words)
     if lemma in _UNCHOSEN:
         is_chosen = is_party or words[clause.anchor - 1] == "be"

@@ -43,6 +43,7 @@ _ASKING = frozenset(
     "unsure sure doubt".split()
 )
 _TELLING = frozenset("know check checks checked decide clear tell say out test confirm".split())
+_FIRST_ITEMS = (["(", "a"], ["(", "i"], ["(", "1"])
 _STOPS = frozenset({",", ";", ".", ")", "?", "!", ":", "then"})
 _BREAKS = frozenset({",", ";", ":", "(", ")", "—", "–", "--", "“", '"', "and", "but", "that"})
 # Common words that open a region only after one of these.
@@ -125,7 +126,8 @@ def _region(
     inner = next((c for c in clauses if c.verb and c.anchor >= body), None)
     ends = [argument.end for argument, _ in marked] + ([parsed[0]] if parsed else [])
     end = max(ends) if ends else _guessed_end(words, clauses, start, body)
-    if ":" in words[body : body + 1]:
+    opens_a_list = any(words[i : i + 2] in _FIRST_ITEMS for i in range(body, body + 3))
+    if ":" in words[body : body + 1] or (start and opens_a_list):
         end = len(words)
     elif start == 0 and kind == "condition" and "then" in words[end:]:
         then = words.index("then", end)

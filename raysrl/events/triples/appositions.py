@@ -8,27 +8,43 @@ from raysrl.events.participants.spans import noun_range
 from raysrl.events.participants.tree import COMMON, PROPER, Tree
 
 _BEFORE_A_TITLE = frozenset({"case", "cc", "punct", "advmod", "mark"})
+# A bracket, a colon or a hyphen joins two nouns in other ways.
+_NO_APPOSITION = frozenset({"-LRB-", ":", "HYPH"})
+# "The word marriage" says nothing of marriage.
+_MENTIONING = frozenset({"word", "term", "phrase", "name", "title"})
 _DETERMINERS = frozenset({"det", "nmod:poss"})
 
 
 def appositions_in(tree: Tree) -> Iterator[tuple[Phrase, Phrase]]:
     """Each thing with what it is said to be. A name comes before its description."""
+    for thing, description in _pairs(tree):
+        # Their numbers differ in "one of the generals, Saladin".
+        is_one_of_many = tree.tags[description.head] == "NNS" and tree.tags[thing.head] != "NNPS"
+        is_a_mention = not _MENTIONING.isdisjoint(map(tree.word, (thing.head, description.head)))
+        if not (is_one_of_many or is_a_mention):
+            yield thing, description
+
+
+def _pairs(tree: Tree) -> Iterator[tuple[Phrase, Phrase]]:
     tags, relations = tree.tags, tree.relations
     for second in range(len(tags)) if "appos" in relations else ():
         first = tree.parents[second]
         if relations[second] != "appos" or not 0 <= first < second:
             continue
         start = tree.first_under(second, first + 1)
-        if "-LRB-" in tags[first : start + 1] or ":" in tags[first : start + 1]:
+        if not _NO_APPOSITION.isdisjoint(tags[first : start + 1]):
             continue
         if tags[first] in PROPER and tags[second] in PROPER and "," not in tags[first : start + 1]:
             continue
         left = phrase_at(tree, first, *noun_range(tree, first, start))
-        for right in conjuncts_of(tree, start, tree.end_under(second), second):
+        rights = conjuncts_of(tree, start, tree.end_under(second), second)
+        for right in rights:
             if left.name is None or right.name is None or right.marker < right.start:
                 continue
             if tags[right.head] in PROPER and tags[first] in COMMON:
-                yield right, left
+                # "Their creation, Tom and Jerry" describes neither alone.
+                if len(rights) == 1:
+                    yield right, left
             elif left.name == right.name or tags[first] not in PROPER | COMMON:
                 continue
             elif _is_a_description(tree, right):

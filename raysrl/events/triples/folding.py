@@ -69,6 +69,9 @@ def _fact(tree: Tree, clause: Clause, min_score: float) -> Fact | None:
     parts = parts_of(tree, clause, min_score)
     subject = subject_of(tree, clause, parts)
     relation = verb_group(tree, clause)
+    # The "star" of "star-studded" is no subject.
+    if subject and subject.start in relation:
+        return None
     # The noun of "take place" or "take part" belongs to its verb.
     following = tree.word(anchor + 1)
     is_in_sense = f"_{following}." in (clause.frame.sense or "")

@@ -176,7 +176,10 @@ def object_of(tree: Tree, clause: Clause, parts: list[Part]) -> Part | None:
 
 
 def _can_stand_in(tree: Tree, clause: Clause, part: Part) -> bool:
-    if part.role not in _STAND_INS:
+    phrase = part.phrases[0]
+    # A lone adverb is no object, even in "at once".
+    is_adverb = tree.tags[phrase.noun] == "RB" and phrase.end - part.start == 1
+    if part.role not in _STAND_INS or is_adverb:
         return False
     if part.preposition:
         return part.start > clause.anchor or part.role in ("ARGM-LOC", "ARGM-TMP")
@@ -185,5 +188,4 @@ def _can_stand_in(tree: Tree, clause: Clause, part: Part) -> bool:
         return False
     if part.is_clause:
         return part.role == "ARGM-PRP" and tree.tags[part.start] == "TO"
-    is_adverb = tree.tags[part.phrases[0].noun] == "RB" and part.phrases[0].end - part.start == 1
-    return part.role != "ARGM-ADV" and not is_adverb
+    return part.role != "ARGM-ADV"

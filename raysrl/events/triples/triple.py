@@ -135,7 +135,8 @@ def _triples_of(tree: Tree, fact: Fact, event: Event) -> Iterator[Triple]:
 
 def _conjuncts(part: Part, most: int) -> list[Phrase]:
     """Its phrases, or one for them all where they mean nothing apart, as after "between"."""
-    phrases = part.phrases
+    # A clause that the parse joins to a noun belongs elsewhere.
+    phrases = part.phrases if part.is_clause else [p for p in part.phrases if p.name is not None]
     is_whole = part.is_clause or part.preposition.lower() in ("between", "among")
     if len(phrases) > 1 and (is_whole or len(phrases) > most):
         name = None if part.is_clause else " and ".join(filter(None, (p.name for p in phrases)))
@@ -189,7 +190,9 @@ def _is_a_modifier(tree: Tree, part: Part, event: Event) -> bool:
     if part.role in NUMBERED or part.spans[0].text == event.condition:
         return True
     last = part.phrases[-1].end - 1
-    if last == part.start and (tree.tags[last] in ("WRB", "CC", "IN") or tree.word(last) == "so"):
+    if last == part.start and (
+        tree.tags[last] in (*_ASKING, "CC", "IN") or tree.word(last) == "so"
+    ):
         return False
     return not (part.is_relative and not part.preposition) and not (
         part.is_clause and part.role in ("ARGM-ADV", "ARGM-PRD")

@@ -4,6 +4,7 @@ from raysrl.events.clauses import Clause
 from raysrl.events.participants.conjuncts import Phrase
 from raysrl.events.participants.spans import noun_range
 from raysrl.events.participants.tree import Tree
+from raysrl.events.phrases import possessive
 
 _ASIDES = frozenset({"appos", "acl", "acl:relcl", "parataxis", "advcl"})
 _BREAKS = frozenset({",", "-LRB-", ":"})
@@ -93,7 +94,7 @@ def _owner(tree: Tree, whose: int) -> str:
     if end < 1 or tree.tags[end - 1][:2] != "NN":
         return tree.tokens[whose].text
     noun = tree.parents[end - 1] if tree.relations[end - 1] == "flat" else end - 1
-    return f"{tree.text(noun_range(tree, min(max(noun, 0), end - 1), end)[0], end)}'s"
+    return possessive(tree.text(noun_range(tree, min(max(noun, 0), end - 1), end)[0], end))
 
 
 def _start_of_aside(tree: Tree, noun: int, end: int) -> int:
