@@ -69,6 +69,7 @@ TRIPLES = {
     ],
     "She took part in the race.": ["She|took part in|the race"],
     "There are many plans.": [],
+    "The crash took place in May.": ["The crash|took place in|May"],
     "The plan is cheap.": ["The plan|is|cheap"],
     "She is proud of her son.": ["She|is proud of|her son"],
     "He did not copy or sell the files.": [

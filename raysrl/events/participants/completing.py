@@ -29,7 +29,7 @@ FROM_THE_PARSE = 0.6
 def complete_arguments(tree: Tree, clauses: list[Clause]) -> None:
     for clause in clauses:
         if clause.verb is None:
-            added = _from_support_verb(clause) if clause.holder else None
+            added = _from_support_verb(clause) or _from_duty(clause) if clause.holder else None
         elif clause.subject is None or tree.relations[clause.anchor] == "acl:relcl":
             added = _from_duty(clause) or _from_parse(tree, clause)
         elif clause.subject.start > 1 and "WP$" in tree.tags:

@@ -47,7 +47,7 @@ def noun_range(tree: Tree, noun: int, limit: int) -> tuple[int, int]:
     """The noun's phrase without its preposition and its clauses. It ends by `limit`."""
     start, end = tree.first_under(noun), noun + 1
     while start < noun and (
-        tree.relations[start] in ("case", "cc", "punct", "mark", "cop", "aux", "advmod")
+        tree.relations[start] in ("case", "fixed", "cc", "punct", "mark", "cop", "aux", "advmod")
         or tree.child(noun, "cop", start, noun) is not None
     ):
         start += 1

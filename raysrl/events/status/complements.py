@@ -146,16 +146,25 @@ def _is_the_rule(holder: Clause, word: str, outer: Stance, effect: Effect) -> bo
 
 def bearer_of_duty(clause: Clause) -> Argument | None:
     """Who must act, where the verb's own frame lacks it: "*you* are responsible for paying"."""
+    if not clause.verb:
+        return _answerable_for(clause)
     first = clause.first_conjunct
     is_promised = first.governor and first.governor.frame.lemma in _BINDING_THEMSELVES
     holder = first.holder or (first.governor if is_promised else None)
-    if not holder or clause.subject or clause.first_verb != clause.anchor or not clause.verb:
+    if not holder or clause.subject or clause.first_verb != clause.anchor:
         return None
     subject = holder.subject or (holder.copula and holder.copula.subject)
     if not subject or clause.form not in ("infinitive", "gerund") or subject.text.lower() == "it":
         return None
     is_bound = holder.frame.lemma in _BINDING_THEMSELVES or subject.role != "ARG0"
     return subject if is_bound else None
+
+
+def _answerable_for(noun: Clause) -> Argument | None:
+    """The "you" of "you are responsible for support and *maintenance*"."""
+    holders = (holder for _, holder in noun.enclosing if holder.frame.lemma == "responsible")
+    holder = next(holders, None)
+    return holder and (holder.subject or (holder.copula and holder.copula.subject))
 
 
 def accepts_a_term(holder: Clause, words: list[str]) -> bool:

@@ -247,7 +247,9 @@ def _dependents(
             found = [*found, last]
         return found
     later = [c for c in verbs if c.anchor >= end and not c.enclosing and c.form not in NON_FINITE]
-    stop = next((i for i in range(end, len(words)) if words[i] in (";", "but")), len(words))
+    # It goes on past a break that "in that case" follows.
+    breaks = (i for i in range(end, len(words)) if words[i] in (";", "but"))
+    stop = next((i for i in breaks if "case" not in words[i + 3 : i + 5]), len(words))
     found = owners + [clause for clause in later if clause.anchor < stop or clause is later[0]]
     # The items of a list share the modal before it.
     modals = {clause.modal_index for clause in found if clause.modal}

@@ -89,7 +89,7 @@ def _fact(tree: Tree, clause: Clause, min_score: float) -> Fact | None:
     elif clause.verb is not clause.frame:
         parts = _with_light_noun(tree, clause, parts, relation)
     elif min_score <= FROM_THE_PARSE:
-        parts += parts_from_parse(tree, clause)
+        parts += [part for part in parts_from_parse(tree, clause) if part.start not in relation]
     return Fact(clause, subject, relation, parts)
 
 

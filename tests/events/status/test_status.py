@@ -80,3 +80,9 @@ def test_every_view_takes_the_middle_of_a_quotation_as_reported(labeler):
     for format in ("table", "json", "events", "triples"):
         printed = cli("parse", "--format", format, "--status", "asserted", text)
         assert "sell" not in printed and "leave" in printed.replace("left", "leave")
+
+
+def test_a_duty_that_a_noun_names_has_its_bearer_and_its_condition(labeler):
+    text = "If you move, the rules may differ; in that case, you are responsible for compliance."
+    event = event_at(labeler([text])[0], "compliance")
+    assert (event.status, event.agent, event.condition) == ("required", "you", "If you move")
