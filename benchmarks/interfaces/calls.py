@@ -120,6 +120,8 @@ def count_fetched(model: str, texts: Texts) -> None:
         sys.path.append(folder)
         (pretend_gpu := import_module("pretend_gpu")).install()
         labeler = raysrl.load(model, device="cuda")
+        # Its recurrent layers compute on the host, and hide that traffic only from one thread.
+        labeler._predictor.engine.threads = 1
         before = pretend_gpu.traffic["down"]
         with timing():
             labeler(texts)
