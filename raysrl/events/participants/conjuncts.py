@@ -42,8 +42,8 @@ def conjuncts_of(tree: Tree, start: int, end: int, marked_head: int | None) -> l
         return [Phrase(start, start, end, start, start, name)]
     if end - start == 2 and tree.tags[start] in _ARTICLES and tree.tags[start + 1] in COMMON:
         # "The baker" is the commonest phrase, and needs none of the rules.
-        noun = start + 1
-        return [Phrase(start, start, end, noun, noun, name_at(tree, noun, noun, end))]
+        head = start + 1
+        return [Phrase(start, start, end, head, head, name_at(tree, head, head, end))]
     head = tree.head_of(start, end, marked_head)
     if "conj" not in tree.relations[head + 1 : end]:
         return [phrase_at(tree, head, start, end)]

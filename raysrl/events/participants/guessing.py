@@ -92,10 +92,10 @@ def guessed_syntax(sentence: Sentence) -> Syntax:
                     attach(word, chunk.head, "cc" if tags[word] == "CC" else "punct")
     for frame in sentence.frames:
         for argument in frame.arguments if tags[frame.predicate][:2] == "VB" else ():
-            head = argument.head
+            noun = argument.head
             is_before = argument.role in NUMBERED_ROLES and argument.end <= frame.predicate
-            if is_before and head is not None and relations[head] == "dep":
-                relations[head] = "nsubj"
+            if is_before and noun is not None and relations[noun] == "dep":
+                relations[noun] = "nsubj"
     return Syntax(tuple(tags), tuple(parents), tuple(relations))
 
 

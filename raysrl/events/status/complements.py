@@ -164,7 +164,9 @@ def _answerable_for(noun: Clause) -> Argument | None:
     """The "you" of "you are responsible for support and *maintenance*"."""
     holders = (holder for _, holder in noun.enclosing if holder.frame.lemma == "responsible")
     holder = next(holders, None)
-    return holder and (holder.subject or (holder.copula and holder.copula.subject))
+    if holder is None:
+        return None
+    return holder.subject or (holder.copula.subject if holder.copula else None)
 
 
 def accepts_a_term(holder: Clause, words: list[str]) -> bool:
