@@ -35,7 +35,7 @@ def mean_frame(
     likely = {span: chance for span, chance in spans.items() if chance >= threshold}
     roles = sorted({role for role, _, _ in likely})
     rows = [(0, roles.index(role), start, end, start) for role, start, end in likely]
-    columns = Spans(*np.array(rows, int).reshape(-1, 5).T, scores=np.array(list(likely.values())))
+    columns = Spans._make([*np.array(rows, int).reshape(-1, 5).T, np.array(list(likely.values()))])
     (kept,) = well_formed_spans(columns, RoleRules(roles)).listed(1, roles)
     arguments = [argument_over(sentence, *span[:4]) for span in kept if span.role != PARTICLE]
     best = max(filter(senses.get, senses), key=senses.__getitem__, default=None)
