@@ -50,7 +50,8 @@ class PartExecutor:
 
             self._stack.enter_context(connected())
             if not self._needs_local_files or cores_on_this_node():
-                results = map_on_ray(work, calls, self._needs_local_files, self._say)
+                words = [part.words for part in parts]
+                results = map_on_ray(work, calls, words, self._needs_local_files, self._say)
                 return self._stack.enter_context(closing(results))
         if is_light and len(calls) > 1 and usable_cores() > 1:
             return self._on_threads(work, calls)

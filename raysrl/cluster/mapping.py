@@ -4,6 +4,7 @@ import pickle
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import TypeVar
 
 import pyarrow as pa
@@ -20,6 +21,8 @@ _Result = TypeVar("_Result")
 _BLOCK_BYTES = 2**23
 # The most results that may wait for a slow reader, for each core of the cluster.
 _WAITING_BYTES_PER_CORE = 2**26
+# A core idles for a moment between tasks, so small parts share one.
+_WORDS_PER_TASK, _TASKS_PER_CORE = 600_000, 2
 
 
 def cores_on_this_node() -> float:
@@ -30,20 +33,25 @@ def cores_on_this_node() -> float:
 def map_on_ray(
     work: Callable[..., Iterable[_Result]],
     calls: Sequence[tuple[object, ...]],
+    words: Sequence[int],
     stays_on_this_node: bool,
     say: Callable[[str], None],
 ) -> Generator[_Result, None, None]:
-    """All that `work` yields for each tuple of arguments, in order. Ray must be connected."""
+    """All that `work` yields for each tuple of arguments, in order. Ray must be connected.
+
+    `words` has the size of each call's part.
+    """
     selector = CPU_MACHINES
     if stays_on_this_node:
         selector = {"ray.io/node-id": ray.get_runtime_context().get_node_id()}
     elif not ray.cluster_resources().get("CPU"):
         wait_for_workers([{"CPU": 1}], "a worker", say)
     quiet_context()
-    source = blocks_of(calls)
+    cores = ray.cluster_resources().get("CPU", 0)
+    source = blocks_of(_tasks(calls, words, max(1, cores)))
     context = source.context
     context.target_max_block_size, context.max_errored_blocks = _BLOCK_BYTES, 0
-    waiting = _WAITING_BYTES_PER_CORE * max(4, ray.cluster_resources().get("CPU", 0))
+    waiting = _WAITING_BYTES_PER_CORE * max(4, cores)
     context.execution_options = ray.data.ExecutionOptions(
         resource_limits=ray.data.ExecutionResources.for_limits(object_store_memory=waiting),
         preserve_order=True,
@@ -65,9 +73,22 @@ def map_on_ray(
         stop_datasets(set(threading.enumerate()) - earlier)
 
 
+def _tasks(
+    calls: Sequence[tuple[object, ...]], words: Sequence[int], cores: float
+) -> Iterator[list[tuple[object, ...]]]:
+    """Runs of calls, which shrink towards the end so that the cores finish together."""
+    task, size, left = [], 0, sum(words)
+    for call, count in zip(calls, words, strict=True):
+        task.append(call)
+        size += count
+        if size >= min(_WORDS_PER_TASK, left / (_TASKS_PER_CORE * cores)):
+            yield task
+            task, size, left = [], 0, left - size
+
+
 def _run(batch: pa.Table, shared: list[ray.ObjectRef]) -> Iterator[pa.Table]:
     try:
-        for call in items_in(batch):
+        for call in chain.from_iterable(items_in(batch)):
             for result in _unpickled(shared[0])(*call):
                 yield packed([result])
     except RaysrlError as error:
