@@ -4,6 +4,7 @@ import atexit
 import os
 import secrets
 import shutil
+import socket
 import sys
 import tempfile
 from pathlib import Path
@@ -23,6 +24,10 @@ def isolate():
     os.environ.setdefault("PIP_CACHE_DIR", str(Path.home() / ".cache/pip"))
     # Without this file in HOME, Ray asks cloud metadata addresses at every start.
     (SCRATCH / "ray_bootstrap_config.yaml").write_text("{}")
+    # A port that is held and never listened on. Without an endpoint, a client would call AWS.
+    closed = socket.socket()
+    closed.bind(("127.0.0.1", 0))
+    atexit.register(closed.close)
     os.environ.update(
         HOME=str(SCRATCH),
         PATH=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
@@ -32,6 +37,7 @@ def isolate():
         AWS_SECRET_ACCESS_KEY="testsecret",
         AWS_DEFAULT_REGION="us-east-1",
         AWS_EC2_METADATA_DISABLED="true",
+        AWS_ENDPOINT_URL=f"http://127.0.0.1:{closed.getsockname()[1]}",
         RAY_AUTH_TOKEN=secrets.token_hex(32),
         RAY_USAGE_STATS_ENABLED="0",
         RAY_USAGE_STATS_REPORT_URL="disabled",
