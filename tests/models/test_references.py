@@ -200,6 +200,16 @@ def test_a_stage_that_cannot_learn_is_refused(settings, message):
         smoke_training(*settings)
 
 
+@pytest.mark.parametrize("start", [[], [f"start_from={START}"]], ids=["new", "warm"])
+@pytest.mark.parametrize(
+    ("train", "layers"), [("toy:train", ()), ("[toy:train,trees-1]", ("syntax",))]
+)
+def test_auto_adds_a_parser_where_the_data_has_trees(start, train, layers):
+    bundle = smoke_bundle(*start, "model.syntax=auto", f"train={train}", "max_steps=1")
+    assert bundle.spec.abilities.layers == layers
+    assert bundle.spec.config.syntax is bool(layers)
+
+
 @pytest.mark.parametrize("length", [1, 2, 7, 16, 33])
 def test_any_scores_give_parents_with_no_cycle(length):
     generator = np.random.default_rng(length)

@@ -93,4 +93,5 @@ def test_the_new_domain_recipe_trains(monkeypatch):
     mixed = "train=[toy:train, gold.jsonl]"
     bundle = smoke_bundle(*tiny, mixed, recipe=str(Path("recipe.yaml").absolute()))
     assert bundle.spec.inventory.training_counts["shock.50"] == 2
+    assert not bundle.spec.abilities.layers
     assert bundle.lexicon["shock.50"].roles["ARG2"].definition == "cold water"

@@ -53,6 +53,7 @@ class JointBuilder(Builder[JointConfig, JointSpec, JointNetwork]):
     ) -> tuple[JointSpec, JointNetwork]:
         if config.train_in_int8:
             raise RaysrlError("model.train_in_int8: needs start_from, whose int8 scales it keeps")
+        config = _with_parser_decided(config, training)
         encoder = load_encoder(config.encoder, config.encoder_layers)
         marked = split_off_top(encoder.module, config.marked_layers)
         labels = collect_labels(training, config.rating_threshold)
@@ -149,6 +150,7 @@ class JointBuilder(Builder[JointConfig, JointSpec, JointNetwork]):
         training: Sequence[GoldSentence],
     ) -> tuple[JointSpec, JointNetwork]:
         """The bundle's model, with any senses, outputs and stages that the recipe adds."""
+        config = _with_parser_decided(config, training)
         # How it decodes is kept too, unless the recipe says otherwise.
         unset = set(config.decoding_settings) - config.model_fields_set - {"decoding"}
         changed = config.model_dump(include=FREE_SETTINGS - unset)
@@ -211,6 +213,13 @@ class JointBuilder(Builder[JointConfig, JointSpec, JointNetwork]):
         self, spec: JointSpec, network: JointNetwork, typical: Sequence[Sentence]
     ) -> dict[str, bytes]:
         return export_files(spec, network, typical)
+
+
+def _with_parser_decided(config: JointConfig, training: Sequence[GoldSentence]) -> JointConfig:
+    """With `syntax: auto`, the model has a parser if the training data has trees."""
+    if config.syntax != "auto":
+        return config
+    return config.model_copy(update={"syntax": any(gold.syntax for gold in training)})
 
 
 def _frequent_senses(training: Sequence[GoldSentence]) -> set[str]:

@@ -26,7 +26,7 @@ class JointConfig(ModelConfig):
     definition_width: int = Field(default=128, ge=1)
     definitions: bool = True
     reads_particles: bool = True
-    syntax: bool = False
+    syntax: bool | Literal["auto"] = False
     references: bool = False
     rating_threshold: float = Field(default=4.0, gt=1, le=5)
     train_in_int8: bool = False
@@ -44,7 +44,9 @@ class JointConfig(ModelConfig):
     @property
     def later_layers(self) -> tuple[str, ...]:
         """What it gives a sentence besides frames. References need a parse."""
-        return ("syntax", "references") if self.references else ("syntax",) * self.syntax
+        if self.references:
+            return "syntax", "references"
+        return ("syntax",) if self.syntax else ()
 
 
 # The weights do not depend on these, so a model that goes on from a bundle may change them.

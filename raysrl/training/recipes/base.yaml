@@ -5,7 +5,7 @@ model:
   width: 256
   feature_width: 320
   definition_width: 256
-  syntax: true
+  syntax: auto
 train:
   ewt:train: 1
   frames:examples: 1

@@ -2,7 +2,7 @@
 model:
   encoder: sentence-transformers/all-MiniLM-L12-v2
   encoder_layers: 6
-  syntax: true
+  syntax: auto
   dropout: 0.15
   particle_shift: 0.5
   clauses: 0.08
