@@ -36,7 +36,7 @@ from raysrl.events.status.stance import (
 _MODALS, _ADVERBS = SIGNATURES["modal"], SIGNATURES["adverb"]
 _MODIFIERS = frozenset(SIGNATURES["modifier"])
 STANCE_WORDS = OPENING_WORDS | SOURCE_WORDS | QUOTATION_MARKS | _MODIFIERS | {"?", "any", "or"}
-_UNSETTLING = frozenset({"?", "next", "or"})
+_UNSETTLING = _MODIFIERS | {"?", "next", "or"}
 _REPORTED = Effect("reported", weight=0.85)
 _UNSURE = Stance("uncertain", weight=0.4)
 # Clauses nested deeper than this are uncertain.
@@ -130,7 +130,7 @@ class _Composer:
         self.waiting.append(clause)
         copula = None if clause.verb else clause.copula or self._parsed_copula(clause)
         if copula and self._is_composed(copula):
-            clause.context, stance = copula.context, copula.stance or FACT
+            clause.context, stance, is_doubted = copula.context, copula.stance or FACT, False
             clause.modal = clause.modal or copula.modal
             if copula.negation is None and clause.negation is not None:
                 stance = self._negated(stance, clause.negation)
@@ -150,10 +150,11 @@ class _Composer:
             ):
                 stance = self._with_own_words(clause, stance)
             rating = clause.frame.factuality
-            if stance is FACT and rating is not None and rating < _DOUBTED and not clause.clausal:
-                stance = embedded(FACT, OPEN, None)
-        if self.has_modifiers and clause.frame.kind == "noun":
+            is_doubted = rating is not None and rating < _DOUBTED and not clause.clausal
+        if self.has_modifiers:
             stance = under_modifier(self.sentence, self.words, clause, stance)
+        if is_doubted and stance is FACT:
+            stance = embedded(FACT, OPEN, None)
         clause.stance = stance
         self.waiting.pop()
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from raysrl.core.annotation import Argument, Sentence
 from raysrl.events import arcs
 from raysrl.events.clauses import HOLDING, NON_FINITE, Clause, describes, is_head_of
+from raysrl.events.participants.tree import VERBS
 from raysrl.events.status import descriptions
 from raysrl.events.status.adjuncts import TIMES, of_adjunct
 from raysrl.events.status.complements import (
@@ -41,6 +42,8 @@ def of_main_clause(sentence: Sentence, words: list[str], clause: Clause, outer: 
     if words[:2] == ["not", "that"]:
         return embedded(outer, OPEN, text_of(sentence, 0, 2))
     if clause.form != "past" and _is_imperative(sentence, words, clause):
+        if _is_a_stray_name(sentence, clause):
+            return embedded(outer, OPEN, None)
         return embedded(outer, _ORDERED, sentence.tokens[clause.anchor].text)
     if not clause.modal and not clause.subject and words[clause.before] == ")":
         # The item of a list, such as "(b) breaks the law", hangs on an earlier sentence.
@@ -50,6 +53,12 @@ def of_main_clause(sentence: Sentence, words: list[str], clause: Clause, outer: 
             if argument.role == "ARGM-TMP" and words[argument.start] == "next":
                 return embedded(outer, INTENDED, argument.text) if " " in argument.text else outer
     return outer
+
+
+def _is_a_stray_name(sentence: Sentence, clause: Clause) -> bool:
+    """True for an unknown word that the frames take for a verb, and the parse does not."""
+    syntax = sentence.syntax
+    return bool(syntax and not clause.frame.sense and syntax.tags[clause.anchor] not in VERBS)
 
 
 def _is_taken_for_granted(words: list[str], clause: Clause) -> bool:

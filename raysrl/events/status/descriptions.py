@@ -25,6 +25,7 @@ _PERFORMING = frozenset(
     "provide send start submit take undergo undertake".split()
 )
 _ANY = frozenset("any anyone anybody anything whoever whatever whichever".split())
+_GENERIC = ("a", "an", "each", "every")
 _NOTHING = ("nothing", "nobody", "none", "no")
 _UNREAL = _ANY | {"without"}
 _ENDS_A_PHRASE = PREPOSITIONS | frozenset(
@@ -34,6 +35,7 @@ _OPENS_A_PHRASE = DEFINITE | _ANY | _ENDS_A_PHRASE
 _MODIFIERS = SIGNATURES["modifier"]
 # "Does not have the right to" denies the right, in spite of its "the".
 POWERS = frozenset("right option authority power permission obligation duty ability".split())
+_OCCURRING = frozenset({"take place", *"occur happen begin start last span continue".split()})
 _NAMING = frozenset({"called", "named", "known", "termed", "titled"})
 _RULES = ("required", "permitted")
 
@@ -216,8 +218,13 @@ def _as_complement(
 
 
 def under_modifier(sentence: Sentence, words: list[str], clause: Clause, outer: Stance) -> Stance:
-    """For a noun after "alleged", "proposed" and the like."""
-    index = clause.anchor - 1
+    """For a noun after "alleged", "proposed" and the like, and a verb that says it took place."""
+    noun = clause.anchor if clause.frame.kind == "noun" else None
+    if clause.predicate in _OCCURRING and clause.subject and outer is FACT:
+        noun = clause.subject.head
+    if noun is None:
+        return outer
+    index = noun - 1
     if index > 0 and words[index] not in _MODIFIERS and words[index] not in _ENDS_A_PHRASE:
         index -= words[index] not in DEFINITE
     if index < 0 or words[index] not in _MODIFIERS:
@@ -236,17 +243,25 @@ def of_description(words: list[str], clause: Clause, head: int, outer: Stance) -
     determiner = determiner_of(words, head)
     if determiner in _ANY:
         return embedded(background(outer), SUPPOSED, determiner)
-    if outer.status in ("reported", "conditional"):
+    if outer.status == "reported":
         return affirmed(outer)
     subject = words[clause.subject.start] if clause.subject else ""
-    if subject in _NOTHING and clause.negation is None:
+    if subject in _NOTHING and clause.negation is None and outer.status != "conditional":
         return embedded(FACT, SUPPOSED, subject)
     if outer.status == "asserted" and not outer.negated and outer.condition is None:
-        return FACT
+        # "A person who *sells* it commits an offence" speaks of nobody in particular.
+        is_anyone = words[0] in _GENERIC and head <= 2 and words[head] in PARTIES
+        return (
+            embedded(FACT, SUPPOSED, words[0]) if is_anyone and clause.form == "present" else FACT
+        )
     is_aside = "," in words[head + 1 : clause.anchor][:3] or any(
         a.role[0] == "R" and words[a.start - 1] == "," for a in clause.arguments
     )
     is_finite_past = clause.form == "past" and any(a.role[0] == "R" for a in clause.arguments)
+    if outer.status == "conditional":
+        # "If they repair the pier that the storm *broke*" takes the damage for granted.
+        is_known = is_finite_past and (is_aside or determiner in _SPECIFIC)
+        return FACT if is_known else affirmed(outer)
     is_past_or_known = clause.form == "past" or outer.status in ("asserted", "planned")
     is_specific = determiner in DEFINITE and (
         is_finite_past or (is_past_or_known and outer.status not in _RULES)
