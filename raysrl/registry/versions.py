@@ -39,6 +39,13 @@ def locate_version(uri: str) -> StoredBundle:
 class RegisteredModel:
     name: str
 
+    def __post_init__(self) -> None:
+        if (registry_uri() or "").startswith("databricks-uc"):
+            raise RaysrlError(
+                "MLFLOW_REGISTRY_URI: Unity Catalog cannot hold raysrl's tags; "
+                "name an open-source MLflow"
+            )
+
     def uri(self, version: int) -> str:
         return f"models:/{self.name}/{version}"
 

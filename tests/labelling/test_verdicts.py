@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import random
 import re
 import time
@@ -125,7 +126,7 @@ def test_a_killed_night_is_judged_and_deleting_its_text_clears_it(night, toy_mod
     assert night(model=toy_model) == ""
 
 
-def test_the_verdict_reaches_the_alarm_status_and_mlflow(registry, tmp_path, monkeypatch):
+def test_the_verdict_reaches_the_alarm_status_and_mlflow(tracked, monkeypatch):
     monkeypatch.delenv("RAY_ADDRESS", raising=False)
     put("in/a.jsonl", lines([FRENCH] * 15 + ["The pilot pushed the gate."]))
     command = ["label", "in", "--output", "out", "--model", STORED_MODEL]
@@ -135,11 +136,12 @@ def test_the_verdict_reaches_the_alarm_status_and_mlflow(registry, tmp_path, mon
     assert f"{phrase}: {reason}" in cli_streams(*command)[1].splitlines()
     assert re.search(rf"Health +suspect\nReason +{re.escape(reason)}\n", cli("status", "out"))
 
-    experiment = registry.get_experiment_by_name("raysrl-labelling").experiment_id
-    (run,) = registry.search_runs([experiment])
+    name = f"{os.environ['RAYSRL_EXPERIMENT_PREFIX']}raysrl-labelling"
+    experiment = tracked.get_experiment_by_name(name).experiment_id
+    (run,) = tracked.search_runs([experiment])
     assert (run.data.tags["raysrl.health"], run.data.tags["raysrl.reasons"]) == ("suspect", reason)
     assert run.data.metrics["suspect"] == 1
-    samples = registry.load_table(experiment, "samples.json")
+    samples = tracked.load_table(experiment, "samples.json")
     assert list(samples["sentence"]) == [FRENCH] * 15 + ["The pilot pushed the gate."]
     assert samples["events"].iloc[-1] == "push.01(agent: The pilot, patient: the gate)"
 

@@ -45,6 +45,18 @@ def test_imports_run_one_way():
                 assert LAYERS.index(inner[0]) <= LAYERS.index(layer), (layer, rest, inner)
 
 
+def test_one_module_has_all_that_is_private_to_ray_or_torch():
+    private = re.compile(r"(ray|torch)(\.\w+)*\.(_[a-z]|autoscaler\.v2)")
+    users = {
+        parts[-1]
+        for parts, tree in modules()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Import | ast.ImportFrom | ast.Attribute)
+        and private.search(ast.unparse(node).replace(" import ", "."))
+    }
+    assert users == {"ray_internals"}
+
+
 def test_no_modules_import_each_other_in_a_circle():
     trees = {".".join(parts).removesuffix(".__init__"): tree for parts, tree in modules()}
     graph = {

@@ -217,6 +217,12 @@ def test_mistakes_are_named(tracked, toy_model):
     assert "expected models:/NAME" in cli("parse", "x", "--model=models:/raysrl", code=1)
 
 
+def test_unity_catalog_is_refused_by_name(tracked, toy_model, monkeypatch):
+    monkeypatch.setenv("MLFLOW_REGISTRY_URI", "databricks-uc")
+    for command in ["register", toy_model], ["promote", "1"], ["rollback"]:
+        assert "Unity Catalog cannot hold" in cli(*command, code=1)
+
+
 def test_of_two_promotions_at_once_only_one_wins(champion, toy_model, monkeypatch):
     cli("register", toy_model)
     model, both = RegisteredModel("raysrl"), threading.Barrier(2)
