@@ -147,7 +147,8 @@ def test_a_guard_that_cannot_run_is_a_refusal(champion, tracked):
 def test_the_starters_parse_and_pronouns_are_guarded(tracked, corpus):
     starter = StoredBundle.at(str(STARTER)).load()
     weights = safetensors.numpy.load(starter.files[WEIGHTS])
-    for name in "relations.relations.weight", "antecedents.score.weight":
+    # Large tensors, since a graph holds its own copy of each small one.
+    for name in "relations.relations.weight", "antecedents.features.weight":
         weights[name] = -weights[name]
     Bundle({**starter.files, WEIGHTS: safetensors.numpy.save(weights)}).save(str(Path.cwd() / "m"))
     cli("register")
@@ -160,6 +161,7 @@ def test_the_starters_parse_and_pronouns_are_guarded(tracked, corpus):
         ("reference_f1", "gum:dev"),
     }
     assert not any("cannot guard" in line for line in refused["reasons"])
+    assert "general/candidate/syntax_las" not in refused["metrics"]
 
 
 def test_rollback_undoes_an_alias_moved_by_hand(champion, tracked):
