@@ -24,6 +24,10 @@ class PairedScores:
     new: dict[str, float]
     gains: Mapping[str, np.ndarray]
 
+    def leave_out(self, measure: str) -> None:
+        self.old.pop(measure, None)
+        self.new.pop(measure, None)
+
 
 def paired_scores(old: Predictor, new: Predictor, golds: Sequence[GoldSentence]) -> PairedScores:
     """Each model finds its own predicates."""

@@ -54,10 +54,10 @@ def judge(
         scores = paired_scores(old, new, sentences)
         if old.spec.abilities.rating_threshold != new.spec.abilities.rating_threshold:
             # F1 at two thresholds cannot be compared. Pearson's r still guards the ratings.
-            scores.old.pop("proto_role_f1", None)
+            scores.leave_out("proto_role_f1")
         if name in FOR_REFERENCES and name != rules.data:
             # Rehearsing EWT's trees draws a parser away from GUM's, so it is guarded on EWT alone.
-            scores.old.pop("syntax_las", None)
+            scores.leave_out("syntax_las")
         if name == rules.data and rules.metric not in scores.old:
             raise RaysrlError(f"--metric {rules.metric}: the champion has no such score on {name}")
         left_out = len(golds[name]) - len(sentences)

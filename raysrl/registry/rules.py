@@ -134,14 +134,13 @@ class Verdict:
         return "\n\n".join([*parts, *self.notes])
 
     def metrics(self) -> dict[str, float]:
-        """The scores that were compared, by their names in MLflow."""
+        """The scores by their names in MLflow."""
         metrics = {} if self.speed_ratio is None else {"speed_ratio": self.speed_ratio}
         for comparison in self.comparisons:
             prefix = "" if comparison.must_be_better else "general/"
             scores = {"champion": comparison.scores.old, "candidate": comparison.scores.new}
             for model, measures in scores.items():
-                compared = [name for name in comparison.scores.old if name in measures]
-                metrics |= {f"{prefix}{model}/{name}": measures[name] for name in compared}
+                metrics |= {f"{prefix}{model}/{name}": value for name, value in measures.items()}
             if comparison.must_be_better and self.rules.metric in comparison.scores.gains:
                 metrics["p_value"] = comparison.p_value
         return metrics
