@@ -78,7 +78,8 @@ class _RoleNames(threading.local):
     lexicon: Lexicon | None = None
 
     def of(self, lexicon: Lexicon) -> dict[object, str]:
-        if lexicon is not self.lexicon:
+        # Any two empty lexicons give the same names.
+        if lexicon is not self.lexicon and (lexicon or self.lexicon != {}):
             self.lexicon, self.names = lexicon, dict[object, str]()
         return self.names
 

@@ -82,8 +82,12 @@ def _read_verb_group(clause: Clause, words: list[str]) -> None:
     while index >= 0:
         word = words[index]
         if word not in _IN_A_VERB_GROUP and not word.endswith("ly"):
-            break
-        if word in _AUXILIARIES:
+            # Adverbs may be joined: "to be fully *and* finally paid".
+            if word not in ("and", "or") or not (
+                words[index - 1][-2:] == "ly" == words[index + 1][-2:]
+            ):
+                break
+        elif word in _AUXILIARIES:
             first = index
             if word in _FULL_MODALS:
                 clause.modal, clause.modal_index = _FULL_MODALS[word], index

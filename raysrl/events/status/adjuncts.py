@@ -4,6 +4,7 @@ from raysrl.core.annotation import Sentence
 from raysrl.events.clauses import Clause
 from raysrl.events.status import descriptions
 from raysrl.events.status.regions import INTENDED, OPEN, SUPPOSED, text_of
+from raysrl.events.status.signatures import signature_of
 from raysrl.events.status.stance import FACT, Effect, Stance, affirmed, background, embedded
 
 _FALSE = Effect("asserted", negated=True, weight=0.9)
@@ -13,6 +14,8 @@ _CUTTING_SHORT = frozenset(
     "stop halt catch arrest intercept kill die destroy defuse foil thwart interrupt leave flee "
     "escape quit resign withdraw cancel abandon end rescue".split()
 )
+# After these, a gerund is the complement of some word, and no circumstance.
+_COMPLEMENTING = frozenset("of about against toward towards".split())
 TIMES = frozenset("when whenever after before once until till while where wherever".split())
 
 
@@ -31,6 +34,9 @@ def of_adjunct(
     if clause.form == "infinitive" or pair in ("so that", "in order") or opener == "lest":
         if pair == "only to" or (start and words[start - 1] == "only" and holder.form == "past"):
             return affirmed(outer)
+        result = signature_of("result", words[holder.anchor], holder.frame)
+        if result and opener == "to" and start > holder.anchor:
+            return embedded(outer, result[outer.negated], sentence.tokens[start].text)
         if "too" in words[max(clause.before - 3, 0) : clause.before]:
             return embedded(affirmed(outer), _FALSE._replace(negated=not outer.negated), "too")
         first = clause.before if clause.form == "infinitive" else start
@@ -40,6 +46,8 @@ def of_adjunct(
         return embedded(background(outer), OPEN, sentence.tokens[start].text)
     is_real = outer.status == "asserted" and outer.condition is None
     if clause.form == "gerund" or (clause.form == "past" and not clause.subject):
+        if opener in _COMPLEMENTING and words[start - 1] != "because":
+            return embedded(affirmed(outer), OPEN, sentence.tokens[start].text)
         if opener == "for" and holder.form != "past":
             return embedded(background(outer), INTENDED, opener)
         if opener == "by" and start < holder.anchor and holder.form != "past":

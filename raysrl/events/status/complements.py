@@ -4,16 +4,19 @@ from dataclasses import replace
 
 from raysrl.core.annotation import Argument, Sentence
 from raysrl.events.clauses import NUMBERED, Clause
-from raysrl.events.status.regions import text_of
+from raysrl.events.status.regions import SUPPOSED, text_of
 from raysrl.events.status.signatures import SIGNATURES, UNKNOWN, Signature, signature_of
 from raysrl.events.status.sources import speaker_of
-from raysrl.events.status.stance import Effect, Stance, affirmed, embedded
+from raysrl.events.status.stance import Effect, Stance, affirmed, background, embedded
 
 PREPOSITIONS = frozenset("about against as at for from in into of on over to with".split())
 _VERDICTS = SIGNATURES["verdict"]
 _WRITER = ("i", "we")
 # "Cannot believe that" and "cannot deny that" grant their clause.
 _UNDENIABLE = ("believe", "deny")
+_SUPPOSING = ("suppose", "imagine", "assume", "pretend")
+# The weight of words such as "declare" and "conclude", by which a writer commits to a clause.
+_DECLARING = 0.9
 _BINDING_THEMSELVES = ("responsible", "agree", "undertake", "promise", "commit", "covenant")
 # What a party to a contract does to one of its terms.
 _ACCEPTING = frozenset(
@@ -90,6 +93,8 @@ def under_word(
             holder, words[index], outer, effect
         ):
             outer = replace(outer, status="asserted")
+        if outer.status == "required" and words[index] in _SUPPOSING and not holder.subject:
+            outer, effect = background(holder.context), SUPPOSED
         if effect.subject_speaks or effect.survives:
             effect = _adjusted(effect, outer, holder, person)
         if effect.subject_speaks and outer.status == "asserted" and index == holder.frame.predicate:
@@ -117,6 +122,8 @@ def _adjusted(effect: Effect, outer: Stance, holder: Clause, person: str) -> Eff
         # "Did they discover that" takes it for granted, but "may discover that" does not.
         return effect._replace(survives=frozenset())
     if effect.subject_speaks and person in _WRITER:
+        if effect.weight >= _DECLARING and is_present and not (holder.modal or outer.negated):
+            return Effect("asserted", effect.negated, effect.weight)
         # The writer's own opinion is a hedge, and nobody else's word.
         return Effect("uncertain", effect.negated, min(1, effect.weight + 0.2))
     if effect.survives and is_present:

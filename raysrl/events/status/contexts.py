@@ -25,6 +25,8 @@ _SHORT = 30
 _WH_WORDS = frozenset("who whom whose what which why when where how".split())
 _BEFORE_AN_ORDER = frozenset({*',;:.)(-–—•*"“', "so", "and", "but", "or"})
 _BEFORE_A_GERUND = ("difficulty", "trouble", "problem", "problems")
+_BEFORE_A_WISH = ("god", "lord", "heaven", "long")
+_BEFORE_A_SETTING = ("in", "on", "under")
 _PROMISING = ("agree", "agrees", "covenant", "covenants")
 _RANKS = frozenset("first second third last only youngest oldest".split())
 _ADVERBIAL = TIMES | {"by", "through", "because", "since", "although", "though", "without"}
@@ -32,7 +34,8 @@ _ADVERBIAL = TIMES | {"by", "through", "because", "since", "although", "though",
 
 def of_main_clause(sentence: Sentence, words: list[str], clause: Clause, outer: Stance) -> Stance:
     """A statement, a question, an order or a heading."""
-    if "?" in words[-2:] and not _is_taken_for_granted(words, clause):
+    is_asked = "?" in words[-2:] and ":" not in words[clause.anchor :]
+    if is_asked and not _is_taken_for_granted(words, clause):
         return embedded(outer, OPEN, "?")
     if clause.form == "infinitive":
         return embedded(outer, INTENDED, "to" if words[clause.before] == "to" else None)
@@ -41,6 +44,8 @@ def of_main_clause(sentence: Sentence, words: list[str], clause: Clause, outer: 
         return outer if is_named or clause.negation is not None else embedded(outer, OPEN, None)
     if words[:2] == ["not", "that"]:
         return embedded(outer, OPEN, text_of(sentence, 0, 2))
+    if clause.form == "base" and not clause.modal and words[clause.before] in _BEFORE_A_WISH:
+        return embedded(outer, INTENDED, sentence.tokens[clause.anchor].text)
     if clause.form != "past" and _is_imperative(sentence, words, clause):
         if _is_a_stray_name(sentence, clause):
             return embedded(outer, OPEN, None)
@@ -48,6 +53,10 @@ def of_main_clause(sentence: Sentence, words: list[str], clause: Clause, outer: 
     if not clause.modal and not clause.subject and words[clause.before] == ")":
         # The item of a list, such as "(b) breaks the law", hangs on an earlier sentence.
         return embedded(outer, OPEN, None)
+    if words[0] in _BEFORE_A_SETTING and clause.form != "past" and "," in words[2:7]:
+        comma = words.index(",", 2)
+        if setting := signature_of("setting", words[comma - 1]):
+            return embedded(outer, setting.affirmed, text_of(sentence, 0, comma))
     if clause.form == "present" and not clause.modal and "next" in words:
         for argument in clause.arguments:
             if argument.role == "ARGM-TMP" and words[argument.start] == "next":
@@ -129,6 +138,8 @@ def of_inner_clause(
         if describes(clause, phrase) and clause.form != "infinitive":
             if _only_gives_a_use(words, holder) and clause.form not in NON_FINITE:
                 outer = FACT
+            elif phrase.role == "ARG2" and holder.frame.lemma != "be":
+                outer = _of_portrayal(sentence, words, phrase, holder) or outer
             return descriptions.of_description(words, clause, _described(clause, head), outer)
         is_joined = words[clause.before] in ("and", "or")
         # In "need you to agree", the frames may take the subject for the head.
@@ -147,6 +158,17 @@ def of_inner_clause(
     if phrase.role not in HOLDING or (opener in _ADVERBIAL and phrase.start > holder.anchor):
         return of_adjunct(sentence, words, clause, phrase.start, holder)
     return _of_complement(sentence, words, clause, phrase, holder)
+
+
+def _of_portrayal(
+    sentence: Sentence, words: list[str], phrase: Argument, holder: Clause
+) -> Stance | None:
+    """For all of the phrase in "portrayed him *as a liar who cheated*"."""
+    complement = "as" if words[phrase.start] == "as" else "bare"
+    signature, index = find_signature((complement,), holder, words)
+    if signature is None or signature.affirmed.status != "reported":
+        return None
+    return under_word(sentence, words, signature, index, holder.stance or FACT, holder)
 
 
 def _only_gives_a_use(words: list[str], clause: Clause) -> bool:
@@ -227,6 +249,8 @@ def _of_complement(
         return background(outer) if is_past else embedded(background(outer), SUPPOSED, None)
     if types[-1] != "to" and "that" in types and accepts_a_term(holder, words):
         return affirmed(outer)
+    if signature is None and clause.form == "infinitive":
+        signature, index = find_signature(("result",), holder, words)
     if (
         signature is None
         and clause.form == "infinitive"
@@ -267,6 +291,11 @@ def _after_word(
         elif relation == "acl:relcl" and parent > marker and _is_a_duty(holder):
             # In "must ensure that the code you *write* is safe", writing is no duty.
             return embedded(FACT, SUPPOSED, None)
+    elif clause.form == "infinitive" and sentence.syntax:
+        # So may the noun of "the *power* of the state to tax".
+        parent = sentence.syntax.parents[clause.anchor]
+        if 0 <= parent < index and words[parent + 1] == "of" and signature_of("to", words[parent]):
+            index = parent
     has_marker = has_marker or (clause.form == "gerund" and words[index] in _BEFORE_A_GERUND)
     if index < 0 or not has_marker or words[index] in ("and", "but", "or", ",", ";"):
         return None

@@ -37,6 +37,8 @@ _MODIFIERS = SIGNATURES["modifier"]
 POWERS = frozenset("right option authority power permission obligation duty ability".split())
 _OCCURRING = frozenset({"take place", *"occur happen begin start last span continue".split()})
 _NAMING = frozenset({"called", "named", "known", "termed", "titled"})
+# Nouns that end as people's do.
+_ACTS = ("murder", "merger", "takeover", "transfer", "offer", "order")
 _RULES = ("required", "permitted")
 
 
@@ -189,13 +191,15 @@ def _as_complement(
     holder: Clause,
     outer: Stance,
 ) -> Stance | None:
-    """For "accused of *theft*", "prevented an *attack*" and "seems *unsafe*"."""
+    """For "accused of *theft*", "called it a *betrayal*" and "seems *unsafe*"."""
     opener = words[phrase.start]
     if clause.frame.kind == "adjective":
         signature, index = find_signature(("bare", "that"), holder, words)
         return under_word(sentence, words, signature, index, outer, holder) if signature else outer
-    if opener == "to":
-        types: tuple[str, ...] = ("to_noun",)
+    if sentence.syntax and sentence.syntax.relations[clause.anchor] == "xcomp":
+        types: tuple[str, ...] = ("bare",)
+    elif opener == "to":
+        types = ("to_noun",)
     elif opener in PREPOSITIONS:
         types = (opener,) if holder.verb is holder.frame else (opener, "noun")
     elif (phrase.role == "ARG1" or phrase.start == holder.anchor + 1) and not holder.clausal:
@@ -203,10 +207,12 @@ def _as_complement(
     else:
         return None
     frame, word = holder.frame, words[clause.anchor]
+    if determiner_of(words, clause.anchor) in ("a", "an"):
+        types += ("a_noun",)
     for complement in types:
         if signature := signature_of(complement, words[frame.predicate], frame):
             # A person is no event, and "denied the claim" leaves the claim made.
-            is_person = word.endswith(("er", "ers", "or", "ors")) and word[:6] != "murder"
+            is_person = word.endswith(("er", "ers", "or", "ors")) and not word.startswith(_ACTS)
             is_saying = signature_of("that", word, clause.frame) is not None
             is_owned = words[clause.anchor - 1] in ("'s", "’s") and complement == "for"
             if is_person or is_owned or (is_saying and signature.affirmed.status == "reported"):
@@ -241,7 +247,9 @@ def of_description(words: list[str], clause: Clause, head: int, outer: Stance) -
     if words[clause.anchor] in _NAMING and outer.status != "reported":
         return FACT
     determiner = determiner_of(words, head)
-    if determiner in _ANY:
+    # "Whoever *stole* it left" tells of a theft.
+    is_past = outer is FACT and clause.form == "past" and determiner.endswith("ever")
+    if determiner in _ANY and not is_past:
         return embedded(background(outer), SUPPOSED, determiner)
     if outer.status == "reported":
         return affirmed(outer)

@@ -11,12 +11,16 @@ from raysrl.events.status.regions import text_of
 from raysrl.events.status.signatures import signature_of
 
 _SAYING = frozenset("said says say added adds told wrote explained reported".split())
-_VERSIONS = frozenset("view opinion words account telling version estimation dream".split())
+_VERSIONS = frozenset(
+    "view opinion words account accounts telling version estimation estimates reckoning dream "
+    "tells tell".split()
+)
 # These open a headline with a colon, or a sentence with "has it".
 _INFORMANTS = frozenset(
     "police sources officials prosecutors witnesses report study rumor rumour legend word".split()
 )
 SOURCE_WORDS = _SAYING | _INFORMANTS | _VERSIONS | {"according", "per", ":"}
+_NOBODY = frozenset("some all most many one".split())
 _ENDS_A_SOURCE = frozenset({",", ".", ";", ":", "(", ")"})
 
 
@@ -50,7 +54,7 @@ def sources_of(sentence: Sentence, words: list[str], clauses: list[Clause]) -> l
         comma = words.index(",")
         speaker = name_of(sentence, [argument_over(sentence, "ARG0", 1, comma, None)])
         sources.append(Source(comma, len(words), sentence.tokens[0].text, speaker))
-    if words[0] in ("in", "by") and "," in words[3:12]:
+    if words[0] in ("in", "by", "as") and "," in words[3:12]:
         sources += _in_the_view_of(sentence, words, words.index(",", 3))
     if words[0] in _INFORMANTS and (words[1:2] == [":"] or words[1:3] == ["has", "it"]):
         name = sentence.tokens[0].text
@@ -124,17 +128,22 @@ def _according_to(
 
 
 def _in_the_view_of(sentence: Sentence, words: list[str], comma: int) -> list[Source]:
-    """For a sentence that opens with "By her own account," or "In the words of the court,"."""
+    """For a sentence that opens "By her account,", "In the words of Ann," or "As he tells it,"."""
     if words[1] in ("my", "our", "your", "this", "an", "a", "other"):
         return []
-    if words[1] == "the" and words[2] in _VERSIONS and words[3] == "of":
+    if words[0] == "as":
+        if words[comma - 2 : comma] not in (["tells", "it"], ["tell", "it"]):
+            return []
+        owner = comma - 3
+    elif words[1] == "the" and words[2] in _VERSIONS and words[3] == "of":
         owner = comma - 1
     elif words[comma - 1] in _VERSIONS:
         owner = comma - 2 - (words[comma - 2] == "own")
         owner -= words[owner] in ("'s", "’s")
     else:
         return []
-    return [Source(comma, len(words), text_of(sentence, 0, comma), sentence.tokens[owner].text)]
+    speaker = None if words[owner] in _NOBODY else sentence.tokens[owner].text
+    return [Source(comma, len(words), text_of(sentence, 0, comma), speaker)]
 
 
 def _start_of_tag(clause: Clause, words: list[str]) -> int | None:
