@@ -10,7 +10,7 @@ import pytest
 import torch
 
 import raysrl
-from raysrl.annotations.corpus.splits import load_split
+from raysrl.annotations.corpus.splits import load_lexicon, load_split
 from raysrl.core.annotation import Frame, argument_over, sentence_from_words, with_frames, words_of
 from raysrl.core.lexicon import Role, Roleset
 from raysrl.evaluation.evaluate import evaluate, predictions_for
@@ -22,6 +22,7 @@ from raysrl.models.batching.pieces import PieceCutter
 from raysrl.models.decoding.viterbi import begin_tag
 from raysrl.models.definitions.config import DefinitionsConfig
 from raysrl.models.definitions.examples import Example, encode, examples_of
+from raysrl.models.definitions.shuffling import with_shuffled_definitions
 from raysrl.models.layers.encoder import TINY_ENCODER, load_encoder
 from tests.support.annotations import write_split, write_toy_frames
 from tests.support.commands import cli, run
@@ -70,6 +71,29 @@ def test_work_yields_an_example_for_each_role_and_one_for_the_modifiers():
     ]
     assert [text for text, _ in questions(symbolic=True)] == ["A0", "A2", "A1", "contextual"]
     assert questions(task="ac") == [(None, [(a.role, a.text) for a in WORK.arguments])]
+
+
+def test_definitions_are_shuffled_between_roles_of_one_number():
+    labels = ["ARG0", "ARG1", "ARG2"]
+    true = {
+        sense: Roleset(sense, sense, (), {n: Role(f"{n} {sense}", "") for n in labels[index % 3 :]})
+        for index, sense in enumerate(map("go.{:02}".format, range(30)))
+    }
+
+    def texts(lexicon):
+        return [(n, role.definition) for r in lexicon.values() for n, role in r.roles.items()]
+
+    shuffled = with_shuffled_definitions(true, 1)
+    assert len(set(enumerate(texts(shuffled))) & set(enumerate(texts(true)))) < 10
+    assert sorted(texts(shuffled)) == sorted(texts(true))
+    assert all(shuffled[sense].roles.keys() == true[sense].roles.keys() for sense in true)
+    assert with_shuffled_definitions(true, 1) == shuffled != with_shuffled_definitions(true, 2)
+
+
+def test_the_shuffled_control_reads_the_lexicon_that_its_seed_gives():
+    training, _ = smoke_training("model.shuffled=true", "seed=2", recipe="zhang-smoke")
+    true = load_lexicon(["toy:train"])
+    assert training.predictor().spec.lexicon == with_shuffled_definitions(true, 2) != true
 
 
 def test_a_sense_without_a_frame_gets_four_unknown_roles():

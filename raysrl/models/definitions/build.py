@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import torch
+
 from raysrl.core.annotation import NUMBERED_ROLES, Frame, GoldSentence, base_role
 from raysrl.core.errors import RaysrlError
 from raysrl.core.lexicon import Lexicon
@@ -12,6 +14,7 @@ from raysrl.models.contract import Arrays, Learner
 from raysrl.models.definitions.config import DefinitionsConfig
 from raysrl.models.definitions.examples import CORE_LABELS
 from raysrl.models.definitions.network import DefinitionsLoss, DefinitionsNetwork
+from raysrl.models.definitions.shuffling import with_shuffled_definitions
 from raysrl.models.definitions.spec import DefinitionsSpec
 from raysrl.models.definitions.targets import ExampleBatcher, sense_number
 from raysrl.models.layers.encoder import blank_encoder, describe_encoder, load_encoder
@@ -30,6 +33,8 @@ class DefinitionsBuilder(Builder[DefinitionsConfig, DefinitionsSpec, Definitions
     ) -> tuple[DefinitionsSpec, DefinitionsNetwork]:
         frames = [frame for gold in training for frame in gold.sentence.frames]
         _check_learnable(config, lexicon, training, frames)
+        if config.shuffled:
+            lexicon = with_shuffled_definitions(lexicon, torch.initial_seed())
         encoder = load_encoder(config.encoder)
         spec = DefinitionsSpec(
             config,

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from raysrl.training.checkpoint import CHOSEN_BY, History, best_epoch
 from raysrl.training.experiments.drawing import (
     Mean,
     markdown_table,
@@ -14,6 +15,15 @@ from raysrl.training.experiments.results import GOLD_SENSES, Result
 
 REPORT = "report.md"
 _MARKERS = "os^Dv<>p"
+_CONVERGENCE = Table(
+    title="Convergence",
+    columns={
+        "Best on dev": "best",
+        "At epoch": "epoch",
+        "Of": "epochs",
+        "Gained in the last third": "gain",
+    },
+)
 
 # Each seed's scores, by the row's name and size.
 Rows = dict[tuple[str, str], list[Mapping[str, float]]]
@@ -23,10 +33,12 @@ def report_files(
     experiment: Experiment, finished: Sequence[tuple[Trial, Result]], planned: int
 ) -> dict[str, bytes]:
     rows: Rows = {}
+    courses: Rows = {}
     sizes, systems = list(experiment.sizes), list(experiment.systems)
     for trial, result in sorted(
         finished, key=lambda pair: (sizes.index(pair[0].size), systems.index(pair[0].system))
     ):
+        courses.setdefault((trial.system, trial.size), []).append(_course(result.history))
         for setting, scores in result.scores.items():
             name = trial.system if setting == GOLD_SENSES else f"{trial.system}, {setting}"
             if scores:
@@ -43,7 +55,19 @@ def report_files(
         if table.plot and rows:
             files[name := f"plot-{number}.svg"] = _plot(table, rows)
             lines.append(f"![{plain(table.title)}]({name})")
+    lines += [f"## {_CONVERGENCE.title}", _markdown(_CONVERGENCE, courses)]
     return {**files, REPORT: ("\n\n".join(filter(None, lines)) + "\n").encode()}
+
+
+def _course(history: History) -> dict[str, float]:
+    """Whether a run had finished learning: if so, the last third of its scores gained little."""
+    best, earlier = best_epoch(history), history[: max(1, 2 * len(history) // 3)]
+    return {
+        "best": best[CHOSEN_BY],
+        "epoch": best["epoch"],
+        "epochs": history[-1]["epoch"],
+        "gain": best[CHOSEN_BY] - best_epoch(earlier)[CHOSEN_BY],
+    }
 
 
 def _mean(seeds: Sequence[Mapping[str, float]], score: str) -> Mean | None:

@@ -29,9 +29,14 @@ def test_the_report_gives_means_errors_and_the_papers_figures():
     table = "{title: '<b> $x$', plot: true, columns: {F1: toy/f1}, paper: {ACD: {60: [47]}}}"
     experiment = load_experiment("smoke", [f"tables=[{table}]"])
     trials = [t for t in experiment.trials() if (t.system, t.size) == ("ACD", "60")]
-    results = [Result([], {GOLD_SENSES: {"toy/f1": value}}, {}) for value in (40, 44)]
+    history = [
+        {"epoch": epoch, "pruned": 0, "dev_score": score}
+        for epoch, score in enumerate([10, 30, 38, 39, 41, 40], 1)
+    ]
+    results = [Result(history, {GOLD_SENSES: {"toy/f1": value}}, {}) for value in (40, 44)]
     files = report_files(experiment, list(zip(trials, results, strict=True)), 6)
     assert "| ACD | 60 | 2 | 42.0 ± 2.0 (47.0) |" in files[REPORT].decode()
+    assert "| 41.0 ± 0.0 | 5.0 ± 0.0 | 6.0 ± 0.0 | 2.0 ± 0.0 |" in files[REPORT].decode()
     assert b"<b>" not in files[REPORT] + files["plot-1.svg"]
     assert b"ACD, paper" in files["plot-1.svg"]
 
