@@ -9,7 +9,7 @@ from raysrl.training.settings import dotted
 
 # Raise this whenever the same settings and data would train other weights: a change to a network,
 # a loss, a batch or the loop.
-COMPUTATION = 6
+COMPUTATION = 7
 _DIFFERENCES_SHOWN = 5
 
 

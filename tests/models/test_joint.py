@@ -19,6 +19,8 @@ from raysrl.engines.kernels.library import fastest_library
 from raysrl.inference.labeler import make_predictor
 from raysrl.models.architectures import ARCHITECTURES, learner_for
 from raysrl.models.joint import network, outputs
+from raysrl.models.joint.rewriting import joined
+from raysrl.models.joint.targets import PASS
 from raysrl.models.senses.build import build_inventory
 from raysrl.training.recipe import load_recipe
 from tests.support.environment import SCRATCH
@@ -92,6 +94,21 @@ def tag_gradients(untrained, gold):
     loss = learner.loss(tensors)
     hook.remove()
     return torch.autograd.grad(loss, seen[0])[0][0]
+
+
+def test_a_batch_of_unlike_lengths_is_encoded_in_parts_and_has_the_same_loss(untrained):
+    _, learner = untrained
+    short = load_split("toy:train")[:30]
+    golds = [*short[:15], joined(short[:12]), *short[15:]]
+
+    def loss_and_passes(golds):
+        batch = learner.batcher(golds, random.Random(0))
+        tensors = {k: {n: torch.tensor(a) for n, a in group.items()} for k, group in batch.items()}
+        return learner.loss(tensors).item(), sum(name.startswith(PASS) for name in batch)
+
+    loss, passes = loss_and_passes(golds)
+    assert passes > 1
+    assert loss == pytest.approx(sum(loss_and_passes([gold])[0] for gold in golds), rel=1e-4)
 
 
 def test_an_argument_that_a_filter_dropped_is_not_taught_as_absent(untrained):

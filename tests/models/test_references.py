@@ -170,7 +170,7 @@ def test_the_loss_of_references_reaches_the_encoder(resolver):
     frames = training._data.train["toy:train"][:2]
     batch = learner.batcher([excerpt, *frames], random.Random(0))
     assert batch["mentions"]["rows"][0] == sum(len(gold.sentence.tokens) for gold in frames)
-    groups = "words", "kinds", "mentions", "antecedents", "antecedent_targets"
+    groups = "pass 0", "words", "kinds", "mentions", "antecedents", "antecedent_targets"
     tensors = {g: {name: torch.tensor(a) for name, a in batch[g].items()} for g in groups}
     tensors["kinds"]["chances"].zero_()
     learner.loss(tensors).backward()

@@ -9,6 +9,7 @@ from raysrl.models.joint.later_stages import later_loss
 from raysrl.models.joint.network import JointNetwork
 from raysrl.models.joint.outputs import OUTPUTS
 from raysrl.models.joint.syntax.side_task import SyntaxLabels, SyntaxLoss
+from raysrl.models.joint.targets import PASS
 from raysrl.models.layers.crf import floored, log_partition
 from raysrl.models.layers.losses import head_loss
 
@@ -26,7 +27,11 @@ class JointLoss(nn.Module):
         self.syntax = SyntaxLoss(network.words.kinds.in_features, syntax)
 
     def forward(self, batch: dict[str, Tensors]) -> Tensor:
-        vectors, features, kinds = self.network.words(**batch["words"])
+        passes = [self.network.words(**batch[name]) for name in batch if name.startswith(PASS)]
+        vectors, features, kinds = (
+            torch.cat(parts).index_select(0, batch["words"]["order"])
+            for parts in zip(*passes, strict=True)
+        )
         any_kind = kinds[:, 1:].logsumexp(1, keepdim=True)
         loss: Tensor = -(torch.cat([kinds, any_kind], 1) * batch["kinds"]["chances"]).sum()
         for name in filter(batch.__contains__, OUTPUTS):

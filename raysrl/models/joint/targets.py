@@ -27,6 +27,9 @@ from raysrl.text.cleaning import cleaned
 _SILVER_PAIR_WEIGHT = 0.4
 # Where only some predicates are marked, nothing balances them with words that are none.
 _LONE_PREDICATE_WEIGHT = 0.3
+# One more pass of the encoder costs about as much as this many pieces of padding.
+_PIECES_WORTH_A_PASS = 300
+PASS = "pass "
 
 
 class _Choice(NamedTuple):
@@ -78,9 +81,8 @@ class BatchMaker:
         for text, (rows, gold) in zip(texts, placed, strict=True):
             self._add_predicates(parts, gold, text, rows, generator)
 
-        windows = self._cutter.windows_of(words)
         batch = {
-            "words": self._cutter.stack(windows, np.argsort(windows.firsts))[0],
+            **self._encoder_inputs(words),
             "kinds": {"chances": np.concatenate(list(map(_kinds, golds)))},
             **self._output_targets(placed),
             **self._later(items, capitals_of(words)),
@@ -97,6 +99,14 @@ class BatchMaker:
         if parts.pairs:
             batch["proto_roles"] = self._proto_role_targets(parts.pairs)
         return batch
+
+    def _encoder_inputs(self, words: Words) -> dict[str, Arrays]:
+        """A group for each pass of the encoder, and the order that puts their words back."""
+        windows = self._cutter.windows_of(words)
+        stacks = [self._cutter.stack(windows, chosen) for chosen in _alike(windows.lengths)]
+        order = np.argsort(np.concatenate([rows for _, rows in stacks]))
+        passes = {f"{PASS}{number}": inputs for number, (inputs, _) in enumerate(stacks)}
+        return {**passes, "words": {"order": order}}
 
     def _add_predicates(
         self,
@@ -197,6 +207,16 @@ class BatchMaker:
             "chances": chances,
             "weights": weights.astype(np.float32),
         }
+
+
+def _alike(lengths: np.ndarray) -> list[np.ndarray]:
+    """Groups of windows that need little padding. A document's sentences differ widely."""
+    order, cuts = np.argsort(-lengths, kind="stable"), [0]
+    for place, window in enumerate(order):
+        spared = (lengths[order[cuts[-1]]] - lengths[window]) * (len(order) - place)
+        if spared > _PIECES_WORTH_A_PASS:
+            cuts.append(place)
+    return np.split(order, cuts[1:])
 
 
 def _rated_by_status(gold: GoldSentence) -> GoldSentence:
