@@ -9,11 +9,12 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from raysrl.annotations.metrics.counts import summed
 from raysrl.core.errors import TryAgainError
 from raysrl.files.storage.store import in_parallel
 from raysrl.labelling.lease import Lease
 from raysrl.silver.history import History
-from raysrl.silver.manifest import Manifest, Settings, StoredShard, total
+from raysrl.silver.manifest import Manifest, Settings, StoredShard
 from raysrl.silver.output import Output
 from raysrl.silver.records import Record, record_to_json
 
@@ -41,7 +42,7 @@ class Stager(NamedTuple):
         extents = [(extent.file, extent.start, extent.end) for extent in record]
         identity = json.dumps([self.settings.model_dump(), extents, copy_of]).encode()
         name = f"{hashlib.sha256(identity).hexdigest()[:20]}-{self.output_id}-{self.run}"
-        output, counts = self.output, dict(+total(record.values()))
+        output, counts = self.output, dict(+summed(record.values()))
         output.store.upload(rows, output.staged_part(name))
         if rejects.stat().st_size:
             output.store.upload(rejects, output.staged_rejects(name))
@@ -53,7 +54,7 @@ class Stager(NamedTuple):
         return Staged(name, shard, record)
 
 
-def publish(lease: Lease, shards: Sequence[Staged], note: _Note = lambda _: None) -> None:
+def publish(lease: Lease, shards: Sequence[Staged], note: _Note) -> None:
     """Serve shards that replace nothing."""
 
     def record(manifest: Manifest) -> None:

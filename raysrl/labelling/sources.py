@@ -7,8 +7,8 @@ from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
+from raysrl.annotations.metrics.counts import summed
 from raysrl.files.storage.store import StoredFile
-from raysrl.silver.manifest import total
 from raysrl.silver.records import Extent, Record
 
 
@@ -35,7 +35,7 @@ class Source:
 
     @cached_property
     def counts(self) -> Counter[str]:
-        return total(self.extents.values())
+        return summed(self.extents.values())
 
     @property
     def rows(self) -> int:

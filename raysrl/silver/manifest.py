@@ -6,11 +6,11 @@ docs/protocol.md describes each field.
 import json
 import time
 from collections import Counter
-from collections.abc import Iterable, Mapping
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError
 
+from raysrl.annotations.metrics.counts import summed
 from raysrl.core.errors import RaysrlError, first_line
 from raysrl.files.readers.rows import ReadOptions
 from raysrl.files.storage.addresses import store_of
@@ -66,7 +66,7 @@ class ShardSet(_Stored):
 
     @property
     def totals(self) -> Counter[str]:
-        return total(shard.counts for shard in self.shards.values())
+        return summed(shard.counts for shard in self.shards.values())
 
 
 class Scope(_Stored, frozen=True):  # type: ignore[misc]
@@ -195,10 +195,3 @@ def existing_manifest(output: str) -> Manifest:
     if (stored := read_manifest(output)) is None:
         raise RaysrlError(f"{output}: no {MANIFEST}, so nothing was labelled into it")
     return stored[0]
-
-
-def total(counts: Iterable[Mapping[str, int]]) -> Counter[str]:
-    summed: Counter[str] = Counter()
-    for addend in counts:
-        summed.update(addend)
-    return summed

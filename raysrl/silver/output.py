@@ -11,9 +11,10 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from raysrl.annotations.metrics.counts import summed
 from raysrl.files.storage.addresses import store_of
 from raysrl.files.storage.store import Store, StoredFile, in_parallel
-from raysrl.silver.manifest import SHARD_NAME, StoredShard, total
+from raysrl.silver.manifest import SHARD_NAME, StoredShard
 from raysrl.silver.records import Record, record_from_json, record_in
 
 _SHARD_FILE = re.compile(
@@ -118,7 +119,7 @@ class ShardFiles:
         stored = self.output.store.read(self.output.record(name))
         with suppress(ValueError, RecursionError):
             record = record_from_json(stored[0] if stored else b"")
-            if record and total(record.values())["sentences"] == shard.counts.get("sentences", 0):
+            if record and summed(record.values())["sentences"] == shard.counts.get("sentences", 0):
                 return record
         return None
 

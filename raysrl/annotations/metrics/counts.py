@@ -1,7 +1,7 @@
 """Tallies of gold against predicted items. `Counter.update` adds them across workers."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -34,7 +34,7 @@ def add_tally(counts: Counts, measure: Hashable, found: Matches) -> None:
     counts[measure, "correct"] += found.correct
 
 
-def summed(parts: Iterable[Counts]) -> Counts:
+def summed(parts: Iterable[Mapping[Any, int]]) -> Counts:
     counts: Counts = Counter()
     for part in parts:
         counts.update(part)

@@ -1,6 +1,6 @@
 """Scores of predicates, senses, role spans and heads."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from raysrl.annotations.metrics.counts import Counts, percent, precision_recall_f1, tally
@@ -32,7 +32,9 @@ def count_frames(
 
 def argument_items(layer: str, frames: Sequence[Frame]) -> list[Any]:
     """The arguments, each as what a prediction must match in that layer."""
-    return _spans(frames) if layer == "spans" else _heads(frames)
+    if layer == "spans":
+        return [(f.predicate, whole) for f in frames for whole in whole_arguments(f)]
+    return [(f.predicate, a.role, a.head) for f in frames for a in f.arguments]
 
 
 def frame_scores(counts: Counts) -> dict[str, Any]:
@@ -56,30 +58,18 @@ def frame_scores(counts: Counts) -> dict[str, Any]:
     }
 
 
-def whole_arguments(spans: Iterable[tuple[str, int, int]]) -> list[WholeArgument]:
+def whole_arguments(frame: Frame) -> list[WholeArgument]:
     """Joins each `C-` span to the last span of its role, if any, as CoNLL-2005 does."""
     arguments: list[tuple[str, list[tuple[int, int]]]] = []
     latest: dict[str, list[tuple[int, int]]] = {}
-    for label, start, end in sorted(spans, key=lambda span: span[1]):
-        role = label.removeprefix("C-")
-        if role == label or role not in latest:
+    for span in sorted(frame.arguments, key=lambda span: span.start):
+        role = span.role.removeprefix("C-")
+        if role == span.role or role not in latest:
             latest[role] = []
             arguments.append((role, latest[role]))
-        latest[role].append((start, end))
+        latest[role].append((span.start, span.end))
     return [(role, tuple(parts)) for role, parts in arguments]
-
-
-def _spans(frames: Sequence[Frame]) -> list[tuple[int, WholeArgument]]:
-    return [
-        (frame.predicate, argument)
-        for frame in frames
-        for argument in whole_arguments((a.role, a.start, a.end) for a in frame.arguments)
-    ]
 
 
 def _is_core(span: tuple[int, WholeArgument]) -> bool:
     return base_role(span[1][0]) in NUMBERED_ROLES
-
-
-def _heads(frames: Sequence[Frame]) -> list[tuple[int, str, int | None]]:
-    return [(frame.predicate, a.role, a.head) for frame in frames for a in frame.arguments]

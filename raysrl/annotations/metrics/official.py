@@ -36,11 +36,7 @@ def count_conll05(counts: Counts, gold: Sequence[Frame], system: Sequence[Frame]
     counts["targets", "skipped"] += len(system) - len(matched)
     counts["targets", "missing"] += len(gold) - len(matched)
     spans = (
-        [
-            (role, f.predicate, parts)
-            for f in frames
-            for role, parts in whole_arguments((a.role, a.start, a.end) for a in f.arguments)
-        ]
+        [(role, f.predicate, parts) for f in frames for role, parts in whole_arguments(f)]
         for frames in (gold, matched)
     )
     _tally_roles(counts, *spans)
