@@ -6,6 +6,7 @@ import math
 import os
 import threading
 from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -170,7 +171,7 @@ def _run(job: "Job", workers: int | None, device: str) -> None:
     progress = LabellingProgress()
     execute = partial(_execute, workers=workers, device=device)
     try:
-        with progress:
+        with closing(progress):
             report = job.run(execute, progress.update)
     except RaysrlError as error:
         if progress.report:

@@ -5,25 +5,11 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from types import FrameType
 from typing import Any
 
 import typer
 
-from raysrl.cli import (
-    data,
-    evaluate,
-    experiment,
-    export,
-    label,
-    parse,
-    registry,
-    score,
-    search,
-    select,
-    train,
-    tune,
-)
+from raysrl.cli import data, evaluate, export, label, parse, registry, score, search, select, train
 from raysrl.cli.terminal import RedactingStream, say
 from raysrl.core.environment import sleeping_threads
 from raysrl.core.errors import RaysrlError, naming_missing_packages
@@ -52,8 +38,8 @@ for _group, _command, _example in (
     (_app, export.export, "export silver --format csv --role ARG0 --output agents.csv"),
     (_app, select.select, "select silver --count 100 --output todo.frames"),
     (_app, train.train, "train starter epochs=4"),
-    (_app, tune.tune, "tune gru-width seeds=3"),
-    (_app, experiment.experiment, "experiment zhang sizes.100.seeds=5"),
+    (_app, train.tune, "tune gru-width seeds=3"),
+    (_app, train.experiment, "experiment zhang sizes.100.seeds=5"),
     (_app, evaluate.evaluate, "evaluate ewt:dev --predicates gold --errors errors.html"),
     (_app, score.score, "score gold.conll09 system.conll09"),
     (_app, registry.register, "register s3://models/bundle"),
@@ -71,7 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # PyTorch's idle threads would spin, which beside one busy process makes training crawl.
     os.environ.update(sleeping_threads())
     # SIGTERM raises SystemExit, so that the output's lease is released and Ray is stopped.
-    signal.signal(signal.SIGTERM, _exit_on_signal)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     logging.getLogger("raysrl").addHandler(logging.StreamHandler())
     logging.getLogger("raysrl").propagate = False
     sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)  # type: ignore[union-attr]
@@ -84,7 +70,3 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except OSError as error:
         say(f"raysrl: {error.filename or 'system error'}: {error.strerror or error}")
         sys.exit(1)
-
-
-def _exit_on_signal(number: int, frame: FrameType | None) -> None:
-    sys.exit(128 + number)

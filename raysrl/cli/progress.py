@@ -25,10 +25,7 @@ class LabellingProgress:
         self._is_drawn = console.is_interactive
         self._last_line = time.monotonic()
 
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, *error: object) -> None:
+    def close(self) -> None:
         if self._bar.live.is_started:
             self._bar.stop()
 

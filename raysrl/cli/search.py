@@ -15,8 +15,6 @@ from raysrl.events.status.stance import STATUSES
 from raysrl.files.storage.addresses import address_of
 
 if TYPE_CHECKING:
-    import pyarrow as pa
-
     from raysrl.queries.searching import Search
 
 _Format = Literal["table", "csv", "jsonl", "parquet", "html"]
@@ -97,29 +95,22 @@ def _write(found: "Search", format_name: str, stream: IO[bytes]) -> int:
     from raysrl.silver.flat_tables import csv_header, csv_rows, write_parquet
 
     reader, sizes = found.batches(with_spans=format_name == "html"), []
-    tables = (sizes.append(len(batch)) or _as_table(batch) for batch in reader)  # type: ignore[func-returns-value]
+    names = reader.schema.names
+    batches = (sizes.append(len(batch)) or batch for batch in reader)  # type: ignore[func-returns-value]
     if format_name == "parquet":
-        write_parquet(reader.schema, tables, stream)
+        write_parquet(reader.schema, batches, stream)
     elif format_name == "csv":
-        stream.write(csv_header(reader.schema.names))
-        stream.writelines(map(csv_rows, tables))
+        stream.write(csv_header(names))
+        stream.writelines(map(csv_rows, batches))
     else:
-        rows = (row for batch in tables for row in batch.to_pylist())
+        rows = (row for batch in batches for row in batch.to_pylist())
         if format_name == "jsonl":
             stream.writelines(json.dumps(row).encode() + b"\n" for row in rows)
         elif format_name == "html":
-            stream.write(_page(found, reader.schema.names, list(rows)).encode())
+            stream.write(_page(found, names, list(rows)).encode())
         else:
-            stream.writelines(
-                f"{line}\n".encode() for line in _lines(reader.schema.names, list(rows))
-            )
+            stream.writelines(f"{line}\n".encode() for line in _lines(names, list(rows)))
     return sum(sizes)
-
-
-def _as_table(batch: "pa.RecordBatch") -> "pa.Table":
-    import pyarrow as pa
-
-    return pa.Table.from_batches([batch])
 
 
 def _cells(row: dict[str, object], names: list[str]) -> list[str]:

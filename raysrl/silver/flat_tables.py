@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from json.encoder import encode_basestring
-from typing import IO, Literal
+from typing import IO, Literal, TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -33,6 +33,7 @@ from raysrl.silver.reading import PartReader, Silver, decoded_slices
 from raysrl.silver.sentences import sentences_in
 
 Rows = Literal["arguments", "events", "triples"]
+_Table: TypeAlias = pa.Table | pa.RecordBatch
 
 # A dictionary or tuple is written as JSON, which every reader opens, and CSV can hold.
 _ARROW_TYPES = {
@@ -153,7 +154,7 @@ def csv_header(names: Sequence[str]) -> bytes:
     return codecs.BOM_UTF8 + csv_rows(pa.table([[name] for name in names], names=list(names)))
 
 
-def csv_rows(table: pa.Table) -> bytes:
+def csv_rows(table: _Table) -> bytes:
     """The rows as CSV, with text in quotes."""
     cells = pa.table(list(map(_spreadsheet_cells, table.columns)), names=table.column_names)
     sink = io.BytesIO()
@@ -169,7 +170,7 @@ def _spreadsheet_cells(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.Chun
     return column
 
 
-def write_parquet(schema: pa.Schema, tables: Iterable[pa.Table], stream: IO[bytes]) -> None:
+def write_parquet(schema: pa.Schema, tables: Iterable[_Table], stream: IO[bytes]) -> None:
     with pq.ParquetWriter(stream, schema, compression="zstd") as writer:
         for table in tables:
-            writer.write_table(table)
+            writer.write(table)
