@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from raysrl.core.wording import counted, some
 from raysrl.files.storage.store import in_parallel
-from raysrl.silver.manifest import Manifest, ShardSet, StoredShard
+from raysrl.silver.manifest import Manifest, StoredShard
 from raysrl.silver.output import Output, ShardFiles
 from raysrl.silver.records import Record
 
@@ -40,22 +40,19 @@ class Inventory:
 def take_inventory(output: Output, manifest: Manifest) -> Inventory:
     files = output.shard_files()
     inventory = Inventory(files)
+    served = manifest.served.shards if manifest.served else {}
+    staged = manifest.staged.shards if manifest.staged else {}
 
-    def examine(name: str, shard: StoredShard) -> tuple[Record | None, bool]:
+    def examine(item: tuple[str, StoredShard]) -> tuple[str, Record, bool]:
+        name, shard = item
         record, is_whole = files.stored_record(name, shard), bool(files.whole_part(name, shard))
         if record is None and is_whole and (record := files.rebuilt_record(name)):
             inventory.rebuilt[name] = record
-        return record, is_whole and record is not None
+        return name, record or {}, is_whole and record is not None
 
-    def examined(shard_set: ShardSet | None) -> Iterator[tuple[str, Record, bool]]:
-        shards = shard_set.shards if shard_set else {}
-        found = in_parallel(lambda item: examine(*item), shards.items())
-        return ((name, record or {}, ok) for name, (record, ok) in zip(shards, found, strict=True))
-
-    inventory.staged = {name: record for name, record, ok in examined(manifest.staged) if ok}
-    for name, record, ok in examined(manifest.served):
-        assert manifest.served
-        counts = manifest.served.shards[name].counts
+    inventory.staged = {n: record for n, record, ok in in_parallel(examine, staged.items()) if ok}
+    for name, record, ok in in_parallel(examine, served.items()):
+        counts = served[name].counts
         (inventory.served if ok else inventory.damaged)[name] = record
         if not ok:
             inventory.damaged_rows += counts.get("sentences", 0)

@@ -7,14 +7,13 @@ import faulthandler
 import gc
 import os
 import pickle
-import socket
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, Pipe
 from typing import IO
 
 import psutil
@@ -95,7 +94,7 @@ class IsolatedLabeler:
         return _unspooled(spool, count)
 
     def _start(self) -> tuple[str, str]:
-        parent_end, child_end = socket.socketpair()
+        self._connection, child_end = Pipe()
         with child_end:
             self._child = child = psutil.Popen(
                 [sys.executable, "-P", "-m", __name__, str(child_end.fileno())],
@@ -103,7 +102,6 @@ class IsolatedLabeler:
                 stdin=subprocess.DEVNULL,
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
             )
-        self._connection = Connection(parent_end.detach())
         try:
             self._send(self._make)
             engine, precision = self._receive(_START_SECONDS, float("inf"))  # type: ignore[misc]

@@ -147,10 +147,8 @@ class Survey:
     def _is_within(self, address: str) -> bool:
         """Whether this run would have listed the file, were it there."""
         is_reached = self.listing.scopes.covers(self.request.moved_to(address))
-        return is_reached and not self._is_behind_a_broken_link(address)
-
-    def _is_behind_a_broken_link(self, address: str) -> bool:
-        return self.listing.broken_links.covers(address) and not self.request.drop_missing
+        is_unmounted = self.listing.broken_links.covers(address) and not self.request.drop_missing
+        return is_reached and not is_unmounted
 
     def _has_left(self, address: str) -> bool:
         """Asks the store, since the listing was made before the lease was taken."""

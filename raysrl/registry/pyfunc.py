@@ -38,7 +38,7 @@ _SCALARS = {str: "string", int: "long", float: "double", bool: "boolean"}
 
 def log_model(run: Run, bundle: Bundle) -> None:
     """Store the bundle, with raysrl's code, in the run's folder `model`."""
-    with tempfile.TemporaryDirectory() as scratch, mlflow_client():
+    with tempfile.TemporaryDirectory() as scratch, mlflow_client() as client:
         folder = Path(scratch)
         bundle.save(str(folder / "bundle"))
         left_out = shutil.ignore_patterns("starter", "__pycache__")
@@ -54,7 +54,7 @@ def log_model(run: Run, bundle: Bundle) -> None:
                 signature=_signature(bundle.spec.abilities.properties),
                 pip_requirements=_requirements(bundle),
             )
-        run.log_folder(folder / MODEL_FOLDER, MODEL_FOLDER)
+        client.log_artifacts(run.id, str(folder / MODEL_FOLDER), MODEL_FOLDER)
 
 
 def _requirements(bundle: Bundle) -> list[str]:

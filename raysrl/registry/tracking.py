@@ -128,10 +128,6 @@ class Run:
         finally:
             monitor.finish()
 
-    def log_folder(self, folder: Path, name: str) -> None:
-        with mlflow_client() as client:
-            client.log_artifacts(self.id, str(folder), name)
-
     def set_tag(self, name: str, value: str) -> None:
         self.set_tags({name: value})
 

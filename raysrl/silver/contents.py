@@ -40,8 +40,6 @@ class Contents:
         self.model_address = served.model_address if served else None
         self.rating_threshold = served.rating_threshold if served else None
         self.keep_columns = served.settings.options.keep_columns if served else ()
-        self.has_distributions = served.settings.distributions if served else False
-        self.table_version = served.table_version if served else 1
         self.properties = served.properties if served else None
         self.inputs, self.totals = list(self.manifest.inputs), self.manifest.totals
 

@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -13,12 +12,10 @@ import pyarrow.parquet as pq
 from raysrl.core.arrow_types import sentence_type
 from raysrl.core.errors import RaysrlError
 from raysrl.files.storage.addresses import address_of
-from raysrl.files.storage.store import StoredFile
+from raysrl.files.storage.store import StoredFile, in_parallel
 from raysrl.silver.contents import Contents
 from raysrl.silver.reading import opened_shard
 from raysrl.silver.upgrading import rated_properties, standard_columns, upgraded
-
-_FOOTERS_AT_ONCE = 16
 
 
 class Part(NamedTuple):
@@ -35,8 +32,7 @@ def list_parts(locations: Sequence[str]) -> tuple[list[Part], list[dict[str, Any
         if not contents.totals["sentences"]:
             raise RaysrlError(f"silver.data: {address} holds no sentences")
         files = contents.parts
-        with ThreadPoolExecutor(_FOOTERS_AT_ONCE) as pool:
-            footers = list(pool.map(_footer_of, files))
+        footers = in_parallel(_footer_of, files)
         # An unfinished output may be learned from, but not one that has lost what it stored.
         if sum(footer.num_rows for footer in footers) < contents.totals["sentences"]:
             lost = "; ".join(contents.missing[-3:])

@@ -127,7 +127,7 @@ def silver_table(
 def properties_of(schema: pa.Schema) -> list[str]:
     """The proto-role properties of a table of the latest version."""
     argument = schema.field("frames").type.value_type.field("arguments").type.value_type
-    by_property = argument.field("proto_roles").type if "proto_roles" in argument.names else None
+    by_property = argument.field("proto_roles").type
     return list(by_property.names) if isinstance(by_property, pa.StructType) else []
 
 

@@ -22,10 +22,7 @@ class StoredFile(NamedTuple):
 
 
 class FileChangedError(TryAgainError):
-    """A file is no longer the version that was listed."""
-
-    def __init__(self, address: str) -> None:
-        super().__init__(address)
+    """The file at the given address is no longer the version that was listed."""
 
     def __str__(self) -> str:
         return f"{self.args[0]}: changed while it was being read"

@@ -41,16 +41,15 @@ def candidates_in(table: pa.Table, first_row: int) -> np.ndarray:
     spellings = pc.struct_field(tokens.flatten(), "text").dictionary_encode()
     hashes = word_hashes(spellings.dictionary)[spellings.indices.to_numpy()]
 
-    frame, sentence_of = frames.flatten(), _owners(frames)
+    frame, sentence_of = frames.flatten(), pc.list_parent_indices(frames).to_numpy()
     senses, arguments = frame.field("sense"), frame.field("arguments")
+    frame_of = pc.list_parent_indices(arguments).to_numpy()
     is_phrasal = pc.match_substring(senses, "_").fill_null(False)
     errors = (
         (1 - _numbers(frame.field("score")))
         + _DOUBT_WITHOUT_SENSE * _numbers(senses.is_null())
         + _DOUBT_OF_PHRASAL * _numbers(is_phrasal)
-        + np.bincount(
-            _owners(arguments), 1 - _numbers(arguments.flatten().field("score")), len(frame)
-        )
+        + np.bincount(frame_of, 1 - _numbers(arguments.flatten().field("score")), len(frame))
     )
     labels = np.bincount(sentence_of, 1 + _numbers(pc.list_value_length(arguments)), size)
     value = (np.bincount(sentence_of, errors, size) + _PRIOR_ERRORS) / (labels + _PRIOR_LABELS)
@@ -68,10 +67,6 @@ def candidates_in(table: pa.Table, first_row: int) -> np.ndarray:
     )
     found["signature"][words > 0] = signatures(hashes, words[words > 0])
     return found[(words > 0) & table["english"].to_numpy()]
-
-
-def _owners(lists: pa.ListArray) -> np.ndarray:
-    return np.repeat(np.arange(len(lists)), pc.list_value_length(lists).to_numpy())
 
 
 def _numbers(values: pa.Array) -> np.ndarray:
