@@ -19,7 +19,8 @@ def with_shuffled_definitions(lexicon: Lexicon, seed: int) -> Lexicon:
     for roleset in rolesets:
         for label, role in roleset.roles.items():
             roles[label].append(role)
-    for pile in (senses, *roles.values()):
+    generator.shuffle(senses)
+    for pile in roles.values():
         generator.shuffle(pile)
 
     def dealt(roleset: Roleset) -> Roleset:
