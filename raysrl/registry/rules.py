@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, count
 
 import numpy as np
 
@@ -136,8 +137,9 @@ class Verdict:
     def metrics(self) -> dict[str, float]:
         """The scores by their names in MLflow."""
         metrics = {} if self.speed_ratio is None else {"speed_ratio": self.speed_ratio}
+        general = chain(["general/"], map("general-{}/".format, count(2)))
         for comparison in self.comparisons:
-            prefix = "" if comparison.must_be_better else "general/"
+            prefix = "" if comparison.must_be_better else next(general)
             scores = {"champion": comparison.scores.old, "candidate": comparison.scores.new}
             for model, measures in scores.items():
                 metrics |= {f"{prefix}{model}/{name}": value for name, value in measures.items()}

@@ -92,3 +92,14 @@ def test_a_guard_does_not_turn_on_a_dozen_of_2000_predicates(lost, won, is_refus
     scores = PairedScores(theirs, ours, gains | {"span_f1": np.ones(9)})
     assert any(Comparison(Rules(), "ewt:gate", scores, 200, 0).objections()) == is_refused
     assert np.mean(gains["sense_accuracy"] <= 0) > 0.85
+
+
+def test_each_general_set_keeps_its_own_scores():
+    def comparison(data, score):
+        scores = PairedScores({"span_f1": 80}, {"span_f1": score}, {"span_f1": np.ones(9)})
+        return Comparison(Rules(), data, scores, 100, 0)
+
+    sets = [comparison("ewt:gate", 81), comparison("news", 82), comparison("law", 83)]
+    metrics = Verdict(Rules(), sets).metrics()
+    prefixes = "", "general/", "general-2/"
+    assert [metrics[f"{prefix}candidate/span_f1"] for prefix in prefixes] == [81, 82, 83]
