@@ -3,18 +3,17 @@
 A builder is imported only when it is asked for, since it needs torch.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 import numpy as np
 
-from raysrl.core.annotation import GoldSentence
 from raysrl.core.lexicon import Lexicon
 from raysrl.engines.kernels.contract import Claims
 from raysrl.engines.kernels.library import Library
-from raysrl.models.contract import Completer, Learner, ModelConfig, Predictor, Spec
+from raysrl.models.contract import Completer, ModelConfig, Predictor, Spec
 from raysrl.models.definitions.config import DefinitionsConfig
 from raysrl.models.definitions.predict import DefinitionsCompleter
 from raysrl.models.definitions.spec import DefinitionsSpec
@@ -80,10 +79,6 @@ def architecture_of(spec: Spec) -> Architecture[Any]:
 def blank_network(spec: Spec) -> "nn.Module":
     """A network of the spec's shape, for weights to be loaded into."""
     return cast("nn.Module", architecture_of(spec).builder.blank_network(spec))
-
-
-def learner_for(spec: Spec, network: "nn.Module", training: Sequence[GoldSentence]) -> Learner:
-    return architecture_of(spec).builder.learner(spec, network, training)
 
 
 def predictor_for(spec: Spec, engine: Engine, lexicon: Lexicon | None = None) -> Predictor:

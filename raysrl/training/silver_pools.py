@@ -114,11 +114,9 @@ def read_pool(pool: Pool, reading: Reading) -> PoolShare:
 
     planned = []
     for batch, share in zip(batches, shares, strict=True):
-        usable = [kept[at] for at in share if at in kept]
-        by_part = {
-            part: [place for _, place in group]
-            for part, group in groupby(usable, key=lambda at: at[0])
-        }
+        by_part: dict[int, list[int]] = {}
+        for part, place in (kept[at] for at in share if at in kept):
+            by_part.setdefault(part, []).append(place)
         size = sum(words[part][row] for part, row in batch)
         planned.append(BatchShare(size, by_part, len(dropped.intersection(share))))
     return PoolShare(parts, planned)

@@ -1,22 +1,21 @@
 """Silver rows as a model reads them: in cleaned forms, with no markup among the words."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 
 from raysrl.core.annotation import (
-    Argument,
     Distributions,
+    GoldSentence,
     Sentence,
     sentence_from_words,
-    with_frames,
     words_of,
 )
 from raysrl.core.arrow_types import fields_of
 from raysrl.core.columns import bounds_of, owners_of
+from raysrl.core.rewriting import rewritten
 from raysrl.text.cleaning import cleaned
 from raysrl.text.segmenting import segment
 
@@ -64,40 +63,7 @@ def as_read(
     """The sentence without its hidden tokens, or the labels that lie wholly on them."""
     if forms == words_of(sentence):
         return sentence, distributions
-    shown = [form is not None for form in forms]
-    new, bare = list(accumulate(shown, initial=0)), bare_sentence(forms)
-
-    def moved(argument: Argument) -> Argument:
-        start, end, head = new[argument.start], new[argument.end], argument.head
-        first, last = bare.tokens[start].start, bare.tokens[end - 1].end
-        return replace(
-            argument,
-            start=start,
-            end=end,
-            head=new[head] if head is not None and shown[head] else None,
-            text=bare.text[first:last],
-            char_start=first,
-            char_end=last,
-        )
-
-    frames = [
-        replace(
-            frame,
-            predicate=new[frame.predicate],
-            particles=tuple(new[word] for word in frame.particles if shown[word]),
-            arguments=tuple(moved(a) for a in frame.arguments if new[a.start] < new[a.end]),
-        )
-        for frame in sentence.frames
-        if shown[frame.predicate]
-    ]
-    if distributions:
-        distributions = Distributions(
-            [(new[word], kind, p) for word, kind, p in distributions.kinds if shown[word]],
-            [(new[word], sense, p) for word, sense, p in distributions.senses if shown[word]],
-            [
-                (new[word], role, new[start], new[end], p)
-                for word, role, start, end, p in distributions.spans
-                if shown[word] and new[start] < new[end]
-            ],
-        )
-    return with_frames(bare, frames), distributions
+    shown = [(place, form) for place, form in enumerate(forms) if form is not None]
+    stored = GoldSentence(document="silver", sentence=sentence, distributions=distributions)
+    read = rewritten(stored, shown)
+    return read.sentence, read.distributions

@@ -14,7 +14,7 @@ from raysrl.core.lexicon import Lexicon
 from raysrl.inference.bundle import Bundle
 from raysrl.inference.labeler import make_predictor, usable_cores
 from raysrl.inference.new_frames import with_rolesets
-from raysrl.models.architectures import ARCHITECTURES, architecture_of, learner_for
+from raysrl.models.architectures import ARCHITECTURES, architecture_of
 from raysrl.models.contract import Learner, Spec
 from raysrl.models.layers.encoder import layers_of
 from raysrl.training.data import TrainingData
@@ -58,22 +58,19 @@ def built_on_every_core(
 
 
 def learner_of(recipe: Recipe, spec: Spec, network: nn.Module, data: TrainingData) -> Learner:
+    builder = architecture_of(spec).builder
     if not (recipe.train_only and data.start):
-        return learner_for(spec, network, data.all_training())
+        return builder.learner(spec, network, data.all_training())
     start = make_predictor(data.start, device="cpu")
-    return architecture_of(spec).builder.layer_learner(spec, network, start, recipe.train_only)
+    return builder.layer_learner(spec, network, start, recipe.train_only)
 
 
 def _check_layers(recipe: Recipe, spec: Spec, data: TrainingData) -> None:
     """Refuse to add a stage that nothing would train, since it would answer at random."""
     kept = data.start.spec.abilities.layers if data.start else ()
-    golds = data.all_training()
-    has_labels = {
-        "syntax": any(gold.syntax for gold in golds),
-        "references": any(gold.mentions for gold in golds),
-    }
     for layer in spec.abilities.layers:
-        if not has_labels[layer] and (layer not in kept or layer in recipe.train_only):
+        is_learned = layer not in kept or layer in recipe.train_only
+        if is_learned and not _marks(data.all_training(), layer):
             raise RaysrlError(f"train: {', '.join(recipe.train)} marks no {layer}; add gum:train")
 
 
@@ -90,15 +87,16 @@ def _warm_start(
     return builder.warm_start(recipe.model, start.spec, start.files, training)
 
 
-def _marks(dev: Sequence[GoldSentence], measure: str) -> bool:
-    frames = [frame for gold in dev for frame in gold.sentence.frames]
-    if measure == "proto_role_f1":
-        return any(gold.rated_pairs for gold in dev)
-    if measure == "syntax_las":
-        return any(gold.syntax for gold in dev)
-    if measure == "reference_f1":
-        return any(gold.mentions for gold in dev)
-    if measure == "sense_accuracy":
+def _marks(golds: Sequence[GoldSentence], wanted: str) -> bool:
+    """Whether they have labels for a measure, or for a layer of a sentence."""
+    frames = [frame for gold in golds for frame in gold.sentence.frames]
+    if wanted == "proto_role_f1":
+        return any(gold.rated_pairs for gold in golds)
+    if wanted in ("syntax", "syntax_las"):
+        return any(gold.syntax for gold in golds)
+    if wanted in ("references", "reference_f1"):
+        return any(gold.mentions for gold in golds)
+    if wanted == "sense_accuracy":
         return any(frame.sense for frame in frames)
     heads = [argument.head for frame in frames for argument in frame.arguments]
-    return any(head is not None for head in heads) if measure == "head_f1" else bool(heads)
+    return any(head is not None for head in heads) if wanted == "head_f1" else bool(heads)

@@ -20,13 +20,13 @@ from raysrl.core.annotation import (
     with_frames,
     words_of,
 )
+from raysrl.core.rewriting import joined
 from raysrl.inference.bundle import STARTER
 from raysrl.inference.locating import locate_bundle
-from raysrl.models.architectures import blank_network, learner_for
+from raysrl.models.architectures import architecture_of, blank_network
 from raysrl.models.joint.augmentation import as_transcript, with_particle_shifted
 from raysrl.models.joint.clauses import as_passive, derived_clauses
 from raysrl.models.joint.displaced import displaced_clauses
-from raysrl.models.joint.rewriting import joined
 from tests.support.annotations import random_gold
 
 
@@ -260,6 +260,6 @@ def test_a_rating_is_moved_to_agree_with_its_status_before_it_is_learned():
     )
     gold = GoldSentence(document="d", sentence=with_frames(sentence, [frame]))
     spec = locate_bundle(str(STARTER)).load().spec
-    batcher = learner_for(spec, blank_network(spec), [gold]).batcher
+    batcher = architecture_of(spec).builder.learner(spec, blank_network(spec), [gold]).batcher
     (target,) = batcher([gold], random.Random(1))["factuality"]["values"]
     assert target < 0

@@ -15,11 +15,11 @@ from raysrl.annotations.formats.catalogue import written
 from raysrl.core.annotation import with_frames, words_of
 from raysrl.core.columns import Words
 from raysrl.core.lexicon import Alias, Role, merged
+from raysrl.core.rewriting import joined
 from raysrl.engines.kernels.library import fastest_library
 from raysrl.inference.labeler import make_predictor
-from raysrl.models.architectures import ARCHITECTURES, learner_for
+from raysrl.models.architectures import ARCHITECTURES, architecture_of
 from raysrl.models.joint import network, outputs
-from raysrl.models.joint.rewriting import joined
 from raysrl.models.joint.targets import PASS
 from raysrl.models.senses.build import build_inventory
 from raysrl.training.recipe import load_recipe
@@ -81,7 +81,7 @@ def test_factuality_is_learned_scored_and_given(toy_model):
 def untrained():
     training, config = load_split("toy:train"), load_recipe("smoke", ["model.dropout=0"]).model
     spec, made = JOINT.build(config, toy_lexicon(), training, SCRATCH / "cache")
-    return made, learner_for(spec, made, training)
+    return made, architecture_of(spec).builder.learner(spec, made, training)
 
 
 def tag_gradients(untrained, gold):

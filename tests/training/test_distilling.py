@@ -17,7 +17,7 @@ from raysrl.annotations.metrics.calibration import calibration_scores, count_con
 from raysrl.core.annotation import Distributions, with_frames
 from raysrl.core.errors import RaysrlError
 from raysrl.inference.bundle import FINGERPRINTS, WEIGHTS, StoredBundle
-from raysrl.models.architectures import learner_for
+from raysrl.models.architectures import architecture_of
 from raysrl.models.confidence import Confidence, fit_confidence
 from raysrl.models.decoding.spans import Spans
 from raysrl.models.joint.arguments import ArgumentFinder
@@ -59,7 +59,7 @@ def batcher(tmp_path_factory):
     recipe = load_recipe("smoke", ["model.dropout=0"])
     data, lexicon = load_data(recipe)
     spec, network = untrained_model(recipe, data, lexicon, tmp_path_factory.mktemp("cache"))
-    return learner_for(spec, network, data.all_training()).batcher
+    return architecture_of(spec).builder.learner(spec, network, data.all_training()).batcher
 
 
 def taught(frame_score, *argument_scores, training=(), **use):

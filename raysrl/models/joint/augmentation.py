@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from raysrl.core.annotation import Frame, GoldSentence, words_of
+from raysrl.core.rewriting import joined, rewritten
 from raysrl.models.joint.clauses import as_passive, derived_clauses
 from raysrl.models.joint.config import JointConfig
 from raysrl.models.joint.displaced import displaced_clauses
-from raysrl.models.joint.rewriting import joined, rewritten
 
 _UNSPOKEN = frozenset(".,;:!?…\"“”‘’'`()[]{}-–—*")
 _STOPS = frozenset(".!?…")

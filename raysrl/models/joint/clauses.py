@@ -14,7 +14,7 @@ from raysrl.core.annotation import (
     with_frames,
     words_of,
 )
-from raysrl.models.joint.rewriting import Rewriting, rewritten
+from raysrl.core.rewriting import Rewriting, rewritten
 
 _ARTICLES = frozenset("a an the its his her their".split())
 _PRONOUNS = frozenset(

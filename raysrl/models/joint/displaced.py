@@ -16,8 +16,8 @@ from raysrl.core.annotation import (
     with_frames,
     words_of,
 )
+from raysrl.core.rewriting import Rewriting
 from raysrl.models.joint.clauses import is_plain, is_plural, plain_object, recast, third_person
-from raysrl.models.joint.rewriting import Rewriting
 
 # The words that are added around a clause. All are model-written, and get no labels.
 _TRANSITIVE_VERBS = (

@@ -92,7 +92,10 @@ class _Carrier:
                 kept[0],
                 kept[-1] + 1,
                 None if argument.head is None else self._places.get(argument.head),
+                definition=argument.definition,
                 score=argument.score,
+                proto_roles=argument.proto_roles,
+                proto_ratings=argument.proto_ratings,
             )
             for argument in frame.arguments
             if (kept := self._kept(range(argument.start, argument.end)))
