@@ -21,7 +21,7 @@ from raysrl.annotations.corpus.splits import load_split
 from raysrl.annotations.metrics.counts import Counts, precision_recall_f1, tally
 from raysrl.api import locate
 from raysrl.core.annotation import NUMBERED_ROLES, Sentence, words_of
-from raysrl.events import triples_in
+from raysrl.events import has_ratings, views_by_sentence
 from raysrl.events.participants.conjuncts import conjuncts_of
 from raysrl.events.participants.tree import Tree
 
@@ -78,9 +78,10 @@ def carb_rows(labeler: raysrl.Labeler, split: str, mirror: str | None) -> list[s
 
 
 def _extractions(sentence: Sentence) -> list[Extraction]:
+    (views,) = views_by_sentence([sentence], {}, has_ratings([sentence]))
     return [
         Extraction(t.relation, [t.subject, *filter(None, [t.object]), *t.modifiers], t.score)
-        for t in triples_in(sentence)
+        for t in views.triples
     ]
 
 

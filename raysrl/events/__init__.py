@@ -1,7 +1,7 @@
 """Who did what to whom, and whether it happened: a pure function of sentences and the lexicon."""
 
 from raysrl.events.event import Event, Participant, events_by_sentence, events_in, has_ratings
-from raysrl.events.triples.triple import Triple, triples_in, views_by_sentence
+from raysrl.events.triples.triple import Triple, views_by_sentence
 
 __all__ = [
     "Event",
@@ -10,6 +10,5 @@ __all__ = [
     "events_by_sentence",
     "events_in",
     "has_ratings",
-    "triples_in",
     "views_by_sentence",
 ]

@@ -2,6 +2,7 @@
 
 from raysrl.core.annotation import Argument, Sentence, Syntax, argument_over
 from raysrl.events.clauses import Clause
+from raysrl.events.participants.tree import Tree
 
 _HELPING = ("cop", "aux", "aux:pass")
 
@@ -10,13 +11,6 @@ def node_of(syntax: Syntax, clause: Clause) -> int:
     """The word that stands for the clause in the tree. A copula hangs on the word after it."""
     anchor = clause.anchor
     return syntax.parents[anchor] if syntax.relations[anchor] in _HELPING else anchor
-
-
-def marker_of(syntax: Syntax, clause: Clause) -> int:
-    """The conjunction that opens the clause, or -1."""
-    node = node_of(syntax, clause)
-    marks = (i for i in range(node) if syntax.parents[i] == node and syntax.relations[i] == "mark")
-    return next(marks, -1)
 
 
 def clause_at(syntax: Syntax, clauses: list[Clause], node: int) -> Clause | None:
@@ -44,22 +38,17 @@ def governor_of(syntax: Syntax, clauses: list[Clause], clause: Clause) -> Clause
     return None
 
 
-def subtree(syntax: Syntax, node: int) -> tuple[int, int]:
+def subtree(sentence: Sentence, node: int) -> tuple[int, int]:
     """Where the word's phrase starts and ends, without the punctuation around it."""
-    parents, relations = syntax.parents, syntax.relations
-    start = end = node
-    while start in parents[:start]:
-        start = parents.index(start)
-    backwards, last = parents[::-1], len(parents) - 1
-    while end in parents[end:]:
-        end = last - backwards.index(end)
-    while start < node and relations[start] == "punct":
+    tree = Tree(sentence)
+    start, end = tree.first_under(node), tree.end_under(node)
+    while start < node and tree.relations[start] == "punct":
         start += 1
-    while end > node and relations[end] == "punct":
+    while end - 1 > node and tree.relations[end - 1] == "punct":
         end -= 1
-    return start, end + 1
+    return start, end
 
 
 def phrase_of(sentence: Sentence, syntax: Syntax, clause: Clause, role: str) -> Argument:
     """The clause as the argument that the frame above it lacks."""
-    return argument_over(sentence, role, *subtree(syntax, node_of(syntax, clause)), clause.anchor)
+    return argument_over(sentence, role, *subtree(sentence, node_of(syntax, clause)), clause.anchor)

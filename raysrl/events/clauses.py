@@ -69,6 +69,10 @@ class Clause:
     stance: Stance | None = None
 
     @property
+    def is_duty(self) -> bool:
+        return self.stance is not None and self.stance.status == "required"
+
+    @property
     def first_conjunct(self) -> "Clause":
         """The first of the verbs that it is joined to, or itself."""
         clause = self

@@ -36,16 +36,12 @@ _MOST_CHARACTERS, _MOST_OTHERS = 44, 3
 def sentence_list(sentences: Iterable[tuple[Sentence, Views]], lexicon: Lexicon) -> Iterator[str]:
     yield '<div class="sentences">'
     for sentence, (events, triples) in sentences:
-        yield events_block(sentence, events, lexicon, triples=triples)
+        yield events_block(sentence, events, lexicon, triples)
     yield "</div>"
 
 
 def events_block(
-    sentence: Sentence,
-    events: Sequence[Event],
-    lexicon: Lexicon,
-    origin: str = "",
-    triples: Sequence[Triple] = (),
+    sentence: Sentence, events: Sequence[Event], lexicon: Lexicon, triples: Sequence[Triple]
 ) -> str:
     lines = "".join(
         f'<details class="event"><summary>{" ".join(_parts(event, lexicon))}</summary>'
@@ -54,7 +50,7 @@ def events_block(
         for event in events
     )
     reason = "No events." if sentence.english else "Not English, so not labelled."
-    return sentence_block(sentence, (lines or faint(reason)) + _triples_table(triples), origin)
+    return sentence_block(sentence, (lines or faint(reason)) + _triples_table(triples))
 
 
 def _triples_table(triples: Sequence[Triple]) -> str:

@@ -7,7 +7,7 @@ from raysrl.events.clauses import NUMBERED, Clause
 from raysrl.events.participants.spans import noun_range
 from raysrl.events.participants.tree import COMMON, PROPER, Tree
 from raysrl.events.status.complements import bearer_of_duty
-from raysrl.events.status.stance import FACT, status_of
+from raysrl.events.status.stance import FACT
 
 # The role that a support verb's subject has in the noun: "launched an attack", "underwent tests".
 _SUPPORT_VERBS = {
@@ -72,15 +72,14 @@ def _from_support_verb(noun: Clause) -> Argument | None:
 
 
 def _from_duty(clause: Clause) -> Argument | None:
-    is_duty = clause.stance and status_of(clause.stance) == "required"
-    bearer = bearer_of_duty(clause) if is_duty else None
+    bearer = bearer_of_duty(clause) if clause.is_duty else None
     return bearer and replace(bearer, role="ARG0", definition=None)
 
 
 def _object_of_duty(tree: Tree, clause: Clause) -> Argument | None:
     """What must be acted on. Frames often drop the long objects of legal text."""
-    verb, is_duty = clause.anchor, clause.stance and status_of(clause.stance) == "required"
-    if not is_duty or tree.sentence.syntax is None or clause.verb is not clause.frame:
+    verb = clause.anchor
+    if not clause.is_duty or tree.sentence.syntax is None or clause.verb is not clause.frame:
         return None
     noun = tree.child(verb, "obj", verb)
     if noun is None and tree.word(verb + 1) == "with":

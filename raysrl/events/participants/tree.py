@@ -54,8 +54,9 @@ class Tree:
 
     def end_under(self, head: int, end: int | None = None) -> int:
         """Where the subtree ends, at `end` or earlier."""
-        while later := self.children(head, head + 1, end):
-            head = later[-1]
+        backwards = self.parents[:end][::-1]
+        while head in self.parents[head + 1 : end]:
+            head = len(backwards) - 1 - backwards.index(head)
         return head + 1
 
     def head_of(self, start: int, end: int, marked: int | None) -> int:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from raysrl.core.annotation import Argument, Sentence
 from raysrl.events import arcs
 from raysrl.events.clauses import HOLDING, NON_FINITE, Clause, describes, is_head_of
-from raysrl.events.participants.tree import VERBS
+from raysrl.events.participants.tree import VERBS, Tree
 from raysrl.events.status import descriptions
 from raysrl.events.status.adjuncts import TIMES, of_adjunct
 from raysrl.events.status.complements import (
@@ -177,10 +177,6 @@ def _only_gives_a_use(words: list[str], clause: Clause) -> bool:
     return is_use and clause.governor is not None and clause.governor.stance is FACT
 
 
-def _is_a_duty(clause: Clause) -> bool:
-    return clause.stance is not None and clause.stance.status == "required"
-
-
 def _unattached(sentence: Sentence, words: list[str], clause: Clause, holder: Clause) -> Stance:
     """For an infinitive or a gerund that no argument holds. `holder` is the nearest verb."""
     if clause.form == "infinitive" and not holder.clausal and holder.anchor < clause.anchor:
@@ -259,7 +255,7 @@ def _of_complement(
         and any(a.role == "ARG1" != phrase.role for a in holder.arguments)
     ):
         # Beside an object, an infinitive mostly gives a purpose: "raised money to build it".
-        outer = FACT if _is_a_duty(holder) else outer
+        outer = FACT if holder.is_duty else outer
         return embedded(outer, INTENDED, sentence.tokens[clause.before].text)
     return under_word(sentence, words, signature, index, outer, holder)
 
@@ -273,7 +269,8 @@ def _after_word(
     else:
         marker = min(clause.anchor, clause.arguments[0].start if clause.arguments else 0) - 1
         if words[marker] != "that" and sentence.syntax:
-            marker = arcs.marker_of(sentence.syntax, clause)
+            node = arcs.node_of(sentence.syntax, clause)
+            marker = Tree(sentence).child(node, "mark", 0, node) or -1
         if marker < 1 or words[marker] != "that":
             return None
     has_marker = marker > 0 and (words[marker] in PREPOSITIONS or words[marker] == "that")
@@ -288,7 +285,7 @@ def _after_word(
             index = parent
         elif relation == "acl:relcl" and not signature_of("that", words[index]):
             return None
-        elif relation == "acl:relcl" and parent > marker and _is_a_duty(holder):
+        elif relation == "acl:relcl" and parent > marker and holder.is_duty:
             # In "must ensure that the code you *write* is safe", writing is no duty.
             return embedded(FACT, SUPPOSED, None)
     elif clause.form == "infinitive" and sentence.syntax:

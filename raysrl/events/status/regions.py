@@ -175,7 +175,7 @@ def _adverbial_clause(
     if head < body or syntax.relations[head] != "advcl":
         return None
     modified = arcs.clause_at(syntax, clauses, syntax.parents[head])
-    return (arcs.subtree(syntax, head)[1], modified) if modified else None
+    return (arcs.subtree(sentence, head)[1], modified) if modified else None
 
 
 def _guessed_end(words: list[str], clauses: list[Clause], start: int, body: int) -> int:

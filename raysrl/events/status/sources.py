@@ -171,10 +171,10 @@ def asides_of(
         anchor = clause.anchor
         if syntax.relations[anchor] != "parataxis" or not _reports(clause, words):
             continue
-        start, end = arcs.subtree(syntax, anchor)
+        start, end = arcs.subtree(sentence, anchor)
         # With anything after its verb, it is a statement of its own.
         if end == anchor + 1:
-            first, last = arcs.subtree(syntax, syntax.parents[anchor])
+            first, last = arcs.subtree(sentence, syntax.parents[anchor])
             cue, speaker = sentence.tokens[anchor].text, speaker_of(sentence, clause)
             sources += [Source(first, start, cue, speaker), Source(end, last, cue, speaker)]
     return sources

@@ -60,7 +60,7 @@ def parts_of(tree: Tree, clause: Clause, min_score: float) -> list[Part]:
     parts.sort(key=lambda part: part.start)
     # The frames may give a noun one role, and its "in which" another.
     for noun, relative in pairwise(tuple(parts)):
-        if relative.is_relative != noun.is_relative and _overlap(noun, relative):
+        if relative.is_relative != noun.is_relative and relative.start < noun.phrases[-1].end:
             noun.preposition = noun.preposition or relative.preposition
             parts.remove(relative)
     return parts
@@ -85,10 +85,6 @@ def _are_apart(tree: Tree, clause: Clause, spans: Sequence[Argument]) -> bool:
     is_preposition = last.end - last.start == 1 and tree.tags[last.start] in ("IN", "TO", "RP")
     has_agent = first.role != "ARG0" and any(a.role == "ARG0" for a in clause.arguments)
     return is_around and not is_preposition and (not has_agent or is_passive(tree, clause))
-
-
-def _overlap(first: Part, second: Part) -> bool:
-    return second.start < first.phrases[-1].end
 
 
 def parts_from_parse(tree: Tree, clause: Clause) -> list[Part]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from raysrl.core.annotation import Sentence
 from raysrl.core.lexicon import Lexicon
 from raysrl.events.clauses import NUMBERED
-from raysrl.events.event import Event, analysed_clauses, events_of, has_ratings
+from raysrl.events.event import Event, analysed_clauses, events_of
 from raysrl.events.participants.completing import is_passive
 from raysrl.events.participants.conjuncts import Phrase
 from raysrl.events.participants.names import MUTUAL
@@ -63,11 +63,6 @@ def views_by_sentence(
         views = events_and_triples(sentence, index, lexicon, min_score, is_rated, count)
         count += len(views.events)
         yield views
-
-
-def triples_in(sentence: Sentence, index: int = 0, lexicon: Lexicon | None = None) -> list[Triple]:
-    """The triples of one sentence, of every status."""
-    return events_and_triples(sentence, index, lexicon or {}, 0, has_ratings([sentence]), 0).triples
 
 
 def events_and_triples(
