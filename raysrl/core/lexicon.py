@@ -67,31 +67,34 @@ _MODIFIER_DEFINITIONS = {
     "ARGM-REC": "refers back to another argument",
     "ARGM-TMP": "when",
 }
-# PropBank's function tags, which modifiers share: ARGM-MNR is a manner.
-_FUNCTION_NAMES = {
-    "ADJ": "description",
-    "ADV": "circumstance",
+# A model reads these words for a role's function tag, so stored weights depend on them.
+FUNCTION_WORDS = {
     "CAU": "cause",
     "COM": "companion",
-    "CXN": "construction",
     "DIR": "direction",
-    "DIS": "discourse",
     "EXT": "extent",
     "GOL": "goal",
     "LOC": "location",
-    "LVB": "light_verb",
     "MNR": "manner",
-    "MOD": "modal",
-    "NEG": "negation",
     "PAG": "agent",
-    "PNC": "purpose",
     "PPT": "patient",
     "PRD": "attribute",
     "PRP": "purpose",
-    "PRR": "predicate",
-    "REC": "reciprocal",
     "SRC": "source",
     "TMP": "time",
+}
+# PropBank's function tags, which modifiers share: ARGM-MNR is a manner.
+_FUNCTION_NAMES = FUNCTION_WORDS | {
+    "ADJ": "description",
+    "ADV": "circumstance",
+    "CXN": "construction",
+    "DIS": "discourse",
+    "LVB": "light_verb",
+    "MOD": "modal",
+    "NEG": "negation",
+    "PNC": "purpose",
+    "PRR": "predicate",
+    "REC": "reciprocal",
 }
 
 

@@ -8,13 +8,12 @@ from torch.nn.parallel import DistributedDataParallel
 
 from raysrl.inference.torch_engine import prepare_device
 from raysrl.models.contract import Learner
-from raysrl.models.layers.attention import quicken_attention
+from raysrl.models.layers.attention import quicken_attention, trust_padding_masks
 from raysrl.models.layers.encoder import freeze_below, layers_of
 from raysrl.models.layers.precision import has_bf16
 from raysrl.training.cpu import keep_freed_memory, quicken_dropout
 from raysrl.training.feeding import Step
 from raysrl.training.frozen import FrozenCache
-from raysrl.training.gpu import trust_padding_masks
 from raysrl.training.optimiser import make_optimiser
 from raysrl.training.pruning import plan_pruning
 from raysrl.training.ranks import Ranks
@@ -28,6 +27,7 @@ class Stepper:
         self._recipe, self._steps, self._device = recipe, steps, device
         self._bf16 = recipe.precision == "bf16" or (recipe.precision == "auto" and has_bf16(device))
         self._ranks, self._encoder = Ranks.here(), learner.encoder
+        self._is_fixed_below = bool(recipe.freeze_layers and recipe.freeze_embeddings)
         self._cache: FrozenCache | None = None
         self._prunings = plan_pruning(recipe, learner.encoder)
         prepare_device(device)
@@ -83,10 +83,6 @@ class Stepper:
         warmup = max(1.0, self._recipe.warmup * self._steps)
         fallen = (self._steps - step + 1) / (self._steps - warmup + 1)
         return min(step / warmup, fallen if self._recipe.schedule == "linear" else 1)
-
-    @property
-    def _is_fixed_below(self) -> bool:
-        return bool(self._recipe.freeze_layers and self._recipe.freeze_embeddings)
 
     def _prepare_encoder(self) -> None:
         recipe, encoder, on_cpu = self._recipe, self._encoder, self._device.type == "cpu"

@@ -26,8 +26,8 @@ class Window(NamedTuple):
 class Windows(NamedTuple):
     """A batch's windows. Word `w` has the `pieces` from `starts[w]`.
 
-    Each window shows the words from its `lefts` up to its `rights`, and gives a vector to those
-    from its `firsts` up to its `lasts`. `lengths` count its special pieces too.
+    Each window shows the words from its `lefts` on, and gives a vector to those from its `firsts`
+    up to its `lasts`. `lengths` count its special pieces too.
     """
 
     pieces: np.ndarray
@@ -35,7 +35,6 @@ class Windows(NamedTuple):
     lefts: np.ndarray
     firsts: np.ndarray
     lasts: np.ndarray
-    rights: np.ndarray
     lengths: np.ndarray
 
 
@@ -97,7 +96,7 @@ class PieceCutter:
             plans.append(begin + np.array(list(self._plan(starts[begin : end + 1].tolist()))))
         lefts, firsts, lasts, rights = np.concatenate(plans).T
         lengths = starts[rights] - starts[lefts] + len(self.prefix) + len(self.suffix)
-        return Windows(pieces, starts, lefts, firsts, lasts, rights, lengths)
+        return Windows(pieces, starts, lefts, firsts, lasts, lengths)
 
     def stack(
         self, windows: Windows, chosen: np.ndarray

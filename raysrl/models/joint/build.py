@@ -106,7 +106,7 @@ class JointBuilder(Builder[JointConfig, JointSpec, JointNetwork]):
         elif spec.definition_space:
             space = safetensors.numpy.load(spec.definition_space)
             encoder = load_encoder(config.definition_encoder or config.encoder)
-            vectors = encode_more(texts, encoder, spec.constants.steps_per_unit, **space)
+            vectors = encode_more(texts, encoder, space, spec.constants.steps_per_unit)
         else:
             raise RaysrlError(f"frames: this model has no {DEFINITION_SPACE}; train it with frames")
         inventory, sizes = extend_inventory(spec.inventory, added), TableSizes(**spec.table_sizes)

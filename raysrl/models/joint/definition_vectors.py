@@ -11,6 +11,7 @@ import torch
 from safetensors.numpy import load_file, save_file
 
 from raysrl.models.batching.pieces import PieceCutter, stack_windows
+from raysrl.models.contract import Arrays
 from raysrl.models.joint.spec import Constants
 from raysrl.models.layers.attention import quicken_attention
 from raysrl.models.layers.encoder import Encoder
@@ -41,13 +42,9 @@ def encode_definitions(
 
 
 def encode_more(
-    texts: Sequence[str],
-    encoder: Encoder,
-    steps_per_unit: float,
-    mean: np.ndarray,
-    axes: np.ndarray,
+    texts: Sequence[str], encoder: Encoder, space: Arrays, steps_per_unit: float
 ) -> np.ndarray:
-    return _project(_pool(texts, encoder), mean, axes, steps_per_unit)
+    return _project(_pool(texts, encoder), space, steps_per_unit)
 
 
 @torch.no_grad()
@@ -80,15 +77,10 @@ def _fit(pooled: np.ndarray, width: int) -> dict[str, np.ndarray]:
     variances, axes = variances[::-1][:width], axes[:, ::-1][:, :width]
     axes = axes / np.sqrt(np.maximum(variances, max(1e-4 * variances[0], 1e-12)))
     axes = np.ascontiguousarray(np.pad(axes, [(0, 0), (0, width - axes.shape[1])]))
-    return {
-        "vectors": _project(pooled, mean, axes, Constants().steps_per_unit),
-        "mean": mean,
-        "axes": axes,
-    }
+    space = {"mean": mean, "axes": axes}
+    return {"vectors": _project(pooled, space, Constants().steps_per_unit), **space}
 
 
-def _project(
-    pooled: np.ndarray, mean: np.ndarray, axes: np.ndarray, steps_per_unit: float
-) -> np.ndarray:
-    steps = np.rint((pooled - mean) @ axes * steps_per_unit)
+def _project(pooled: np.ndarray, space: Arrays, steps_per_unit: float) -> np.ndarray:
+    steps = np.rint((pooled - space["mean"]) @ space["axes"] * steps_per_unit)
     return np.ascontiguousarray(np.clip(steps, -127, 127), np.int8)

@@ -10,12 +10,10 @@ from raysrl.core.annotation import Kind
 from raysrl.core.columns import bounds_of, owners_of
 from raysrl.models.contract import Arrays
 from raysrl.models.engine import mirror_of
-from raysrl.models.joint.spec import Constants
 from raysrl.models.senses.inventory import FEATURE_COUNT, Candidate, SenseInventory
 
 MARKS = 3
 _PREDICATE_MARK, _PARTICLE_MARK = 1, 2
-_MAX_OFFSET = Constants().max_offset
 
 
 class Query(NamedTuple):
@@ -85,7 +83,7 @@ def query_for(
     return Query(row, start, end, sense, [sentence.start + word for word in particles])
 
 
-def role_inputs(queries: Sequence[Query], max_offset: int = _MAX_OFFSET) -> Arrays:
+def role_inputs(queries: Sequence[Query], max_offset: int) -> Arrays:
     predicates, starts, ends, senses = np.array([query[:4] for query in queries], np.int64).T.copy()
     particles, reach = [query.particles for query in queries], int(ends.max())
     return Queries.around(predicates, (starts, ends), senses, particles, reach).inputs(max_offset)

@@ -1,34 +1,18 @@
 """The tables from which `joint` reads each sense's and role's definition vector."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from raysrl.core.annotation import NUMBERED_ROLES
-from raysrl.core.lexicon import Lexicon, Role, Roleset
+from raysrl.core.lexicon import FUNCTION_WORDS, Lexicon, Role, Roleset
 from raysrl.models.senses.inventory import SenseInventory
 
 STORED_AS = "senses.definitions."
 
-_FUNCTION_WORDS = {
-    "CAU": "cause",
-    "COM": "companion",
-    "DIR": "direction",
-    "EXT": "extent",
-    "GOL": "goal",
-    "LOC": "location",
-    "MNR": "manner",
-    "PAG": "agent",
-    "PPT": "patient",
-    "PRD": "attribute",
-    "PRP": "purpose",
-    "SRC": "source",
-    "TMP": "time",
-}
-
 
 def definition_texts(lexicon: Lexicon) -> list[str]:
-    rolesets = [variant for roleset in lexicon.values() for _, variant in _with_namesakes(roleset)]
+    rolesets = [r for first in lexicon.values() for r in (first, *first.namesakes.values())]
     return sorted(
         {_sense_text(roleset) for roleset in rolesets}
         | {_role_text(role) for roleset in rolesets for role in roleset.roles.values()}
@@ -47,9 +31,8 @@ def point_at_definitions(
     rows = {text: row for row, text in enumerate(texts, first_row)}
     for sense, first in lexicon.items():
         numbers = {"": inventory.numbers[sense], **inventory.namesakes.get(sense, {})}
-        rolesets = dict(_with_namesakes(first))
         for word_class, number in numbers.items():
-            roleset = rolesets.get(word_class, first)
+            roleset = first.namesakes.get(word_class, first)
             of_sense[number] = rows[_sense_text(roleset)]
             of_roles[number] = [
                 rows[_role_text(roleset.roles[label])] if label in roleset.roles else 0
@@ -57,14 +40,9 @@ def point_at_definitions(
             ]
 
 
-def _with_namesakes(roleset: Roleset) -> Iterator[tuple[str, Roleset]]:
-    yield "", roleset
-    yield from roleset.namesakes.items()
-
-
 def _sense_text(roleset: Roleset) -> str:
     return f"{roleset.id.rpartition('.')[0].replace('_', ' ')}: {roleset.definition}".lower()
 
 
 def _role_text(role: Role) -> str:
-    return f"{_FUNCTION_WORDS.get(role.function, 'other')}: {role.definition}".lower()
+    return f"{FUNCTION_WORDS.get(role.function, 'other')}: {role.definition}".lower()

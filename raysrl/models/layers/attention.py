@@ -1,4 +1,7 @@
-"""Attention under a CPU's autocast, where torch's own is slower than all the rest of a step."""
+"""An encoder's attention in training, made quicker without changing what it learns."""
+
+from collections.abc import Callable
+from typing import Any
 
 import torch
 import transformers
@@ -9,7 +12,6 @@ from transformers.masking_utils import sdpa_mask
 
 from raysrl.models.layers.dropout import quick_dropout
 
-_NAME = "raysrl_cpu_attention"
 _HIDDEN_SCORE = -1e30
 
 
@@ -22,7 +24,7 @@ def attend(
     scale: float | None = None,
 ) -> Tensor:
     """`scaled_dot_product_attention`, with the products in bf16 and the softmax in fp32."""
-    if not _is_bf16_on_cpu(query):
+    if query.device.type != "cpu" or not torch.is_autocast_enabled("cpu"):
         return functional.scaled_dot_product_attention(
             query, key, value, mask, dropout, scale=scale
         )
@@ -34,11 +36,20 @@ def attend(
 
 
 def quicken_attention(encoder: transformers.PreTrainedModel) -> None:
-    """Makes a Hugging Face encoder use `attend`."""
+    """Uses `attend`. Under a CPU's autocast, torch's own is slower than all the rest of a step."""
+    _replace_sdpa(encoder, "raysrl_cpu_attention", _encoder_attention, sdpa_mask)
+
+
+def trust_padding_masks(encoder: transformers.PreTrainedModel) -> None:
+    """Stops Transformers reading each mask off a GPU to see if it hides anything. Ours all do."""
+    _replace_sdpa(encoder, "raysrl_trusting_attention", sdpa_attention_forward, _trusted_mask)
+
+
+def _replace_sdpa(encoder: Any, name: str, attention: Callable, mask: Callable) -> None:
     if encoder.config._attn_implementation == "sdpa":
-        transformers.AttentionInterface.register(_NAME, _encoder_attention)
-        transformers.AttentionMaskInterface.register(_NAME, sdpa_mask)
-        encoder.set_attn_implementation(_NAME)
+        transformers.AttentionInterface.register(name, attention)
+        transformers.AttentionMaskInterface.register(name, mask)
+        encoder.set_attn_implementation(name)
 
 
 def _encoder_attention(
@@ -64,5 +75,7 @@ def _encoder_attention(
         return sdpa_attention_forward(module, *in_fp32, attention_mask, dropout, scaling, **options)
 
 
-def _is_bf16_on_cpu(values: Tensor) -> bool:
-    return values.device.type == "cpu" and torch.is_autocast_enabled("cpu")
+def _trusted_mask(**arguments: Any) -> Any:
+    if arguments.get("attention_mask") is not None:
+        arguments |= {"allow_is_bidirectional_skip": False, "allow_is_causal_skip": False}
+    return sdpa_mask(**arguments)

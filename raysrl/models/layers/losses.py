@@ -7,11 +7,10 @@ from torch.nn import functional
 from raysrl.models.contract import UNKNOWN
 
 
-def tag_loss(log_probabilities: Tensor, answers: Tensor, weights: Tensor | None = None) -> Tensor:
-    losses = functional.nll_loss(
+def tag_loss(log_probabilities: Tensor, answers: Tensor) -> Tensor:
+    return functional.nll_loss(
         log_probabilities.flatten(0, -2), answers.flatten(), ignore_index=UNKNOWN, reduction="none"
-    )
-    return (losses if weights is None else losses * weights.flatten()).sum()
+    ).sum()
 
 
 def head_loss(scores: Tensor, headed: Tensor) -> Tensor:

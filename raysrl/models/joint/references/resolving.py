@@ -1,6 +1,7 @@
 """The document step that gives each pronoun its reference. Needs no torch."""
 
 from collections.abc import Callable, Iterator
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -167,7 +168,7 @@ def _by_name(chances: _Chances) -> _Chances:
         return chances
     totals: list[float] = []
     nouns: list[_Noun] = []
-    for chance, noun in sorted(chances, key=_chance, reverse=True):
+    for chance, noun in sorted(chances, key=itemgetter(0), reverse=True):
         for index, known in enumerate(nouns):
             if noun.spelling <= known.spelling or noun.spelling >= known.spelling:
                 totals[index] += chance
@@ -177,8 +178,4 @@ def _by_name(chances: _Chances) -> _Chances:
         else:
             totals.append(chance)
             nouns.append(noun)
-    return sorted(zip(totals, nouns, strict=True), key=_chance, reverse=True)[:_NOUNS_KEPT]
-
-
-def _chance(option: tuple[float, _Noun]) -> float:
-    return option[0]
+    return sorted(zip(totals, nouns, strict=True), key=itemgetter(0), reverse=True)[:_NOUNS_KEPT]
