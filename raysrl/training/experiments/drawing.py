@@ -3,7 +3,7 @@
 import io
 import re
 import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -18,8 +18,8 @@ class Mean(NamedTuple):
         return f"{self.value:.{places}f}{error}"
 
 
-def mean_with_error(values: Sequence[float]) -> Mean | None:
-    if not values:
+def mean_with_error(scores: Iterable[float | None]) -> Mean | None:
+    if not (values := [score for score in scores if score is not None]):
         return None
     error = statistics.stdev(values) / len(values) ** 0.5 if len(values) > 1 else None
     return Mean(statistics.fmean(values), error)

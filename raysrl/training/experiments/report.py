@@ -71,7 +71,7 @@ def _course(history: History) -> dict[str, float]:
 
 
 def _mean(seeds: Sequence[Mapping[str, float]], score: str) -> Mean | None:
-    return mean_with_error([scores[score] for scores in seeds if score in scores])
+    return mean_with_error(scores.get(score) for scores in seeds)
 
 
 def _markdown(table: Table, rows: Rows) -> str:

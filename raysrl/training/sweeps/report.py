@@ -16,7 +16,7 @@ def report_files(space: Space, curves: Sequence[Curve], notes: Sequence[str]) ->
         rows = [
             [
                 f"{value:g}",
-                str(mean) if (mean := mean_with_error(_found(scores))) else "",
+                str(mean_with_error(scores) or ""),
                 ", ".join(["chosen"] * (value == curve.winner) + ["failed"] * (None in scores)),
             ]
             for value, scores in sorted(curve.scores.items())
@@ -26,14 +26,10 @@ def report_files(space: Space, curves: Sequence[Curve], notes: Sequence[str]) ->
     return {REPORT: ("\n\n".join(parts) + "\n").encode(), PLOT: _plot(space, curves)}
 
 
-def _found(scores: Sequence[float | None]) -> list[float]:
-    return [score for score in scores if score is not None]
-
-
 def _plot(space: Space, curves: Sequence[Curve]) -> bytes:
     with svg_figure(len(curves)) as (_, panels, drawn):
         for panel, (field, scores, winner) in zip(panels, curves, strict=True):
-            means = {value: mean_with_error(_found(runs)) for value, runs in sorted(scores.items())}
+            means = {value: mean_with_error(runs) for value, runs in sorted(scores.items())}
             points = [(v, m.value, m.standard_error or 0) for v, m in means.items() if m]
             if points:
                 line = "-" if space.method == "binary" else "none"

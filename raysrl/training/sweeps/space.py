@@ -12,7 +12,7 @@ from raysrl.annotations.metrics.summary import MEASURES
 from raysrl.core.errors import RaysrlError
 from raysrl.training.checkpoint import CHOSEN_BY
 from raysrl.training.recipe import Recipe, recipe_with
-from raysrl.training.settings import load_settings, put, split_override, validated
+from raysrl.training.settings import dotted, load_settings, put, split_override, validated
 from raysrl.training.site import site_placement
 
 _PACKAGE = Path(__file__).parents[2]
@@ -105,13 +105,8 @@ class Space(BaseModel):
 
     def starting_values(self) -> dict[str, Any]:
         """The recipe's value of each field, which it keeps until it is searched."""
-        settings = self.recipe_at({}).model_dump()
-        return {key: _look_up(settings, key) for key in self.search}
-
-
-def _look_up(settings: dict[str, Any], key: str) -> Any:
-    section, dot, name = key.partition(".")
-    return settings[section].get(name) if dot else settings[key]
+        settings = dict(dotted(self.recipe_at({}).model_dump()))
+        return {key: settings.get(key) for key in self.search}
 
 
 def load_space(name_or_path: str, overrides: Sequence[str] = ()) -> Space:

@@ -33,6 +33,12 @@ def test_the_built_in_spaces_load_and_take_overrides():
     assert space.recipe_at({}).model.width == 64
 
 
+def test_a_field_within_a_section_keeps_its_value_until_it_is_searched():
+    field = "silver.references.labelled"
+    space = load_space("dropout", [f"{field}=0.5", f"search.{field}={{low: 0.1, high: 1}}"])
+    assert space.recipe_at(space.starting_values()).silver.references == {"labelled": 0.5}
+
+
 def test_a_sweep_goes_under_the_sites_storage_and_heeds_its_gpus(monkeypatch, tmp_path):
     monkeypatch.setenv("RAYSRL_TRAIN_OVERRIDES", "storage=shared gpus_per_worker=0 epochs=99")
     space = load_space("smoke")
