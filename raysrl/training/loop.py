@@ -163,6 +163,8 @@ class Training:
 
     def _score_round(self, phase: int) -> None:
         totals, started = self._totals, time.monotonic()
+        # Rounds are ranked by how far they are pruned, so the weights must be pruned that far.
+        self._stepper.prune(totals.step)
         most_pruned = max(self._recipe.prune, self._recipe.prune_heads)
         metrics = {
             "epoch": self._plan[len(self._history)].epoch,

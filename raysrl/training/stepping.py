@@ -68,10 +68,13 @@ class Stepper:
             group["lr"] = self._rate_at(step.number) * group["peak"]
         self.optimiser.step()
         self.optimiser.zero_grad()
-        is_last = step.number == self._steps
-        if is_last or step.number % _STEPS_BETWEEN_PRUNING == 0:
-            for pruning in self._prunings:
-                pruning.apply(self.optimiser, step.number / self._steps)
+        if step.number % _STEPS_BETWEEN_PRUNING == 0:
+            self.prune(step.number)
+
+    def prune(self, step: int) -> None:
+        """Prune as far as the schedule has come by that step."""
+        for pruning in self._prunings:
+            pruning.apply(self.optimiser, step / self._steps)
 
     def collect_loss(self) -> float:
         """The loss since it was last collected. This waits for the device."""

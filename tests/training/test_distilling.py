@@ -167,7 +167,7 @@ def test_what_is_under_the_floor_is_masked_and_never_negative(batcher):
 
     doubted = batch_of(taught(0.4, 0.9, 0.9))
     assert doubted["kinds"]["chances"].sum(1).tolist() == [1, 1, 0, 1, 1, 1]
-    assert doubted.keys() == {"words", "kinds"}
+    assert doubted.keys() == {"pass 0", "words", "kinds"}
 
     partly = batch_of(taught(0.9, 0.8, 0.4))
     (allowed,) = partly["role_targets"]["allowed"]

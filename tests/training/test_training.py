@@ -58,6 +58,16 @@ def test_pruning_shrinks_the_bundle(toy_model):
     assert_engines_agree(bundle)
 
 
+def test_each_scored_round_is_pruned_as_far_as_its_metrics_say():
+    training, _ = smoke_training("epochs=4", "prune=0.5", "sample=40", "dev_sample=10")
+    for checkpoint in training.epochs():
+        (weight,) = (
+            w for n, w in checkpoint.weights.items() if n.endswith("0.output.dense.weight")
+        )
+        dead = 1 - weight.any(0).float().mean().item()
+        assert dead == pytest.approx(checkpoint.history[-1]["pruned"], abs=0.01)
+
+
 def test_pruned_heads_run_on_every_engine_and_train_on_in_int8(tmp_path):
     def encoder_of(bundle):
         tensors = safetensors.numpy.load(bundle.files[WEIGHTS])
