@@ -24,6 +24,7 @@ _GRAMMATICAL_ROLES = frozenset({"ARGM-NEG", "ARGM-MOD", "ARGM-LVB"})
 _SIGNS = NEGATIVE_WORDS | STANCE_WORDS
 # A model that leaves this many verbs unrated rates none.
 _UNRATED_VERBS = 20
+_NO_LEXICON: Lexicon = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,8 +79,7 @@ class _RoleNames(threading.local):
     lexicon: Lexicon | None = None
 
     def of(self, lexicon: Lexicon) -> dict[object, str]:
-        # Any two empty lexicons give the same names.
-        if lexicon is not self.lexicon and (lexicon or self.lexicon != {}):
+        if lexicon is not self.lexicon:
             self.lexicon, self.names = lexicon, dict[object, str]()
         return self.names
 
@@ -114,7 +114,7 @@ def events_by_sentence(
 def events_in(
     sentence: Sentence,
     index: int = 0,
-    lexicon: Lexicon | None = None,
+    lexicon: Lexicon = _NO_LEXICON,
     min_score: float = 0,
     is_rated: bool | None = None,
     events_before: int = 0,
@@ -130,7 +130,7 @@ def events_in(
     if is_rated is None:
         is_rated = has_ratings([sentence])
     tree = Tree(sentence)
-    return events_of(tree, clauses, index, lexicon or {}, min_score, is_rated, events_before)
+    return events_of(tree, clauses, index, lexicon, min_score, is_rated, events_before)
 
 
 def events_by_predicate(sentence: Sentence, is_rated: bool) -> dict[int, Event]:
@@ -139,7 +139,7 @@ def events_by_predicate(sentence: Sentence, is_rated: bool) -> dict[int, Event]:
     A light verb has its noun's.
     """
     clauses = analysed_clauses(sentence)
-    events = events_of(Tree(sentence), clauses, 0, {}, math.inf, is_rated, 0)
+    events = events_of(Tree(sentence), clauses, 0, _NO_LEXICON, math.inf, is_rated, 0)
     return {
         word: event
         for clause, event in zip(clauses, events, strict=True)

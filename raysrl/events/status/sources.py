@@ -12,14 +12,14 @@ from raysrl.events.status.signatures import signature_of
 
 _SAYING = frozenset("said says say added adds told wrote explained reported".split())
 _VERSIONS = frozenset(
-    "view opinion words account accounts telling version estimation estimates reckoning dream "
-    "tells tell".split()
+    "view opinion words account accounts telling version estimation estimates reckoning "
+    "dream".split()
 )
 # These open a headline with a colon, or a sentence with "has it".
 _INFORMANTS = frozenset(
     "police sources officials prosecutors witnesses report study rumor rumour legend word".split()
 )
-SOURCE_WORDS = _SAYING | _INFORMANTS | _VERSIONS | {"according", "per", ":"}
+SOURCE_WORDS = _SAYING | _INFORMANTS | _VERSIONS | {"according", "per", "tells", "tell", ":"}
 _NOBODY = frozenset("some all most many one".split())
 _ENDS_A_SOURCE = frozenset({",", ".", ";", ":", "(", ")"})
 
