@@ -20,10 +20,10 @@ def built_in_names(folder: Path) -> list[str]:
 
 
 def find_settings(name_or_path: str, built_in: Path, what: str, beside: Path = Path()) -> Path:
-    names = built_in_names(built_in)
-    path = built_in / f"{name_or_path}.yaml" if name_or_path in names else beside / name_or_path
-    if not path.is_file():
-        known = ", ".join(names)
+    """A built-in file may be in `retired/`, where only files that users stored still name it."""
+    by_name = {path.stem: path for path in built_in.rglob("*.yaml")}
+    if not (path := by_name.get(name_or_path, beside / name_or_path)).is_file():
+        known = ", ".join(built_in_names(built_in))
         raise RaysrlError(f"{name_or_path}: no such file, and not a built-in {what} ({known})")
     return path
 

@@ -163,6 +163,13 @@ def test_a_student_learns_from_a_teachers_references(parser, resolver):
     assert answers(raysrl.load("student")([TEXT])[0]) == ANSWERS
 
 
+@pytest.mark.parametrize("dropout", [0, 0.2])
+def test_the_stages_take_their_dropout_from_their_own_recipe(resolver, dropout):
+    settings = "train_only=references", "train=stories-1", f"start_from={resolver}"
+    training, _ = smoke_training(*settings, *QUICK, f"model.dropout={dropout}")
+    assert bool(training._network.mentions.dropout.p) == bool(dropout)
+
+
 def test_the_loss_of_references_reaches_the_encoder(resolver):
     training, _ = smoke_training(f"start_from={resolver}", "train=[toy:train,stories-1]")
     learner = training._learner

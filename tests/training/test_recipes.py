@@ -17,6 +17,16 @@ def test_built_in_recipes_resolve_by_name_from_any_folder():
     assert {"base", "smoke", "starter", "zhang-acd"} <= set(names)
 
 
+def test_a_stored_recipe_may_extend_a_retired_one(tmp_path):
+    (tmp_path / "mine.yaml").write_text("extends: third-student\nseed: 5")
+    recipe = load_recipe("mine.yaml")
+    assert (recipe.start_from, recipe.epochs, recipe.seed) == ("second-student", 2, 5)
+    assert recipe.silver.data == ("silver", "second-silver")
+    with pytest.raises(RaysrlError, match="not a built-in recipe") as refusal:
+        load_recipe("other")
+    assert "third-student" not in str(refusal.value)
+
+
 def test_a_recipe_extends_another_beside_it(tmp_path):
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine/a.yaml").write_text("extends: smoke\nmodel: {width: 7}\nepochs: 9")

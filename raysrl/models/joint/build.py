@@ -197,8 +197,10 @@ class JointBuilder(Builder[JointConfig, JointSpec, JointNetwork]):
         """Adds the stages. Keeping the int8 scales keeps every other weight exactly."""
         if "syntax" not in (*layers, *spec.config.later_layers):
             raise RaysrlError("train_only: references need a parser, so train syntax too")
-        changed = config.model_dump(include={"reference_floor"}) | dict.fromkeys(layers, True)
-        kept = spec.config.model_copy(update=changed | {"train_in_int8": True})
+        changed = config.model_dump(include={"reference_floor", "dropout"})
+        kept = spec.config.model_copy(
+            update=changed | dict.fromkeys([*layers, "train_in_int8"], True)
+        )
         return self.warm_start(kept, replace(spec, config=kept), files, ())
 
     def layer_learner(

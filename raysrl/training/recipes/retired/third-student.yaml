@@ -1,4 +1,4 @@
-# Makes the packaged model: the bundle in `second-student`, shown more of the forms that it errs on.
+# The bundle in `second-student`, shown more of the forms that it errs on.
 extends: second-student
 start_from: second-student
 model:
