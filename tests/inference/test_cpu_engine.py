@@ -16,6 +16,10 @@ from raysrl.engines.kernels.library import fastest_library
 from raysrl.inference import cpu_engine as module
 from raysrl.inference.bundle import STARTER, Bundle, StoredBundle
 from raysrl.inference.cpu_engine import CpuEngine, cpu_engine
+from raysrl.models.batching.pieces import stack_windows
+from raysrl.models.decoding.viterbi import OUTSIDE, inside_tag
+from raysrl.models.joint.inputs import query_for
+from raysrl.models.joint.inputs import role_inputs as query_inputs
 from raysrl.models.joint.kernels import joint_kernels
 from raysrl.models.joint.tables import STORED_AS
 from tests.engines.kernels.inputs import TEXT, role_inputs, word_inputs
@@ -81,6 +85,25 @@ def test_constants_that_the_graph_does_not_share_make_the_kernel_give_way(starte
         starter.spec, constants=starter.spec.constants._replace(**change)
     )
     assert list(cpu_engine(bundle, 1).kernels) == ["words"]
+
+
+def test_the_role_kernels_errors_do_not_add_up_over_a_long_span(starter):
+    words = (
+        "She said that the old bridge over the river near the mill at the far end of the valley "
+        "would stay shut to cars and lorries for the rest of the long wet winter ."
+    ).split()
+    engine = cpu_engine(starter, 1)
+    pieces = stack_windows(starter.spec.piece_cutter().windows(words))
+    vectors, features, _ = engine.run("words", **pieces)
+    query = query_for(range(len(words)), 1, starter.spec.inventory.numbers["say.01"], (), 100)
+    inputs = query_inputs([query], starter.spec.constants.max_offset)
+    found, expected = (
+        each.run("roles", vectors=vectors, features=features, **inputs)[0][0, 3:-1]
+        for each in (engine, CpuEngine(starter, None, 1))
+    )
+    errors, inside = found - expected, inside_tag(starter.spec.labels.roles.index("ARG1"))
+    # This is the error in the log odds of the whole clause against no argument.
+    assert abs((errors[:, inside] - errors[:, OUTSIDE]).sum()) < 0.7
 
 
 def test_without_kernels_onnx_runtime_gives_the_same_frames(starter, monkeypatch):

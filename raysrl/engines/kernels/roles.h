@@ -15,15 +15,16 @@ typedef struct {
     float step, learned_gain;
 } Definitions;
 
-/* `cells` has each layer's rightward cell and then its leftward one. The last output of `tags`
-   is the head score. `summary` and `key_hidden` read a role's vector, and then its presence. */
+/* `cells` has each layer's rightward cell and then its leftward one. `summary` and `key_hidden`
+   read a role's vector, and then its presence. A word has `outputs` scores, the last as a head.
+   Their layer is in floats: in int8 it errs alike on each word of a long span, which adds up. */
 typedef struct {
-    int64_t layer_count, tag_count;
-    const float *positions, *numbered_tags;
+    int64_t layer_count, tag_count, width, outputs;
+    const float *positions, *numbered_tags, *score_weights, *score_biases;
     const Cell *cells;
     Definitions definitions;
     Linear summary, key_hidden, key_output, from_vector, from_sense, from_roles, from_inputs,
-        from_cells, tags;
+        from_cells;
 } RoleStage;
 
 /* `order` lists the queries from the longest down. `rows` and `positions` are [count][longest];
@@ -150,7 +151,7 @@ enum { WORDS_AT_ONCE = 4 };
 /* Each numbered role's tags gain the product of the word's state with that role's key. */
 static void add_definition_scores(const RoleStage *stage, const float *states, int64_t words,
                                   const float *keys, float *scores) {
-    const int64_t width = stage->tags.inputs, outputs = stage->tags.outputs;
+    const int64_t width = stage->width, outputs = stage->outputs;
     for (int64_t first = 0; first < words; first += WORDS_AT_ONCE)
         for (int64_t role = 0; role < stage->definitions.role_count; role++) {
             floats products[WORDS_AT_ONCE] = {0};
@@ -173,7 +174,7 @@ static void add_definition_scores(const RoleStage *stage, const float *states, i
 /* The outputs of the block's query `q`, with zeros where it is padded. */
 static void score_words(const RoleStage *stage, QueryBlock *b, int64_t q, int64_t longest,
                         float *tags, float *heads, float *states) {
-    const int64_t width = stage->tags.inputs, outputs = stage->tags.outputs, words = b->lengths[q];
+    const int64_t width = stage->width, outputs = stage->outputs, words = b->lengths[q];
     const int64_t in_stride = row_bytes(width), stride = row_bytes(stage->from_cells.inputs);
     const uint8_t *hidden = b->hidden[(stage->layer_count - 1) % 2] + q * stride;
     float *scores = b->rows;
@@ -182,7 +183,9 @@ static void score_words(const RoleStage *stage, QueryBlock *b, int64_t q, int64_
              RESCALED);
     multiply(whole(&stage->from_cells, hidden, BLOCK_QUERIES * stride, words, states), ADDED);
     relu(states, words * width);
-    apply(&stage->tags, states, words, b->bytes, scores);
+    multiply_floats(states, words, width, stage->score_weights, outputs, scores);
+    for (float *row = scores; row < scores + words * outputs; row += outputs)
+        for (int64_t i = 0; i < outputs; i += LANES) AT(row + i) += AT(stage->score_biases + i);
     for (float *head = heads, *last = scores + outputs - 1; head < heads + words; last += outputs)
         *head++ = *last, *last = -1e30f;
     add_definition_scores(stage, states, words,
@@ -199,14 +202,14 @@ static void score_words(const RoleStage *stage, QueryBlock *b, int64_t q, int64_
 EXPORTED int run_roles(const RoleStage *stage, const Queries *queries, float *tags, float *heads,
                        float *states) {
     const int64_t longest = queries->longest, cells = BLOCK_QUERIES * longest;
-    const int64_t width = stage->tags.inputs, size = stage->cells->recurrent.inputs;
+    const int64_t width = stage->width, size = stage->cells->recurrent.inputs;
     const int64_t roles = BLOCK_QUERIES * stage->definitions.role_count;
     /* The most that `rows` holds, and so `bytes`, whichever layer reads it. */
     const int64_t context = MAX(MAX(stage->from_vector.inputs, stage->from_sense.inputs),
                                 stage->from_roles.inputs);
     const int64_t most = MAX(MAX(BLOCK_QUERIES * row_bytes(context),
                                  roles * row_bytes(stage->key_hidden.outputs)),
-                             longest * row_bytes(MAX(width, stage->tags.outputs)));
+                             longest * row_bytes(MAX(width, stage->outputs)));
     Scratch scratch = {0};
     QueryBlock b;
     b.inputs = allocate(&scratch, cells * row_bytes(width));

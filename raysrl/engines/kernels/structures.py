@@ -65,11 +65,11 @@ class Definitions(Struct):
 
 class RoleStage(Struct):
     _fields_ = _fields(
-        (c_int64, "layer_count tag_count"),
-        (c_void_p, "positions numbered_tags cells"),
+        (c_int64, "layer_count tag_count width outputs"),
+        (c_void_p, "positions numbered_tags score_weights score_biases cells"),
         (Definitions, "definitions"),
         (Linear, "summary key_hidden key_output from_vector from_sense from_roles"),
-        (Linear, "from_inputs from_cells tags"),
+        (Linear, "from_inputs from_cells"),
     )
 
 

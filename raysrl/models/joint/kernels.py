@@ -95,7 +95,7 @@ class RoleKernel:
     def __call__(self, inputs: Tensors) -> RoleScores:
         stage, (count, longest) = self._stage, inputs["rows"].shape
         vectors = _floats(inputs["vectors"], stage.from_vector.inputs)
-        features = _floats(inputs["features"], stage.tags.inputs)
+        features = _floats(inputs["features"], stage.width)
         # A query's first word is mirrored to its last.
         lengths = _indices(inputs["mirror"][0].reshape(count) // count, longest) + 1
         queries = structures.Queries(
@@ -114,7 +114,7 @@ class RoleKernel:
         )
         tags, heads, states = (
             np.empty((count, longest, *width), np.float32)
-            for width in ([stage.tag_count], [], [stage.tags.inputs])
+            for width in ([stage.tag_count], [], [stage.width])
         )
         self._library.call("run_roles", stage, queries, tags, heads, states)
         return RoleScores(tags, heads, states[..., : self._spec.config.feature_width])

@@ -174,6 +174,10 @@ def pack_roles(spec: JointSpec, tensors: Mapping[str, np.ndarray]) -> structures
     stage = structures.RoleStage(
         layer_count=config.layers,
         tag_count=len(tags),
+        width=width,
+        outputs=outputs,
+        score_weights=padded(scorers.T, width, outputs),
+        score_biases=padded(scorer_biases, outputs),
         positions=padded(positions, len(positions), width),
         numbered_tags=padded(read["roles.numbered_tags"], roles, outputs),
         cells=[
@@ -190,7 +194,6 @@ def pack_roles(spec: JointSpec, tensors: Mapping[str, np.ndarray]) -> structures
         from_roles=rounded_linear(from_roles, None, roles * summary.outputs, 2 * width),
         from_inputs=rounded_linear(from_inputs, state_biases, width, width),
         from_cells=rounded_linear(from_cells, None, 2 * size, width),
-        tags=rounded_linear(scorers, scorer_biases, width, outputs),
     )
     read.check_all_read("roles.")
     return stage
