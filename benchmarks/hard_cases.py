@@ -74,14 +74,21 @@ def hard_cases(labeler: raysrl.Labeler) -> Iterator[Verdict]:
     yield Verdict(f"{AGENT} {FORCE}", min(boy) > 0.5 > max(storm), summary)
 
 
-def listed_cases(labeler: raysrl.Labeler, path: Path) -> Iterator[Verdict]:
+def has_role(frame: raysrl.Frame, wanted: str, within: bool) -> bool:
+    role, _, text = wanted.partition("=")
+    found = [argument.text for argument in frame.arguments if argument.role == role]
+    return any(text in whole for whole in found) if within else text in found
+
+
+def listed_cases(labeler: raysrl.Labeler, path: Path, within: bool = False) -> Iterator[Verdict]:
+    """With `within`, an argument need only hold the words that a case gives."""
     for line in path.read_text().splitlines():
         _, text, predicate, sense, roles = line.split("\t")
         sentence = labeler([text])[0].sentences[0]
         is_right = any(
             sentence.tokens[frame.predicate].text == predicate
             and sense in ("", frame.sense)
-            and set(roles.split("|")) <= {"", *(f"{a.role}={a.text}" for a in frame.arguments)}
+            and all(has_role(frame, wanted, within) for wanted in roles.split("|") if wanted)
             for frame in sentence.frames
         )
         yield Verdict(text, is_right, described(sentence))
@@ -91,9 +98,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", type=Path, nargs="*")
     parser.add_argument("--model")
+    parser.add_argument("--within", action="store_true", help="an argument may have more words")
     arguments = parser.parse_args()
     labeler = raysrl.load(arguments.model, device="cpu")
-    for cases in (hard_cases(labeler), *(listed_cases(labeler, path) for path in arguments.cases)):
+    listed = (listed_cases(labeler, path, arguments.within) for path in arguments.cases)
+    for cases in (hard_cases(labeler), *listed):
         verdicts = list(cases)
         print(f"{sum(each.is_right for each in verdicts)} of {len(verdicts)} are right")
         for each in verdicts:

@@ -20,7 +20,7 @@ def built_in_names(folder: Path) -> list[str]:
 
 
 def find_settings(name_or_path: str, built_in: Path, what: str, beside: Path = Path()) -> Path:
-    """A built-in file may be in `retired/`, where only files that users stored still name it."""
+    """A built-in file in `retired/` is found, since stored files may name it, but not offered."""
     by_name = {path.stem: path for path in built_in.rglob("*.yaml")}
     if not (path := by_name.get(name_or_path, beside / name_or_path)).is_file():
         known = ", ".join(built_in_names(built_in))

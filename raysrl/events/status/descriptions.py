@@ -212,7 +212,8 @@ def _as_complement(
     for complement in types:
         if signature := signature_of(complement, words[frame.predicate], frame):
             # A person is no event, and "denied the claim" leaves the claim made.
-            is_person = (noun := word.removesuffix("s")).endswith(("er", "or")) and noun not in _ACTS
+            singular = word.removesuffix("s")
+            is_person = singular.endswith(("er", "or")) and singular not in _ACTS
             is_saying = signature_of("that", word, clause.frame) is not None
             is_owned = words[clause.anchor - 1] in ("'s", "’s") and complement == "for"
             if is_person or is_owned or (is_saying and signature.affirmed.status == "reported"):
