@@ -175,10 +175,11 @@ def _find_enclosing(clauses: list[Clause], length: int) -> bool:
     return has_light_verb
 
 
-def _size(enclosing: tuple[Argument, Clause]) -> float:
-    """Of two arguments with one span, a numbered one says more."""
-    argument = enclosing[0]
-    return argument.end - argument.start - 0.5 * (argument.role in HOLDING)
+def _size(enclosing: tuple[Argument, Clause]) -> tuple[int, bool, int]:
+    """Of two arguments with one span, a numbered one says more, and then the nearer predicate's."""
+    argument, holder = enclosing
+    distance = abs(argument.start - holder.frame.predicate)
+    return argument.end - argument.start, argument.role not in HOLDING, distance
 
 
 def _find_holder(clause: Clause) -> None:

@@ -12,6 +12,7 @@ NEGATIVE_WORDS = NOT | frozenset(
 )
 
 _BEFORE_NO = frozenset("at by in on to under".split())
+_INVERTED = frozenset("do does did can could may might must shall should will would".split())
 _NEGATIVE_ADVERB = re.compile(
     r"(?:no longer|no more|not once|never(?: \w+)?|neither|nor|nowhere|(?:at|in|under|by|on) no "
     r"(?:time|point|stage|way|case|event|account|means|circumstances?))$",
@@ -72,14 +73,12 @@ def find_negation(clause: Clause, sentence: Sentence, words: list[str]) -> int |
         is_missed = all(not a.start <= after < a.end for a in clause.arguments)
         if is_missed and (syntax.relations[noun], syntax.parents[noun]) == ("obj", clause.anchor):
             return after
-    # "..., nor did he return it"
-    if (
-        clause.subject
-        and words[max(clause.subject.start - 2, 0)] in ("nor", "neither")
-        and clause.form == "base"
-        and clause.subject.start >= 2
-    ):
-        return clause.subject.start - 2
+    # "Nor did he return it", "in no event shall they pay": the frames may miss these too.
+    auxiliary = clause.subject.start - 1 if clause.subject else 0
+    if auxiliary > 0 and words[auxiliary] in _INVERTED:
+        for start in range(max(auxiliary - 3, 0), auxiliary):
+            if _NEGATIVE_ADVERB.match(" ".join(words[start:auxiliary])):
+                return start
     return None
 
 
